@@ -1,0 +1,51 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+// Data flows one way through src/: each folder may import only from those listed.
+const mayUse = {
+  formats: [],
+  host: ['formats'],
+  cluster: [],
+  model: ['formats', 'host', 'cluster'],
+  rules: ['model'],
+  change: ['formats', 'host', 'cluster'],
+  workflows: ['formats', 'host', 'cluster', 'model', 'rules', 'change'],
+  cli: ['workflows'],
+};
+
+const importRules = Object.entries(mayUse).map(([folder, allowed]) => {
+  const forbidden = Object.keys(mayUse).filter((other) => other !== folder && !allowed.includes(other));
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
+      message: `${folder}/ may use: ${allowed.join(', ') || 'no other folder'}.`,
+    },
+  ];
+  if (folder === 'rules') {
+    patterns.push({ regex: '^node:(fs|child_process|https?|os)', message: 'A rule reads only its snapshot.' });
+  }
+  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
+export default typescript.config(
+  { ignores: ['dist', 'release', 'coverage', 'fixtures'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    files: ['test/**/*.ts'],
+    extends: [typescript.configs.recommended],
+    languageOptions: { globals: globals.jest },
+  },
+  ...importRules,
+);

@@ -1,0 +1,18 @@
+// Makes a fresh clone runnable: installs the locked dependencies and builds, each only when out of date.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+// Standard output is left to the command that follows.
+const run = (program, ...args) => execFileSync(program, args, { stdio: ['ignore', 2, 2] });
+
+if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
+}
+
+const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
+const inputs = [...sources, 'package.json', 'scripts/build.mjs'];
+if (inputs.some((path) => modified(path) > modified('dist/cli.js'))) {
+  run(process.execPath, 'scripts/build.mjs');
+}
