@@ -1,0 +1,49 @@
+import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { constants } from 'node:os';
+
+export interface Result {
+  /** As a shell gives it: 128 plus the number of a fatal signal. */
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** A running command, and what it has printed so far. */
+export class Job {
+  stdout = '';
+  stderr = '';
+  readonly result: Promise<Result>;
+  private readonly child: ChildProcessWithoutNullStreams;
+
+  constructor([program = '', ...args]: string[], input = '', cwd?: string) {
+    this.child = spawn(program, args, { cwd });
+    this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
+    this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
+    // A command is free to leave its input unread.
+    this.child.stdin.on('error', () => {}).end(input);
+    this.result = new Promise((resolve, reject) => {
+      this.child.on('error', reject).on('close', (code, signal) => {
+        const status = signal ? 128 + constants.signals[signal] : Number(code);
+        resolve({ status, stdout: this.stdout, stderr: this.stderr });
+      });
+    });
+  }
+
+  /** Signals a command in a node or sandbox. It is the child of nsenter, which passes no signal on. */
+  kill(signal: NodeJS.Signals = 'SIGTERM'): void {
+    if (this.child.exitCode !== null || this.child.signalCode !== null) return;
+    const command = Number(spawnSync('pgrep', ['-P', String(this.child.pid)], { encoding: 'utf8' }).stdout);
+    if (command) process.kill(command, signal);
+    else this.child.kill(signal);
+  }
+}
+
+export function outputOf(command: string | string[], { status, stdout, stderr }: Result): string {
+  if (status === 0) return stdout;
+  throw new Error(`${[command].flat().join(' ')} exited ${status}\n${stdout}${stderr}`);
+}
+
+/** Runs a command outside any namespace, for installing things. */
+export async function onMachine(command: string[], cwd?: string): Promise<string> {
+  return outputOf(command, await new Job(command, '', cwd).result);
+}

@@ -1,0 +1,52 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { SYSTEM_PATH } from './paths';
+
+type Requirement = [met: boolean, description: string];
+
+function installed(program: string, path = SYSTEM_PATH): boolean {
+  if (isAbsolute(program)) return existsSync(program);
+  return path.split(':').some((directory) => existsSync(join(directory, program)));
+}
+
+const debian = (program: string, name: string): Requirement => [
+  installed(program),
+  `${program} (apt-get install ${name})`,
+];
+
+function demand(requirements: Requirement[]): void {
+  const unmet = requirements.filter(([met]) => !met).map(([, description]) => `\n  - ${description}`);
+  if (unmet.length > 0) throw new Error(`The test bed needs (see docs/testing.md):${unmet.join('')}`);
+}
+
+const forNamespaces = (): Requirement[] => [
+  [process.platform === 'linux' && process.arch === 'x64', 'Linux on x86-64'],
+  [process.getuid?.() === 0, 'root, to create namespaces'],
+  debian('unshare', 'util-linux'),
+  debian('ip', 'iproute2'),
+  debian('pgrep', 'procps'),
+];
+
+const CGROUPS = ['cpu', 'cpuacct', 'cpuset', 'devices', 'freezer', 'blkio', 'pids', 'memory', 'unified'];
+
+export function requireNamespaces(): void {
+  demand(forNamespaces());
+}
+
+export function requireNodes(): void {
+  demand([
+    ...forNamespaces(),
+    debian('/usr/lib/systemd/systemd', 'systemd'),
+    [installed('apt-get') && lstatSync('/bin').isSymbolicLink(), 'Debian 12, with its merged /usr'],
+    [
+      CGROUPS.every((name) => lstatSync(`/sys/fs/cgroup/${name}`, { throwIfNoEntry: false })?.isDirectory()),
+      `cgroup v1, with a hierarchy in /sys/fs/cgroup for each of ${CGROUPS.join(', ')}`,
+    ],
+  ]);
+}
+
+export function requireMicromamba(): void {
+  demand([
+    [installed('micromamba', process.env.PATH), 'micromamba on the PATH, to install from conda-forge'],
+  ]);
+}

@@ -1,0 +1,58 @@
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { cached } from './cache';
+import { onMachine } from './job';
+import { requireMicromamba } from './requirements';
+
+export const OLD_VERSION = '1.33.4';
+export const VERSION = '1.34.3';
+export const ETCD_VERSION = '3.4.16';
+
+const PINNED = {
+  etcd: ['etcd', ETCD_VERSION],
+  helm: ['kubernetes-helm', '3.19.0'],
+  kustomize: ['kustomize', '5.8.1'],
+  node: ['nodejs', '24.16.0'],
+  yq: ['go-yq', '4.53.2'],
+} as const;
+
+async function fromCondaForge(name: string, packages: string[]): Promise<string> {
+  const prefix = await cached(`tools/${name}`, (directory) => {
+    requireMicromamba();
+    const channel = ['--override-channels', '--channel', 'conda-forge'];
+    return onMachine(['micromamba', 'create', '--yes', '--quiet', '-p', directory, ...channel, ...packages]);
+  });
+  return join(prefix, 'bin');
+}
+
+/** The directory that holds one release's kubeadm, kubectl, kubelet and control plane. */
+export function kubernetes(version = VERSION): Promise<string> {
+  const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`];
+  return fromCondaForge(`kubernetes-${version}`, packages);
+}
+
+/** The path of a program, installed on first use. */
+export async function tool(
+  name: keyof typeof PINNED | 'kubeadm' | 'kubectl',
+  version?: string,
+): Promise<string> {
+  if (name === 'kubeadm' || name === 'kubectl') return join(await kubernetes(version), name);
+  const [source, pinned] = PINNED[name];
+  const wanted = version ?? pinned;
+  return join(await fromCondaForge(`${source}-${wanted}`, [`${source}=${wanted}`]), name);
+}
+
+/** Debian's container runtime, unpacked rather than installed so that nothing starts on the machine. */
+export function containerRuntime(): Promise<string> {
+  const packages = ['containerd', 'runc', 'busybox-static', 'containernetworking-plugins'];
+  return cached('tools/runtime', async (directory) => {
+    mkdirSync(directory);
+    const download = (): Promise<string> => onMachine(['apt-get', 'download', '-qq', ...packages], directory);
+    // A new machine has no package lists, and an old one has stale ones.
+    await download().catch(() => onMachine(['apt-get', 'update', '-qq']).then(download));
+    for (const archive of readdirSync(directory)) {
+      await onMachine(['dpkg', '--extract', archive, '.'], directory);
+      rmSync(join(directory, archive));
+    }
+  });
+}
