@@ -31,6 +31,7 @@ const probe = `
   chroot /host /usr/bin/kubectl auth whoami --output 'jsonpath={.status.userInfo.username}' \\
     --server "https://$KUBERNETES_SERVICE_HOST" --certificate-authority /etc/kubernetes/pki/ca.crt \\
     --token "$(cat /var/run/secrets/kubernetes.io/serviceaccount/token)" --kubeconfig /dev/null
+  echo
   exec sleep 1000`;
 
 const daemonSet = {

@@ -12,7 +12,8 @@ export interface RunOptions {
 }
 
 const live = new Set<Host>();
-const inShell = (script: string): string[] => ['bash', '-euo', 'pipefail', '-c', script];
+// bash takes a socket on its input for ssh, and would read the machine's bashrc.
+const inShell = (script: string): string[] => ['bash', '--norc', '-euo', 'pipefail', '-c', script];
 
 /** Somewhere to run commands as root without touching the machine: a node or a sandbox. */
 export class Host {
@@ -35,7 +36,7 @@ export class Host {
       input,
     );
     if (timeout) {
-      const timer = setTimeout(() => job.kill('SIGKILL'), timeout * 1000);
+      const timer = setTimeout(() => job.abandon(), timeout * 1000);
       const cancel = (): void => clearTimeout(timer);
       job.result.then(cancel, cancel);
     }

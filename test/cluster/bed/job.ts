@@ -36,6 +36,13 @@ export class Job {
     if (command) process.kill(command, signal);
     else this.child.kill(signal);
   }
+
+  /** Kills the command, and stops waiting for any children that still hold its output open. */
+  abandon(): void {
+    this.kill('SIGKILL');
+    this.child.stdout.destroy();
+    this.child.stderr.destroy();
+  }
 }
 
 export function outputOf(command: string | string[], { status, stdout, stderr }: Result): string {

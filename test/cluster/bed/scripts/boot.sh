@@ -88,8 +88,8 @@ install_software() {
   mkdir -p /etc/{kubernetes/manifests,systemd/system} /opt/{bin,cni/bin} /root/.kube
   ln -s /etc/kubernetes/admin.conf /root/.kube/config
   cp "$RUNTIME"/usr/lib/cni/{ptp,host-local,loopback} /opt/cni/bin
-  ln -s "$RUNTIME"/usr/bin/{containerd-shim-runc-v2,ctr} "$RUNTIME/usr/sbin/runc" /opt/bin/{kubeadm,kubectl} /usr/bin
-  ln -s "$RUNTIME/usr/bin/containerd" /usr/lib/bed
+  ln -s "$RUNTIME"/usr/bin/{containerd-shim-runc-v2,ctr} /opt/bin/{kubeadm,kubectl} /usr/bin
+  ln -s "$RUNTIME"/usr/{bin/containerd,sbin/runc} /usr/lib/bed
   install_command
 }
 
@@ -100,7 +100,7 @@ mount_kernel_filesystems
 enter_root
 forget_machine
 install_software
-bash -euo pipefail -c "$BEFORE_BOOT" >&2
+bash --norc -euo pipefail -c "$BEFORE_BOOT" >&2
 [ "$USR" = writable ] || mount -o remount,bind,ro /usr
 # Volumes that the kubelet mounts must reach containerd, but their views of the cgroups must not spread.
 mount --make-rshared /
