@@ -1,0 +1,60 @@
+// What rules hand to the rest of the program: a finding, and the actions that mend it.
+import type { Location, PatcherError } from './errors';
+import type { Edit } from './formats/field';
+
+/** From the worst to the mildest. */
+export const severities = ['error', 'at-risk', 'unknown', 'warning'] as const;
+export type Severity = (typeof severities)[number];
+
+/** A kubelet setting that must be in effect after a restart. */
+export interface Expectation {
+  flag: string;
+  /** The same setting's name in the kubelet's /configz. */
+  field?: string;
+  value: string;
+}
+
+export type Action =
+  | Edit
+  | { kind: 'create'; path: string; text: string }
+  | { kind: 'delete'; path: string }
+  | { kind: 'link'; path: string; to: string }
+  | { kind: 'mkdir'; path: string }
+  | { kind: 'move'; from: string; to: string }
+  | { kind: 'copy'; from: string; to: string }
+  | { kind: 'copy-tree'; from: string; to: string; overwrite: boolean }
+  | { kind: 'restart'; unit: string; expect?: Expectation }
+  /** Stands for an edit that cannot be made safely, and voids the fix that holds it. */
+  | { kind: 'refuse'; error: PatcherError };
+
+export interface Fault {
+  severity: Severity;
+  message: string;
+  /** The evidence. */
+  detail?: string | undefined;
+  remedy: string;
+  location?: Location | undefined;
+  /** All of these are carried out, or none. */
+  fix?: Action[] | undefined;
+  /** It keeps a static pod from starting, so kubeadm cannot finish until it is mended. */
+  blocksPod?: boolean;
+  /** It differs from a value that the operator asked for. */
+  isRequested?: boolean;
+}
+
+export interface Finding extends Fault {
+  /** A rule's name; or `input`, `cluster`, `kubeadm` or `journal` for what stood in the rules' way. */
+  rule: string;
+}
+
+export function refuse(error: PatcherError): Action[] {
+  return [{ kind: 'refuse', error }];
+}
+
+export function refusalIn(fix: Action[] | undefined): PatcherError | undefined {
+  return fix?.find((action) => action.kind === 'refuse')?.error;
+}
+
+export function findingFrom(rule: string, error: PatcherError, severity: Severity = 'unknown'): Finding {
+  return { rule, severity, message: error.message, remedy: error.remedy, location: error.location };
+}

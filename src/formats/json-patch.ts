@@ -1,0 +1,60 @@
+import jsonPatch from 'fast-json-patch';
+import { isSameData, toJson } from '../data';
+import type { Json, Path } from '../data';
+import { cannotEdit, FormatError } from './format';
+import type { Format, Operation, Syntax } from './format';
+import { applySplices } from './text';
+
+export type PatchOperation =
+  { op: 'add' | 'replace'; path: string; value: Json } | { op: 'remove'; path: string };
+
+export interface Parsed {
+  text: string;
+  syntax: Syntax;
+}
+
+export function pointerTo(path: Path): string {
+  return path.map((key) => `/${jsonPatch.escapePathComponent(String(key))}`).join('');
+}
+
+export function toJsonPatch(operations: readonly Operation[]): PatchOperation[] {
+  return operations.map((operation) => ({ ...operation, path: pointerTo(operation.path) }));
+}
+
+/** Applies one operation in place. Its value is copied, so that later operations leave it as it is. */
+export function applyInPlace(data: Json, operation: PatchOperation): void {
+  const copy = operation.op === 'remove' ? operation : { ...operation, value: toJson(operation.value) };
+  jsonPatch.applyOperation(data, copy, true);
+}
+
+/**
+ * The one way that text is edited. The operations are spliced into it, and the result is accepted only if it
+ * parses to what fast-json-patch makes of the original data.
+ */
+export function patchText(format: Format, original: Parsed, operations: readonly Operation[]): Parsed {
+  const expected = toJson(original.syntax.data);
+  for (const operation of toJsonPatch(operations)) applyInPlace(expected, operation);
+
+  const splice = ({ text, syntax }: Parsed, batch: readonly Operation[]): Parsed => {
+    const splices = batch.flatMap((operation) => syntax.splice(operation));
+    const spliced = applySplices(text, splices);
+    return { text: spliced, syntax: format.parse(spliced) };
+  };
+  const strategies = [
+    // One parse serves operations that do not touch each other, which keeps large documents linear.
+    (): Parsed => splice(original, operations),
+    (): Parsed => operations.reduce((parsed, operation) => splice(parsed, [operation]), original),
+  ];
+  let refusal: FormatError | undefined;
+  for (const strategy of strategies) {
+    try {
+      const result = strategy();
+      if (isSameData(result.syntax.data, expected)) return result;
+    } catch (error) {
+      if (!(error instanceof FormatError)) throw error;
+      if (error.code === 'shared-anchor') refusal ??= error;
+    }
+  }
+  const offset = original.syntax.offsetOf(operations[0]?.path ?? []);
+  throw refusal ?? cannotEdit(offset, 'the edited text would not read back as intended');
+}

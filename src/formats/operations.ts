@@ -1,0 +1,77 @@
+import { isObject, isSameData, toJson, valueAt } from '../data';
+import type { Json, Path } from '../data';
+import type { Edit } from './field';
+import { FormatError } from './format';
+import type { Operation, Syntax } from './format';
+import { applyInPlace, pointerTo, toJsonPatch } from './json-patch';
+
+/** Turns the edits of one document into RFC 6902 operations, and gives the data that they produce. */
+export function toOperations(
+  syntax: Syntax,
+  edits: readonly Edit[],
+): { operations: Operation[]; data: Json } {
+  const data = toJson(syntax.data);
+  const operations: Operation[] = [];
+  for (const edit of inSafeOrder(edits)) {
+    const operation = operationFor(edit, data, syntax);
+    if (!operation) continue;
+    for (const step of toJsonPatch([operation])) applyInPlace(data, step);
+    operations.push(operation);
+  }
+  return { operations, data };
+}
+
+/** Lists change length last, and from the back, so that no edit shifts the index of another. */
+function inSafeOrder(edits: readonly Edit[]): Edit[] {
+  const removals = new Map(
+    edits.filter(({ op }) => op === 'remove').map((edit) => [pointerTo(edit.field.path), edit]),
+  );
+  const positionOf = (edit: Edit): Path =>
+    edit.op === 'insert' ? [...edit.field.path, edit.index] : edit.field.path;
+  // Of two insertions at one index, the one that is made last ends up first.
+  const resizing = [...removals.values(), ...edits.filter(({ op }) => op === 'insert').reverse()];
+  return [
+    ...edits.filter(({ op }) => op === 'update'),
+    ...resizing.sort((a, b) => comparePaths(positionOf(b), positionOf(a))),
+  ];
+}
+
+function comparePaths(a: Path, b: Path): number {
+  const at = a.findIndex((key, index) => key !== b[index]);
+  const [left, right] = [a[at], b[at]];
+  if (left === undefined || right === undefined) return a.length - b.length;
+  return left < right ? -1 : 1;
+}
+
+function operationFor(edit: Edit, data: Json, syntax: Syntax): Operation | undefined {
+  const { path } = edit.field;
+  const current = valueAt(data, path);
+  switch (edit.op) {
+    case 'remove':
+      return current === undefined ? undefined : { op: 'remove', path };
+    case 'update': {
+      const value = edit.update(current);
+      return isSameData(current, value) ? undefined : assignment(data, path, value, syntax);
+    }
+    case 'insert':
+      if (Array.isArray(current)) return { op: 'add', path: [...path, edit.index], value: edit.value };
+      if (current !== undefined && current !== null) throw wrongShape(syntax, path, 'a list');
+      return assignment(data, path, [edit.value], syntax);
+  }
+}
+
+function assignment(data: Json, path: Path, value: Json, syntax: Syntax): Operation {
+  if (valueAt(data, path) !== undefined) return { op: 'replace', path, value };
+  const parentPath = path.slice(0, -1);
+  const parent = valueAt(data, parentPath);
+  if (isObject(parent)) return { op: 'add', path, value };
+  if (parentPath.length === 0 || (parent !== undefined && parent !== null)) {
+    throw wrongShape(syntax, parentPath, 'a map');
+  }
+  return assignment(data, parentPath, { [String(path.at(-1))]: value }, syntax);
+}
+
+function wrongShape(syntax: Syntax, path: Path, shape: string): FormatError {
+  const name = path.join('.') || 'the document';
+  return new FormatError('syntax', syntax.offsetOf(path), `${name} is not ${shape}`, `Make it ${shape}.`);
+}

@@ -1,0 +1,42 @@
+// Finds credentials in configuration, so that they reach neither a report nor the journal.
+import type { Range } from './text';
+
+const NAME = String.raw`(?:token|secret|passw(?:or)?d|credentials?|(?:certificate|private|access|api|client)[-_]?key)(?:[-_]?(?:data|id|key))?`;
+const VALUE = String.raw`([^\s"',}\]][^\r\n"',}\]]{0,4096})`;
+
+const patterns = [
+  // token: x, "password": "x", --client-secret=x
+  new RegExp(String.raw`${NAME}["']?[ \t]{0,20}[:=][ \t]{0,20}["']?${VALUE}`, 'dgi'),
+  // A container's environment: the name, then its value on the next line.
+  new RegExp(String.raw`${NAME}["']?,?\s{1,80}["']?value["']?:[ \t]{0,20}["']?${VALUE}`, 'dgi'),
+  // A bootstrap token, wherever it stands.
+  /\b([a-z0-9]{6}\.[a-z0-9]{16})\b/dg,
+  /:\/\/([^\s/@:]{1,200}:[^\s/@]{1,200})@/dg,
+  // containerd's registry credentials.
+  /\bauth[ \t]{0,20}=[ \t]{0,20}["']([^"'\r\n]{1,4096})/dg,
+  // A line of a PEM block.
+  /^[ \t]{0,80}([A-Za-z0-9+/]{64})\r?$/dgm,
+];
+
+/** In order, and without overlaps. Errs on the side of finding too much. */
+export function secretsIn(text: string): Range[] {
+  const found = patterns
+    .flatMap((pattern) => [...text.matchAll(pattern)])
+    .flatMap(({ indices }) => (indices?.[1] ? [{ start: indices[1][0], end: indices[1][1] }] : []))
+    .filter(({ start, end }) => !/^(true|false)\s*$/.test(text.slice(start, end)))
+    .sort((a, b) => a.start - b.start);
+  const merged: Range[] = [];
+  for (const range of found) {
+    const last = merged.at(-1);
+    if (last && range.start <= last.end) last.end = Math.max(last.end, range.end);
+    else merged.push(range);
+  }
+  return merged;
+}
+
+/** In an environment file any value may be a secret: every line counts, except those in `used`. */
+export function linesOtherThan(text: string, used: ReadonlySet<string>): Range[] {
+  return [...text.matchAll(/[^\r\n]+/g)]
+    .filter(([line]) => !used.has(line))
+    .map(({ 0: line, index }) => ({ start: index, end: index + line.length }));
+}

@@ -1,0 +1,122 @@
+import { PatcherError } from '../errors';
+import type { Location } from '../errors';
+import type { Json, Path } from '../data';
+import type { Field } from './field';
+import { FormatError } from './format';
+import type { Format, Syntax } from './format';
+import { limits, mebibytes } from './limits';
+import { secretsIn } from './secrets';
+import { applySplices, lineEnd, lineStart, nextLineStart } from './text';
+import type { Range } from './text';
+
+/** Where a text is kept. A host file is addressed inside the root; any other file by the caller's own path. */
+export type Home =
+  | { kind: 'host-file' | 'file'; path: string }
+  | { kind: 'configmap'; name: string; key: string; resourceVersion: string };
+
+export interface Source {
+  /** For messages. */
+  name: string;
+  text: string;
+  format: Format;
+  home: Home | { kind: 'embedded'; parent: Field };
+  /** Any of its values may be a secret, so no line of it is ever shown. */
+  isConfidential?: boolean;
+}
+
+export interface Document extends Range {
+  source: Source;
+  /** Its position in the stream. A document that an edit would append has none yet. */
+  index: number | undefined;
+  syntax: Syntax;
+}
+
+export function documentRanges({ format, text }: Source): Range[] {
+  return format.stream?.split(text) ?? [{ start: 0, end: text.length }];
+}
+
+export function parseDocument(source: Source, range: Range, index: number): Document {
+  const syntax = withinSource(source, range.start, () => {
+    if (range.end - range.start > limits.documentLength) {
+      const message = `the document is larger than ${mebibytes(limits.documentLength)}`;
+      throw new FormatError('limit', 0, message, 'Split it into several documents.');
+    }
+    return source.format.parse(source.text.slice(range.start, range.end));
+  });
+  return { source, index, syntax, ...range };
+}
+
+export function parseDocuments(source: Source): Document[] {
+  return documentRanges(source).map((range, index) => parseDocument(source, range, index));
+}
+
+/** A document that is appended to the stream if, and only if, something edits it. */
+export function prospectiveDocument(source: Source, header: Json): Document {
+  const syntax = { data: header, offsetOf: () => 0, splice: () => [] };
+  return { source, index: undefined, syntax, start: 0, end: 0 };
+}
+
+/** Runs a format's code on the text that starts at `base`, and gives its errors a place. */
+export function withinSource<T>(source: Source, base: number, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof FormatError)) throw error;
+    throw new PatcherError(error.code, error.message, error.remedy, locate(source, base + error.offset));
+  }
+}
+
+export function locatePath(document: Document, path: Path): Location {
+  return locate(document.source, document.start + document.syntax.offsetOf(path));
+}
+
+export function locate(source: Source, offset: number): Location {
+  const { text, home } = source;
+  if (home.kind === 'embedded') return locateInParent(source, home.parent, offset);
+  const start = lineStart(text, offset);
+  const position = { file: source.name, line: lineNumber(source, offset), column: offset - start + 1 };
+  return source.isConfidential ? position : { ...position, excerpt: excerptAt(text, offset) };
+}
+
+function locateInParent({ text }: Source, { document, path }: Field, offset: number): Location {
+  const outer = document.source.text;
+  let at = document.start + document.syntax.offsetOf(path);
+  // Only in a literal block does each inner line have an outer one.
+  if (outer[at] !== '|') return locate(document.source, at);
+  for (let inner = 0; inner <= offset; inner = text.indexOf('\n', inner) + 1 || Infinity) {
+    at = nextLineStart(outer, at);
+  }
+  return locate(document.source, Math.max(at, lineEnd(outer, at) - (lineEnd(text, offset) - offset)));
+}
+
+const lineStarts = new WeakMap<Source, number[]>();
+
+// A stream may have thousands of findings, so its lines are counted once.
+function lineNumber(source: Source, offset: number): number {
+  let starts = lineStarts.get(source);
+  if (!starts) {
+    starts = [0];
+    for (let at = source.text.indexOf('\n'); at >= 0; at = source.text.indexOf('\n', at + 1))
+      starts.push(at + 1);
+    lineStarts.set(source, starts);
+  }
+  let [low, high] = [0, starts.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((starts[middle] ?? 0) <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+const LONGEST_EXCERPT = 200;
+
+function excerptAt(text: string, offset: number): string {
+  const start = lineStart(text, offset);
+  // The line above may name the secret whose value this one holds.
+  const above = Math.max(lineStart(text, Math.max(0, start - 1)), start - LONGEST_EXCERPT);
+  const context = text.slice(above, Math.min(lineEnd(text, start), start + LONGEST_EXCERPT));
+  const masks = secretsIn(context).map((range) => ({ ...range, text: '***' }));
+  const masked = applySplices(context, masks);
+  return masked.slice(masked.lastIndexOf('\n') + 1).replace('\ufeff', '');
+}

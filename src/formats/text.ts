@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer';
+import { PatcherError } from '../errors';
+
+/** Offsets count UTF-16 units, as JavaScript's strings do. */
+export interface Range {
+  start: number;
+  end: number;
+}
+export interface Splice extends Range {
+  text: string;
+}
+
+/** Decodes UTF-8 without loss: a byte order mark stays, and anything else is refused. */
+export function decode(bytes: Buffer, file: string): string {
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  const isUtf16 = /^(fffe|feff|00..00|..00..00)/.test(bytes.toString('hex', 0, 4));
+  throw new PatcherError(
+    'encoding',
+    isUtf16 ? 'the file is UTF-16, not UTF-8' : 'the file is not UTF-8 text',
+    `Save it as UTF-8, for example with \`iconv -f ${isUtf16 ? 'UTF-16' : 'LATIN1'} -t UTF-8\`.`,
+    { file, line: isUtf16 ? 1 : firstUndecodableLine(bytes) },
+  );
+}
+
+function firstUndecodableLine(bytes: Buffer): number {
+  let line = 1;
+  for (let start = 0; ; line++) {
+    const end = bytes.indexOf('\n', start);
+    const content = bytes.subarray(start, end);
+    if (end < 0 || !isUtf8(content) || content.includes(0)) return line;
+    start = end + 1;
+  }
+}
+
+export function newlineOf(text: string): string {
+  return text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+}
+
+export function lineStart(text: string, offset: number): number {
+  return offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
+}
+
+/** Where the line's content stops, before its CR or LF. */
+export function lineEnd(text: string, offset: number): number {
+  const feed = text.indexOf('\n', offset);
+  if (feed < 0) return text.length;
+  return feed > offset && text[feed - 1] === '\r' ? feed - 1 : feed;
+}
+
+export function nextLineStart(text: string, offset: number): number {
+  return text.indexOf('\n', offset) + 1 || text.length;
+}
+
+/** The white space that opens the line. */
+export function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? '';
+}
+
+export function startsLine(text: string, offset: number): boolean {
+  return lineStart(text, offset) + indentAt(text, offset).length === offset;
+}
+
+export function insertion(offset: number, text: string): Splice {
+  return { start: offset, end: offset, text };
+}
+
+/** Deletes the whole lines that a range touches. */
+export function lineRemoval(text: string, range: Range): Splice {
+  const start = lineStart(text, range.start);
+  if (text.includes('\n', range.end)) return { start, end: nextLineStart(text, range.end), text: '' };
+  // The file ends without a line break, and still should.
+  return { start: Math.max(0, start - newlineOf(text).length), end: text.length, text: '' };
+}
+
+/** Adds lines to the end of a file. */
+export function appendLines(text: string, lines: string[]): Splice {
+  const newline = newlineOf(text);
+  const opening = text === '' || text.endsWith('\n') ? '' : newline;
+  return insertion(text.length, opening + lines.join(newline) + newline);
+}
+
+export function applySplices(text: string, splices: readonly Splice[]): string {
+  let result = '';
+  let copied = 0;
+  for (const splice of splices.toSorted((a, b) => a.start - b.start)) {
+    result += text.slice(copied, splice.start) + splice.text;
+    copied = splice.end;
+  }
+  return result + text.slice(copied);
+}

@@ -1,0 +1,87 @@
+// YAML as Kubernetes reads it. JSON is read as YAML too, and is written back as JSON.
+import { textAt } from '../../data';
+import type { Json, Path } from '../../data';
+import { FormatError } from '../format';
+import type { Format, Syntax } from '../format';
+import { appendLines, applySplices, newlineOf } from '../text';
+import type { Range } from '../text';
+import { readAny } from './read-any';
+import { readSimple } from './read-simple';
+import { renderBlock, renderFlow } from './render';
+import { spliceYaml } from './splice';
+import type { Page } from './splice';
+import { kubeadmStyle, styleOf } from './style';
+import { dataOf, isCollection, memberAt } from './tree';
+import type { YamlNode } from './tree';
+
+const TEMPLATE_ACTION = /\{\{|\{%|%\{|<%|^[ \t]*\$\{/m;
+
+export const yaml: Format = { name: 'YAML', parse, stream: { split, append } };
+
+/** A new document, in kubeadm's style. */
+export function renderYaml(data: Json): string {
+  return `${renderBlock(data, kubeadmStyle).join('\n')}\n`;
+}
+
+function read(text: string): YamlNode {
+  try {
+    return readSimple(text) ?? readAny(text);
+  } catch (error) {
+    const action = error instanceof FormatError && error.code === 'syntax' && TEMPLATE_ACTION.exec(text);
+    throw action ? templateError(action.index) : error;
+  }
+}
+
+export function templateError(offset: number): FormatError {
+  const remedy = 'Mend the template by hand, or render it and patch the result.';
+  return new FormatError('template', offset, 'this is a template, so what it will hold is not known', remedy);
+}
+
+function parse(text: string): Syntax {
+  const root = read(text);
+  let page: Page | undefined;
+  const readAfter: Page['readAfter'] = (splice, path) => {
+    try {
+      return textAt(dataOf(read(applySplices(text, [splice]))), ...path);
+    } catch (error) {
+      if (error instanceof FormatError) return undefined;
+      throw error;
+    }
+  };
+  return {
+    data: dataOf(root),
+    offsetOf: (path) => offsetOf(root, path),
+    splice: (operation) =>
+      spliceYaml((page ??= { text, root, style: styleOf(text, root), readAfter }), operation),
+  };
+}
+
+function offsetOf(root: YamlNode, path: Path): number {
+  let node = root;
+  for (const key of path) {
+    const member = isCollection(node) ? memberAt(node, key) : undefined;
+    if (!member) break;
+    node = member.value;
+  }
+  return node.start;
+}
+
+/** Cuts at `---` lines, as Kubernetes does, so that a document is parsed only if it is needed. */
+function split(text: string): Range[] {
+  const first = text.startsWith('\ufeff') ? 1 : 0;
+  const markers = [...text.matchAll(/(?<=^\ufeff?|\n)---(?=\s|$)/g)].map(({ index }) => index);
+  return [first, ...markers.map((marker) => marker + '---'.length)]
+    .map((start, index) => ({ start, end: markers[index] ?? text.length }))
+    .filter(({ start, end }) => /^(?:[ \t]+[^\s#]|[^\s#%])/m.test(text.slice(start, end)));
+}
+
+function append(text: string, data: Json): string {
+  const [first] = split(text);
+  const sample = first ? text.slice(first.start, first.end) : '';
+  const style = { ...styleOf(sample, read(sample)), newline: newlineOf(text) };
+  const lines = style.isJson ? [renderFlow(data, style, '')] : renderBlock(data, style);
+  const isOpen = !first || /\n---\s*$/.test(text);
+  const addition = appendLines(text, isOpen ? lines : ['---', ...lines]).text;
+  // Inside a `|-` block, a final line break would change the header.
+  return text.endsWith('\n') ? addition : addition.trimEnd();
+}

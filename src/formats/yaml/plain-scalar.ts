@@ -1,0 +1,25 @@
+// What an unquoted scalar means to Kubernetes: YAML 1.1, but for dates and base 60, which stay strings.
+const NULL = /^(~|null|Null|NULL|)$/;
+const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
+const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
+const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
+
+export function resolvePlain(source: string): string | number | boolean | null {
+  if (source.length <= 5) {
+    if (NULL.test(source)) return null;
+    if (TRUE.test(source)) return true;
+    if (FALSE.test(source)) return false;
+  }
+  if (!/^[-+]?\.?\d/.test(source)) return source;
+  const digits = source.replaceAll('_', '');
+  const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
+  if (magnitude) return (sign === '-' ? -1 : 1) * Number(magnitude.replace(/^0(?=\d)/, '0o'));
+  return DECIMAL.test(digits) ? Number(digits) : source;
+}
+
+/** Whether every YAML reader takes this text, unquoted, for the same string. */
+export function canBePlain(text: string, isInFlow: boolean): boolean {
+  if (!/^(?:-{0,2}[A-Za-z_/]|\d+\.\d+\.\d)(?:[\w/.=~+@,:*-]| (?! |$))*$/.test(text)) return false;
+  return !(isInFlow ? /[,:]/ : /:( |$)/).test(text) && resolvePlain(text) === text;
+}

@@ -1,0 +1,71 @@
+// A YAML document with its positions. A node's range stops at its last character, before any comment.
+import type { Json, JsonObject } from '../../data';
+import { isObject } from '../../data';
+import type { Range } from '../text';
+
+interface Placed extends Range {
+  /** An alias refers to it, so a change here would show elsewhere. */
+  isShared?: boolean;
+}
+export interface Scalar extends Placed {
+  kind: 'scalar';
+  value: string | number | boolean | null;
+  style: 'plain' | 'single' | 'double' | 'literal' | 'folded';
+}
+export interface Alias extends Placed {
+  kind: 'alias';
+  target: YamlNode;
+}
+/** An entry of a map, from its key; or an item of a list, from its dash. */
+export interface Member {
+  start: number;
+  key?: string;
+  /** Just after the colon or the dash. */
+  afterIndicator: number;
+  value: YamlNode;
+}
+export interface Collection extends Placed {
+  kind: 'map' | 'list';
+  isFlow: boolean;
+  members: Member[];
+}
+export type YamlNode = Scalar | Alias | Collection;
+
+export function isCollection(node: YamlNode): node is Collection {
+  return node.kind === 'map' || node.kind === 'list';
+}
+
+export function emptyScalar(offset: number): Scalar {
+  return { kind: 'scalar', value: null, style: 'plain', start: offset, end: offset };
+}
+
+/** Of two equal keys the last wins, as in Kubernetes. */
+export function memberAt(node: Collection, key: string | number | undefined): Member | undefined {
+  return typeof key === 'number' ? node.members[key] : node.members.findLast((member) => member.key === key);
+}
+
+export function dataOf(node: YamlNode): Json {
+  switch (node.kind) {
+    case 'scalar':
+      return node.value;
+    case 'alias':
+      return dataOf(node.target);
+    case 'list':
+      return node.members.map(({ value }) => dataOf(value));
+    case 'map':
+      return objectOf(node);
+  }
+}
+
+function objectOf({ members }: Collection): JsonObject {
+  const entries: [string, Json][] = [];
+  for (const { key = '', value } of members) {
+    const data = dataOf(value);
+    const merged = key === '<<' ? [data].flat() : [];
+    // In Kubernetes' parser a merge overrides the keys before it, and of several merged maps the first wins.
+    if (merged.length > 0 && merged.every(isObject))
+      entries.push(...merged.reverse().flatMap(Object.entries<Json>));
+    else entries.push([key, data]);
+  }
+  return Object.fromEntries(entries);
+}
