@@ -1,0 +1,41 @@
+import { textAt } from '../data';
+import { ApiError, get } from './api';
+import type { Api } from './api';
+
+/** One key of a ConfigMap in kube-system. */
+export interface StoredText {
+  name: string;
+  key: string;
+  text: string;
+  resourceVersion: string;
+}
+
+function pathOf(name: string): string {
+  return `/api/v1/namespaces/kube-system/configmaps/${encodeURIComponent(name)}`;
+}
+
+/** Reads the first of `keys` that the ConfigMap has. */
+export async function readStored(api: Api, name: string, keys: readonly string[]): Promise<StoredText> {
+  const configMap = await get(api, pathOf(name)).catch((error: unknown) => {
+    if (!(error instanceof ApiError) || error.status !== 404) throw error;
+    const remedy =
+      'If `kubeadm init` failed, finish it with `kubeadm-patcher post-init --config FILE --resume`.';
+    throw new ApiError(404, `the ConfigMap kube-system/${name} does not exist`, remedy);
+  });
+  const resourceVersion = textAt(configMap, 'metadata', 'resourceVersion') ?? '';
+  for (const key of keys) {
+    const text = textAt(configMap, 'data', key);
+    if (text !== undefined) return { name, key, text, resourceVersion };
+  }
+  const remedy = 'Restore it with `kubeadm init phase upload-config all --config FILE`.';
+  throw new ApiError(200, `the ConfigMap kube-system/${name} has no key ${keys.join(' or ')}`, remedy);
+}
+
+/**
+ * Fails with 409 if anyone has written the ConfigMap since it was read. kubeadm's hash annotation is left stale
+ * on purpose: a matching one would let kubeadm discard the kubelet's configuration as its own.
+ */
+export async function writeStored(api: Api, { name, key, text, resourceVersion }: StoredText): Promise<void> {
+  const body = { metadata: { resourceVersion }, data: { [key]: text } };
+  await api.call({ method: 'PATCH', path: pathOf(name), body });
+}

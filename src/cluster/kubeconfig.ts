@@ -1,0 +1,57 @@
+// The only user of @kubernetes/client-node. It is built as a file of its own, and loaded only for a cluster.
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { causeOf, errnoOf } from '../errors';
+
+/** A file; or else what kubectl would use: $KUBECONFIG, ~/.kube/config, the pod's service account. */
+export interface KubeconfigChoice {
+  kubeconfig?: string | undefined;
+  context?: string | undefined;
+}
+
+export interface Credentials {
+  server: string;
+  /** Asked for each request, since a token may be refreshed. */
+  requestOptions(): Promise<RequestOptions>;
+  /** When the client certificate ran out, if it has. */
+  expiry(): string | undefined;
+}
+
+/** Gives the cause if they cannot be loaded. */
+export function loadCredentials({ kubeconfig, context }: KubeconfigChoice): Credentials | string {
+  const config = new KubeConfig();
+  try {
+    if (kubeconfig === undefined) config.loadFromDefault();
+    else config.loadFromFile(kubeconfig);
+  } catch (error) {
+    // A parser's message quotes the file, which holds a private key.
+    return errnoOf(error) ? causeOf(error) : 'it is not a valid kubeconfig';
+  }
+  if (context !== undefined) config.setCurrentContext(context);
+  const server = config.getCurrentCluster()?.server;
+  if (!server || !URL.canParse(server))
+    return `it names no server for the context "${config.getCurrentContext()}"`;
+  return {
+    server,
+    requestOptions: async () => {
+      const options: RequestOptions = {};
+      await config.applyToHTTPSOptions(options);
+      return options;
+    },
+    expiry: () => expiryOf(config),
+  };
+}
+
+function expiryOf(config: KubeConfig): string | undefined {
+  const { certData, certFile } = config.getCurrentUser() ?? {};
+  try {
+    const { validTo } = new X509Certificate(
+      certFile ? readFileSync(certFile) : Buffer.from(certData ?? '', 'base64'),
+    );
+    return new Date(validTo) < new Date() ? new Date(validTo).toISOString() : undefined;
+  } catch {
+    return undefined;
+  }
+}

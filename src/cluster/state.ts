@@ -1,0 +1,121 @@
+// What the rules need to know of a cluster.
+import { isObject, listAt, textAt, valueAt } from '../data';
+import type { Json } from '../data';
+import { ApiError, collect, connect } from './api';
+import type { Api } from './api';
+import { readStored } from './config-maps';
+import type { StoredText } from './config-maps';
+
+export interface NodeFacts {
+  osImage: string;
+  isFromClusterApi: boolean;
+}
+
+export interface ClusterState {
+  /** Absent if no kubeconfig got an answer. */
+  api?: Api;
+  /** A kubelet's credentials can read the two ConfigMaps, and no more. */
+  isReadOnly: boolean;
+  kubeadm?: StoredText | undefined;
+  kubelet?: StoredText | undefined;
+  /** Absent if they may not be listed. */
+  nodes?: NodeFacts[] | undefined;
+  problems: ApiError[];
+}
+
+export function caught(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
+/** Uses the first kubeconfig that is let in: after a failed init, admin.conf is Forbidden. Never throws. */
+export async function readCluster(kubeconfigs: readonly string[]): Promise<ClusterState> {
+  let firstProblem: ApiError | undefined;
+  for (const kubeconfig of kubeconfigs) {
+    const api = await connect({ kubeconfig }).catch(caught);
+    const kubeadm = api instanceof ApiError ? api : await readKubeadmConfig(api).catch(caught);
+    const isShutOut = kubeadm instanceof ApiError && [undefined, 401, 403].includes(kubeadm.status);
+    if (!isShutOut && !(api instanceof ApiError)) {
+      const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
+      // A control plane that had to fall back on the kubelet's credentials has a fault of its own.
+      return state.isReadOnly && firstProblem ? { isReadOnly: true, problems: [firstProblem] } : state;
+    }
+    if (!(kubeadm instanceof ApiError)) continue;
+    firstProblem ??= kubeadm;
+    // They all name the same server, so there is no use in waiting for it again.
+    if (!(api instanceof ApiError) && kubeadm.status === undefined) break;
+  }
+  return { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] };
+}
+
+function readKubeadmConfig(api: Api): Promise<StoredText> {
+  return readStored(api, 'kubeadm-config', ['ClusterConfiguration', 'MasterConfiguration']);
+}
+
+async function readRest(
+  api: Api,
+  kubeadm: StoredText | ApiError,
+  isReadOnly: boolean,
+): Promise<ClusterState> {
+  const [kubelet, nodes] = await Promise.all([
+    readKubeletConfig(api, kubeadm instanceof ApiError ? '' : kubeadm.text).catch(caught),
+    isReadOnly ? undefined : collect(api, '/api/v1/nodes', factsOf).catch(caught),
+  ]);
+  const unlessFailed = <T>(result: T | ApiError): T | undefined =>
+    result instanceof ApiError ? undefined : result;
+  return {
+    api,
+    isReadOnly,
+    kubeadm: unlessFailed(kubeadm),
+    kubelet: unlessFailed(kubelet),
+    nodes: unlessFailed(nodes),
+    problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError),
+  };
+}
+
+async function readKubeletConfig(api: Api, kubeadmConfig: string): Promise<StoredText | undefined> {
+  const minor = Number(/^kubernetesVersion: *["']?v?1\.(\d+)/m.exec(kubeadmConfig)?.[1] ?? Infinity);
+  // kubeadm stores it from 1.11, under a versioned name up to 1.23. In 1.23 and 1.24 a feature gate decides.
+  if (minor < 11) return undefined;
+  const [unversioned, versioned] = ['kubelet-config', `kubelet-config-1.${minor}`];
+  const [usual, other] = minor < 24 ? [versioned, unversioned] : [unversioned, versioned];
+  return readStored(api, usual, ['kubelet']).catch((error: unknown) => {
+    if (minor > 24) throw error;
+    return readStored(api, other, ['kubelet']).catch(() => Promise.reject(caught(error)));
+  });
+}
+
+function factsOf(node: Json): NodeFacts[] {
+  const osImage = textAt(node, 'status', 'nodeInfo', 'osImage') ?? '';
+  const machine = textAt(node, 'metadata', 'annotations', 'cluster.x-k8s.io/machine');
+  return [{ osImage, isFromClusterApi: machine !== undefined }];
+}
+
+const WORKLOADS = {
+  DaemonSet: '/apis/apps/v1/daemonsets',
+  Deployment: '/apis/apps/v1/deployments',
+  StatefulSet: '/apis/apps/v1/statefulsets',
+  ReplicaSet: '/apis/apps/v1/replicasets',
+  CronJob: '/apis/batch/v1/cronjobs',
+  Job: '/apis/batch/v1/jobs',
+  Pod: '/api/v1/pods',
+};
+
+/** The workloads that `isRelevant` accepts, without those that another workload or a kubelet has made. */
+export async function readWorkloads(api: Api, isRelevant: (workload: Json) => boolean): Promise<Json[]> {
+  const isDerived = (item: Json): boolean =>
+    valueAt(item, ['metadata', 'annotations', 'kubernetes.io/config.mirror']) !== undefined ||
+    listAt(item, 'metadata', 'ownerReferences').some((owner) =>
+      Object.hasOwn(WORKLOADS, textAt(owner, 'kind') ?? ''),
+    );
+  const lists = Object.entries(WORKLOADS).map(([kind, path]) =>
+    collect(api, path, (item) =>
+      isObject(item) && !isDerived(item) ? [{ ...item, kind }].filter(isRelevant) : [],
+    ).catch((error: unknown) => {
+      // An old server keeps CronJobs under another version.
+      if (caught(error).status === 404) return [];
+      throw error;
+    }),
+  );
+  return (await Promise.all(lists)).flat();
+}

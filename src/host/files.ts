@@ -1,0 +1,101 @@
+// The host's filesystem, by the host's own paths. Links are followed here, so that none leads out of the root.
+import { posix } from 'node:path';
+import { PatcherError } from '../errors';
+
+export interface Entry {
+  kind: 'file' | 'directory' | 'link' | 'other';
+  mode: number;
+  uid: number;
+  /** Of a link. */
+  target?: string;
+}
+
+/** Each path must be free of links, but for its last name. What cannot be read throws `unreadable`. */
+export interface FileSystem {
+  entry(path: string): Entry | undefined;
+  list(path: string): string[];
+  read(path: string): Buffer;
+  isImmutable(path: string): boolean;
+}
+
+export interface Resolution {
+  /** Where the path leads, whether or not anything is there. */
+  path: string;
+  entry: Entry | undefined;
+  /** The longest part of `path` that exists. */
+  existing: string;
+  /** The link whose target is missing. Even `mkdir -p` stops at it. */
+  danglingLink?: string | undefined;
+  /** Why the path can never lead anywhere. */
+  obstacle?: string;
+}
+
+// Linux's own limit.
+const MOST_LINKS = 40;
+
+export function resolve(files: Pick<FileSystem, 'entry'>, path: string): Resolution {
+  const namesIn = (text: string, link?: string): { name: string; link: string | undefined }[] =>
+    text
+      .split('/')
+      .filter((name) => name !== '' && name !== '.')
+      .map((name) => ({ name, link }));
+  const pending = namesIn(path);
+  let current = '/';
+  let links = 0;
+
+  for (let step = pending.shift(); step; step = pending.shift()) {
+    const next =
+      step.name === '..' ? posix.dirname(current) : `${current === '/' ? '' : current}/${step.name}`;
+    const entry = files.entry(next);
+    const stopped = { path: next, entry: undefined, existing: current };
+    if (!entry) {
+      const rest = pending.map(({ name }) => name);
+      return rest.includes('..')
+        ? { ...stopped, obstacle: `${next} does not exist` }
+        : { ...stopped, path: [next, ...rest].join('/'), danglingLink: step.link };
+    }
+    if (entry.target !== undefined) {
+      if (++links > MOST_LINKS) return { ...stopped, obstacle: `${next} is a loop of links` };
+      pending.unshift(...namesIn(entry.target, next));
+      if (entry.target.startsWith('/')) current = '/';
+    } else if (entry.kind !== 'directory' && pending.length > 0) {
+      return { ...stopped, obstacle: `${next} is not a directory` };
+    } else current = next;
+  }
+  return { path: current, entry: files.entry(current), existing: current };
+}
+
+export function exists(files: FileSystem, path: string): boolean {
+  return resolve(files, path).entry !== undefined;
+}
+
+/** Sorted, and empty if there is no such directory. */
+export function listDirectory(files: FileSystem, path: string): string[] {
+  const found = resolve(files, path);
+  return found.entry?.kind === 'directory' ? files.list(found.path).toSorted() : [];
+}
+
+/** Paths under a directory, in the order of Go's filepath.Walk, which enters no linked directory. */
+export function walk(files: FileSystem, directory: string): string[] {
+  const real = resolve(files, directory).path;
+  return listDirectory(files, directory).flatMap((name) => {
+    const path = posix.join(directory, name);
+    return files.entry(posix.join(real, name))?.kind === 'directory' ? walk(files, path) : [path];
+  });
+}
+
+export function readFile(files: FileSystem, path: string): { path: string; bytes: Buffer } | undefined {
+  const found = resolve(files, path);
+  if (!found.entry) return undefined;
+  if (found.entry.kind === 'file') return { path: found.path, bytes: files.read(found.path) };
+  throw new PatcherError('unreadable', 'this is not a regular file', 'Replace it with one.', { file: path });
+}
+
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory === '/' ? '/' : `${directory}/`);
+}
+
+/** Without a trailing slash, or any `.`, `..` and doubled slash. */
+export function cleanPath(path: string): string {
+  return posix.normalize(path).replace(/(?<=.)\/$/, '');
+}

@@ -1,0 +1,64 @@
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { PatcherError } from '../errors';
+import { decode } from '../formats/text';
+import { diskAt, reading } from './disk';
+import { resolve } from './files';
+import type { FileSystem } from './files';
+import { parseMountinfo, rebase } from './mounts';
+import type { Mount } from './mounts';
+
+export interface Host {
+  /**
+   * `live`: this machine, with its services and processes. `image`: a filesystem under --root, where nothing
+   * runs. `profile`: a distribution's layout, which lists only the paths that matter.
+   */
+  kind: 'live' | 'image' | 'profile';
+  root: string;
+  files: FileSystem;
+  mounts(): readonly Mount[];
+}
+
+export interface HostOptions {
+  /** The host's filesystem is at this directory: an image, a rescued disk, a test. */
+  root?: string | undefined;
+  /** A file with the host's mounts, in the format of /proc/self/mountinfo. */
+  mountinfo?: string | undefined;
+}
+
+export function openHost(options: HostOptions): Host {
+  const root = options.root === undefined ? '/' : realDirectory(options.root);
+  let mounts = options.mountinfo === undefined ? undefined : readMountinfo(options.mountinfo);
+  return {
+    kind: options.root === undefined ? 'live' : 'image',
+    root,
+    files: diskAt(root),
+    mounts: () => (mounts ??= rebase(readMountinfo('/proc/self/mountinfo'), root)),
+  };
+}
+
+/** The same host, with nothing remembered of its files. */
+export function reread(host: Host): Host {
+  return { ...host, files: diskAt(host.root) };
+}
+
+/** The caller's path to where a host path now leads. */
+export function realPathOf(host: Host, path: string): string {
+  const { path: resolved, obstacle } = resolve(diskAt(host.root), path);
+  if (obstacle)
+    throw new PatcherError('write-failed', obstacle, 'Remove what is in the way.', { file: path });
+  return host.root === '/' ? resolved : host.root + resolved;
+}
+
+function realDirectory(path: string): string {
+  const real = reading(path, () => realpathSync(path));
+  if (statSync(real).isDirectory()) return real;
+  throw new PatcherError('usage', '--root is not a directory', "Name the host's top directory.", {
+    file: path,
+  });
+}
+
+function readMountinfo(file: string): Mount[] {
+  // A mount point need not be UTF-8, and one such must not hide the whole table.
+  const bytes = reading(file, () => readFileSync(file));
+  return parseMountinfo(bytes.includes(0) ? decode(bytes, file) : bytes.toString(), file);
+}

@@ -1,0 +1,30 @@
+import { spawnSync } from 'node:child_process';
+import { causeOf } from '../errors';
+
+export interface Outcome {
+  isOk: boolean;
+  output: string;
+  /** Why it failed. */
+  complaint: string;
+}
+
+/** Runs a program to its end, without a shell. A timeout of 0 is none. */
+export function run(program: string, args: readonly string[], timeout = 10_000): Outcome {
+  // Immutable hosts keep Kubernetes in /opt/bin, which neither sudo nor systemd puts on the path.
+  const env = { ...process.env, PATH: `${process.env.PATH ?? ''}:/usr/sbin:/usr/bin:/opt/bin`, LC_ALL: 'C' };
+  const result = spawnSync(program, args, {
+    encoding: 'utf8',
+    timeout,
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  if (result.error) return { isOk: false, output: '', complaint: causeOf(result.error) };
+  const complaint =
+    result.stderr.trim() || `${program} ended with ${result.status ?? result.signal ?? 'no status'}`;
+  return { isOk: result.status === 0, output: result.stdout.trim(), complaint };
+}
+
+/** The Kubernetes version that a program prints, such as `v1.34.3`. */
+export function versionPrintedBy(program: string, ...args: string[]): string | undefined {
+  return /\bv\d+\.\d+\.\d+\S*/.exec(run(program, args).output)?.[0];
+}
