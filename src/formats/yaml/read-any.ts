@@ -25,7 +25,7 @@ const styles: Record<string, Scalar['style'] | undefined> = {
 export function readAny(text: string): YamlNode {
   refuseDeepBrackets(text);
   const options = { schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true, prettyErrors: false };
-  const { contents, errors } = parseDocument<ParsedNode>(text, { ...options, logLevel: 'silent' });
+  const { contents, errors } = parseDocument(text, { ...options, logLevel: 'silent' });
   const [error] = errors;
   if (error?.code === 'RESOURCE_EXHAUSTION') throw tooDeep(error.pos[0]);
   if (error) {
