@@ -1,4 +1,6 @@
 // Words of a command line, and the long flags among them as Go's pflag reads them.
+import { PatcherError } from '../errors';
+import { limits } from './limits';
 import { applySplices } from './text';
 import type { Range } from './text';
 
@@ -17,6 +19,9 @@ export interface FlagUse<W> {
 export type Dialect = 'unit' | 'variable';
 
 const WORD = /(?:\\[^]?|"(?:\\[^]|[^"\\])*"?|'(?:\\[^]|[^'\\])*'?|[^ \t\r\n"'\\])+/g;
+// Bytes are taken in runs, since several may spell one character. None may be zero.
+const C_ESCAPE_OR_QUOTE =
+  /(?:\\x(?!00)[\da-fA-F]{2}|\\(?!000)[0-3][0-7]{2})+|\\(?:u(?!0000)|U(?!0{8})00(?:0[\da-fA-F]|10))[\da-fA-F]{4}|\\[^]?|["']/g;
 const ESCAPES: Record<string, string | undefined> = {
   a: '\u0007',
   b: '\b',
@@ -29,7 +34,11 @@ const ESCAPES: Record<string, string | undefined> = {
 };
 
 export function splitWords(line: string, dialect: Dialect): Word[] {
-  return [...line.matchAll(WORD)].map(({ 0: raw, index }) => ({
+  if (line.length > limits.settingsLength) {
+    const message = `a command line is longer than ${limits.settingsLength} characters`;
+    throw new PatcherError('limit', message, 'Shorten it: Linux runs no argument of half that length.');
+  }
+  return Array.from(line.matchAll(WORD), ({ 0: raw, index }) => ({
     value: unquote(raw, dialect),
     start: index,
     end: index + raw.length,
@@ -38,26 +47,34 @@ export function splitWords(line: string, dialect: Dialect): Word[] {
 
 function unquote(raw: string, dialect: Dialect): string {
   let quote = '';
-  return raw.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|[0-7]{3}|[^]?)|["']/g, (match, escaped?: string) => {
-    if (escaped !== undefined) return dialect === 'unit' ? unescapeC(escaped) : escaped;
+  return raw.replace(dialect === 'unit' ? C_ESCAPE_OR_QUOTE : /\\[^]?|["']/g, (match) => {
+    if (match.startsWith('\\')) return dialect === 'unit' ? unescapeC(match) : match.slice(1);
     if (quote && match !== quote) return match;
     quote = quote ? '' : match;
     return '';
   });
 }
 
-function unescapeC(escaped: string): string {
-  if (escaped.length <= 1) return ESCAPES[escaped] ?? (/["'\\]/.test(escaped) ? escaped : `\\${escaped}`);
-  return String.fromCharCode(/^[xu]/.test(escaped) ? parseInt(escaped.slice(1), 16) : parseInt(escaped, 8));
+function unescapeC(escape: string): string {
+  const letter = escape.charAt(1);
+  if (escape.length <= 2) return ESCAPES[letter] ?? (/["'\\]/.test(letter) ? letter : escape);
+  const codes = escape
+    .split('\\')
+    .slice(1)
+    .map((digits) => (/^\d/.test(digits) ? parseInt(digits, 8) : parseInt(digits.slice(1), 16)));
+  return /u/i.test(letter) ? String.fromCodePoint(...codes) : Buffer.from(codes).toString();
 }
 
 /** Every use of `--name`, in order. The last one wins. Underscores may stand for dashes. */
 export function usesOf<W extends { value: string }>(words: readonly W[], name: string): FlagUse<W>[] {
+  let taken = -1;
   return words.flatMap((word, index) => {
+    if (index === taken) return [];
     const [, flag, value] = /^--([\w-]+)(?:=(.*))?$/s.exec(word.value) ?? [];
     if (flag?.replaceAll('_', '-') !== name) return [];
     if (value !== undefined) return [{ value, first: word, last: word }];
-    const next = words[index + 1];
+    taken = index + 1;
+    const next = words[taken];
     return next ? [{ value: next.value, first: word, last: next }] : [];
   });
 }
@@ -92,9 +109,11 @@ export function withFlag(line: string, dialect: Dialect, name: string, value: st
 
 export function withoutFlag(line: string, dialect: Dialect, name: string): string {
   const words = splitWords(line, dialect);
-  const splices = usesOf(words, name).map(({ first, last }) => {
-    const previous = words[words.indexOf(first) - 1];
-    return { start: previous?.end ?? first.start, end: last.end, text: '' };
-  });
+  const previousEnds = new Map(words.map((word, index) => [word, words[index - 1]?.end]));
+  const splices = usesOf(words, name).map(({ first, last }) => ({
+    start: previousEnds.get(first) ?? first.start,
+    end: last.end,
+    text: '',
+  }));
   return applySplices(line, splices).trimStart();
 }

@@ -1,6 +1,7 @@
 // systemd's EnvironmentFile=. The data maps each name, valid or not, to its last value.
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
+import { checkSettingsLength } from './limits';
 import { revise } from './revise';
 import { appendLines } from './text';
 import type { Range, Splice } from './text';
@@ -38,12 +39,13 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
 }
 
 function readAssignments(text: string, complain?: (offset: number, cause: string) => void): Assignment[] {
+  checkSettingsLength(text);
   const assignments: Assignment[] = [];
   let at = 0;
   for (let line = matchAt(NAME, text, at); line; line = matchAt(NAME, text, at)) {
     const [matched, name, equals] = line;
     at += matched.length;
-    if (name === undefined || name.trim() === '') continue;
+    if (name === undefined || (!equals && name.trim() === '')) continue;
     if (!equals) {
       complain?.(at - 1, 'this line is not an assignment');
       continue;
@@ -81,7 +83,11 @@ function splice(text: string, assignment: Assignment | undefined, operation: Ope
   const quote = /^\s*(["'])/.exec(raw)?.[1] ?? '';
   // systemd needs no quotes around a space, but a shell that sources the file does.
   const needsQuotes = !quote && value.includes(' ') && !raw.trim().includes(' ');
-  const read = (candidate: string): string => readValue(candidate, 0).value;
+  // An open quote or a final backslash would take in the next line.
+  const read = (candidate: string): string | undefined => {
+    const result = readValue(`${candidate}\n`, 0);
+    return result.end === candidate.length ? result.value : undefined;
+  };
   const revised = needsQuotes ? undefined : revise(raw, assignment.value, value, read);
   return { start: assignment.start, end: assignment.end, text: revised ?? render(value, quote) };
 }

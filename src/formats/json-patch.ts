@@ -3,7 +3,7 @@ import { isSameData, toJson } from '../data';
 import type { Json, Path } from '../data';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
-import { applySplices } from './text';
+import { applySplices, overlap } from './text';
 
 export type PatchOperation =
   { op: 'add' | 'replace'; path: string; value: Json } | { op: 'remove'; path: string };
@@ -37,13 +37,15 @@ export function patchText(format: Format, original: Parsed, operations: readonly
 
   const splice = ({ text, syntax }: Parsed, batch: readonly Operation[]): Parsed => {
     const splices = batch.flatMap((operation) => syntax.splice(operation));
+    // The text might still read back as YAML, and yet be JSON with a comma too many.
+    if (overlap(splices)) throw cannotEdit(0, 'two changes overlap');
     const spliced = applySplices(text, splices);
     return { text: spliced, syntax: format.parse(spliced) };
   };
   const strategies = [
     // One parse serves operations that do not touch each other, which keeps large documents linear.
     (): Parsed => splice(original, operations),
-    (): Parsed => operations.reduce((parsed, operation) => splice(parsed, [operation]), original),
+    (): Parsed => inRounds(operations).reduce(splice, original),
   ];
   let refusal: FormatError | undefined;
   for (const strategy of strategies) {
@@ -57,4 +59,22 @@ export function patchText(format: Format, original: Parsed, operations: readonly
   }
   const offset = original.syntax.offsetOf(operations[0]?.path ?? []);
   throw refusal ?? cannotEdit(offset, 'the edited text would not read back as intended');
+}
+
+/** Groups operations so that each comes after every earlier one that changes the same part of the document. */
+function inRounds(operations: readonly Operation[]): Operation[][] {
+  const rounds: Operation[][] = [];
+  // The first round that is free, after the operations at a pointer, and after those at or below it.
+  const [freeAt, freeBelow] = [new Map<string, number>(), new Map<string, number>()];
+  for (const operation of operations) {
+    const scope = operation.op === 'replace' ? operation.path : operation.path.slice(0, -1);
+    const own = pointerTo(scope);
+    const above = scope.map((_, length) => pointerTo(scope.slice(0, length)));
+    const round = Math.max(freeBelow.get(own) ?? 0, ...above.map((pointer) => freeAt.get(pointer) ?? 0));
+    (rounds[round] ??= []).push(operation);
+    freeAt.set(own, round + 1);
+    for (const pointer of [...above, own])
+      freeBelow.set(pointer, Math.max(freeBelow.get(pointer) ?? 0, round + 1));
+  }
+  return rounds;
 }

@@ -2,13 +2,14 @@
 import type { Range } from './text';
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|credentials?|(?:certificate|private|access|api|client)[-_]?key)(?:[-_]?(?:data|id|key))?`;
-const VALUE = String.raw`([^\s"',}\]][^\r\n"',}\]]{0,4096})`;
+// Up to its closing quote; or, if it has none, to the end of the line or of the item.
+const VALUE = String.raw`((?<=")[^"\r\n].*?(?:(?<!\\)(?=")|$)|(?<=')[^'\r\n]+|(?!(?:true|false)\b)[^\s"'{[].*?(?=["']|, |$))`;
 
 const patterns = [
   // token: x, "password": "x", --client-secret=x
-  new RegExp(String.raw`${NAME}["']?[ \t]{0,20}[:=][ \t]{0,20}["']?${VALUE}`, 'dgi'),
+  new RegExp(String.raw`${NAME}["']?[ \t]{0,20}[:=][ \t]{0,20}["']?${VALUE}`, 'dgim'),
   // A container's environment: the name, then its value on the next line.
-  new RegExp(String.raw`${NAME}["']?,?\s{1,80}["']?value["']?:[ \t]{0,20}["']?${VALUE}`, 'dgi'),
+  new RegExp(String.raw`${NAME}["']?,?\s{1,80}["']?value["']?:[ \t]{0,20}["']?${VALUE}`, 'dgim'),
   // A bootstrap token, wherever it stands.
   /\b([a-z0-9]{6}\.[a-z0-9]{16})\b/dg,
   /:\/\/([^\s/@:]{1,200}:[^\s/@]{1,200})@/dg,
@@ -21,8 +22,7 @@ const patterns = [
 /** In order, and without overlaps. Errs on the side of finding too much. */
 export function secretsIn(text: string): Range[] {
   const found = patterns
-    .flatMap((pattern) => [...text.matchAll(pattern)])
-    .flatMap(({ indices }) => (indices?.[1] ? [{ start: indices[1][0], end: indices[1][1] }] : []))
+    .flatMap((pattern) => Array.from(text.matchAll(pattern), rangeOfGroup))
     .filter(({ start, end }) => !/^(true|false)\s*$/.test(text.slice(start, end)))
     .sort((a, b) => a.start - b.start);
   const merged: Range[] = [];
@@ -32,6 +32,11 @@ export function secretsIn(text: string): Range[] {
     else merged.push(range);
   }
   return merged;
+}
+
+function rangeOfGroup({ indices }: RegExpExecArray): Range {
+  const [start = 0, end = 0] = indices?.[1] ?? [];
+  return { start, end };
 }
 
 /** In an environment file any value may be a secret: every line counts, except those in `used`. */

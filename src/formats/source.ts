@@ -31,8 +31,9 @@ export interface Document extends Range {
   syntax: Syntax;
 }
 
-export function documentRanges({ format, text }: Source): Range[] {
-  return format.stream?.split(text) ?? [{ start: 0, end: text.length }];
+export function documentRanges(source: Source): Range[] {
+  const { format, text } = source;
+  return withinSource(source, 0, () => format.stream?.split(text) ?? [{ start: 0, end: text.length }]);
 }
 
 export function parseDocument(source: Source, range: Range, index: number): Document {
@@ -47,7 +48,19 @@ export function parseDocument(source: Source, range: Range, index: number): Docu
 }
 
 export function parseDocuments(source: Source): Document[] {
-  return documentRanges(source).map((range, index) => parseDocument(source, range, index));
+  let values = 0;
+  return documentRanges(source).map((range, index) => {
+    const document = parseDocument(source, range, index);
+    values += countValues(document.syntax.data);
+    if (values <= limits.fileValues) return document;
+    const message = `the file has more than ${limits.fileValues} values`;
+    throw new PatcherError('limit', message, 'Split it into several files.', locate(source, range.start));
+  });
+}
+
+function countValues(data: Json): number {
+  if (typeof data !== 'object' || data === null) return 1;
+  return Object.values(data).reduce<number>((sum, item) => sum + countValues(item), 1);
 }
 
 /** A document that is appended to the stream if, and only if, something edits it. */
@@ -72,10 +85,21 @@ export function locatePath(document: Document, path: Path): Location {
 
 export function locate(source: Source, offset: number): Location {
   const { text, home } = source;
-  if (home.kind === 'embedded') return locateInParent(source, home.parent, offset);
+  const { excerpt, ...position } =
+    home.kind === 'embedded'
+      ? locateInParent(source, home.parent, offset)
+      : {
+          file: source.name,
+          line: lineNumber(source, offset),
+          column: columnNumber(text, offset),
+          excerpt: excerptAt(text, offset),
+        };
+  return source.isConfidential || excerpt === undefined ? position : { ...position, excerpt };
+}
+
+function columnNumber(text: string, offset: number): number {
   const start = lineStart(text, offset);
-  const position = { file: source.name, line: lineNumber(source, offset), column: offset - start + 1 };
-  return source.isConfidential ? position : { ...position, excerpt: excerptAt(text, offset) };
+  return Math.max(1, offset - start + (text[start] === '\ufeff' ? 0 : 1));
 }
 
 function locateInParent({ text }: Source, { document, path }: Field, offset: number): Location {
@@ -89,24 +113,17 @@ function locateInParent({ text }: Source, { document, path }: Field, offset: num
   return locate(document.source, Math.max(at, lineEnd(outer, at) - (lineEnd(text, offset) - offset)));
 }
 
-const lineStarts = new WeakMap<Source, number[]>();
+const STRIDE = 4096;
+const linesAtStrides = new WeakMap<Source, number[]>();
 
-// A stream may have thousands of findings, so its lines are counted once.
+// A stream may have thousands of findings, so the count so far is noted at every stride.
 function lineNumber(source: Source, offset: number): number {
-  let starts = lineStarts.get(source);
-  if (!starts) {
-    starts = [0];
-    for (let at = source.text.indexOf('\n'); at >= 0; at = source.text.indexOf('\n', at + 1))
-      starts.push(at + 1);
-    lineStarts.set(source, starts);
-  }
-  let [low, high] = [0, starts.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  const lines = linesAtStrides.get(source) ?? [1];
+  linesAtStrides.set(source, lines);
+  const lineAt = (stride: number, end: number): number =>
+    (lines[stride] ?? 1) + source.text.slice(stride * STRIDE, end).split('\n').length - 1;
+  while (lines.length * STRIDE <= offset) lines.push(lineAt(lines.length - 1, lines.length * STRIDE));
+  return lineAt(Math.floor(offset / STRIDE), offset);
 }
 
 const LONGEST_EXCERPT = 200;

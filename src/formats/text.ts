@@ -79,6 +79,11 @@ export function appendLines(text: string, lines: string[]): Splice {
   return insertion(text.length, opening + lines.join(newline) + newline);
 }
 
+export function overlap(ranges: readonly Range[]): boolean {
+  const sorted = ranges.toSorted((a, b) => a.start - b.start);
+  return sorted.some(({ start }, index) => start < (sorted[index - 1]?.end ?? 0));
+}
+
 export function applySplices(text: string, splices: readonly Splice[]): string {
   let result = '';
   let copied = 0;

@@ -6,6 +6,7 @@ import { isObject, toJson } from '../data';
 import type { Json, JsonObject, Path } from '../data';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
+import { checkSettingsLength, limits, tooDeep } from './limits';
 import { appendLines, indentAt, insertion, lineEnd, lineRemoval, newlineOf } from './text';
 import type { Range, Splice } from './text';
 
@@ -28,7 +29,9 @@ interface Outline {
 export const toml: Format = { name: 'TOML', parse };
 
 function parse(text: string): Syntax {
+  checkSettingsLength(text);
   const program = parseProgram(text);
+  checkKeys(program.body[0], 0);
   const outline: Outline = { text, tables: [], pairs: [] };
   collect(outline, { path: [], node: program.body[0] });
   return {
@@ -48,11 +51,23 @@ function parseProgram(text: string): AST.TOMLProgram {
     return parseTOML(text.replace(/^\ufeff/, ' '), { tomlVersion: '1.0' });
   } catch (error) {
     if (error instanceof RangeError)
-      throw new FormatError('limit', 0, 'the TOML is nested too deeply', 'Flatten it.');
+      throw new FormatError('limit', 0, 'a value is too long or nested too deeply', 'Simplify it.');
     if (!(error instanceof ParseError)) throw error;
     const message = `invalid TOML: ${error.message.toLowerCase()}`;
     throw new FormatError('syntax', error.index, message, 'Correct the syntax at this line.');
   }
+}
+
+// The library builds its data by recursion, and by assignment, which `__proto__` would carry into every object.
+function checkKeys(node: AST.TOMLNode, depth: number): void {
+  const keys = 'key' in node ? getStaticTOMLValue(node.key) : [];
+  if (depth + keys.length > limits.depth) throw tooDeep(node.range[0]);
+  if (keys.some((key) => key in Object.prototype)) {
+    throw new FormatError('unsupported', node.range[0], 'this key is reserved', 'Rename it.');
+  }
+  if (node.type === 'TOMLKeyValue') checkKeys(node.value, depth + keys.length);
+  if (node.type === 'TOMLArray') for (const item of node.elements) checkKeys(item, depth + 1);
+  if ('body' in node) for (const item of node.body) checkKeys(item, depth + keys.length);
 }
 
 function collect(outline: Outline, table: Table): void {

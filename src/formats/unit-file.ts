@@ -1,6 +1,7 @@
 // A systemd unit or drop-in. Keys repeat and their order matters, so the data is a list of directives.
-import { cannotEdit } from './format';
+import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
+import { checkSettingsLength } from './limits';
 import { revise } from './revise';
 import type { Range, Splice } from './text';
 
@@ -13,6 +14,7 @@ interface Directive extends Range {
 export const unitFile: Format = { name: 'unit file', parse };
 
 function parse(text: string): Syntax {
+  checkSettingsLength(text);
   const directives = readDirectives(text);
   const directiveAt = (index: unknown): Directive | undefined =>
     typeof index === 'number' ? directives[index] : undefined;
@@ -27,15 +29,21 @@ function readDirectives(text: string): Directive[] {
   const directives: Directive[] = [];
   let section = '';
   for (const { content, start, end } of logicalLines(text)) {
-    const header = /^\[(.*)\]$/.exec(trim(content))?.[1];
+    const line = trim(content);
     const equals = content.indexOf('=');
-    if (header !== undefined) section = header;
-    else if (equals > 0) {
+    if (line.startsWith('[')) section = sectionOf(line, start);
+    else if (equals > 0 && !line.startsWith('=')) {
       const [key, value] = [trim(content.slice(0, equals)), trim(content.slice(equals + 1))];
       directives.push({ section, key, value, start: text.indexOf('=', start) + 1, end });
     }
   }
   return directives;
+}
+
+function sectionOf(header: string, offset: number): string {
+  if (header.endsWith(']')) return header.slice(1, -1);
+  const message = 'the section header is invalid, so systemd reads no further';
+  throw new FormatError('syntax', offset, message, 'Leave nothing after the `]`, not even a comment.');
 }
 
 function trim(text: string): string {
@@ -45,10 +53,12 @@ function trim(text: string): string {
 /** A final backslash joins the next line with a space, and comments between the two are skipped. */
 function logicalLines(text: string): (Range & { content: string })[] {
   const lines: (Range & { content: string })[] = [];
+  // systemd drops the first byte order mark that opens a line, after it has looked for a comment.
+  const mark = text.search(/(?<![^\r\n])\ufeff/);
   let isContinued = false;
   for (const { 1: physical = '', index } of text.matchAll(/([^\r\n]*)(?:\r\n|\n\r|\r|\n|$)/g)) {
-    const line = index === 0 ? physical.replace(/^\ufeff/, '') : physical;
-    if (/^[ \t]*[#;]/.test(line)) continue;
+    if (/^[ \t]*[#;]/.test(physical)) continue;
+    const line = index === mark ? physical.slice(1) : physical;
     const previous = isContinued ? lines.pop() : undefined;
     isContinued = /(?<!\\)(?:\\\\)*\\$/.test(line);
     const content = (previous?.content ?? '') + (isContinued ? `${line.slice(0, -1)} ` : line);

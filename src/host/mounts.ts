@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { PatcherError } from '../errors';
 import { isWithin } from './files';
 
@@ -18,15 +19,14 @@ export function parseMountinfo(text: string, file: string): Mount[] {
   const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
   const mounts = lines.flatMap((line, index) => {
     if (line.trim() === '') return [];
-    const fields = line
-      .trim()
-      .split(/[ \t]+/)
-      .map(unescapeOctal);
-    const [id = '', parent = '', device = '', root = '', point = '', own = ''] = fields;
+    const fields = line.trim().split(/[ \t]+/);
+    const [id = '', parent = '', device = '', root = '', point = ''] = fields.map(unescapeOctal);
     const separator = fields.indexOf('-', 6);
     const type = fields[separator + 1];
     if (!/^\d+$/.test(id) || separator < 0 || !type) throw notMountinfo(file, index + 1);
-    return [{ id, parent, device, root, point, type, options: `${own},${fields.at(-1) ?? ''}`.split(',') }];
+    // Split first: a comma inside an option's value is escaped.
+    const options = [fields[5], fields.at(-1)].join().split(',').map(unescapeOctal);
+    return [{ id, parent, device, root, point, type, options }];
   });
   if (mounts.length === 0) throw notMountinfo(file, 1);
   return mounts;
@@ -70,8 +70,13 @@ export function rebase(mounts: readonly Mount[], root: string): Mount[] {
   const inside = mounts
     .filter((mount) => mount.point.startsWith(`${root}/`) && mountAt(mounts, mount.point) === mount)
     .map((mount) => ({ ...mount, point: mount.point.slice(root.length) }));
+  const top = holder && {
+    ...holder,
+    point: '/',
+    root: posix.join(holder.root, posix.relative(holder.point, root)),
+  };
   // Only visible mounts are left, so their parents no longer matter.
-  return [...(holder ? [{ ...holder, point: '/' }] : []), ...inside].map((mount) => ({
+  return [...(top ? [top] : []), ...inside].map((mount) => ({
     ...mount,
     parent: mount.id,
   }));

@@ -3,7 +3,8 @@ import { textAt } from '../../data';
 import type { Json, Path } from '../../data';
 import { FormatError } from '../format';
 import type { Format, Syntax } from '../format';
-import { appendLines, applySplices, newlineOf } from '../text';
+import { limits } from '../limits';
+import { appendLines, newlineOf } from '../text';
 import type { Range } from '../text';
 import { readAny } from './read-any';
 import { readSimple } from './read-simple';
@@ -37,22 +38,33 @@ export function templateError(offset: number): FormatError {
   return new FormatError('template', offset, 'this is a template, so what it will hold is not known', remedy);
 }
 
-function parse(text: string): Syntax {
+// A tree is several times the size of its data, so only the latest is kept. A long document has a place of
+// its own, so that the short ones embedded in it do not have it read again.
+const latest: { long?: Page; short?: Page } = {};
+const LONG = 64 * 1024;
+
+function pageOf(text: string): Page {
+  const place = text.length > LONG ? 'long' : 'short';
+  if (latest[place]?.text === text) return latest[place];
+  latest[place] = undefined;
   const root = read(text);
-  let page: Page | undefined;
-  const readAfter: Page['readAfter'] = (splice, path) => {
-    try {
-      return textAt(dataOf(read(applySplices(text, [splice]))), ...path);
-    } catch (error) {
-      if (error instanceof FormatError) return undefined;
-      throw error;
-    }
-  };
+  return (latest[place] = { text, root, style: styleOf(text, root), readItem });
+}
+
+function readItem(list: string): string | undefined {
+  try {
+    return textAt(dataOf(read(list)), 0);
+  } catch (error) {
+    if (error instanceof FormatError) return undefined;
+    throw error;
+  }
+}
+
+function parse(text: string): Syntax {
   return {
-    data: dataOf(root),
-    offsetOf: (path) => offsetOf(root, path),
-    splice: (operation) =>
-      spliceYaml((page ??= { text, root, style: styleOf(text, root), readAfter }), operation),
+    data: dataOf(pageOf(text).root),
+    offsetOf: (path) => offsetOf(pageOf(text).root, path),
+    splice: (operation) => spliceYaml(pageOf(text), operation),
   };
 }
 
@@ -69,7 +81,12 @@ function offsetOf(root: YamlNode, path: Path): number {
 /** Cuts at `---` lines, as Kubernetes does, so that a document is parsed only if it is needed. */
 function split(text: string): Range[] {
   const first = text.startsWith('\ufeff') ? 1 : 0;
-  const markers = [...text.matchAll(/(?<=^\ufeff?|\n)---(?=\s|$)/g)].map(({ index }) => index);
+  const markers: number[] = [];
+  for (const { index } of text.matchAll(/---(?<=(?:^\ufeff?|\n)---)(?=\s|$)/g)) {
+    if (markers.push(index) <= limits.fileDocuments) continue;
+    const message = `the file has more than ${limits.fileDocuments} documents`;
+    throw new FormatError('limit', index, message, 'Split it into several files.');
+  }
   return [first, ...markers.map((marker) => marker + '---'.length)]
     .map((start, index) => ({ start, end: markers[index] ?? text.length }))
     .filter(({ start, end }) => /^(?:[ \t]+[^\s#]|[^\s#%])/m.test(text.slice(start, end)));

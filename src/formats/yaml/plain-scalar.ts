@@ -11,15 +11,15 @@ export function resolvePlain(source: string): string | number | boolean | null {
     if (TRUE.test(source)) return true;
     if (FALSE.test(source)) return false;
   }
-  if (!/^[-+]?\.?\d/.test(source)) return source;
+  if (!/^(?:[-+]|\.?\d)/.test(source)) return source;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
   if (magnitude) return (sign === '-' ? -1 : 1) * Number(magnitude.replace(/^0(?=\d)/, '0o'));
-  return DECIMAL.test(digits) ? Number(digits) : source;
+  return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : source;
 }
 
 /** Whether every YAML reader takes this text, unquoted, for the same string. */
 export function canBePlain(text: string, isInFlow: boolean): boolean {
-  if (!/^(?:-{0,2}[A-Za-z_/]|\d+\.\d+\.\d)(?:[\w/.=~+@,:*-]| (?! |$))*$/.test(text)) return false;
+  if (!/^(?:-{0,2}[A-Za-z_/]|\d+\.\d+\.\d)[\w/.=~+@,:* -]*$/.test(text) || / ( |$)/.test(text)) return false;
   return !(isInFlow ? /[,:]/ : /:( |$)/).test(text) && resolvePlain(text) === text;
 }

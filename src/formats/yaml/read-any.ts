@@ -1,17 +1,19 @@
-import { CST, isAlias, isMap, isScalar, parseDocument } from 'yaml';
+import { Composer, CST, isAlias, isMap, isScalar, Lexer, Parser } from 'yaml';
 import type { ParsedNode, Scalar as LibraryScalar, YAMLMap, YAMLSeq } from 'yaml';
 import { FormatError } from '../format';
-import { limits } from '../limits';
+import { limits, mebibytes, tooDeep } from '../limits';
 import { resolvePlain } from './plain-scalar';
 import { emptyScalar } from './tree';
 import type { Member, Scalar, YamlNode } from './tree';
 
 interface Reading {
   text: string;
-  /** With the number of values that each stands for. */
-  anchors: Map<string, { node: YamlNode; size: number }>;
+  /** With the number of values, and of levels, that each stands for. */
+  anchors: Map<string, { node: YamlNode; size: number; height: number }>;
   values: number;
   aliased: number;
+  /** The lowest level that the node being read has reached. */
+  deepest: number;
 }
 
 const styles: Record<string, Scalar['style'] | undefined> = {
@@ -23,11 +25,13 @@ const styles: Record<string, Scalar['style'] | undefined> = {
 
 /** Reads one document with the yaml library. Scalars are left as text, to be resolved as Kubernetes does. */
 export function readAny(text: string): YamlNode {
-  refuseDeepBrackets(text);
-  const options = { schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true, prettyErrors: false };
-  const { contents, errors } = parseDocument(text, { ...options, logLevel: 'silent' });
-  const [error] = errors;
-  if (error?.code === 'RESOURCE_EXHAUSTION') throw tooDeep(error.pos[0]);
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
+  const [document, second] = composer.compose(tokensOf(text), true, text.length);
+  if (second) {
+    const message = 'invalid YAML: a second document starts without a `---` line';
+    throw new FormatError('syntax', second.range[0], message, 'Put one before it.');
+  }
+  const error = document?.errors[0];
   if (error) {
     // The library's message may quote the source, which may be a secret.
     const cause = error.message.replace(/(scalar|token|characters?|sequence)\b:? .*/s, '$1').toLowerCase();
@@ -38,40 +42,57 @@ export function readAny(text: string): YamlNode {
       'Correct the syntax at this line.',
     );
   }
-  return convert(contents, 0, 0, { text, anchors: new Map(), values: 0, aliased: 0 });
+  const reading = { text, anchors: new Map(), values: 0, aliased: 0, deepest: 0 };
+  return convert(document?.contents ?? null, 0, 0, reading);
 }
 
-// The library would spend seconds and gigabytes on such a run before it gave up.
-function refuseDeepBrackets(text: string): void {
-  const run = new RegExp(String.raw`(?:[[{]\s{0,80}(?:"?\w{1,40}"?: ?)?|- ){${limits.depth * 5}}`).exec(text);
-  if (run) throw tooDeep(run.index);
+// Fed one token at a time, so that the library is stopped before it runs out of memory or stack.
+function* tokensOf(text: string): Generator<CST.Token> {
+  if (text.length > limits.libraryLength) throw tooLarge(0, mebibytes(limits.libraryLength));
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
+    if (++count > limits.libraryTokens) throw tooLarge(parser.offset, `${limits.libraryTokens} tokens`);
+    // The stack also holds the document and a scalar.
+    if (parser.stack.length > limits.depth + 2) throw tooDeep(parser.offset);
+  }
+  yield* parser.end();
 }
 
-function tooDeep(offset: number): FormatError {
-  const message = `the document is nested more than ${limits.depth} levels deep`;
-  return new FormatError('limit', offset, message, 'Flatten it, or leave the file out.');
+function tooLarge(offset: number, limit: string): FormatError {
+  const message = `the document is larger than ${limit}, the limit for all but simple block-style YAML`;
+  return new FormatError('limit', offset, message, 'Split it into several documents.');
 }
 
 function convert(node: ParsedNode | null, offset: number, depth: number, reading: Reading): YamlNode {
   if (!node) return emptyScalar(offset);
   const [start, end] = node.range;
   if (depth > limits.depth) throw tooDeep(start);
-  if (isAlias(node)) return { kind: 'alias', target: follow(node.source, start, reading), start, end };
+  if (isAlias(node)) return { kind: 'alias', target: follow(node.source, start, depth, reading), start, end };
 
-  const valuesBefore = reading.values++;
+  const [valuesBefore, deepestBefore] = [reading.values++, reading.deepest];
+  reading.deepest = depth;
   const converted = isScalar(node)
     ? scalarOf(node, offset, reading.text)
     : collectionOf(node, depth, reading);
-  if (node.anchor) reading.anchors.set(node.anchor, { node: converted, size: reading.values - valuesBefore });
+  const [size, height] = [reading.values - valuesBefore, reading.deepest - depth];
+  if (node.anchor) reading.anchors.set(node.anchor, { node: converted, size, height });
+  reading.deepest = Math.max(reading.deepest, deepestBefore);
   return converted;
 }
 
-function follow(name: string, offset: number, reading: Reading): YamlNode {
+function follow(name: string, offset: number, depth: number, reading: Reading): YamlNode {
   const anchor = reading.anchors.get(name);
   if (!anchor) {
     const message = `invalid YAML: no anchor is complete before the alias *${name}`;
     throw new FormatError('syntax', offset, message, 'Define the anchor first, or quote the value.');
   }
+  reading.deepest = Math.max(reading.deepest, depth + anchor.height);
+  if (reading.deepest > limits.depth) throw tooDeep(offset);
   reading.values += anchor.size;
   reading.aliased += anchor.size;
   if (reading.aliased > limits.aliasExpansion) {

@@ -1,12 +1,18 @@
-// A fast path for the YAML that kubeadm and most people write: block maps and lists of one-line scalars. It
-// is many times faster than the library, which reads whatever this declines, and gives the same tree.
+// A fast path for the YAML that kubeadm and most people write: block maps and lists of one-line scalars and
+// literal blocks. It is many times faster and smaller than the library, which reads whatever this declines,
+// and gives the same tree.
+import { FormatError } from '../format';
 import { limits } from '../limits';
+import { lineEnd, nextLineStart } from '../text';
 import { resolvePlain } from './plain-scalar';
 import { emptyScalar } from './tree';
-import type { Collection, Member, YamlNode } from './tree';
+import type { Collection, Member, Scalar, YamlNode } from './tree';
 
-const UNUSUAL_CHARACTER = /[^\n\r -~\u00a1-\u2027\u2030-\ud7ff]|\r(?!\n)/;
+const UNUSUAL_BREAK = /\r(?!\n)|[\u2028\u2029]/;
+const UNUSUAL_CHARACTER = /[^ -~\u00a1-\u167f\u1681-\u1fff\u2010-\u2027\u2030-\u205e\u3001-\udfff]/;
 const LINE = /^( *)[^ #\r\n].*/gm;
+const SPACES = / */y;
+const LITERAL_HEADER = /^\|(-?) *$/;
 const KEY = /(\w[\w./-]{0,255}):(?: +|$)/my;
 const DASH = /-(?: +|$)/my;
 const QUOTED_OR_EMPTY = /^("[^"\\]*"|'[^']*'|\{\}|\[\])(?: +#.*| *)$/;
@@ -21,19 +27,28 @@ interface Line {
 
 interface Cursor {
   text: string;
-  lines: Line[];
-  at: number;
+  line: Line | undefined;
+  values: number;
 }
 
 export function readSimple(text: string): YamlNode | undefined {
-  if (UNUSUAL_CHARACTER.test(text)) return undefined;
-  const lines: Line[] = [];
-  for (const { 0: line, 1: spaces = '', index } of text.matchAll(LINE)) {
-    lines.push({ start: index + spaces.length, indent: spaces.length, end: index + line.length });
-  }
-  const cursor = { text, lines, at: 0 };
+  if (UNUSUAL_BREAK.test(text)) return undefined;
+  const cursor = { text, line: lineFrom(text, 0), values: 0 };
   const root = readCollection(cursor, 0);
-  return cursor.at === lines.length ? root : undefined;
+  return cursor.line ? undefined : root;
+}
+
+function lineFrom(text: string, offset: number): Line | undefined {
+  const match = matchAt(LINE, text, offset);
+  if (!match) return undefined;
+  const { 0: line, 1: spaces = '', index } = match;
+  return { start: index + spaces.length, indent: spaces.length, end: index + line.length };
+}
+
+function countValue(cursor: Cursor, offset: number): void {
+  if (++cursor.values <= limits.documentValues) return;
+  const message = `the document has more than ${limits.documentValues} values`;
+  throw new FormatError('limit', offset, message, 'Split it into several documents.');
 }
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
@@ -42,26 +57,26 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
 }
 
 function readCollection(cursor: Cursor, depth: number): Collection | undefined {
-  const { text, lines } = cursor;
-  const first = lines[cursor.at];
+  const { text, line: first } = cursor;
   if (!first || depth >= limits.depth) return undefined;
   const { start, indent } = first;
   const isList = matchAt(DASH, text, start) !== null;
   const members: Member[] = [];
 
-  for (let line: Line | undefined = first; line && line.indent >= indent; line = lines[cursor.at]) {
+  for (let line: Line | undefined = first; line && line.indent >= indent; line = cursor.line) {
     if (line.indent > indent) return undefined;
     const opening = matchAt(isList ? DASH : KEY, text, line.start);
     // A list may be indented no further than its key, so the next key ends it.
     if (!opening) break;
     const { index, 0: matched, 1: key } = opening;
     const afterIndicator = index + (key?.length ?? 0) + 1;
+    countValue(cursor, index);
     line.start += matched.length;
     line.indent += matched.length;
 
     let value: YamlNode | undefined;
     if (line.start === line.end || text[line.start] === '#') {
-      const next = lines[++cursor.at];
+      const next = (cursor.line = lineFrom(text, line.end));
       const isNested =
         next &&
         (next.indent > indent || (!isList && next.indent === indent && matchAt(DASH, text, next.start)));
@@ -69,8 +84,12 @@ function readCollection(cursor: Cursor, depth: number): Collection | undefined {
     } else if (isList && matchAt(KEY, text, line.start)) {
       value = readCollection(cursor, depth + 1);
     } else {
-      value = readValue(text.slice(line.start, line.end), line.start);
-      cursor.at++;
+      const rest = text.slice(line.start, line.end);
+      const header = LITERAL_HEADER.exec(rest);
+      value = header
+        ? readLiteral(cursor, line.start, indent, header[1] ? '' : '\n')
+        : readValue(rest, line.start);
+      if (value) cursor.line = lineFrom(text, Math.max(line.end, value.end));
     }
     if (!value) return undefined;
     members.push(
@@ -80,10 +99,41 @@ function readCollection(cursor: Cursor, depth: number): Collection | undefined {
     );
   }
   const last = members.at(-1);
-  return last && { kind: isList ? 'list' : 'map', isFlow: false, members, start, end: last.value.end };
+  if (!last) return undefined;
+  // A copy drops the spare room of a grown array, which is most of a short one.
+  return {
+    kind: isList ? 'list' : 'map',
+    isFlow: false,
+    members: members.slice(),
+    start,
+    end: last.value.end,
+  };
+}
+
+function readLiteral(cursor: Cursor, start: number, margin: number, ending: string): Scalar | undefined {
+  const { text } = cursor;
+  const spacesAt = (offset: number): number => matchAt(SPACES, text, offset)?.[0].length ?? 0;
+  const first = nextLineStart(text, start);
+  const indent = spacesAt(first);
+  const lines: string[] = [];
+  let [end, length] = [start, 0];
+  for (let at = first; at < text.length; at = nextLineStart(text, at)) {
+    const [spaces, stop] = [spacesAt(at), lineEnd(text, at)];
+    const isBlank = at + spaces === stop;
+    if (spaces < indent && text[at + spaces] === '\t') return undefined;
+    if (spaces < indent && !isBlank) break;
+    if (at === first && (isBlank || indent <= margin)) return undefined;
+    countValue(cursor, at);
+    lines.push(text.slice(at + indent, stop));
+    if (!isBlank || spaces > indent) [end, length] = [stop, lines.length];
+  }
+  // White space at the end is content or not by rules that are left to the library.
+  if (!lines[length - 1]?.trim()) return undefined;
+  return { kind: 'scalar', value: lines.slice(0, length).join('\n') + ending, style: 'literal', start, end };
 }
 
 function readValue(rest: string, start: number): YamlNode | undefined {
+  if (UNUSUAL_CHARACTER.test(rest)) return undefined;
   const delimited = QUOTED_OR_EMPTY.exec(rest)?.[1];
   if (delimited) {
     const end = start + delimited.length;

@@ -6,6 +6,11 @@ import type { Quoting, Style } from './style';
 // YAML 1.1 takes some of these for line breaks, and forbids the rest.
 const MUST_BE_ESCAPED = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
+/** Whether every reader takes each of these characters, unescaped, for itself. */
+export function canBeVerbatim(text: string): boolean {
+  return !/[^\t\n -\uffff]/.test(text) && text.search(MUST_BE_ESCAPED) < 0;
+}
+
 export function renderString(text: string, quoting: Quoting, isInFlow: boolean): string {
   if (quoting === 'plain' && canBePlain(text, isInFlow)) return text;
   if (quoting === 'single' && /^[ -~]*$/.test(text)) return `'${text.replaceAll("'", "''")}'`;

@@ -7,7 +7,15 @@ import { revise } from '../revise';
 import { indentAt, insertion, lineEnd, lineRemoval, startsLine } from '../text';
 import type { Splice } from '../text';
 import { spliceLiteralBlock } from './literal-block';
-import { needsBlock, renderBlock, renderFlow, renderKey, renderNested, renderString } from './render';
+import {
+  canBeVerbatim,
+  needsBlock,
+  renderBlock,
+  renderFlow,
+  renderKey,
+  renderNested,
+  renderString,
+} from './render';
 import { columnOf, quotingIn } from './style';
 import type { Style } from './style';
 import { isCollection, memberAt } from './tree';
@@ -17,8 +25,8 @@ export interface Page {
   text: string;
   root: YamlNode;
   style: Style;
-  /** What the string at `path` would be if `splice` were made. */
-  readAfter(splice: Splice, path: Path): string | undefined;
+  /** The string that is the first item of this list, if it is one. */
+  readItem(list: string): string | undefined;
 }
 
 /** A value with the collection that holds it. */
@@ -39,7 +47,7 @@ export function spliceYaml(page: Page, operation: Operation): Splice[] {
   if (member.value.isShared) throw sharedAnchor(member.value.start);
   return operation.op === 'remove'
     ? remove(page, { parent, member }, parentSlot)
-    : replace(page, { parent, member }, operation.path, operation.value);
+    : replace(page, { parent, member }, operation.value);
 }
 
 function descend(root: YamlNode, path: Path): { node: YamlNode; slot?: Slot } {
@@ -77,7 +85,7 @@ function add(
 ): Splice[] {
   const addition = typeof key === 'number' ? [value] : { [key]: value };
   // kubeadm writes `controllerManager: {}`, and block style once it has content.
-  if (slot && parent.members.length === 0) return replace(page, slot, [], addition);
+  if (slot && parent.members.length === 0) return replace(page, slot, addition);
 
   const { text } = page;
   const style = page.style.isJson ? page.style : { ...page.style, quoting: quotingIn(parent) };
@@ -111,11 +119,11 @@ function positionOfKey({ members }: Collection, key: string): number {
   return isSorted && !isByChance && index >= 0 ? index : keys.length;
 }
 
-function replace(page: Page, { parent, member }: Slot, path: Path, value: Json): Splice[] {
+function replace(page: Page, { parent, member }: Slot, value: Json): Splice[] {
   const { text, style } = page;
   const old = member.value;
   if (old.kind === 'scalar' && typeof old.value === 'string' && typeof value === 'string') {
-    return [replaceString(page, old, path, value, parent.isFlow)];
+    return [replaceString(page, { parent, member }, old, value)];
   }
   if (parent.isFlow) {
     const indent = style.isJson && startsLine(text, member.start) ? indentAt(text, member.start) : undefined;
@@ -132,14 +140,19 @@ function replace(page: Page, { parent, member }: Slot, path: Path, value: Json):
   return [{ ...oldValue, text: '' }, insertion(lineEnd(text, old.end), lines.join(''))];
 }
 
-function replaceString(page: Page, old: Scalar, path: Path, value: string, isInFlow: boolean): Splice {
+function replaceString(page: Page, { parent, member }: Slot, old: Scalar, value: string): Splice {
   const { text } = page;
+  const isInFlow = parent.isFlow;
   const whole = (raw: string): Splice => ({ start: old.start, end: old.end, text: raw });
   const block = old.style === 'literal' && spliceLiteralBlock(text, old, value, page.style.newline);
   if (block) return block;
-  // A command line keeps its folds and its escapes.
-  if (/\s/.test(String(old.value))) {
-    const read = (raw: string): string | undefined => page.readAfter(whole(raw), path);
+  // A command line keeps its folds and its escapes. JSON allows no bare tab, and YAML readers differ over
+  // what a plain scalar may hold between brackets.
+  const isRevisable = canBeVerbatim(value) && !(isInFlow && (old.style === 'plain' || value.includes('\t')));
+  if (isRevisable && /\s/.test(String(old.value))) {
+    // The scalar is read by itself, since reading the whole document for each edit would be quadratic.
+    const read = (raw: string): string | undefined =>
+      page.readItem(isInFlow ? `[${raw}]` : `${' '.repeat(columnOf(text, member.start))}- ${raw}\n`);
     const revised = revise(text.slice(old.start, old.end), String(old.value), value, read);
     if (revised !== undefined) return whole(revised);
   }
@@ -152,7 +165,7 @@ function remove(page: Page, { parent, member }: Slot, parentSlot: Slot | undefin
   const index = parent.members.indexOf(member);
   if (parent.isFlow) return removeItem(text, bracketsOf(parent), index);
   if (parentSlot && parent.members.length === 1)
-    return replace(page, parentSlot, [], parent.kind === 'map' ? {} : []);
+    return replace(page, parentSlot, parent.kind === 'map' ? {} : []);
   const next = parent.members[index + 1];
   // The first key of a list item shares its line with the dash.
   if (next && !startsLine(text, member.start)) return [{ start: member.start, end: next.start, text: '' }];
