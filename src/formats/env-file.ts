@@ -13,7 +13,7 @@ interface Assignment extends Range {
 
 const NAME = /[ \t\r\n]*(?:[#;](?:\\[^]|[^\\\r\n])*\\?|([^\r\n][^=\r\n]*)(=)?)/y;
 const QUOTED = /[ \t]*(?:'([^']*)('?)|"((?:\\[^]|[^"\\])*)\\?("?))/y;
-const UNQUOTED = /[ \t]*((?:\\[^]|[^\\\r\n])*)\\?/y;
+const UNQUOTED = /[ \t]*((?:\\[^]?|[^\\\r\n])*)/y;
 
 export const envFile: Format = { name: 'environment file', parse };
 
@@ -68,7 +68,7 @@ function readValue(text: string, start: number): { value: string; end: number; i
     end += matched.length;
   }
   const [matched = '', rest = ''] = matchAt(UNQUOTED, text, end) ?? [];
-  value += rest.replace(/\\[\r\n]|\\([^])|(?<![ \t])[ \t]+$/g, '$1');
+  value += rest.replace(/\\[\r\n]|\\([^]?)|[ \t]+$|([ \t]+)/g, '$1$2');
   return { value, end: end + matched.length, isClosed };
 }
 

@@ -1,4 +1,6 @@
 const MOST_TRIES = 20;
+// A backward search costs the product of the two lengths.
+const LONGEST_NEEDLE = 200;
 
 /**
  * Changes part of a string without touching the rest of its source, so that its line breaks, quotes and
@@ -21,11 +23,12 @@ export function revise(
 
   const old = before.slice(head, before.length - tail);
   const replacement = after.slice(head, after.length - tail);
-  let at = old === '' ? -1 : raw.lastIndexOf(old);
+  const needle = old.slice(0, LONGEST_NEEDLE);
+  let at = old === '' ? -1 : raw.lastIndexOf(needle);
   for (let tries = 0; at >= 0 && tries < MOST_TRIES; tries++) {
     const candidate = raw.slice(0, at) + replacement + raw.slice(at + old.length);
-    if (read(candidate) === after) return candidate;
-    at = at === 0 ? -1 : raw.lastIndexOf(old, at - 1);
+    if (raw.startsWith(old, at) && read(candidate) === after) return candidate;
+    at = at === 0 ? -1 : raw.lastIndexOf(needle, at - 1);
   }
   return undefined;
 }

@@ -26,6 +26,7 @@ const styles: Record<string, Scalar['style'] | undefined> = {
 /** Reads one document with the yaml library. Scalars are left as text, to be resolved as Kubernetes does. */
 export function readAny(text: string): YamlNode {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
+  keepFirstErrorOnly(composer);
   const [document, second] = composer.compose(tokensOf(text), true, text.length);
   if (second) {
     const message = 'invalid YAML: a second document starts without a `---` line';
@@ -44,6 +45,19 @@ export function readAny(text: string): YamlNode {
   }
   const reading = { text, anchors: new Map(), values: 0, aliased: 0, deepest: 0 };
   return convert(document?.contents ?? null, 0, 0, reading);
+}
+
+// The library would keep an Error, with its stack, for each of a million faults. It has no option against
+// that, so its private handler is wrapped.
+function keepFirstErrorOnly(composer: Composer): void {
+  const report: unknown = Reflect.get(composer, 'onError');
+  if (typeof report !== 'function') return;
+  let hasFailed = false;
+  Reflect.set(composer, 'onError', (source: unknown, code: string, message: string, isWarning?: boolean) => {
+    if (hasFailed || isWarning) return;
+    hasFailed = true;
+    Reflect.apply(report, composer, [source, code, message]);
+  });
 }
 
 // Fed one token at a time, so that the library is stopped before it runs out of memory or stack.
