@@ -14,28 +14,37 @@ export interface Expectation {
   value: string;
 }
 
+/** Lies in the target of a `copy-tree` until its transaction ends, which is how an interrupted one is known. */
+export const COPY_MARKER = '.kubeadm-patcher-copy';
+
 export type Action =
   | Edit
   | { kind: 'create'; path: string; text: string }
-  | { kind: 'delete'; path: string }
-  | { kind: 'link'; path: string; to: string }
   | { kind: 'mkdir'; path: string }
   | { kind: 'move'; from: string; to: string }
   | { kind: 'copy'; from: string; to: string }
   | { kind: 'copy-tree'; from: string; to: string; overwrite: boolean }
   | { kind: 'restart'; unit: string; expect?: Expectation }
+  /** A warning that holds once the fix is made. */
+  | { kind: 'caveat'; message: string; remedy: string }
   /** Stands for an edit that cannot be made safely, and voids the fix that holds it. */
   | { kind: 'refuse'; error: PatcherError };
+
+export interface Fix {
+  /** Completes "`kubeadm-patcher repair` ...", as in "moves it to /opt". */
+  does: string;
+  /** All of these are carried out, or none. */
+  actions: Action[];
+}
 
 export interface Fault {
   severity: Severity;
   message: string;
   /** The evidence. */
   detail?: string | undefined;
-  remedy: string;
   location?: Location | undefined;
-  /** All of these are carried out, or none. */
-  fix?: Action[] | undefined;
+  /** What the operator should do; or what the command can do for them. */
+  remedy: string | Fix;
   /** It keeps a static pod from starting, so kubeadm cannot finish until it is mended. */
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
@@ -47,12 +56,16 @@ export interface Finding extends Fault {
   rule: string;
 }
 
+export function actionsOf({ remedy }: Fault): Action[] {
+  return typeof remedy === 'string' ? [] : remedy.actions;
+}
+
 export function refuse(error: PatcherError): Action[] {
   return [{ kind: 'refuse', error }];
 }
 
-export function refusalIn(fix: Action[] | undefined): PatcherError | undefined {
-  return fix?.find((action) => action.kind === 'refuse')?.error;
+export function refusalOf(fault: Fault): PatcherError | undefined {
+  return actionsOf(fault).find((action) => action.kind === 'refuse')?.error;
 }
 
 export function findingFrom(rule: string, error: PatcherError, severity: Severity = 'unknown'): Finding {

@@ -1,0 +1,70 @@
+// One view of a container, whether it stands in a manifest or kubeadm has yet to write it from a config.
+import { posix } from 'node:path';
+import type { Action } from '../finding';
+import type { Field } from '../formats/field';
+import { cleanPath, isWithin, probe } from './host-view';
+import type { Host } from './host-view';
+import type { Flags } from './setting';
+
+export const CONTROLLER_MANAGER = 'kube-controller-manager';
+export const API_SERVER = 'kube-apiserver';
+
+export interface Volume {
+  name: string;
+  hostPath: string;
+  mountPath: string;
+  isReadOnly: boolean;
+  /** The hostPath's `type`. Empty if it has none. */
+  type: string;
+}
+
+export interface HostMount extends Volume {
+  /** Where the hostPath is written. */
+  field: Field;
+  /** kubeadm adds it by itself. */
+  isBuiltIn?: boolean;
+}
+
+export interface Component {
+  /** The control-plane program that it runs; or else the container's name. */
+  name: string;
+  field: Field;
+  flags: Flags;
+  mounts: HostMount[];
+  /** Has the volume mounted. The first of `replaced` is moved to serve as it, and the others go. */
+  mount(volume: Volume, replaced?: readonly HostMount[]): Action[];
+  unmount(mount: HostMount): Action[];
+}
+
+/** The innermost mount that holds a path of the container. */
+export function mountHolding<M extends Volume>(mounts: readonly M[], path: string): M | undefined {
+  return mounts
+    .filter(({ mountPath }) => isWithin(path, cleanPath(mountPath)))
+    .sort((a, b) => cleanPath(b.mountPath).length - cleanPath(a.mountPath).length)[0];
+}
+
+/** Where a path inside a mount lies on the host. */
+export function hostPathOf(mount: Volume, path: string): string {
+  return cleanPath(posix.join(mount.hostPath, path.slice(cleanPath(mount.mountPath).length)));
+}
+
+/** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */
+export function whyUnmountable(host: Host, { hostPath, type }: Volume): string | undefined {
+  if (!hostPath.startsWith('/')) return `The hostPath "${hostPath}" is not an absolute path.`;
+  const { state, entry, reason = '' } = probe(host, hostPath);
+  if (entry) {
+    const needed = type.startsWith('Directory') ? 'directory' : type.startsWith('File') ? 'file' : entry.kind;
+    return entry.kind === needed
+      ? undefined
+      : `The volume's type is ${type}, but the path is not a ${needed}.`;
+  }
+  if (state === 'blocked') return `${reason}, and the path does not exist.`;
+  if (state === 'dangling') return `${reason}.`;
+  // A profile does not say what exists.
+  if (type === '' || type === 'DirectoryOrCreate' || host.kind === 'profile') return undefined;
+  if (type !== 'FileOrCreate') return `The volume's type is ${type}, and the path does not exist.`;
+  const parent = posix.dirname(hostPath);
+  return probe(host, parent).entry
+    ? undefined
+    : `The kubelet creates the file, but not ${parent}, which is missing.`;
+}

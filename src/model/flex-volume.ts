@@ -1,0 +1,58 @@
+// How a controller manager reaches its FlexVolume drivers.
+import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from './component';
+import type { Component, HostMount, Volume } from './component';
+import { cleanPath } from './host-view';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from './paths';
+import { flagOf } from './setting';
+import type { Setting } from './setting';
+
+const USUAL_PATH = /\/(kubelet-plugins\/volume\/exec|volumeplugins|flexvolume)$/;
+
+export interface FlexVolumeUse {
+  component: Component;
+  flag: Setting | undefined;
+  /** Where it looks, inside the container. */
+  containerPath: string;
+  /** The mount that holds that path. */
+  serving: HostMount | undefined;
+  /** The mounts that are there for the drivers alone, whether or not they serve. The serving one is first. */
+  volumes: HostMount[];
+  /** The host's directory that it uses, or is meant to. Nothing if it has neither flag nor volume. */
+  directory: string | undefined;
+}
+
+export function flexVolume(directory: string): Volume {
+  return {
+    name: FLEX_VOLUME_NAME,
+    hostPath: directory,
+    mountPath: directory,
+    isReadOnly: false,
+    type: 'DirectoryOrCreate',
+  };
+}
+
+/** Nothing for any other component. */
+export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined {
+  if (component.name !== CONTROLLER_MANAGER) return undefined;
+  const flag = flagOf(component.flags, FLEX_VOLUME_FLAG);
+  const containerPath = cleanPath(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR);
+  const serving = mountHolding(component.mounts, containerPath);
+
+  const isFlexPath = (path: string): boolean =>
+    cleanPath(path) === containerPath || USUAL_PATH.test(cleanPath(path));
+  const byPath = component.mounts.filter(
+    ({ hostPath, mountPath }) => isFlexPath(hostPath) || isFlexPath(mountPath),
+  );
+  const found =
+    byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);
+  const volumes = found.toSorted((a, b) => Number(b === serving) - Number(a === serving));
+
+  const meant = flag?.value ?? volumes[0]?.hostPath;
+  const isServed = serving !== undefined && meant !== undefined;
+  const directory = isServed
+    ? hostPathOf(serving, containerPath)
+    : meant === undefined
+      ? meant
+      : cleanPath(meant);
+  return { component, flag, containerPath, serving, volumes, directory };
+}

@@ -1,0 +1,99 @@
+// What lies at /var/lib/kubelet, now and after a reboot, and whether its data could be moved.
+import { posix } from 'node:path';
+import { resolve } from '../host/files';
+import { mountAt, optionValue } from '../host/mounts';
+import type { Mount } from '../host/mounts';
+import { holdersOf, processesNamed } from '../host/processes';
+import { run } from '../host/programs';
+import { freeBytes, usageOf } from '../host/space';
+import { bytesOf, cleanPath, has, isWithin } from './host-view';
+import type { Host } from './host-view';
+import type { Kubelet } from './kubelet';
+import { KUBELET_ROOT, KUBELET_UNIT, UNITS_DIR } from './paths';
+import { readUnit, valuesOf } from './unit';
+
+export const ROOT_MOUNT_UNIT = 'var-lib-kubelet.mount';
+
+export interface KubeletRoot {
+  /** After links. */
+  path: string;
+  isOwnFilesystem: boolean;
+  /** The directory that is bind-mounted there now. */
+  boundFrom: string | undefined;
+  /** What a mount unit or fstab puts there, and whether that happens before the kubelet starts. */
+  declared: { source: string; file: string; isAtBoot: boolean } | undefined;
+}
+
+export function readKubeletRoot(host: Host, kubelet: Kubelet | undefined): KubeletRoot {
+  const { path } = resolve(host.files, KUBELET_ROOT);
+  const mount = mountAt(host.mounts(), path);
+  const isMountPoint = mount?.point === path;
+  const source = isMountPoint ? sourceOf(host.mounts(), mount) : undefined;
+  return {
+    path,
+    isOwnFilesystem: isMountPoint && source === undefined,
+    // The kubelet binds its root onto itself, to share it.
+    boundFrom: source === path ? undefined : source,
+    declared: fromUnit(host, kubelet) ?? fromFstab(host),
+  };
+}
+
+/** The directory that a bind mount shows. Nothing for a filesystem or subvolume of its own. */
+function sourceOf(mounts: readonly Mount[], mount: Mount): string | undefined {
+  if (optionValue(mount, 'subvol') === mount.root) return undefined;
+  const sources = mounts
+    .slice(0, mounts.indexOf(mount))
+    .filter((other) => other.device === mount.device && isWithin(mount.root, other.root))
+    .filter((other) => !isWithin(other.point, mount.point))
+    .map((other) => posix.join(other.point, posix.relative(other.root, mount.root)));
+  if (sources.includes(mount.point)) return mount.point;
+  return sources.at(-1) ?? (mount.root === '/' ? undefined : mount.root);
+}
+
+function fromUnit(host: Host, kubelet: Kubelet | undefined): KubeletRoot['declared'] {
+  const unit = readUnit(host, ROOT_MOUNT_UNIT);
+  const what = unit && valuesOf(unit, 'Mount', 'What').at(-1);
+  const file = what?.field.document.source.name;
+  // A unit under /run is gone after a reboot, or else is generated from fstab.
+  if (!what || file === undefined || isWithin(file, '/run')) return undefined;
+  const mentions = (key: string, accepts: (word: string) => boolean): boolean =>
+    kubelet !== undefined &&
+    valuesOf(kubelet.service.unit, 'Unit', key).some(({ value }) => value.split(/\s+/).some(accepts));
+  const isRequired =
+    mentions('RequiresMountsFor', (word) => isWithin(cleanPath(word), KUBELET_ROOT)) ||
+    ['Requires', 'BindsTo', 'Wants'].some((key) => mentions(key, (word) => word === ROOT_MOUNT_UNIT));
+  const isEnabled = ['local-fs.target', 'multi-user.target', KUBELET_UNIT].some((target) =>
+    ['wants', 'requires'].some((kind) => has(host, `${UNITS_DIR}/${target}.${kind}/${ROOT_MOUNT_UNIT}`)),
+  );
+  return { source: cleanPath(what.value), file, isAtBoot: isRequired || isEnabled };
+}
+
+function fromFstab(host: Host): KubeletRoot['declared'] {
+  const lines = (bytesOf(host, '/etc/fstab')?.toString() ?? '')
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/));
+  const [source, , , options = ''] =
+    lines.findLast(
+      ([first = '#', point = '']) => !first.startsWith('#') && cleanPath(point) === KUBELET_ROOT,
+    ) ?? [];
+  if (source === undefined) return undefined;
+  return { source: cleanPath(source), file: '/etc/fstab', isAtBoot: !options.split(',').includes('noauto') };
+}
+
+/** Why the data under a directory is in use. Open files would keep the old view after a move. */
+export function whyInUse(host: Host, directory: string): string | undefined {
+  if (host.kind === 'live') {
+    const state = run('systemctl', ['is-active', KUBELET_UNIT]).output;
+    if (/^(de)?activ|^reload/.test(state) || processesNamed('kubelet').length > 0)
+      return 'the kubelet is running';
+  }
+  const beneath = host.mounts().find(({ point }) => point !== directory && isWithin(point, directory));
+  if (beneath) return `${beneath.point} is mounted beneath it`;
+  const holders = host.kind === 'live' ? holdersOf(directory) : [];
+  return holders.length > 0 ? `it is held open by ${holders.join(', ')}` : undefined;
+}
+
+/** How many more bytes a copy would need than are free. */
+export function spaceShortfall(host: Host, from: string, to: string): number {
+  return Math.max(0, usageOf(host, from).bytes - usageOf(host, to).bytes - freeBytes(host, to));
+}

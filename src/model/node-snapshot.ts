@@ -1,0 +1,99 @@
+import type { ClusterState } from '../cluster/state';
+import type { Json } from '../data';
+import { attempt, PatcherError } from '../errors';
+import { rootOf } from '../formats/field';
+import { parseDocuments, prospectiveDocument } from '../formats/source';
+import type { Source } from '../formats/source';
+import { yaml } from '../formats/yaml';
+import { has } from './host-view';
+import type { Host } from './host-view';
+import { kubeadmDocument } from './kubeadm-api';
+import { readKubeadmConfig } from './kubeadm-config';
+import type { ConfigContext, KubeadmConfig } from './kubeadm-config';
+import { effective, readKubelet, STATIC_POD_PATH } from './kubelet';
+import type { Kubelet } from './kubelet';
+import { HOOK_PATH_UNIT, MANIFESTS_DIR, UNITS_DIR } from './paths';
+import { readCniLoaders } from './runtime';
+import type { Snapshot } from './snapshot';
+import { readStaticPods } from './static-pods';
+import { readStoredState } from './stored-state';
+import type { KubernetesVersion } from './version';
+import { wantsCni } from './wanted';
+import type { Wanted } from './wanted';
+import { readWorkload } from './workload';
+import type { Workload } from './workload';
+
+export interface NodeInputs {
+  host: Host;
+  wanted: Wanted;
+  /** From --kubernetes-version, or the installed kubeadm. */
+  version: KubernetesVersion | undefined;
+  config?: Source | undefined;
+  reference?: Source | undefined;
+  cluster?: ClusterState | undefined;
+  liveWorkloads?: readonly Json[] | undefined;
+  addresses: () => string[] | undefined;
+}
+
+export function readNode(inputs: NodeInputs): Snapshot {
+  const { host, wanted } = inputs;
+  const problems: PatcherError[] = [];
+  const found = kubeletOrProblem(inputs, problems);
+  const manifests = (found && effective(found, STATIC_POD_PATH)?.value) ?? MANIFESTS_DIR;
+  const { pods: staticPods, problems: unreadable } = readStaticPods(host, manifests);
+  problems.push(...unreadable);
+  const pods = staticPods.map(({ original }) => original.pod);
+
+  const running = pods.find(({ version }) => version)?.version;
+  const context = { host, version: inputs.version, fallbackVersion: running };
+  const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, problems);
+  const given = inputs.config && readNamedConfig(inputs.config, context);
+  const reference = inputs.reference && attempt(() => readNamedConfig(inputs.reference, context));
+  const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;
+
+  // Mid-upgrade the kubelet is the last to move, so the oldest known version is the one to write for.
+  const minors = [running, version].flatMap((each) => each?.minor ?? []);
+  const kubelet = found && { ...found, release: minors.length > 0 ? Math.min(...minors) : undefined };
+  return {
+    host,
+    wanted,
+    version,
+    pods,
+    configs: given ? [given] : [],
+    workloads: (inputs.liveWorkloads ?? []).flatMap(liveWorkload),
+    cniLoaders: () => readCniLoaders(host, kubelet, wantsCni(wanted)),
+    node: {
+      staticPods,
+      kubelet,
+      reference: reference instanceof PatcherError ? undefined : reference,
+      hasHook: attempt(() => has(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`)) === true,
+      addresses: inputs.addresses,
+    },
+    cluster,
+    problems,
+  };
+}
+
+/** A kubelet that cannot be read stops nothing else, unless the operator asked to change it. */
+function kubeletOrProblem({ host, wanted }: NodeInputs, problems: PatcherError[]): Kubelet | undefined {
+  const kubelet = attempt(() => readKubelet(host));
+  if (!(kubelet instanceof PatcherError)) return kubelet;
+  if (wanted.nodeIp !== undefined || wanted.kubeletRootDir !== undefined) throw kubelet;
+  problems.push(kubelet);
+  return undefined;
+}
+
+function readNamedConfig(source: Source | undefined, context: ConfigContext): KubeadmConfig | undefined {
+  if (!source) return undefined;
+  const roots = parseDocuments(source).map(rootOf);
+  const config = readKubeadmConfig(roots, context);
+  // An UpgradeConfiguration is kubeadm's, but says nothing that matters here.
+  if (config || roots.some((root) => kubeadmDocument(root))) return config;
+  const remedy = 'Name the file that you give to `kubeadm --config`; for other files, use `patch`.';
+  throw new PatcherError('usage', 'this is not a kubeadm config', remedy, { file: source.name, line: 1 });
+}
+
+export function liveWorkload(data: Json): Workload[] {
+  const source: Source = { name: 'the cluster', text: '', format: yaml, home: { kind: 'file', path: '' } };
+  return [readWorkload(rootOf(prospectiveDocument(source, data)), true) ?? []].flat();
+}

@@ -1,0 +1,176 @@
+import { textAt, valueAt } from '../data';
+import type { Json } from '../data';
+import { PatcherError } from '../errors';
+import { refuse } from '../finding';
+import type { Action } from '../finding';
+import { child, insertSorted, itemsOf, locationOf, remove, set, textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import { API_SERVER, CONTROLLER_MANAGER } from './component';
+import type { Component, HostMount, Volume } from './component';
+import { commandLineOf, containerFlags, isProgram } from './container-flags';
+import type { CommandLine } from './container-flags';
+import { refuseTemplate } from './template';
+import { versionOfImage } from './version';
+import type { KubernetesVersion } from './version';
+
+const CONTROL_PLANE = [CONTROLLER_MANAGER, API_SERVER, 'kube-scheduler', 'etcd'];
+
+export interface Pod {
+  /** `namespace/name` */
+  id: string;
+  name: string;
+  field: Field;
+  containers: Component[];
+  isControlPlane: boolean;
+  version: KubernetesVersion | undefined;
+}
+
+export function isPod(root: Field): boolean {
+  return textOf(root, 'kind') === 'Pod' && textOf(root, 'apiVersion') === 'v1';
+}
+
+export function readPod(root: Field): Pod {
+  const name = textOf(root, 'metadata', 'name') ?? '';
+  const containers = containersOf(root).map((container) => componentOf(root, container));
+  const versioned = containers.find((each) => each.name !== 'etcd' && CONTROL_PLANE.includes(each.name));
+  return {
+    id: `${textOf(root, 'metadata', 'namespace') ?? 'default'}/${name}`,
+    name,
+    field: root,
+    containers,
+    isControlPlane: containers.some((each) => CONTROL_PLANE.includes(each.name)),
+    version: versionOfImage(versioned && textOf(versioned.field, 'image')),
+  };
+}
+
+function containersOf(pod: Field): Field[] {
+  return [...itemsOf(pod, 'spec', 'containers'), ...itemsOf(pod, 'spec', 'initContainers')];
+}
+
+function componentOf(pod: Field, container: Field): Component {
+  const line = commandLineOf(container);
+  const { name, program } = identify(container, line);
+  const volumes = itemsOf(pod, 'spec', 'volumes');
+  const entries = new Map<HostMount, Entries>();
+  for (const mount of itemsOf(container, 'volumeMounts')) {
+    const volume = volumes.find((each) => textOf(each, 'name') === textOf(mount, 'name'));
+    if (volume && valueAt(volume.value, ['hostPath']))
+      entries.set(hostMountOf(volume, mount), { volume, mount });
+  }
+  if (CONTROL_PLANE.includes(name)) {
+    // In a script, `${NAME}` is the shell's own.
+    const words = line.script ? [] : ['command', 'args'].map((key) => child(container, key));
+    [child(container, 'image'), ...words, child(container, 'volumeMounts'), ...volumes].forEach(
+      refuseTemplate,
+    );
+  }
+  const entriesOf = (mounts: readonly HostMount[]): Entries[] =>
+    mounts.flatMap((mount) => entries.get(mount) ?? []);
+  return {
+    name,
+    field: container,
+    flags: containerFlags(container, line, program),
+    mounts: [...entries.keys()],
+    mount: (volume, replaced = []) => mountVolume(pod, container, volume, entriesOf(replaced)),
+    unmount: (mount) => entriesOf([mount]).flatMap((each) => unmountVolume(pod, each)),
+  };
+}
+
+/** The program's name, and its position among the words. */
+function identify(container: Field, { words }: CommandLine): { name: string; program: number } {
+  const hyperkube = words.findIndex((word) => isProgram(word, 'hyperkube'));
+  const subcommand = hyperkube < 0 ? undefined : words[hyperkube + 1]?.value.replace(/^(kube-)?/, 'kube-');
+  if (subcommand !== undefined) return { name: subcommand, program: hyperkube + 1 };
+  for (const [program, word] of words.entries()) {
+    const name = CONTROL_PLANE.find((each) => isProgram(word, each));
+    // A directory named etcd, say, is not the program.
+    if (name && (program === 0 || name !== 'etcd')) return { name, program };
+  }
+  const image = /([^/:@]+?)(?:-(?:amd64|arm64|arm))?(?::[^/]*|@.*)?$/.exec(
+    textOf(container, 'image') ?? '',
+  )?.[1];
+  const name = CONTROL_PLANE.find((each) => each === image) ?? textOf(container, 'name') ?? '';
+  return { name, program: itemsOf(container, 'command').length > 0 ? 0 : -1 };
+}
+
+/** The two halves of a mounted volume. */
+interface Entries {
+  volume: Field;
+  mount: Field;
+}
+
+function hostMountOf(volume: Field, mount: Field): HostMount {
+  return {
+    name: textOf(volume, 'name') ?? '',
+    hostPath: textOf(volume, 'hostPath', 'path') ?? '',
+    mountPath: textOf(mount, 'mountPath') ?? '',
+    isReadOnly: valueAt(mount.value, ['readOnly']) === true,
+    type: textOf(volume, 'hostPath', 'type') ?? '',
+    field: child(volume, 'hostPath', 'path'),
+  };
+}
+
+function mountVolume(pod: Field, container: Field, wanted: Volume, replaced: Entries[]): Action[] {
+  const isReplaced = (field: Field): boolean => replaced.some(({ mount }) => mount.value === field.value);
+  const occupant = itemsOf(container, 'volumeMounts').find(
+    (mount) => textOf(mount, 'mountPath') === wanted.mountPath && !isReplaced(mount),
+  );
+  if (occupant) return cannotMount(occupant, `another volume is mounted at ${wanted.mountPath}`);
+  const [reused, ...surplus] = replaced;
+  if (!reused) return addVolume(pod, container, wanted);
+
+  const { volume, mount } = reused;
+  if (textOf(mount, 'subPath')) return cannotMount(mount, 'the volume is mounted through a subPath');
+  // A type that demands an existing directory would stop the pod in the new place.
+  const needsType =
+    textOf(volume, 'hostPath', 'type') && textOf(volume, 'hostPath', 'path') !== wanted.hostPath;
+  return [
+    set(child(mount, 'mountPath'), wanted.mountPath),
+    set(child(volume, 'hostPath', 'path'), wanted.hostPath),
+    ...(needsType ? [set(child(volume, 'hostPath', 'type'), wanted.type)] : []),
+    ...surplus.flatMap((each) => unmountVolume(pod, each)),
+  ];
+}
+
+function addVolume(
+  pod: Field,
+  container: Field,
+  { name: usual, hostPath, mountPath, isReadOnly, type }: Volume,
+): Action[] {
+  const volumes = child(pod, 'spec', 'volumes');
+  const named = (name: string): Field | undefined =>
+    itemsOf(volumes).find((each) => textOf(each, 'name') === name);
+  const isTaken = (name: string): boolean =>
+    mountsOf(pod, name).length > 0 ||
+    (named(name) !== undefined && !valueAt(named(name)?.value, ['hostPath']));
+  let name = usual;
+  for (let suffix = 2; isTaken(name); suffix++) name = `${usual}-${suffix}`;
+
+  const nameOf = (item: Json): string | undefined => textAt(item, 'name');
+  const unused = named(name);
+  return [
+    insertSorted(
+      child(container, 'volumeMounts'),
+      { mountPath, name, ...(isReadOnly && { readOnly: true }) },
+      nameOf,
+    ),
+    ...(unused
+      ? [set(child(unused, 'hostPath', 'path'), hostPath), set(child(unused, 'hostPath', 'type'), type)]
+      : [insertSorted(volumes, { hostPath: { path: hostPath, type }, name }, nameOf)]),
+  ];
+}
+
+function unmountVolume(pod: Field, { volume, mount }: Entries): Action[] {
+  const isShared = mountsOf(pod, textOf(volume, 'name')).length > 1;
+  return isShared ? [remove(mount)] : [remove(mount), remove(volume)];
+}
+
+function mountsOf(pod: Field, name: string | undefined): Field[] {
+  return containersOf(pod)
+    .flatMap((container) => itemsOf(container, 'volumeMounts'))
+    .filter((mount) => textOf(mount, 'name') === name);
+}
+
+function cannotMount(field: Field, reason: string): Action[] {
+  return refuse(new PatcherError('unsafe-edit', reason, 'Change this mount by hand.', locationOf(field)));
+}

@@ -1,0 +1,42 @@
+// Tells from the text alone what cannot concern any rule, so that most of a repository is never parsed.
+import { probe } from './host-view';
+import type { Host } from './host-view';
+import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, DEFAULT_FLEX_VOLUME_DIR } from './paths';
+import type { Wanted } from './wanted';
+
+// Quotes may be escaped, where one document is a string in another.
+const field = (key: string, value: string): RegExp =>
+  new RegExp(String.raw`${key}[\\"']* *: *[\\"']*(${value})`);
+
+const KUBEADM = field('apiVersion', String.raw`(kubeadm|kubelet\.config)\.k8s\.io`);
+const CLUSTER_API = field('kind', 'Kubeadm(ControlPlane|Config)');
+const POD = field('kind', String.raw`Pod\b`);
+const CONTROL_PLANE = /kube-(controller-manager|apiserver|scheduler)|hyperkube|\/etcd:/;
+const RUNTIME =
+  /^\s*\[\s*(plugins\s*\.\s*["']?(cri\b|io\.containerd\.(grpc\.v1\.cri|cri\.v1))|crio\.network)/m;
+const ENCODED = /\bdata:[\w/;=-]*,|\bencoding\b|!!binary|\bbinaryData\b|\bkind["']? *: *["']?Secret\b/;
+
+export interface Relevance {
+  /** It names something that a rule looks at, so failing to read it is a fault. */
+  concerns(text: string): boolean;
+  /** It may hold such a text in encoded form. */
+  mayHide(text: string): boolean;
+}
+
+export function relevanceFor(host: Host, wanted: Wanted): Relevance {
+  const mayMove = (path: string, requested: string | undefined): boolean =>
+    requested !== undefined || probe(host, path).reason !== undefined;
+  const addOnPaths = [
+    ...(mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir) ? ['kubelet-plugins'] : []),
+    ...(mayMove(DEFAULT_CNI_BIN_DIR, wanted.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
+    ...(mayMove(DEFAULT_CNI_CONF_DIR, wanted.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
+  ];
+  return {
+    concerns: (text) =>
+      (POD.test(text) && CONTROL_PLANE.test(text)) ||
+      [KUBEADM, CLUSTER_API, RUNTIME].some((pattern) => pattern.test(text)) ||
+      text.includes('FLEXVOLUME_DIR_PATH') ||
+      addOnPaths.some((path) => text.includes(path)),
+    mayHide: (text) => ENCODED.test(text),
+  };
+}

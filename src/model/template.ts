@@ -1,0 +1,24 @@
+import type { Json } from '../data';
+import { PatcherError } from '../errors';
+import { child, entriesOf, itemsOf, locationOf } from '../formats/field';
+import type { Field } from '../formats/field';
+
+const PLACEHOLDER = /\{\{.*\}\}|\{%|%\{|\$\{\w/;
+
+/** A template may well parse. What it will hold is still unknown, so it is neither judged nor edited. */
+export function refuseTemplate(field: Field): void {
+  if (!holdsPlaceholder(field.value)) return;
+  const inner = [...itemsOf(field), ...entriesOf(field).map(([key]) => child(field, key))];
+  inner.forEach(refuseTemplate);
+  throw new PatcherError(
+    'template',
+    'this is a template, so what it will hold is not known',
+    'Mend the template by hand, or render it and patch the result.',
+    locationOf(field),
+  );
+}
+
+function holdsPlaceholder(value: Json | undefined): boolean {
+  if (typeof value === 'string') return PLACEHOLDER.test(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsPlaceholder);
+}

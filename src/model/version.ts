@@ -1,0 +1,71 @@
+import { PatcherError } from '../errors';
+
+export interface KubernetesVersion {
+  text: string;
+  minor: number;
+  source: '--kubernetes-version' | 'kubeadm' | 'kubernetesVersion' | 'image tag';
+}
+
+/** Minor versions of Kubernetes 1, both ends included: all that are possible, when the exact one is unknown. */
+export interface Releases {
+  first: number;
+  last: number;
+}
+
+export const ANY_RELEASE: Releases = { first: 0, last: Infinity };
+
+/** Nothing for a label such as `stable`, which names no version. */
+export function parseVersion(
+  text: string | undefined,
+  source: KubernetesVersion['source'],
+): KubernetesVersion | undefined {
+  const minor = /^(?:v|stable-|latest-)?1\.(\d+)(?:$|\.\d|[-+])/.exec(text ?? '')?.[1];
+  return text === undefined || minor === undefined ? undefined : { text, minor: Number(minor), source };
+}
+
+export function versionOption(text: string | undefined): KubernetesVersion | undefined {
+  const version = parseVersion(text, '--kubernetes-version');
+  if (version || text === undefined) return version;
+  throw new PatcherError(
+    'usage',
+    `--kubernetes-version "${text}" is not a version`,
+    'Write it as v1.34.3 or 1.34.',
+  );
+}
+
+export function versionOfImage(image: string | undefined): KubernetesVersion | undefined {
+  return parseVersion(/:([^:/@]+)(@.*)?$/.exec(image?.replace(/@.*/, '') ?? '')?.[1], 'image tag');
+}
+
+/** The version if it is one of `releases`. If not, some other kubeadm will read the file. */
+export function narrow(releases: Releases, version: KubernetesVersion | undefined): Releases {
+  const exact = version && { first: version.minor, last: version.minor };
+  return exact && overlaps(releases, exact) ? exact : releases;
+}
+
+export function overlaps(a: Releases, b: Releases): boolean {
+  return a.first <= b.last && b.first <= a.last;
+}
+
+export function allWithin(releases: Releases, bounds: Releases): boolean {
+  return bounds.first <= releases.first && releases.last <= bounds.last;
+}
+
+/** How kubeadm mounts the FlexVolume directory in the controller manager. After 1.35 it does not. */
+export const flexVolumeMount = {
+  always: { first: 8, last: 8 },
+  ifPresent: { first: 9, last: 16 },
+  followsFlag: { first: 17, last: 35 },
+} satisfies Record<string, Releases>;
+
+/** The release from which the kubelet exits when given each flag. */
+export const removedKubeletFlags: Record<string, number> = {
+  'network-plugin-dir': 9,
+  'network-plugin': 24,
+  'network-plugin-mtu': 24,
+  'cni-bin-dir': 24,
+  'cni-conf-dir': 24,
+  'cni-cache-dir': 24,
+  'container-runtime': 27,
+  'pod-infra-container-image': 35,
+};

@@ -1,0 +1,41 @@
+// Add-ons that install into a host directory have to follow when it moves.
+import type { Fault } from '../finding';
+import { cleanPath, isWithin } from '../model/host-view';
+import { change, whereIs } from '../model/setting';
+import type { Setting } from '../model/setting';
+import type { Workload } from '../model/workload';
+
+/** A hostPath at or under one of `from` keeps its suffix. The container's own mountPath stays. */
+export function movedHostPaths(workloads: readonly Workload[], from: readonly string[], to: string): Fault[] {
+  return workloads.flatMap((workload) =>
+    workload.hostPaths.flatMap((hostPath) => {
+      const path = cleanPath(hostPath.value);
+      const old = from.find((directory) => directory !== to && isWithin(path, directory));
+      if (old === undefined || (isWithin(path, to) && isWithin(to, old))) return [];
+      return [
+        staleDirectory(
+          workload,
+          hostPath,
+          to + path.slice(old.length) + (hostPath.value.endsWith('/') ? '/' : ''),
+        ),
+      ];
+    }),
+  );
+}
+
+export function staleDirectory({ label, isLive }: Workload, setting: Setting, value: string): Fault {
+  const message = `${label} still names ${setting.value}`;
+  return isLive
+    ? {
+        severity: 'warning',
+        message,
+        remedy: `Change it to ${value} where it is deployed from; \`kubeadm-patcher patch\` does that.`,
+      }
+    : {
+        severity: 'error',
+        message,
+        location: whereIs(setting),
+        isRequested: true,
+        remedy: { does: `changes it to ${value}`, actions: change(setting, value) },
+      };
+}

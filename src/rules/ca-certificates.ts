@@ -1,0 +1,123 @@
+import { posix } from 'node:path';
+import type { Fault } from '../finding';
+import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../model/ca-directories';
+import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../model/component';
+import type { HostMount, Volume } from '../model/component';
+import { danglingLinks } from '../model/container-links';
+import { cleanPath, has, isWithin, probe } from '../model/host-view';
+import type { Host } from '../model/host-view';
+import { whereIs } from '../model/setting';
+import { componentsOf, subjectOf } from '../model/snapshot';
+import type { Placed } from '../model/snapshot';
+import type { Rule } from './rule';
+
+// These hold far more than certificates.
+const BROAD =
+  /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|kubernetes|ssl|pki)|usr\/local\/(share|lib)|nix\/store|(var\/)?home\/[^/]+)$/;
+const LONGEST_CHAIN = 8;
+
+export const caCertificates: Rule = {
+  name: 'ca-certificates',
+  summary: 'Every link in a mounted CA directory resolves inside the container.',
+  why: 'On CoreOS, /etc/ssl/certs holds only links into /usr. Unless their targets are mounted too, they dangle in the API server and the controller manager, and TLS to the outside fails.',
+  mending:
+    "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies directly in a broad directory such as /etc, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
+  options: [],
+  check: (snapshot) =>
+    snapshot.host.kind === 'profile'
+      ? []
+      : componentsOf(snapshot).flatMap((placed) => [
+          ...absentMounts(snapshot.host, placed),
+          ...([API_SERVER, CONTROLLER_MANAGER].includes(placed.component.name)
+            ? unmountedTargets(snapshot.host, placed)
+            : []),
+        ]),
+};
+
+function absentMounts(host: Host, placed: Placed): Fault[] {
+  const { component, config, isStored } = placed;
+  return component.mounts
+    .filter((mount) => isAbsentCaMount(host, mount))
+    .map((mount) => ({
+      severity: config ? 'at-risk' : 'error',
+      message: `${subjectOf(placed)} cannot start: its CA directory does not exist and cannot be created`,
+      detail: whyUnmountable(host, mount),
+      location: whereIs(mount),
+      blocksPod: !config,
+      // Another control plane may have the directory, and need it.
+      remedy:
+        mount.isBuiltIn === true || (isStored && placed.isShared)
+          ? `Provide ${mount.hostPath} on this node, or replace the volume ${mount.name} in extraVolumes.`
+          : { does: `removes the volume ${mount.name}`, actions: component.unmount(mount) },
+    }));
+}
+
+function unmountedTargets(host: Host, placed: Placed): Fault[] {
+  const { component, config } = placed;
+  // A directory that is mounted elsewhere than it lies is a deliberate workaround.
+  const isScanned = ({ hostPath, mountPath }: HostMount): boolean =>
+    isCaDirectory(mountPath) && cleanPath(hostPath) === cleanPath(mountPath);
+  const directories = component.mounts.filter(isScanned);
+  const dangling = danglingLinks(host, component.mounts, directories);
+  const [first] = dangling;
+  if (!first) return [];
+
+  const volumes = volumesToAdd(host, component.mounts, directories);
+  const paths = volumes.map(({ hostPath }) => hostPath).join(', ');
+  const links = dangling.length === 1 ? 'a CA link dangles' : `${dangling.length} CA links dangle`;
+  const fault = {
+    message: `${links} inside ${subjectOf(placed)}`,
+    detail: `${first.link} leads to ${first.missing}, which is not mounted.`,
+    location: whereIs(directories.find(({ mountPath }) => isWithin(first.link, cleanPath(mountPath)))),
+  };
+  if (volumes.length === 0) {
+    return [
+      {
+        ...fault,
+        severity: 'warning',
+        remedy: 'No directory of the host belongs at that path. Make the link absolute.',
+      },
+    ];
+  }
+  if (placed.isShared) {
+    const remedy = `The nodes differ, so the shared config is left alone. Add ${paths} to extraVolumes if every control plane has it.`;
+    return [{ ...fault, severity: 'at-risk', remedy }];
+  }
+  const actions = volumes.flatMap((volume) => component.mount(volume));
+  return [
+    {
+      ...fault,
+      severity: config ? 'at-risk' : 'error',
+      remedy: { does: `mounts ${paths} read-only`, actions },
+    },
+  ];
+}
+
+/** Each new mount may bring the next link of a chain into view. */
+function volumesToAdd(host: Host, mounts: readonly Volume[], directories: readonly Volume[]): Volume[] {
+  let added: Volume[] = [];
+  for (let round = 0; round < LONGEST_CHAIN; round++) {
+    const all = [...mounts, ...added];
+    const missing = danglingLinks(host, all, directories).flatMap(
+      ({ missing }) => volumeFor(host, missing) ?? [],
+    );
+    const fresh = missing.filter(
+      ({ mountPath }) => !all.some((each) => cleanPath(each.mountPath) === mountPath),
+    );
+    if (fresh.length === 0) break;
+    const byPath = new Map([...added, ...fresh].map((volume) => [volume.mountPath, volume]));
+    const isCovered = (path: string): boolean =>
+      [...byPath.keys()].some((other) => other !== path && isWithin(path, other));
+    added = [...byPath.values()].filter(({ mountPath }) => !isCovered(mountPath));
+  }
+  return added.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function volumeFor(host: Host, target: string): Volume | undefined {
+  if (!has(host, target)) return undefined;
+  const isDirectory = probe(host, target).entry?.kind === 'directory';
+  const directory = kubeadmCaDirectory(target) ?? (isDirectory ? target : posix.dirname(target));
+  if (!BROAD.test(directory) && !/\/private\b|^\/etc\/kubernetes\/pki/.test(directory))
+    return caVolume(directory);
+  return isDirectory ? undefined : caVolume(target, 'File');
+}

@@ -1,0 +1,54 @@
+import { posix } from 'node:path';
+import { refuse } from '../../finding';
+import type { Fault, Fix } from '../../finding';
+import { networkIn } from '../../model/cni-loader';
+import type { CniLoader } from '../../model/cni-loader';
+import { bytesOf } from '../../model/host-view';
+import { whereIs } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import { confDirFor, fill, flawInConfDir, restartOf, wouldStopLoading } from './directories';
+
+export function confDirFault(snapshot: Snapshot, loader: CniLoader): Fault | undefined {
+  const { cniConfDir: wanted } = snapshot.wanted;
+  const flaw = flawInConfDir(snapshot.host, loader.confDir.value);
+  if (flaw === undefined && (wanted ?? loader.confDir.value) === loader.confDir.value) return undefined;
+
+  const to = wanted ?? confDirFor(snapshot);
+  const rest = {
+    location: whereIs(loader.confDir),
+    isRequested: wanted !== undefined,
+    remedy:
+      to === undefined ? 'Name a writable directory with `--cni-conf-dir`.' : move(snapshot, loader, to),
+  };
+  return flaw === undefined
+    ? { severity: 'warning', message: `${loader.name} does not read CNI networks from ${to ?? ''}`, ...rest }
+    : {
+        severity: 'error',
+        message: `${loader.name} cannot use its CNI configuration directory`,
+        detail: `${flaw}.`,
+        ...rest,
+      };
+}
+
+function move(snapshot: Snapshot, loader: CniLoader, to: string): Fix {
+  const { host, node } = snapshot;
+  const from = loader.confDir.value;
+  const does = `sets it to ${to}`;
+  const [present, rival] = node ? [networkIn(host, from), networkIn(host, to)] : [];
+  // The first file by name is the network, and one that is already there is never overwritten.
+  if (present && rival && rival.file <= present.file) {
+    const [own, other] = [
+      bytesOf(host, posix.join(from, present.file)),
+      bytesOf(host, posix.join(to, rival.file)),
+    ];
+    if (!own || !other?.equals(own)) {
+      return {
+        does,
+        actions: refuse(
+          wouldStopLoading(present.file, `${posix.join(to, rival.file)} would take its place`, to),
+        ),
+      };
+    }
+  }
+  return { does, actions: [...fill(snapshot, [from], to), ...loader.setConfDir(to), ...restartOf(loader)] };
+}

@@ -1,0 +1,158 @@
+import { PatcherError } from '../../errors';
+import type { Fault } from '../../finding';
+import { kubeletLoader, usesCniFlags } from '../../model/cni-loader';
+import type { CniLoader } from '../../model/cni-loader';
+import { has, probe } from '../../model/host-view';
+import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
+import { whereIs } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import { removedKubeletFlags } from '../../model/version';
+import { wantsCni } from '../../model/wanted';
+import { movedHostPaths } from '../add-ons';
+import type { Rule } from '../rule';
+import { binDirFault } from './bin-dirs';
+import { confDirFault } from './conf-dir';
+import {
+  BIN_CANDIDATES,
+  binDirFor,
+  checkWantedDirectories,
+  confDirFor,
+  flawInBinDir,
+  restartOf,
+} from './directories';
+import { kubeletFlagFaults, misusedPluginDir } from './kubelet-flags';
+
+export const cniDirs: Rule = {
+  name: 'cni-dirs',
+  summary: 'The runtime, an old kubelet and the installers name the same usable CNI directories.',
+  why: 'Installers copy their plugins into the binary directory, and the runtime runs them from it, so it must be writable and executable. The configuration directory is a separate setting. If either is wrong, no pod gets an address.',
+  mending: `The setting is edited where it takes effect: in containerd's config or the import that wins, in CRI-O's config or drop-in, or in the kubelet's flags before 1.24. An unusable binary directory moves to the first of ${BIN_CANDIDATES.join(', ')} that works. Plugins and configs are copied first, and the move is refused if a network that loads now would stop loading.`,
+  options: ['cniBinDir', 'cniConfDir', 'cniConfTemplate'],
+  check: (snapshot) => {
+    checkWantedDirectories(snapshot);
+    const split = misusedPluginDir(snapshot);
+    if (split.length > 0) return split;
+    const loaders = [...snapshot.cniLoaders(), ...plannedLoaders(snapshot)];
+    if (snapshot.node && loaders.length === 0 && wantsCni(snapshot.wanted)) {
+      const message =
+        'the CNI directories cannot be set: neither containerd, CRI-O nor a kubelet before 1.24 was found';
+      throw new PatcherError('unusable-value', message, 'Install the container runtime first.');
+    }
+    const faults = loaders.flatMap((loader) =>
+      [binDirFault(snapshot, loader), confDirFault(snapshot, loader), templateFault(snapshot, loader)].filter(
+        (fault) => fault !== undefined,
+      ),
+    );
+    return [
+      ...faults,
+      ...(faults.length > 0 ? [] : remarks(snapshot, loaders)),
+      ...kubeletFlagFaults(snapshot),
+      ...addOnFaults(snapshot, loaders),
+    ];
+  },
+};
+
+/** A kubeadm config names these directories only for a kubelet that still takes the flags. */
+function plannedLoaders({ configs, wanted }: Snapshot): CniLoader[] {
+  return configs
+    .filter(({ releases }) => releases.last < (removedKubeletFlags['cni-bin-dir'] ?? 0))
+    .flatMap(({ registrations }) => registrations)
+    .filter(({ flags }) => wantsCni(wanted) || usesCniFlags(flags))
+    .map(({ flags }) => kubeletLoader(flags, false));
+}
+
+function templateFault(
+  { host, node, wanted: { cniConfTemplate: wanted } }: Snapshot,
+  loader: CniLoader,
+): Fault | undefined {
+  const { template } = loader;
+  if (!template) return undefined;
+  const location = whereIs(template);
+  if (wanted !== undefined && wanted !== template.value) {
+    const does = wanted ? `sets it to ${wanted}` : 'clears it';
+    const remedy = { does, actions: [...template.set(wanted), ...restartOf(loader)] };
+    return {
+      severity: 'warning',
+      message: `${loader.name}'s conf_template is not the wanted one`,
+      location,
+      isRequested: true,
+      remedy,
+    };
+  }
+  if (!node || template.value === '' || has(host, template.value)) return undefined;
+  const remedy = "Provide the file, or clear the setting with `--cni-conf-template ''`.";
+  return {
+    severity: 'warning',
+    message: `${loader.name}'s conf_template, ${template.value}, does not exist`,
+    location,
+    remedy,
+  };
+}
+
+function remarks({ host, node }: Snapshot, loaders: readonly CniLoader[]): Fault[] {
+  if (!node) return [];
+  const faults: Fault[] = [];
+  const warn = (message: string, remedy: string): void => {
+    faults.push({ severity: 'warning', message, remedy });
+  };
+  for (const directory of new Set(
+    loaders.flatMap(({ binDirs }) => binDirs.slice(0, 1).map(({ value }) => value)),
+  )) {
+    const { entry, isWritable, reason = '' } = probe(host, directory);
+    // In an image that was unpacked without root, nothing is root's.
+    if (entry && ![0, probe(host, '/').entry?.uid].includes(entry.uid)) {
+      warn(
+        `${directory} is owned by user ${entry.uid}, so installers without CAP_DAC_OVERRIDE cannot write there`,
+        `Run \`chown root ${directory}\`.`,
+      );
+    }
+    const hasWritable = loaders.some(({ binDirs }) =>
+      binDirs.some(({ value }) => probe(host, value).isWritable),
+    );
+    if (!isWritable && !hasWritable) {
+      warn(
+        `no CNI plugin can be installed in ${directory}: ${reason}`,
+        'If your network needs to install one, move it with `--cni-bin-dir`.',
+      );
+    }
+  }
+  const [first, ...others] = loaders;
+  const namesOf = ({ binDirs, confDir }: CniLoader): string =>
+    `${binDirs[0]?.value ?? 'nothing'} and ${confDir.value}`;
+  const dissenter = first && others.find((other) => namesOf(other) !== namesOf(first));
+  if (dissenter) {
+    warn(
+      `${first.name} uses ${namesOf(first)}, but ${dissenter.name} uses ${namesOf(dissenter)}`,
+      'Make them agree with `--cni-bin-dir` and `--cni-conf-dir`.',
+    );
+  }
+  return faults;
+}
+
+function addOnFaults(snapshot: Snapshot, loaders: readonly CniLoader[]): Fault[] {
+  const { host, wanted, workloads } = snapshot;
+  if (workloads.length === 0) return [];
+  const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
+  const usable = named.filter(
+    (directory) => !flawInBinDir(host, directory) && probe(host, directory).isWritable,
+  );
+  const binDir =
+    wanted.cniBinDir ??
+    usable.find((each) => each === DEFAULT_CNI_BIN_DIR) ??
+    usable[0] ??
+    binDirFor(snapshot, []);
+  const configured = loaders.map(({ confDir }) => confDir.value);
+  const confDir =
+    wanted.cniConfDir ??
+    configured.find((each) => probe(host, each).state !== 'blocked') ??
+    confDirFor(snapshot);
+  const abandoned = named.filter(
+    (directory) => wanted.cniBinDir !== undefined || !usable.includes(directory),
+  );
+  return [
+    ...(binDir === undefined ? [] : movedHostPaths(workloads, [DEFAULT_CNI_BIN_DIR, ...abandoned], binDir)),
+    ...(confDir === undefined
+      ? []
+      : movedHostPaths(workloads, [DEFAULT_CNI_CONF_DIR, ...configured], confDir)),
+  ];
+}

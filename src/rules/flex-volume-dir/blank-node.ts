@@ -1,0 +1,53 @@
+import type { Fault } from '../../finding';
+import { probe } from '../../model/host-view';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
+import type { Snapshot } from '../../model/snapshot';
+import { ANY_RELEASE, flexVolumeMount, narrow, overlaps } from '../../model/version';
+import { createTarget, moveTo, whyNot, works } from './survey';
+import type { Survey } from './survey';
+
+const FIRST_WITH_LISTS = 31;
+
+/** kubeadm has not run here, and nothing is in place to mend what it will write. */
+export function blankNode(snapshot: Snapshot, { choice }: Survey): Fault[] {
+  const { host, node, pods, configs, cluster, version, problems } = snapshot;
+  if (!node || node.hasHook || node.reference || node.kubelet?.isConfigured || cluster) return [];
+  if (configs.length > 0 || problems.length > 0 || pods.some(({ isControlPlane }) => isControlPlane))
+    return [];
+  const releases = narrow(ANY_RELEASE, version);
+  if (![flexVolumeMount.always, flexVolumeMount.followsFlag].some((mounting) => overlaps(releases, mounting)))
+    return [];
+
+  const message = "`kubeadm init` will time out: the controller manager's volume cannot be created";
+  const creation = createTarget(host, DEFAULT_FLEX_VOLUME_DIR);
+  if (creation)
+    return [
+      {
+        severity: 'at-risk',
+        message,
+        detail: `${probe(host, DEFAULT_FLEX_VOLUME_DIR).reason ?? ''}.`,
+        remedy: creation,
+      },
+    ];
+  if (works(host, DEFAULT_FLEX_VOLUME_DIR)) return [];
+  const remedy =
+    choice === undefined
+      ? moveTo(snapshot, choice, () => [])
+      : instructions(choice, releases.last >= FIRST_WITH_LISTS);
+  return [{ severity: 'at-risk', message, detail: whyNot(host, DEFAULT_FLEX_VOLUME_DIR), remedy }];
+}
+
+function instructions(directory: string, usesLists: boolean): string {
+  const argument = usesLists
+    ? [`    - name: ${FLEX_VOLUME_FLAG}`, `      value: ${directory}`]
+    : [`      ${FLEX_VOLUME_FLAG}: ${directory}`];
+  return [
+    'Run `kubeadm-patcher post-init -- kubeadm init`, or `kubeadm-patcher hook install` first.',
+    `Or put this in the ClusterConfiguration${usesLists ? ' (v1beta4)' : ''}:`,
+    '  controllerManager:',
+    '    extraArgs:',
+    ...argument,
+    'and this in the KubeletConfiguration:',
+    `  volumePluginDir: ${directory}`,
+  ].join('\n');
+}

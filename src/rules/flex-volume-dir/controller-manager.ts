@@ -1,0 +1,226 @@
+import type { Action, Fault } from '../../finding';
+import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
+import type { Component } from '../../model/component';
+import { flexVolume, flexVolumeUseOf } from '../../model/flex-volume';
+import type { FlexVolumeUse } from '../../model/flex-volume';
+import { cleanPath } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import { patchedControllerManager } from '../../model/kubeadm-patches';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
+import { whereIs } from '../../model/setting';
+import { componentsOf, subjectOf } from '../../model/snapshot';
+import type { Placed, Snapshot } from '../../model/snapshot';
+import { createTarget, holdsDrivers, moveTo, whyNot, works } from './survey';
+import type { Survey } from './survey';
+
+/** What is wrong with one controller manager, before it is known how much that matters. */
+interface Defect extends Pick<Fault, 'detail' | 'location'> {
+  /** Follows the component's name. */
+  predicate: string;
+  stopsPod: boolean;
+  /** A smaller fix than moving the directory. */
+  remedy?: Fault['remedy'] | undefined;
+}
+
+export function controllerManagerFaults(snapshot: Snapshot, survey: Survey): Fault[] {
+  return componentsOf(snapshot, CONTROLLER_MANAGER).flatMap((placed) => {
+    const use = flexVolumeUseOf(placed.component);
+    if (!use) return [];
+    const fault = placed.config
+      ? plannedFault(snapshot, survey, placed, use)
+      : presentFault(snapshot, survey, use);
+    const isRequested = snapshot.wanted.flexVolumeDir !== undefined;
+    const result = fault ?? unwanted(snapshot, placed, use);
+    return result ? [{ ...result, isRequested }] : [];
+  });
+}
+
+function presentFault(snapshot: Snapshot, survey: Survey, use: FlexVolumeUse): Fault | undefined {
+  const defect = defectOf(snapshot.host, use);
+  return (
+    defect && {
+      ...describe(snapshot, survey, use, defect, use.component.name),
+      severity: defect.stopsPod || survey.hasDrivers ? 'error' : 'warning',
+      blocksPod: defect.stopsPod,
+    }
+  );
+}
+
+function plannedFault(
+  snapshot: Snapshot,
+  survey: Survey,
+  placed: Placed,
+  use: FlexVolumeUse,
+): Fault | undefined {
+  const { host, wanted } = snapshot;
+  const present = presentUse(snapshot);
+  const defect = defectOf(host, use);
+  const afterPatches = patchedControllerManager(use.component, placed.config?.patches ?? []);
+  const patchedUse = afterPatches && flexVolumeUseOf(afterPatches);
+  const patchedDefect = patchedUse && defectOf(host, patchedUse);
+  if (!defect) {
+    if (!patchedDefect) return lostSetting(snapshot, survey, use, present);
+    const { predicate, detail, location, stopsPod } = patchedDefect;
+    const message = `once it is patched, ${subjectOf(placed)} ${predicate}`;
+    return {
+      severity: stopsPod ? 'at-risk' : 'warning',
+      message,
+      detail,
+      location,
+      remedy: 'Correct this patch, or remove it.',
+    };
+  }
+
+  const fault = describe(snapshot, survey, use, defect, subjectOf(placed));
+  const { directory = DEFAULT_FLEX_VOLUME_DIR } = use;
+  if (
+    placed.isStored &&
+    wanted.flexVolumeDir === undefined &&
+    directory !== DEFAULT_FLEX_VOLUME_DIR &&
+    isForOtherNodes(host, directory)
+  ) {
+    const remedy =
+      'Other nodes may rely on the stored value, so it stays. To change it for all of them, run `kubeadm-patcher repair --flex-volume-dir DIR`.';
+    return { ...fault, severity: 'at-risk', remedy };
+  }
+  if (patchedUse && !patchedDefect) {
+    const message = `only the patches directory mends ${CONTROLLER_MANAGER}, and kubeadm does not remember it at an upgrade`;
+    return { ...fault, severity: present ? 'at-risk' : 'warning', message };
+  }
+  const losesMount = present?.serving !== undefined && !use.serving;
+  const lost =
+    present?.directory !== undefined && present.directory !== directory && works(host, present.directory);
+  return {
+    ...fault,
+    severity: defect.stopsPod || losesMount || survey.hasDrivers ? 'at-risk' : 'warning',
+    detail: [
+      fault.detail,
+      lost ? `The manifest's --${FLEX_VOLUME_FLAG}, ${present.directory ?? ''}, will be lost.` : undefined,
+    ]
+      .filter(Boolean)
+      .join(' '),
+  };
+}
+
+function isForOtherNodes(host: Host, directory: string): boolean {
+  return directory.startsWith('/') && !works(host, directory);
+}
+
+function presentUse({ node, pods }: Snapshot): FlexVolumeUse | undefined {
+  return (
+    node && pods.flatMap(({ containers }) => containers.flatMap((each) => flexVolumeUseOf(each) ?? []))[0]
+  );
+}
+
+/** The config works, but does not produce what the manifest has now. */
+function lostSetting(
+  snapshot: Snapshot,
+  survey: Survey,
+  use: FlexVolumeUse,
+  present: FlexVolumeUse | undefined,
+): Fault | undefined {
+  const kept = present?.serving && present.directory;
+  const isUnset = (use.directory ?? DEFAULT_FLEX_VOLUME_DIR) === DEFAULT_FLEX_VOLUME_DIR && !use.flag;
+  if (!kept || !isUnset || !works(snapshot.host, kept)) return undefined;
+  const isDefault = kept === DEFAULT_FLEX_VOLUME_DIR;
+  if (isDefault && (use.serving || !holdsDrivers(snapshot.host, kept))) return undefined;
+  const loss = isDefault ? `the mount of ${kept}, which holds drivers` : `--${FLEX_VOLUME_FLAG}=${kept}`;
+  return {
+    severity: 'at-risk',
+    message: `kubeadm will regenerate ${CONTROLLER_MANAGER} without ${loss}`,
+    location: whereIs(use.component),
+    remedy: moveTo(snapshot, survey.choice, (directory) => pointAt(use, directory), 'sets the config to'),
+  };
+}
+
+function unwanted(snapshot: Snapshot, placed: Placed, use: FlexVolumeUse): Fault | undefined {
+  const wanted = snapshot.wanted.flexVolumeDir;
+  if (wanted === undefined || (use.serving && use.directory === wanted && flagsAre(use.component, wanted)))
+    return undefined;
+  return {
+    severity: 'warning',
+    message: `${subjectOf(placed)} does not use ${wanted}`,
+    location: whereIs(use.flag ?? use.volumes[0] ?? use.component),
+    remedy: moveTo(snapshot, wanted, (directory) => pointAt(use, directory)),
+  };
+}
+
+function defectOf(host: Host, use: FlexVolumeUse): Defect | undefined {
+  const { component, flag, volumes, serving, containerPath, directory } = use;
+  for (const volume of volumes) {
+    const obstacle = whyUnmountable(host, volume);
+    if (obstacle === undefined) continue;
+    const isLeftOver = serving && serving !== volume && !volume.isBuiltIn && !whyUnmountable(host, serving);
+    const isAbsolute = volume.hostPath.startsWith('/');
+    return {
+      predicate: `cannot start: its volume ${volume.name} cannot be created`,
+      detail: works(host, volume.hostPath) ? obstacle : whyNot(host, volume.hostPath),
+      location: whereIs(volume),
+      stopsPod: true,
+      remedy: isLeftOver
+        ? { does: 'removes it, since another volume serves the flag', actions: component.unmount(volume) }
+        : isAbsolute
+          ? createTarget(host, volume.hostPath)
+          : undefined,
+    };
+  }
+  const twin = volumes.find(
+    (volume) =>
+      volumes.some((other) => other !== volume && other.mountPath === volume.mountPath) && !volume.isBuiltIn,
+  );
+  if (twin) {
+    return {
+      predicate: `cannot start: two volumes are mounted at ${twin.mountPath}`,
+      location: whereIs(twin),
+      stopsPod: true,
+    };
+  }
+  if (directory === undefined) return undefined;
+  const location = whereIs(flag ?? volumes[0]);
+  if (!serving) {
+    const detail = `${flag ? `--${FLEX_VOLUME_FLAG}` : 'The default'} is ${containerPath}, which is not mounted in the container.`;
+    return { predicate: 'cannot see any FlexVolume drivers', detail, location, stopsPod: false };
+  }
+  if (!works(host, directory)) {
+    return {
+      predicate: 'cannot see any FlexVolume drivers',
+      detail: whyNot(host, directory),
+      location,
+      stopsPod: false,
+    };
+  }
+  if (volumes.some(({ isBuiltIn }) => isBuiltIn) && !flagsAre(component, containerPath)) {
+    const detail = 'kubeadm sorts the flags but mounts the last entry, so the two may disagree.';
+    return { predicate: `is given --${FLEX_VOLUME_FLAG} more than once`, detail, location, stopsPod: false };
+  }
+  return undefined;
+}
+
+function describe(
+  snapshot: Snapshot,
+  survey: Survey,
+  use: FlexVolumeUse,
+  defect: Defect,
+  subject: string,
+): Omit<Fault, 'severity'> {
+  const { predicate, detail, location } = defect;
+  const smaller = snapshot.wanted.flexVolumeDir === undefined ? defect.remedy : undefined;
+  const does = survey.choice === use.directory ? 'makes the flag and its volume agree on' : undefined;
+  const remedy = smaller ?? moveTo(snapshot, survey.choice, (directory) => pointAt(use, directory), does);
+  return { message: `${subject} ${predicate}`, detail, location, remedy };
+}
+
+function flagsAre({ flags }: Component, directory: string): boolean {
+  const values = flags.all(FLEX_VOLUME_FLAG).map(({ value }) => cleanPath(value));
+  return values.length > 0
+    ? values.every((value) => value === directory)
+    : directory === DEFAULT_FLEX_VOLUME_DIR;
+}
+
+/** Flag, mountPath and hostPath, together. */
+function pointAt({ component, volumes }: FlexVolumeUse, directory: string): Action[] {
+  return [
+    ...(flagsAre(component, directory) ? [] : component.flags.set(FLEX_VOLUME_FLAG, directory)),
+    ...component.mount(flexVolume(directory), volumes),
+  ];
+}

@@ -1,0 +1,216 @@
+import { posix } from 'node:path';
+import type { Action, Fault } from '../../finding';
+import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import { configure, effective, pin, VOLUME_PLUGIN_DIR as OPTION } from '../../model/kubelet';
+import type { Kubelet } from '../../model/kubelet';
+import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { plannedKubelets } from '../../model/planned-kubelet';
+import type { PlannedKubelet } from '../../model/planned-kubelet';
+import { cancelledUses } from '../../model/service-flags';
+import { whereIs } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './survey';
+import type { Survey } from './survey';
+
+/** kubelet-config, which an upgrade copies over every node's config file. */
+interface Shared extends PlannedKubelet {
+  directory: string;
+  /** Whether a repair on a control plane would set it. */
+  willChange: boolean;
+}
+
+export function kubeletFaults(snapshot: Snapshot, survey: Survey): Fault[] {
+  const { wanted, node, configs } = snapshot;
+  const shared = sharedOf(snapshot, survey);
+  const planned = configs.flatMap((config) => plannedKubelets(config, OPTION));
+  const faults = [
+    node?.kubelet?.isConfigured ? localFault(snapshot, survey, node.kubelet, shared) : undefined,
+    shared && sharedFault(snapshot, survey, shared),
+    ...planned.map((each) => plannedFault(snapshot, survey, each, shared)),
+  ];
+  return faults.flatMap((fault) =>
+    fault ? [{ ...fault, isRequested: wanted.flexVolumeDir !== undefined }] : [],
+  );
+}
+
+/** The directory that this node's kubelet has from its config file alone. */
+function regeneratedDirectory({ node }: Snapshot): string | undefined {
+  const setting = node?.kubelet && effective(node.kubelet, OPTION);
+  return setting?.isRegenerated && setting.value !== DEFAULT_FLEX_VOLUME_DIR ? setting.value : undefined;
+}
+
+function sharedOf(snapshot: Snapshot, { choice }: Survey): Shared | undefined {
+  const { host, wanted, cluster, node } = snapshot;
+  const isReadByKubelet =
+    (node?.kubelet?.release ?? cluster?.config?.releases.last ?? Infinity) >= OPTION.since;
+  const [stored] = cluster?.config?.kubelet && isReadByKubelet ? plannedKubelets(cluster.config, OPTION) : [];
+  if (!stored || !cluster) return undefined;
+  const directory = directoryOf(stored.setting).value;
+  const isLacking =
+    directory === DEFAULT_FLEX_VOLUME_DIR &&
+    (!works(host, directory) || regeneratedDirectory(snapshot) !== undefined);
+  const mayChange = wanted.flexVolumeDir !== undefined || (isLacking && !cluster.isMixed);
+  return { ...stored, directory, willChange: mayChange && choice !== undefined && choice !== directory };
+}
+
+function localFault(
+  snapshot: Snapshot,
+  survey: Survey,
+  kubelet: Kubelet,
+  shared: Shared | undefined,
+): Fault | undefined {
+  const { host, wanted } = snapshot;
+  const setting = effective(kubelet, OPTION);
+  const current = directoryOf(setting).value;
+  const location = whereIs(setting ?? { field: kubelet.config });
+  const afterUpgrade = shared?.willChange ? survey.choice : shared?.directory;
+  const needsPin = (directory: string): boolean =>
+    afterUpgrade !== undefined &&
+    afterUpgrade !== directory &&
+    (!works(host, afterUpgrade) || holdsDrivers(host, directory) || afterUpgrade === DEFAULT_FLEX_VOLUME_DIR);
+  const [cancelled] = cancelledUses(kubelet.service, OPTION.flag).filter(
+    ({ value }) => cleanPath(value) !== current,
+  );
+  const setTo = (directory: string): Action[] => [
+    ...copyDrivers(host, current, directory),
+    ...(needsPin(directory) || cancelled ? pin : configure)(kubelet, OPTION, directory),
+  ];
+
+  const severity = survey.hasDrivers ? 'error' : 'warning';
+  const target = wanted.flexVolumeDir ?? (works(host, current) ? current : survey.choice);
+  if (target !== current) {
+    const remedy = moveTo(snapshot, target, setTo);
+    if (works(host, current))
+      return { severity: 'warning', message: `the kubelet does not use ${target ?? ''}`, location, remedy };
+    const aside = cancelled
+      ? ` The flag in ${cancelled.field.document.source.name} has no effect: ${cancelled.reason}.`
+      : '';
+    return {
+      severity,
+      message: "the kubelet's plugin directory cannot be created",
+      detail: whyNot(host, current) + aside,
+      location,
+      remedy,
+    };
+  }
+  const creation = createTarget(host, current);
+  if (creation) {
+    const detail = `${probe(host, current).reason ?? ''}.`;
+    return {
+      severity,
+      message: "the kubelet's plugin directory is a dangling link",
+      detail,
+      location,
+      remedy: creation,
+    };
+  }
+  if ((setting?.isRegenerated ?? true) && needsPin(current)) {
+    return {
+      severity: 'at-risk',
+      message: `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with the cluster's ${afterUpgrade ?? ''}`,
+      detail: holdsDrivers(host, current)
+        ? "This node's drivers would be left behind."
+        : 'kubelet-config is shared with other nodes, so it stays.',
+      location,
+      remedy: {
+        does: `pins this node to ${current} with --${OPTION.flag}`,
+        actions: pin(kubelet, OPTION, current),
+      },
+    };
+  }
+  return (
+    cancelled && {
+      severity: 'warning',
+      message: `this --${OPTION.flag} never reaches the kubelet: ${cancelled.reason}`,
+      location: whereIs(cancelled),
+      remedy: `The kubelet uses ${current}. Remove the flag, or run \`kubeadm-patcher repair --flex-volume-dir ${cancelled.value}\`.`,
+    }
+  );
+}
+
+/** Pods that use a driver would fail to mount it from an empty directory. */
+function copyDrivers(host: Host, from: string, to: string): Action[] {
+  if (!holdsDrivers(host, from) || !probe(host, to).isWritable) return [];
+  return filesBelow(host, from)
+    .map((name) => ({ kind: 'copy', from: posix.join(from, name), to: posix.join(to, name) }) as const)
+    .filter((copy) => !has(host, copy.to));
+}
+
+function sharedFault(snapshot: Snapshot, { choice }: Survey, shared: Shared): Fault | undefined {
+  const location = whereIs(shared);
+  if (!shared.willChange) {
+    if (shared.directory === DEFAULT_FLEX_VOLUME_DIR || works(snapshot.host, shared.directory))
+      return undefined;
+    const remedy =
+      'Other nodes may rely on it, so it stays. This node needs its own --volume-plugin-dir, also when it joins again.';
+    const detail = whyNot(snapshot.host, shared.directory);
+    return {
+      severity: 'warning',
+      message: `the cluster's ${OPTION.field} does not work on this node`,
+      detail,
+      location,
+      remedy,
+    };
+  }
+  const local = regeneratedDirectory(snapshot);
+  const isLost = local !== undefined && local !== shared.directory;
+  return {
+    severity: isLost ? 'at-risk' : 'warning',
+    message: isLost
+      ? `the kubelet's ${OPTION.field}, ${local}, will be lost: the next upgrade replaces its file with kubelet-config`
+      : `kubelet-config gives ${shared.directory} to every node that joins or is upgraded`,
+    location,
+    remedy: snapshot.cluster?.isReadOnly
+      ? `A kubelet's credentials cannot change it. On a control plane, run \`kubeadm-patcher repair --flex-volume-dir ${choice ?? ''}\`.`
+      : moveTo(
+          snapshot,
+          choice,
+          (directory) => [...shared.set(directory), ...(snapshot.cluster?.caveats ?? [])],
+          `sets its ${OPTION.field} to`,
+        ),
+  };
+}
+
+function plannedFault(
+  snapshot: Snapshot,
+  survey: Survey,
+  planned: PlannedKubelet,
+  shared: Shared | undefined,
+): Fault | undefined {
+  const { host, wanted } = snapshot;
+  const inherited =
+    planned.purpose === 'join' && !planned.setting
+      ? shared?.willChange
+        ? survey.choice
+        : shared?.directory
+      : undefined;
+  const directory = inherited ?? directoryOf(planned.setting).value;
+  const subject = `the kubelet that \`kubeadm ${planned.purpose}\` sets up`;
+  const fault = (severity: Fault['severity'], message: string, detail?: string): Fault => ({
+    severity,
+    message,
+    detail,
+    location: whereIs(planned),
+    remedy: moveTo(snapshot, survey.choice, (target) => planned.set(target), 'gives it'),
+  });
+
+  const local = regeneratedDirectory(snapshot);
+  if (
+    local !== undefined &&
+    directory === DEFAULT_FLEX_VOLUME_DIR &&
+    survey.choice !== directory &&
+    works(host, local)
+  ) {
+    return fault('at-risk', `${subject} will lose its ${OPTION.field}, ${local}`);
+  }
+  if (!works(host, directory)) {
+    return fault(
+      survey.hasDrivers ? 'at-risk' : 'warning',
+      `${subject} cannot create its plugin directory`,
+      whyNot(host, directory),
+    );
+  }
+  const isUnwanted = (wanted.flexVolumeDir ?? directory) !== directory;
+  return isUnwanted ? fault('warning', `${subject} does not use ${survey.choice ?? ''}`) : undefined;
+}

@@ -1,0 +1,163 @@
+// Which directories are named anywhere, and the one that a broken or missing setting should take.
+import { posix } from 'node:path';
+import { PatcherError } from '../../errors';
+import type { Action, Fault } from '../../finding';
+import type { PathSetting } from '../../model/cni-loader';
+import type { Component } from '../../model/component';
+import { flexVolumeUseOf } from '../../model/flex-volume';
+import { cleanPath, distributionOf, has, isWithin, namesIn, probe } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import type { KubeadmConfig } from '../../model/kubeadm-config';
+import { patchedControllerManager } from '../../model/kubeadm-patches';
+import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
+import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { plannedKubelets } from '../../model/planned-kubelet';
+import { cancelledUses } from '../../model/service-flags';
+import type { Snapshot } from '../../model/snapshot';
+import { isPlainPath } from '../../model/wanted';
+
+export const CANDIDATES = [
+  '/var/lib/kubelet/volumeplugins',
+  '/opt/libexec/kubernetes/kubelet-plugins/volume/exec',
+  '/etc/kubernetes/kubelet-plugins/volume/exec',
+  '/home/kubernetes/flexvolume',
+];
+
+export interface Survey {
+  /** Nothing if no directory would work. */
+  choice: string | undefined;
+  hasDrivers: boolean;
+  /** Of this node's kubelet, and of those that a named config plans. */
+  kubeletDirectories: string[];
+  inUse: (PathSetting & { user: string })[];
+}
+
+export function works(host: Host, directory: string): boolean {
+  if (!directory.startsWith('/')) return false;
+  const { state, entry } = probe(host, directory);
+  return entry ? entry.kind === 'directory' : state !== 'blocked';
+}
+
+export function whyNot(host: Host, directory: string): string {
+  if (!directory.startsWith('/')) return `"${directory}" is not an absolute path.`;
+  const { entry, reason = '' } = probe(host, directory);
+  const distribution = distributionOf(host);
+  return entry
+    ? `${directory} is not a directory.`
+    : `${reason}${distribution ? ` on ${distribution}` : ''}, and ${directory} does not exist.`;
+}
+
+/** Each driver is a directory named `vendor~driver`. */
+export function holdsDrivers(host: Host, directory: string): boolean {
+  return (
+    works(host, directory) &&
+    namesIn(host, directory).some(
+      (name) => probe(host, posix.join(directory, name)).entry?.kind === 'directory',
+    )
+  );
+}
+
+export function surveyOf(snapshot: Snapshot): Survey {
+  const { host, wanted, pods, configs, node, cluster } = snapshot;
+  const kubelet = node?.kubelet;
+  const setting = kubelet && effective(kubelet, VOLUME_PLUGIN_DIR);
+  const local = kubelet?.isConfigured ? [{ user: 'the kubelet', ...directoryOf(setting) }] : [];
+  const manifests = pods.flatMap(({ containers }) => containers.flatMap((each) => usedBy(each, each.name)));
+  const planned = configs.flatMap((config) => plannedKubelets(config, VOLUME_PLUGIN_DIR));
+
+  const named = [
+    ...[cluster?.config, ...configs, node?.reference].flatMap((config) => (config ? namedIn(config) : [])),
+    ...local.map(({ value }) => value),
+    ...(kubelet ? cancelledUses(kubelet.service, VOLUME_PLUGIN_DIR.flag) : []).map(({ value }) =>
+      cleanPath(value),
+    ),
+    ...manifests.map(({ value }) => value),
+  ];
+  const isDeliberate = (directory: string): boolean =>
+    directory !== DEFAULT_FLEX_VOLUME_DIR || holdsDrivers(host, directory);
+  const adopted = named.find(
+    (directory) => isPlainPath(directory) && works(host, directory) && isDeliberate(directory),
+  );
+  const choice = checkedWanted(host, wanted.flexVolumeDir) ?? adopted ?? firstUsable(host);
+  const plannedUses = planned.map((each) => ({ user: 'the planned kubelet', ...directoryOf(each.setting) }));
+  return {
+    choice,
+    hasDrivers:
+      node !== undefined && [...named, choice ?? ''].some((directory) => holdsDrivers(host, directory)),
+    kubeletDirectories: [...local, ...plannedUses].map(({ value }) => value),
+    inUse: [
+      ...manifests,
+      ...local,
+      ...configs.flatMap(({ components }) =>
+        components.flatMap((each) => usedBy(each, `the planned ${each.name}`)),
+      ),
+      ...plannedUses.filter(({ field }) => field !== undefined || !cluster),
+    ],
+  };
+}
+
+export function directoryOf(setting: PathSetting | undefined): PathSetting {
+  return { value: cleanPath(setting?.value ?? DEFAULT_FLEX_VOLUME_DIR), field: setting?.field };
+}
+
+function usedBy(component: Component | undefined, user: string): Survey['inUse'] {
+  const use = component && flexVolumeUseOf(component);
+  return use?.directory === undefined
+    ? []
+    : [{ user, value: use.directory, field: (use.flag ?? use.volumes[0])?.field }];
+}
+
+function namedIn(config: KubeadmConfig): string[] {
+  const components = config.components.flatMap((each) => [
+    flexVolumeUseOf(each) && patchedControllerManager(each, config.patches),
+    each,
+  ]);
+  return [
+    ...components.flatMap((component) => usedBy(component, '')).map(({ value }) => value),
+    ...plannedKubelets(config, VOLUME_PLUGIN_DIR).flatMap(({ setting }) =>
+      setting ? [cleanPath(setting.value)] : [],
+    ),
+  ];
+}
+
+function checkedWanted(host: Host, directory: string | undefined): string | undefined {
+  if (directory === undefined || works(host, directory)) return directory;
+  const message = `--flex-volume-dir cannot work on this host: ${whyNot(host, directory)}`;
+  throw new PatcherError('unusable-value', message, 'Name a writable directory, or leave the option out.');
+}
+
+function firstUsable(host: Host): string | undefined {
+  if (works(host, DEFAULT_FLEX_VOLUME_DIR)) return DEFAULT_FLEX_VOLUME_DIR;
+  const lasting = CANDIDATES.filter((directory) => {
+    const { isWritable, isPersistent } = probe(host, directory);
+    return isWritable && isPersistent && works(host, directory);
+  });
+  return lasting.find((directory) => probe(host, directory).isExecutable) ?? lasting[0];
+}
+
+/** The remedy that sends a setting to `directory`, and creates that if it is missing. */
+export function moveTo(
+  { host, node }: Snapshot,
+  directory: string | undefined,
+  edit: (directory: string) => Action[],
+  does = 'moves it to',
+): Fault['remedy'] {
+  if (directory === undefined) {
+    return `None of ${CANDIDATES.join(', ')} is writable and persistent. Name a directory with \`--flex-volume-dir\`.`;
+  }
+  const { resolved } = probe(host, directory);
+  // Under /usr it is left to the kubelet.
+  const isMade = node && !has(host, directory) && !isWithin(resolved, '/usr');
+  return {
+    does: `${does} ${directory}`,
+    actions: [...(isMade ? [{ kind: 'mkdir', path: resolved } as const] : []), ...edit(directory)],
+  };
+}
+
+/** A link whose target is missing, as on Flatcar before its kubelet has first started. */
+export function createTarget(host: Host, directory: string): Fault['remedy'] | undefined {
+  const { state, resolved } = probe(host, directory);
+  return state === 'dangling'
+    ? { does: `creates ${resolved}`, actions: [{ kind: 'mkdir', path: resolved }] }
+    : undefined;
+}

@@ -1,0 +1,128 @@
+import { PatcherError } from '../errors';
+import type { Action, Fault } from '../finding';
+import { pin } from '../model/kubelet';
+import type { Kubelet } from '../model/kubelet';
+import { cancelledUses } from '../model/service-flags';
+import { flagOf, whereIs } from '../model/setting';
+import type { Flags, Setting } from '../model/setting';
+import type { Snapshot } from '../model/snapshot';
+import { addressesIn, flawInNodeIp, isUnspecified } from '../model/wanted';
+import type { Rule } from './rule';
+
+const FLAG = 'node-ip';
+const ASK = 'Choose the address with `kubeadm-patcher repair --node-ip ADDRESS --restart`.';
+
+export const nodeIp: Rule = {
+  name: 'node-ip',
+  summary: "The kubelet's effective --node-ip is valid, belongs to this host and is the wanted one.",
+  why: 'On a host with several addresses the kubelet guesses, and a wrong guess breaks logs, exec and most pod networks. A flag that is invalid, never expanded or cancelled by a later file fails almost silently.',
+  mending:
+    'An address is changed only to a wanted one, from --node-ip or KUBELET_NODE_IP in an --env-file. It is written where it wins. Where the unit passes ${KUBELET_NODE_IP}, that variable is set: in the file that defines it, else in the drop-in 80-nodeip.conf.',
+  options: ['nodeIp'],
+  check: (snapshot) => {
+    const { node, configs, wanted } = snapshot;
+    const registrations = configs.flatMap((config) => config.registrations);
+    if (node && !node.kubelet && registrations.length === 0 && wanted.nodeIp !== undefined) {
+      throw new PatcherError(
+        'unusable-value',
+        '--node-ip has no kubelet to go to',
+        'Install its unit first, or name a --config.',
+      );
+    }
+    const local = node?.kubelet ? [ownFault(snapshot, node.kubelet)] : [];
+    const planned = registrations.map(({ purpose, flags }) => {
+      const fault = faultIn(snapshot, flags, `the kubelet that \`kubeadm ${purpose}\` sets up`, (value) =>
+        flags.set(FLAG, value),
+      );
+      return fault?.severity === 'error' ? { ...fault, severity: 'at-risk' as const } : fault;
+    });
+    return [...local, ...planned].filter((fault) => fault !== undefined);
+  },
+};
+
+function ownFault(snapshot: Snapshot, kubelet: Kubelet): Fault | undefined {
+  const fault = faultIn(snapshot, kubelet.flags, 'the kubelet', (value) =>
+    pin(kubelet, { flag: FLAG }, value),
+  );
+  if (fault || snapshot.wanted.nodeIp !== undefined) return fault;
+
+  const uses = kubelet.flags.all(FLAG);
+  const winner = uses.at(-1);
+  const overridden = uses.map((use) => ({
+    ...use,
+    reason: `${winner?.field.document.source.name ?? ''} gives the flag again, and wins`,
+  }));
+  const loser = [...cancelledUses(kubelet.service, FLAG), ...overridden].find(
+    ({ value }) => value !== '' && value !== winner?.value,
+  );
+  if (loser) {
+    return {
+      severity: 'warning',
+      message: `the node IP ${loser.value} never reaches the kubelet: ${loser.reason}`,
+      location: whereIs(loser),
+      remedy: ASK,
+    };
+  }
+  if (winner?.value !== '') return undefined;
+  return {
+    severity: 'warning',
+    message: `--${FLAG} is empty, so the kubelet guesses its address`,
+    location: whereIs(winner),
+    remedy: ASK,
+  };
+}
+
+function faultIn(
+  snapshot: Snapshot,
+  flags: Flags,
+  subject: string,
+  set: (value: string) => Action[],
+): Fault | undefined {
+  const { nodeIp: wanted } = snapshot.wanted;
+  const setting = flagOf(flags, FLAG);
+  if (wanted === undefined) {
+    const flaw = setting && flawIn(snapshot, flags, setting);
+    return flaw
+      ? {
+          severity: 'error',
+          message: `the node IP of ${subject} ${flaw}`,
+          location: whereIs(setting),
+          remedy: ASK,
+        }
+      : undefined;
+  }
+  const foreign = foreignAddress(snapshot, flags, wanted);
+  if (foreign)
+    throw new PatcherError('unusable-value', `--node-ip ${foreign}`, 'Name an address of this host.');
+  if (setting && addressesIn(setting.value).join(',') === wanted) return undefined;
+  return {
+    severity: 'error',
+    message: setting?.value
+      ? `${subject} has the node IP ${setting.value}, not ${wanted}`
+      : `${subject} is not given the node IP ${wanted}`,
+    location: whereIs(setting),
+    isRequested: true,
+    remedy: { does: `sets --${FLAG}=${wanted}`, actions: set(wanted) },
+  };
+}
+
+function flawIn(snapshot: Snapshot, flags: Flags, { value }: Setting): string | undefined {
+  if (value === '') return undefined;
+  // systemd expands `$NAME` only as a whole word, and never inside another variable.
+  if (value.includes('$')) return `is the text ${value}, which is never expanded`;
+  const flaw = flawInNodeIp(value);
+  return flaw === undefined
+    ? foreignAddress(snapshot, flags, value)
+    : `is invalid: ${JSON.stringify(value)} ${flaw}`;
+}
+
+function foreignAddress({ node }: Snapshot, flags: Flags, value: string): string | undefined {
+  // A cloud provider may know the node by an address that no interface has.
+  const own = flagOf(flags, 'cloud-provider')?.value === 'external' ? undefined : node?.addresses();
+  const foreign =
+    own && addressesIn(value).find((address) => !isUnspecified(address) && !own.includes(address));
+  return (
+    foreign &&
+    `is not on this host: ${foreign} is none of ${own.filter((each) => !flawInNodeIp(each)).join(', ') || 'its addresses'}`
+  );
+}
