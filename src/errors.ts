@@ -15,7 +15,7 @@ export type ErrorCode =
   | 'journal'
   | 'cluster'
   | 'unhealthy'
-  | 'interrupted';
+  | 'internal';
 
 export interface Location {
   /** A path, or a name such as `configmap/kubeadm-config[ClusterConfiguration]`. */

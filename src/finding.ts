@@ -14,7 +14,7 @@ export interface Expectation {
   value: string;
 }
 
-/** Lies in the target of a `copy-tree` until its transaction ends, which is how an interrupted one is known. */
+/** Lies in the target of a `copy-tree` until the move is complete. It reads `whole` or `part`. */
 export const COPY_MARKER = '.kubeadm-patcher-copy';
 
 export type Action =
@@ -23,7 +23,8 @@ export type Action =
   | { kind: 'mkdir'; path: string }
   | { kind: 'move'; from: string; to: string }
   | { kind: 'copy'; from: string; to: string }
-  | { kind: 'copy-tree'; from: string; to: string; overwrite: boolean }
+  /** All of a directory; or only the `names` in it, to complete a target that has data of its own. */
+  | { kind: 'copy-tree'; from: string; to: string; names?: string[] }
   | { kind: 'restart'; unit: string; expect?: Expectation }
   /** A warning that holds once the fix is made. */
   | { kind: 'caveat'; message: string; remedy: string }

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listAt, parseJson, textAt } from '../data';
 import type { Json } from '../data';
 import { causeOf, errnoOf, PatcherError } from '../errors';
-import { request } from './http';
-import type { Reply } from './http';
+import { request } from '../http';
+import type { Reply } from '../http';
 import type { Credentials, KubeconfigChoice } from './kubeconfig';
 
 const DEADLINE = 5_000;

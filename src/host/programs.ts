@@ -8,10 +8,14 @@ export interface Outcome {
   complaint: string;
 }
 
+/** Immutable hosts keep Kubernetes in /opt/bin, which neither sudo nor systemd puts on the path. */
+export function environment(): NodeJS.ProcessEnv {
+  return { ...process.env, PATH: `${process.env.PATH ?? '/usr/sbin:/usr/bin'}:/opt/bin` };
+}
+
 /** Runs a program to its end, without a shell. A timeout of 0 is none. */
 export function run(program: string, args: readonly string[], timeout = 10_000): Outcome {
-  // Immutable hosts keep Kubernetes in /opt/bin, which neither sudo nor systemd puts on the path.
-  const env = { ...process.env, PATH: `${process.env.PATH ?? ''}:/usr/sbin:/usr/bin:/opt/bin`, LC_ALL: 'C' };
+  const env = { ...environment(), LC_ALL: 'C' };
   const result = spawnSync(program, args, {
     encoding: 'utf8',
     timeout,

@@ -73,7 +73,7 @@ function addFlag(container: Field, own: readonly Setting[], name: string, value:
 
 /** With no expansion, pipe or second command, every word of the script is an argument of the one program. */
 function isOneCommand(script: string): boolean {
-  return !/[$`;|&()#\n]/.test(script.trim().replace(/[ \t]\\\n(?=\s*--)|>&\d|&>/g, ' '));
+  return !/[$`;|&()#\n\\]/.test(script.trim().replace(/[ \t]\\\n(?=\s*--)|>&\d|&>/g, ' '));
 }
 
 function uncertainScript({ field }: Setting): PatcherError {

@@ -1,5 +1,6 @@
 // The kubelet's effective settings: last flag, then --config-dir, then --config, then the default.
 import { posix } from 'node:path';
+import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import type { Action } from '../finding';
 import { child, set, textOf } from '../formats/field';
@@ -131,4 +132,17 @@ function restartWith({ flag, field }: { flag: string; field?: string }, value: s
     unit: KUBELET_UNIT,
     expect: { flag, value, ...(field !== undefined && { field }) },
   };
+}
+
+/** Nothing if the endpoint is turned off. */
+export function healthzUrlOf({ flags, config, dropIns }: Kubelet): string | undefined {
+  const valueOf = (flag: string, field: string): Json | undefined =>
+    flagOf(flags, flag)?.value ??
+    [config, ...dropIns]
+      .map((file) => file && child(file, field).value)
+      .findLast((value) => value !== undefined);
+  const port = Number(valueOf('healthz-port', 'healthzPort') ?? 10248);
+  const bound = valueOf('healthz-bind-address', 'healthzBindAddress');
+  const address = typeof bound === 'string' && bound !== '' ? bound : '127.0.0.1';
+  return port > 0 ? `http://${address.includes(':') ? `[${address}]` : address}:${port}/healthz` : undefined;
 }

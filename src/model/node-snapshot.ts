@@ -5,14 +5,14 @@ import { rootOf } from '../formats/field';
 import { parseDocuments, prospectiveDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
-import { has } from './host-view';
+import { bytesOf, has, namesIn } from './host-view';
 import type { Host } from './host-view';
 import { kubeadmDocument } from './kubeadm-api';
 import { readKubeadmConfig } from './kubeadm-config';
 import type { ConfigContext, KubeadmConfig } from './kubeadm-config';
 import { effective, readKubelet, STATIC_POD_PATH } from './kubelet';
 import type { Kubelet } from './kubelet';
-import { HOOK_PATH_UNIT, MANIFESTS_DIR, UNITS_DIR } from './paths';
+import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR, UNITS_DIR } from './paths';
 import { readCniLoaders } from './runtime';
 import type { Snapshot } from './snapshot';
 import { readStaticPods } from './static-pods';
@@ -96,4 +96,11 @@ function readNamedConfig(source: Source | undefined, context: ConfigContext): Ku
 export function liveWorkload(data: Json): Workload[] {
   const source: Source = { name: 'the cluster', text: '', format: yaml, home: { kind: 'file', path: '' } };
   return [readWorkload(rootOf(prospectiveDocument(source, data)), true) ?? []].flat();
+}
+
+/** The files that kubeadm writes and the hook watches, as one text that changes when any of them does. */
+export function kubeadmOutputOf(host: Host): string {
+  const manifests = attempt(() => namesIn(host, MANIFESTS_DIR).map((name) => `${MANIFESTS_DIR}/${name}`));
+  const paths = [...(manifests instanceof PatcherError ? [] : manifests), `${KUBELET_ROOT}/config.yaml`];
+  return paths.map((path) => `${path}\n${String(attempt(() => bytesOf(host, path)))}`).join('\n');
 }

@@ -1,7 +1,9 @@
 // Tells from the text alone what cannot concern any rule, so that most of a repository is never parsed.
-import { probe } from './host-view';
+import { cleanPath, probe } from './host-view';
 import type { Host } from './host-view';
+import { effective, VOLUME_PLUGIN_DIR } from './kubelet';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, DEFAULT_FLEX_VOLUME_DIR } from './paths';
+import type { Snapshot } from './snapshot';
 import type { Wanted } from './wanted';
 
 // Quotes may be escaped, where one document is a string in another.
@@ -39,4 +41,23 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
       addOnPaths.some((path) => text.includes(path)),
     mayHide: (text) => ENCODED.test(text),
   };
+}
+
+/** Whether an add-on that names a default directory could be out of step with this node. */
+export function hasMovedDirectories(snapshot: Snapshot): boolean {
+  const { host, wanted, node } = snapshot;
+  const defaults = [DEFAULT_FLEX_VOLUME_DIR, DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR];
+  const named = [
+    wanted.flexVolumeDir,
+    wanted.cniBinDir,
+    wanted.cniConfDir,
+    node?.kubelet && effective(node.kubelet, VOLUME_PLUGIN_DIR)?.value,
+    ...snapshot
+      .cniLoaders()
+      .flatMap(({ binDirs, confDir }) => [...binDirs, confDir].map(({ value }) => value)),
+  ];
+  return (
+    named.some((path) => path !== undefined && !defaults.includes(cleanPath(path))) ||
+    defaults.some((path) => probe(host, path).state === 'blocked')
+  );
 }

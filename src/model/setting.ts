@@ -28,7 +28,14 @@ export function settingAt(field: Field): Setting | undefined {
 }
 
 export function whereIs(placed: { field?: Field | undefined } | undefined): Location | undefined {
-  return placed?.field && locationOf(placed.field);
+  const field = placed?.field;
+  if (!field) return undefined;
+  const { file, ...position } = locationOf(field);
+  // The first line of a file has nothing to say about a key that the file lacks.
+  const isAtTop = field.path.length === 0 || (field.path.length === 1 && field.value === undefined);
+  return isAtTop && field.document.start <= 1 && field.document.source.home.kind !== 'embedded'
+    ? { file }
+    : { file, ...position };
 }
 
 export function change({ field }: Setting, value: string): Action[] {

@@ -1,7 +1,7 @@
 import { COPY_MARKER } from '../finding';
 import type { Action, Fault } from '../finding';
 import { PatcherError } from '../errors';
-import { cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
+import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import type { Kubelet } from '../model/kubelet';
 import { readKubeletRoot, ROOT_MOUNT_UNIT, spaceShortfall, whyInUse } from '../model/kubelet-root';
@@ -13,6 +13,7 @@ import type { Snapshot } from '../model/snapshot';
 import { dropInPath } from '../model/unit';
 import type { Rule } from './rule';
 
+const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
 const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;
 
 export const kubeletRootDir: Rule = {
@@ -128,16 +129,18 @@ function requestedMove(
   };
 }
 
-/** With `isKubelets`, the target is where --root-dir points: what it holds is newer, and stays. */
-function copyOf(host: Host, from: string, wanted: string, isKubelets: boolean): Action[] {
+function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Action[] {
   const { resolved: to, entry, state, isWritable, isPersistent, reason = '' } = probe(host, wanted);
   if (isWithin(to, from) || isWithin(from, to))
     throw refusal(`${wanted} and ${KUBELET_ROOT} lie one inside the other`, 'Name a directory elsewhere.');
   if (entry && entry.kind !== 'directory') throw refusal(`${wanted} is not a directory`, 'Name a directory.');
   if (!isWritable || !isPersistent || state === 'dangling')
     throw refusal(reason, 'Name a writable directory on a disk.');
+  const marker = bytesOf(host, `${to}/${COPY_MARKER}`)?.toString();
+  // Where --root-dir points, the kubelet's data is already, and only what stayed behind is missing.
+  const isKubelets = hasFlag || marker === 'part';
   const names = everyNameIn(host, to).filter((name) => name !== 'lost+found');
-  if (names.length > 0 && !names.includes(COPY_MARKER) && !isKubelets) {
+  if (names.length > 0 && marker === undefined && !isKubelets) {
     throw refusal(`${wanted} holds other data, such as ${names[0] ?? ''}`, 'Name an empty directory.');
   }
   const use = whyInUse(host, from) ?? (isKubelets ? whyInUse(host, to) : undefined);
@@ -153,7 +156,10 @@ function copyOf(host: Host, from: string, wanted: string, isKubelets: boolean): 
       `${wanted} lacks ${Math.ceil(shortfall / 2 ** 20)} MiB of free space`,
       'Free some, or name another disk.',
     );
-  return [{ kind: 'copy-tree', from, to, overwrite: !isKubelets }];
+  const leftBehind = everyNameIn(host, from).filter(
+    (name) => IGNORES_ROOT_DIR.test(name) || !names.includes(name),
+  );
+  return [{ kind: 'copy-tree', from, to, ...(isKubelets && { names: leftBehind }) }];
 }
 
 function mountUnit(source: string): string {

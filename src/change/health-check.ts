@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** What was running before a change, against which what runs after it is judged. */
+export interface Baseline {
+  wasHealthy: boolean;
+  /** Nothing once the new pod or process, and not the old one, is healthy. */
+  whyNotReplaced(): Promise<string | undefined>;
+  /** Nothing once it is healthy again after an undo. */
+  whyNotRestored(): Promise<string | undefined>;
+  /** What its log says about a failure. */
+  evidence(): string | undefined;
+}
+
+export interface HealthCheck {
+  subject: string;
+  observe(): Promise<Baseline>;
+}
+
+export interface Progress {
+  message: string;
+  /** Present while waiting: the same message comes again with a growing count. */
+  seconds?: number;
+}
+
+export interface Patience {
+  /** In milliseconds. */
+  timeout: number;
+  onProgress: (progress: Progress) => void;
+}
+
+const POLL = 250;
+
+/** Polls until `whyNot` has no objection, and gives its last one if time runs out. */
+export async function waitFor(
+  subject: string,
+  whyNot: () => Promise<string | undefined>,
+  patience: Patience,
+): Promise<string | undefined> {
+  const start = performance.now();
+  for (;;) {
+    const objection = await whyNot();
+    const elapsed = performance.now() - start;
+    const seconds = Math.round(elapsed / 1000);
+    if (objection === undefined) patience.onProgress({ message: `${subject} is healthy after ${seconds} s` });
+    if (objection === undefined || elapsed >= patience.timeout) return objection;
+    patience.onProgress({ message: `waiting for ${subject}`, seconds });
+    await sleep(POLL);
+  }
+}

@@ -1,0 +1,48 @@
+import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { attempt } from '../errors';
+import { stage, sweep, syncDirectory, writeAtomically, writing } from '../host/atomic-write';
+import type { Staged } from '../host/atomic-write';
+import { checkUnchanged, ownershipAt } from './file-changes';
+import type { Write } from './plan';
+
+/** Rewrites the caller's own files, all or none. They are under version control, so nothing is journalled. */
+export function writeInPlace(writes: readonly Pick<Write, 'name' | 'before' | 'after'>[]): void {
+  const files = writes.map((write) => ({
+    ...write,
+    path: writing(write.name, () => realpathSync.native(write.name)),
+  }));
+  const directories = new Set(files.map(({ path }) => dirname(path)));
+  const eachDirectory = (action: (directory: string) => void): void => {
+    for (const directory of directories) {
+      writing(directory, () => {
+        action(directory);
+      });
+    }
+  };
+  const staged: Staged[] = [];
+  let committed = 0;
+  try {
+    eachDirectory(sweep);
+    for (const { name, path, after } of files)
+      staged.push(writing(name, () => stage(path, after, ownershipAt(path))));
+    for (const file of files) {
+      writing(file.name, () => {
+        checkUnchanged(file.path, file);
+        staged[committed]?.commit();
+      });
+      committed++;
+    }
+    eachDirectory(syncDirectory);
+  } catch (error) {
+    for (const each of staged.slice(committed)) each.discard();
+    for (const { name, path, before = '' } of files.slice(0, committed)) {
+      attempt(() => {
+        writing(name, () => {
+          writeAtomically(path, before, ownershipAt(path));
+        });
+      });
+    }
+    throw error;
+  }
+}

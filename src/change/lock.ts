@@ -1,0 +1,64 @@
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt, PatcherError } from '../errors';
+import { writing } from '../host/atomic-write';
+import type { Host } from '../host/host';
+import { birthOf } from '../host/processes';
+import { STATE_DIR, stateDirectory } from './journal';
+
+const PATIENCE = 15 * 60_000;
+let claims = 0;
+
+/**
+ * Runs `work` alone. Each contender leaves a claim named after its process, then looks for others, and steps
+ * back if it sees a living one. Nobody takes a lock over, so a dead process's claim can be removed by anyone.
+ */
+export async function withLock<T>(
+  host: Host,
+  onWait: (holder: string) => void,
+  work: () => Promise<T>,
+): Promise<T> {
+  const directory = stateDirectory(host, 'lock');
+  const name = `${process.pid}-${birthOf(process.pid) ?? ''}-${claims++}`;
+  const guarded = <R>(action: () => R): R => writing(join(STATE_DIR, 'lock'), action);
+  const withdraw = (): void => {
+    guarded(() => {
+      rmSync(join(directory, name), { force: true });
+    });
+  };
+
+  const deadline = Date.now() + PATIENCE;
+  for (;;) {
+    const rival = guarded(() => {
+      writeFileSync(join(directory, name), '', { mode: 0o600 });
+      return livingRival(directory, name);
+    });
+    if (rival === undefined) break;
+    withdraw();
+    if (Date.now() > deadline) {
+      throw new PatcherError(
+        'locked',
+        `process ${rival} is still changing this node`,
+        'Let it finish, or end it.',
+      );
+    }
+    onWait(rival);
+    await sleep(20 + Math.random() * 200);
+  }
+  try {
+    return await work();
+  } finally {
+    // A claim that cannot be removed dies with this process.
+    attempt(withdraw);
+  }
+}
+
+function livingRival(directory: string, own: string): string | undefined {
+  for (const name of readdirSync(directory).filter((each) => each !== own)) {
+    const [, pid, birth] = /^([1-9]\d*)-(.+)-\d+$/.exec(name) ?? [];
+    if (pid !== undefined && birthOf(Number(pid)) === birth) return pid;
+    rmSync(join(directory, name), { force: true, recursive: true });
+  }
+  return undefined;
+}

@@ -1,0 +1,233 @@
+import { ApiError } from '../cluster/api';
+import type { Api } from '../cluster/api';
+import { writeStored } from '../cluster/config-maps';
+import { attempt, PatcherError } from '../errors';
+import { reread } from '../host/host';
+import type { Host } from '../host/host';
+import { hasSystemd, restart, systemctl } from '../host/services';
+import { usageOf } from '../host/space';
+import {
+  beginTreeCopy,
+  changedMeanwhile,
+  endTreeCopy,
+  makeChange,
+  stepsFor,
+  writeFile,
+} from './file-changes';
+import { waitFor } from './health-check';
+import type { Baseline, HealthCheck, Patience } from './health-check';
+import { newEntry, prune, readJournal, saveEntry } from './journal';
+import type { Entry, Step } from './journal';
+import type { Change, Write } from './plan';
+import { planStoredUndo, planUndo, sweepAfter } from './undo';
+
+/** Changes that are made together, and the proof that they did no harm. */
+export interface Stage {
+  changes: Change[];
+  /** A unit to restart after them. */
+  restart?: string;
+  check?: HealthCheck | undefined;
+}
+
+export interface Circumstances {
+  host: Host;
+  /** For the journal. */
+  command: string;
+  patience: Patience;
+  /** The id of a transaction of this same run, which is continued so that one rollback undoes both. */
+  continues?: string | undefined;
+}
+
+/** One journal entry, from its first write to its end. The caller holds the lock. */
+export class Transaction {
+  readonly made: Change[] = [];
+  readonly restarted: string[] = [];
+  /** ConfigMaps that could not be written. That stops nothing: the API may be down because of the very fault. */
+  readonly unstored = new Map<Write, ApiError>();
+  /** What was unhealthy before, and still is. */
+  readonly stillUnhealthy: { subject: string; reason: string }[] = [];
+
+  private readonly host: Host;
+  private readonly entry: Entry;
+  /** How many of the entry's steps an earlier run made. */
+  private readonly inherited: number;
+  private api: Api | undefined;
+  private failing: { subject: string; baseline: Baseline } | undefined;
+
+  constructor(private readonly circumstances: Circumstances) {
+    const { host, command, continues } = circumstances;
+    const latest = readJournal(host).at(-1);
+    const isContinued =
+      latest?.state === 'started' || (latest?.state === 'applied' && latest.id === continues);
+    this.host = host;
+    this.entry = isContinued ? latest : newEntry(latest, command);
+    this.inherited = this.entry.steps.length;
+    sweepAfter(host, this.entry.steps);
+  }
+
+  get id(): string | undefined {
+    return this.entry.steps.length > 0 ? this.entry.id : undefined;
+  }
+
+  /**
+   * `affected` are the units that read what is changed. Throws `changed-meanwhile` if the stages rest on a stale
+   * reading, and can then be called with fresh ones.
+   */
+  async carryOut(stages: readonly Stage[], affected: readonly string[], api: Api | undefined): Promise<void> {
+    this.api = api;
+    const changes = stages.flatMap((stage) => stage.changes);
+    const pending = new Map(changes.map((change) => [change, stepsFor(this.host, change)]));
+    const restarts = [...new Set(affected)].map((unit): Step => ({ kind: 'restart', unit }));
+    if (changes.length > 0)
+      this.save('started', [...this.entry.steps, ...[...pending.values()].flat(), ...restarts]);
+    try {
+      for (const change of changes) if (change.kind === 'copy-tree') beginTreeCopy(this.host, change);
+      for (const stage of stages) await this.runStage(stage, pending);
+    } catch (error) {
+      // Someone else's write is there now, and must not be taken for ours.
+      if (error instanceof PatcherError && error.code === 'changed-meanwhile')
+        this.forget([...pending.values()].flat());
+      throw error;
+    }
+  }
+
+  commit(): void {
+    if (this.entry.steps.length === 0 && this.made.length + this.unstored.size === 0) return;
+    this.closeTreeCopies();
+    this.save(this.entry.steps.length > 0 ? 'applied' : 'undone', this.entry.steps);
+    // The change stands whether or not old entries can be dropped.
+    attempt(() => {
+      prune(this.host);
+    });
+  }
+
+  /** Undoes this run's steps, and gives the failure to report. */
+  async abort(cause: PatcherError): Promise<PatcherError> {
+    const own = this.entry.steps.slice(this.inherited);
+    if (own.length === 0) return cause;
+    const failure = (outcome: string): PatcherError =>
+      new PatcherError(cause.code, cause.message, `${outcome} ${cause.remedy}`, cause.location);
+    try {
+      const unrestored = await this.undo(own);
+      this.save(
+        this.inherited > 0 ? 'started' : 'undone',
+        this.inherited > 0 ? this.entry.steps.slice(0, this.inherited) : own,
+      );
+      return failure(
+        unrestored === undefined ? 'Every change was undone.' : `Every change was undone, but ${unrestored}.`,
+      );
+    } catch (error) {
+      if (!(error instanceof PatcherError)) throw error;
+      const place = error.location ? `${error.location.file}: ` : '';
+      return failure(
+        `Undoing the change failed too (${place}${error.message}); \`kubeadm-patcher rollback ${this.entry.id}\` finishes that.`,
+      );
+    }
+  }
+
+  private async runStage(
+    { changes, restart: unit, check }: Stage,
+    pending: Map<Change, Step[]>,
+  ): Promise<void> {
+    const baseline = await check?.observe();
+    for (const change of changes) {
+      await this.make(change, pending.get(change) ?? []);
+      pending.delete(change);
+    }
+    if (changes.some(isUnitChange)) {
+      this.reloadUnits();
+      this.closeTreeCopies();
+    }
+    this.failing = check && baseline && { subject: check.subject, baseline };
+    if (unit !== undefined) {
+      this.circumstances.patience.onProgress({ message: `restarting ${unit}` });
+      this.restarted.push(unit);
+      restart(unit);
+    }
+    if (check && baseline) await this.prove(check.subject, baseline);
+    this.failing = undefined;
+  }
+
+  private async make(change: Change, steps: Step[]): Promise<void> {
+    if (change.kind !== 'write') makeChange(this.host, change);
+    else if (change.home.kind !== 'configmap') writeFile(this.host, change.home, change);
+    else if (this.api) {
+      try {
+        await writeStored(this.api, { ...change.home, text: change.after });
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        if (error.status === 409) throw changedMeanwhile(change.name);
+        // Without a refusal, the write may have been made after all, and the journal must know of it.
+        if (error.status !== undefined && error.status < 500) this.forget(steps);
+        this.unstored.set(change, error);
+        return;
+      }
+    }
+    this.made.push(change);
+  }
+
+  private async prove(subject: string, baseline: Baseline): Promise<void> {
+    const { patience } = this.circumstances;
+    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), patience);
+    if (objection === undefined) return;
+    const reason = [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
+    if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });
+    else {
+      const message = `${subject} was healthy, and did not come back within ${patience.timeout / 1000} s: ${reason}`;
+      throw new PatcherError('unhealthy', message, 'If it only needs more time, raise --timeout.');
+    }
+  }
+
+  /** The local steps come first, since one of them may be what keeps the API server down. */
+  private async undo(steps: readonly Step[]): Promise<string | undefined> {
+    const { host, api, failing } = this;
+    const { patience } = this.circumstances;
+    patience.onProgress({ message: 'undoing the change' });
+    const bindMounts = steps.filter((step) => step.kind === 'copy-tree');
+    if (bindMounts.length > 0 && this.restarted.length > 0) {
+      // The kubelet may have written to the new place, so going back is for the operator to decide.
+      throw new PatcherError('journal', 'the kubelet has already run on the moved data', '');
+    }
+    for (const undoing of planUndo(host, steps, 'own')) await undoing.run();
+    if (this.made.some(isUnitChange)) this.reloadUnits();
+    for (const unit of this.restarted) restart(unit);
+    const atLeastAMinute = { ...patience, timeout: Math.max(patience.timeout, 60_000) };
+    const objection = failing?.baseline.wasHealthy
+      ? await waitFor(failing.subject, () => failing.baseline.whyNotRestored(), atLeastAMinute)
+      : undefined;
+    for (const undoing of api ? await planStoredUndo(api, steps, 'own') : []) await undoing.run();
+    return objection;
+  }
+
+  /** This restarts nothing. Without it, a kubelet that is started by hand would not see its new units. */
+  private reloadUnits(): void {
+    if (this.host.kind === 'live' && hasSystemd()) systemctl('daemon-reload');
+  }
+
+  /** From here on, any change in a copied tree is the kubelet's. */
+  private closeTreeCopies(): void {
+    const open = this.entry.steps
+      .filter((step) => step.kind === 'copy-tree')
+      .filter((step) => step.changed === undefined);
+    if (open.length === 0 || !this.made.some(isUnitChange)) return;
+    for (const step of open) {
+      endTreeCopy(this.host, step.to);
+      step.changed = usageOf(reread(this.host), step.to).changed;
+    }
+    this.save('started', this.entry.steps);
+  }
+
+  private forget(steps: readonly Step[]): void {
+    const kept = this.entry.steps.filter((step) => !steps.includes(step));
+    this.save(kept.length > 0 ? 'started' : 'undone', kept);
+  }
+
+  private save(state: Entry['state'], steps: Step[]): void {
+    saveEntry(this.host, { ...this.entry, state, steps });
+    Object.assign(this.entry, { state, steps });
+  }
+}
+
+export function isUnitChange(change: Change): boolean {
+  return change.kind === 'write' && change.home.kind === 'host-file' && change.name.includes('/systemd/');
+}

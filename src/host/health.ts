@@ -1,0 +1,70 @@
+// Evidence that a static pod or a service runs, all of it local: the API may be down because of the very fault.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { join } from 'node:path';
+import { causeOf } from '../errors';
+import { request } from '../http';
+
+const DEADLINE = 2_000;
+
+/** Like the kubelet's probes, this does not verify the certificate. A new connection reaches the new process. */
+export function getLocally(url: string, options: RequestOptions = {}): ReturnType<typeof request> {
+  return request(new URL(url), { ...options, agent: false, rejectUnauthorized: false }, DEADLINE);
+}
+
+export async function whyUnhealthy(url: string): Promise<string | undefined> {
+  try {
+    const { status } = await getLocally(url);
+    return status >= 200 && status < 400 ? undefined : `${url} answers ${status}`;
+  } catch (error) {
+    return `${url} does not answer: ${causeOf(error)}`;
+  }
+}
+
+/** One start of a container. The runtime opens a log for each, in a directory named after the pod's UID. */
+export interface ContainerRun {
+  /** For a static pod, this is the hash of its manifest. */
+  uid: string;
+  log: string;
+  id: string;
+  started: number;
+}
+
+/** Oldest first. A static pod's full name is its own, a dash and the node's. */
+export function containerRuns(logsDir: string, pod: string, container: string): ContainerRun[] {
+  const list = (directory: string): string[] => {
+    try {
+      return readdirSync(directory);
+    } catch {
+      return [];
+    }
+  };
+  const prefix = `${pod.replace('/', '_')}-`;
+  return list(logsDir)
+    .filter((name) => name.startsWith(prefix))
+    .flatMap((name) =>
+      list(join(logsDir, name, container))
+        .filter((file) => /^\d+\.log$/.test(file))
+        .flatMap((file) => {
+          const log = join(logsDir, name, container, file);
+          const stats = statSync(log, { throwIfNoEntry: false });
+          if (!stats) return [];
+          const id = `${log}:${stats.ino}:${stats.birthtimeMs}`;
+          return [{ uid: name.replace(/.*_/, ''), log, id, started: stats.birthtimeMs || stats.mtimeMs }];
+        }),
+    )
+    .sort((a, b) => a.started - b.started);
+}
+
+/** The last line that a container wrote, without the runtime's prefix. */
+export function lastWordsOf({ log }: ContainerRun): string | undefined {
+  try {
+    return readFileSync(log, 'utf8')
+      .trimEnd()
+      .split('\n')
+      .at(-1)
+      ?.replace(/^\S+ std(out|err) [FP] /, '');
+  } catch {
+    return undefined;
+  }
+}
