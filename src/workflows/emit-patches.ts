@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { contentAt } from '../change/file-changes';
+import { PatcherError } from '../errors';
+import { makeDirectory, writeAtomically, writing } from '../host/atomic-write';
+import { patchesBetween } from '../model/emitted-patches';
+import type { Mending } from './mend';
+import type { Report } from './report';
+
+const HEADER = '# Written by kubeadm-patcher.\n';
+
+/** What is patched when no file is named. v1beta3 is read by every kubeadm that has `--patches`, up to 1.36. */
+export const DEFAULT_CONFIG = 'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n';
+
+export function patchesOf({ before, after }: Mending): [string, string][] {
+  return patchesBetween(before, after).map(([name, text]) => [name, HEADER + text]);
+}
+
+export function emitPatches(directory: string, patches: readonly [string, string][], report: Report): Report {
+  const files = new Map(patches);
+  if (patches.some(([name, text]) => files.get(name) !== text)) {
+    throw new PatcherError(
+      'usage',
+      'the inputs need different patches',
+      'Name one config or manifest at a time.',
+    );
+  }
+  const writes = [...files].flatMap(([name, text]) => {
+    const target = join(directory, name);
+    const current = writing(target, () => contentAt(target))?.toString();
+    if (current === undefined || current.startsWith(HEADER))
+      return current === text ? [] : [{ target, text }];
+    throw new PatcherError('usage', 'this file is in the way', 'Move it, or name another directory.', {
+      file: target,
+    });
+  });
+  writing(directory, () => {
+    // kubeadm fails on a patches directory that is missing, though not on an empty one.
+    makeDirectory(directory);
+    for (const { target, text } of writes) writeAtomically(target, text, { mode: 0o644 });
+  });
+  const note =
+    files.size > 0
+      ? `kubeadm does not remember patches: give it ${directory} at every init, join and upgrade (\`--patches\`, or \`patches.directory\` with a config), or run \`kubeadm-patcher repair\` once the cluster is up.`
+      : 'No patch is needed.';
+  return {
+    ...report,
+    changes: writes.map(({ target }) => ({ kind: 'create', target })),
+    notes: [...report.notes, note],
+  };
+}

@@ -1,0 +1,20 @@
+import { rules } from '../rules';
+import { ruleNamed } from './options';
+
+export interface Explanation {
+  name: string;
+  /** What holds when the rule finds nothing. */
+  summary: string;
+  why: string;
+  mending: string;
+}
+
+/** One rule, or all of them. */
+export function explain(rule?: string): Explanation[] {
+  return (rule === undefined ? rules : [ruleNamed(rule)]).map(({ name, summary, why, mending }) => ({
+    name,
+    summary,
+    why,
+    mending,
+  }));
+}

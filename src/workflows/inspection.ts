@@ -1,0 +1,108 @@
+// One reading of a node and its cluster, from which snapshots are made.
+import { draftHost } from '../change/draft';
+import { plannedText } from '../change/plan';
+import type { Plan } from '../change/plan';
+import type { StoredText } from '../cluster/config-maps';
+import { readCluster } from '../cluster/state';
+import type { ClusterState } from '../cluster/state';
+import type { Json } from '../data';
+import { attempt, PatcherError } from '../errors';
+import { findingFrom } from '../finding';
+import type { Finding } from '../finding';
+import type { Source } from '../formats/source';
+import { ownAddresses } from '../host/addresses';
+import { openHost } from '../host/host';
+import type { Host } from '../host/host';
+import { versionPrintedBy } from '../host/programs';
+import { has } from '../model/host-view';
+import { readNode } from '../model/node-snapshot';
+import type { Snapshot } from '../model/snapshot';
+import { parseVersion, versionOption } from '../model/version';
+import type { KubernetesVersion } from '../model/version';
+import { ownSource, readOwnFile, wantedOf } from './options';
+import type { ClusterOptions, PreflightOptions } from './options';
+
+// Never $KUBECONFIG or ~/.kube, which may name another cluster.
+const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
+  (name) => `/etc/kubernetes/${name}`,
+);
+
+export interface Inspection {
+  host: Host;
+  cluster: ClusterState | undefined;
+  notChecked: string[];
+  /** What stood in the way of reading the cluster. */
+  findings: Finding[];
+  /** The node as `plan` would leave it. */
+  snapshot(plan: Plan, liveWorkloads?: readonly Json[]): Snapshot;
+}
+
+export interface Aside {
+  /** The config of a running kubeadm, for its values. */
+  reference?: Source | undefined;
+  /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
+  isHurried?: boolean;
+  /** For a caller that shares the host's network, but sees its files under a root. */
+  hasHostNetwork?: boolean;
+}
+
+export async function inspect(options: PreflightOptions, aside: Aside = {}): Promise<Inspection> {
+  const wanted = wantedOf(options);
+  const host = openHost(options);
+  const config = options.config === undefined ? undefined : ownSource(options.config);
+  const stated = versionOption(options.kubernetesVersion);
+  const kubeconfigs = aside.isHurried ? 'kubeadm is running' : kubeconfigsFor(host, options);
+  const version = stated ?? (aside.isHurried ? undefined : installedVersion(host));
+  const cluster = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
+  const addresses = host.kind === 'live' || aside.hasHostNetwork ? ownAddresses : () => undefined;
+
+  return {
+    host,
+    cluster,
+    notChecked: typeof kubeconfigs === 'string' ? [`the cluster (${kubeconfigs})`] : [],
+    findings: (cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
+    snapshot: (plan, liveWorkloads) => {
+      const drafted = (stored: StoredText | undefined): StoredText | undefined =>
+        stored && { ...stored, text: plannedText(plan, { kind: 'configmap', ...stored }) ?? stored.text };
+      return readNode({
+        host: draftHost(host, plan),
+        wanted,
+        version,
+        config: config && {
+          ...config,
+          text: plannedText(plan, { kind: 'file', path: config.name }) ?? config.text,
+        },
+        reference: aside.reference,
+        cluster: cluster && {
+          ...cluster,
+          kubeadm: drafted(cluster.kubeadm),
+          kubelet: drafted(cluster.kubelet),
+        },
+        liveWorkloads,
+        addresses,
+      });
+    },
+  };
+}
+
+/** The kubeconfigs to try, in order; or why there are none. */
+export function kubeconfigsFor(host: Host, { kubeconfig, offline }: ClusterOptions): string[] | string {
+  if (offline && kubeconfig !== undefined) {
+    throw new PatcherError('usage', '--offline contradicts --kubeconfig', 'Give one of them.');
+  }
+  if (offline) return '--offline';
+  if (kubeconfig !== undefined) {
+    // A mistyped path is bad usage, not an unreachable cluster.
+    readOwnFile(kubeconfig);
+    return [kubeconfig];
+  }
+  if (host.kind !== 'live') return '--root without --kubeconfig';
+  const present = OWN_KUBECONFIGS.filter((path) => attempt(() => has(host, path)) !== false);
+  return present.length > 0 ? present : 'this node has no kubeconfig yet';
+}
+
+function installedVersion(host: Host): KubernetesVersion | undefined {
+  return host.kind === 'live'
+    ? parseVersion(versionPrintedBy('kubeadm', 'version', '--output=short'), 'kubeadm')
+    : undefined;
+}

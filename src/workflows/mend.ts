@@ -1,0 +1,149 @@
+// Runs the rules in turn, each on what the fixes before it would leave, until none has more to propose.
+import { emptyPlan, extend } from '../change/plan';
+import type { Plan } from '../change/plan';
+import { attempt, PatcherError } from '../errors';
+import { actionsOf, refusalOf } from '../finding';
+import type { Action, Finding } from '../finding';
+import type { Snapshot } from '../model/snapshot';
+import type { Rule } from '../rules/rule';
+import { caveatFinding, check, distinct, problemsOf } from './check';
+
+const MOST_PASSES = 6;
+
+/**
+ * Which findings are mended. `unattended`: all those of a rule that has a serious one, or a wanted value.
+ * `blocking`: only what keeps kubeadm waiting. `edits`: whatever can be done within the text.
+ */
+export type Scope = 'all' | 'unattended' | 'blocking' | 'edits';
+
+export interface Mending {
+  plan: Plan;
+  before: Snapshot;
+  after: Snapshot;
+  mended: Finding[];
+  /** With the caveats of what was mended. */
+  remaining: Finding[];
+  /** Those of `remaining` whose fix could not be made. */
+  refusals: Map<Finding, PatcherError>;
+}
+
+export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], scope: Scope): Mending {
+  const before = read(emptyPlan);
+  const mending: Mending = {
+    plan: emptyPlan,
+    before,
+    after: before,
+    mended: [],
+    remaining: [],
+    refusals: new Map(),
+  };
+  const serious = new Set<string>();
+  const caveats: Finding[] = [];
+
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
+    const planBefore = mending.plan;
+    mending.remaining = [];
+    mending.refusals.clear();
+    for (const rule of rules) {
+      const findings = check(rule, mending.after);
+      if (
+        findings.some(
+          ({ severity, isRequested }) => severity === 'error' || severity === 'at-risk' || isRequested,
+        )
+      )
+        serious.add(rule.name);
+      const isInScope = (finding: Finding): boolean =>
+        fixOf(finding, scope).length > 0 &&
+        (scope === 'blocking'
+          ? finding.blocksPod === true
+          : scope !== 'unattended' || serious.has(rule.name));
+      const accepted = accept(mending, findings.filter(isInScope), scope);
+      mending.remaining = mending.remaining.concat(findings);
+      if (accepted.plan === mending.plan) continue;
+      caveats.push(...accepted.plan.caveats.map((caveat) => caveatFinding(rule.name, caveat)));
+      mending.mended = mending.mended.concat(accepted.findings);
+      mending.plan = accepted.plan;
+      mending.after = read(accepted.plan);
+    }
+    if (mending.plan === planBefore) {
+      return {
+        ...mending,
+        remaining: distinct([...mending.remaining, ...problemsOf(mending.after), ...caveats]),
+      };
+    }
+  }
+  const last = mending.mended.at(-1);
+  const message = `the fixes do not settle: "${last?.message ?? ''}" keeps coming back`;
+  throw new PatcherError(
+    'unsafe-edit',
+    message,
+    `Mend it by hand, or pass --ignore ${last?.rule ?? ''}.`,
+    last?.location,
+  );
+}
+
+function fixOf(finding: Finding, scope: Scope): Action[] {
+  const actions = actionsOf(finding);
+  return scope === 'edits'
+    ? actions.filter(({ kind }) => kind === 'edit' || kind === 'refuse' || kind === 'caveat')
+    : actions;
+}
+
+/** Adds the fixes that can be made to the plan. If one edit of a file cannot, none of that file's is. */
+function accept(
+  { plan, after, refusals }: Mending,
+  candidates: Finding[],
+  scope: Scope,
+): { plan: Plan; findings: Finding[] } {
+  const tryFixes = (findings: Finding[]): Plan | PatcherError =>
+    attempt(() =>
+      extend(
+        plan,
+        after.host,
+        findings.flatMap((each) => fixOf(each, scope)),
+      ),
+    );
+  if (candidates.length === 0) return { plan, findings: [] };
+  const together = tryFixes(candidates);
+  if (!(together instanceof PatcherError)) return { plan: together, findings: candidates };
+
+  const groups = new Map<unknown, Finding[]>();
+  for (const finding of candidates) {
+    const source = refusalOf(finding)
+      ? undefined
+      : actionsOf(finding).find((action) => action.kind === 'edit')?.field.document.source;
+    const group = groups.get(source ?? finding) ?? [];
+    group.push(finding);
+    groups.set(source ?? finding, group);
+  }
+  const findings = [...groups.values()].flatMap((group) => {
+    const refusal = tryFixes(group);
+    if (!(refusal instanceof PatcherError)) return group;
+    if (refusal.code === 'unusable-value') throw refusal;
+    for (const finding of group) refusals.set(finding, refusal);
+    return [];
+  });
+  const rest = tryFixes(findings);
+  if (rest instanceof PatcherError) throw rest;
+  return { plan: rest, findings };
+}
+
+/** What remains, with each refusal as a finding of its own. What a version cannot express is no such refusal. */
+export function leftOver({ remaining, refusals }: Mending, keepsRefused: boolean): Finding[] {
+  return distinct(
+    remaining.flatMap((finding): Finding[] => {
+      const refusal = refusals.get(finding);
+      if (!refusal || refusal.code === 'unsupported') return [finding];
+      const { message, remedy, location } = refusal;
+      const unknown = {
+        rule: finding.rule,
+        severity: 'unknown',
+        message,
+        detail: `Not mended: ${finding.message}.`,
+        remedy,
+        location,
+      } as const;
+      return keepsRefused ? [{ ...finding, remedy }, unknown] : [unknown];
+    }),
+  );
+}

@@ -1,0 +1,80 @@
+import { readFileSync, statSync } from 'node:fs';
+import type { Progress } from '../change/health-check';
+import { PatcherError } from '../errors';
+import type { Source } from '../formats/source';
+import { decode } from '../formats/text';
+import { yaml } from '../formats/yaml';
+import { reading, readRegularFile } from '../host/disk';
+import type { HostOptions } from '../host/host';
+import { wantedFromVariables } from '../model/provisioning';
+import { checkWanted } from '../model/wanted';
+import type { Wanted } from '../model/wanted';
+import { rules } from '../rules';
+import type { Rule } from '../rules/rule';
+
+/** Each is the command's flag of the same name. */
+export interface RuleOptions extends HostOptions, Wanted {
+  /** The version that kubeadm will install next. */
+  kubernetesVersion?: string | undefined;
+  /** Files of provisioning variables. Later ones win, and the other options win over all. */
+  envFile?: readonly string[] | undefined;
+  /** Rules to neither report nor mend. */
+  ignore?: readonly string[] | undefined;
+}
+
+export interface ClusterOptions {
+  kubeconfig?: string | undefined;
+  offline?: boolean | undefined;
+}
+
+export interface PreflightOptions extends RuleOptions, ClusterOptions {
+  /** A kubeadm config file. */
+  config?: string | undefined;
+}
+
+export interface WaitOptions {
+  /** In milliseconds, for each changed pod or service. */
+  timeout?: number | undefined;
+  wait?: boolean | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export function ruleNamed(name: string): Rule {
+  const rule = rules.find((each) => each.name === name);
+  if (rule) return rule;
+  throw new PatcherError(
+    'usage',
+    `there is no rule "${name}"`,
+    `The rules are ${rules.map((each) => each.name).join(', ')}.`,
+  );
+}
+
+export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
+  const ignored = ignore.map(ruleNamed);
+  return rules.filter((rule) => !ignored.includes(rule));
+}
+
+export function wantedOf(options: RuleOptions): Wanted {
+  const variables = wantedFromVariables(
+    (options.envFile ?? []).map((path) => ({ path, text: readOwnFile(path) })),
+  );
+  return checkWanted({
+    ...options,
+    cniBinDir: options.cniBinDir ?? variables.cniBinDir,
+    cniConfTemplate: options.cniConfTemplate ?? variables.cniConfTemplate,
+    nodeIp: options.nodeIp ?? variables.nodeIp,
+  });
+}
+
+/** A file that the caller named, by the caller's own path. It may be a shell's `<(...)`. */
+export function readOwnFile(path: string): string {
+  const isPipe = (): boolean => /^\/(dev|proc)\//.test(path) && statSync(path).isFIFO();
+  return decode(
+    reading(path, () => (isPipe() ? readFileSync(path) : readRegularFile(path, path))),
+    path,
+  );
+}
+
+export function ownSource(path: string, text = readOwnFile(path)): Source {
+  return { name: path, text, format: yaml, home: { kind: 'file', path } };
+}

@@ -1,0 +1,88 @@
+import { readAwaitedRestarts } from '../change/awaited-restarts';
+import type { AwaitedRestart } from '../change/awaited-restarts';
+import { emptyPlan } from '../change/plan';
+import { ApiError } from '../cluster/api';
+import { caught, readWorkloads } from '../cluster/state';
+import type { Json } from '../data';
+import { attempt } from '../errors';
+import { actionsOf } from '../finding';
+import type { Finding } from '../finding';
+import { liveWorkload } from '../model/node-snapshot';
+import { hasMovedDirectories } from '../model/relevance';
+import type { Snapshot } from '../model/snapshot';
+import { caveatFinding, check, distinct, problemsOf } from './check';
+import { inspect } from './inspection';
+import type { Inspection } from './inspection';
+import { selectedRules } from './options';
+import type { PreflightOptions } from './options';
+import type { Report } from './report';
+import { reported, reportOf, versionPart } from './reporting';
+
+/** Reports what is broken now, and what the next kubeadm run will break. Writes nothing. */
+export async function preflight(options: PreflightOptions = {}): Promise<Report> {
+  return diagnose(await inspect(options), options);
+}
+
+export async function diagnose(inspection: Inspection, options: PreflightOptions): Promise<Report> {
+  const rules = selectedRules(options);
+  const bare = inspection.snapshot(emptyPlan);
+  const workloads = await liveWorkloads(inspection, bare);
+  const isListed = !(workloads instanceof ApiError);
+  const snapshot = isListed && workloads.length > 0 ? inspection.snapshot(emptyPlan, workloads) : bare;
+
+  const found = rules.flatMap((rule) => check(rule, snapshot));
+  const caveats = found.flatMap((finding) =>
+    actionsOf(finding).flatMap((action) =>
+      action.kind === 'caveat' ? [caveatFinding(finding.rule, action)] : [],
+    ),
+  );
+  const awaited =
+    inspection.host.kind === 'live'
+      ? readAwaitedRestarts().filter(({ rule }) => rules.some(({ name }) => name === rule))
+      : [];
+  const findings = distinct([
+    ...found,
+    ...awaited.map((each) => awaitingRestart(each)),
+    ...problemsOf(snapshot),
+    ...inspection.findings,
+    ...caveats,
+  ]);
+  const hasOptions =
+    options.config !== undefined || Object.values(snapshot.wanted).some((value) => value !== undefined);
+  const mender = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
+  return reportOf({
+    findings: findings.map((finding) => reported(finding, mender)),
+    notChecked: [
+      ...inspection.notChecked,
+      ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
+    ],
+    ...versionPart(snapshot.version),
+  });
+}
+
+/** Listing every pod is costly, and tells nothing unless a directory has moved. */
+async function liveWorkloads({ cluster }: Inspection, snapshot: Snapshot): Promise<Json[] | ApiError> {
+  if (!cluster?.api || cluster.isReadOnly || attempt(() => hasMovedDirectories(snapshot)) === false)
+    return [];
+  const namesDirectory = (item: Json): boolean =>
+    liveWorkload(item).some((each) => each.hostPaths.length + each.rookDirectories.length > 0);
+  return readWorkloads(cluster.api, namesDirectory).catch(caught);
+}
+
+/** A fix that awaits a restart keeps its finding's severity. */
+export function awaitingRestart(
+  { rule, severity, message, unit }: AwaitedRestart,
+  obstacle?: string,
+): Finding {
+  const command = `\`systemctl restart ${unit.replace(/\.service$/, '')}\``;
+  return {
+    rule,
+    severity,
+    message,
+    detail: `This is mended on disk, but ${unit} has not been restarted since.`,
+    remedy:
+      obstacle === undefined
+        ? `Run ${command}, or \`kubeadm-patcher repair --restart\`.`
+        : `${obstacle} Run ${command} once the upgrade has reached the kubelet.`,
+  };
+}

@@ -1,0 +1,57 @@
+// What every workflow returns, and what `-o json` prints. Fields are only ever added.
+import type { ErrorCode, Location } from '../errors';
+import type { Severity } from '../finding';
+import type { PatchOperation } from '../formats/json-patch';
+
+/** The worst severity that remains; `failed` if the command could not do its job. */
+export type Status = 'healthy' | Severity | 'failed';
+
+export interface ReportedFinding {
+  rule: string;
+  severity: Severity;
+  message: string;
+  /** The evidence. */
+  detail?: string;
+  remedy: string;
+  location: Location | null;
+}
+
+export interface ReportedChange {
+  /** `delete` and `rmdir` occur only when something is undone or uninstalled. */
+  kind: 'edit' | 'create' | 'mkdir' | 'move' | 'copy' | 'restart' | 'delete' | 'rmdir';
+  /** A path, a ConfigMap's key, or a unit. */
+  target: string;
+  /** Of a move or a copy. */
+  from?: string;
+  /** Of an edit: the document's position in its file, from 0, and the RFC 6902 patch to it. */
+  document?: number;
+  patch?: PatchOperation[];
+}
+
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  remedy: string;
+  location: Location | null;
+}
+
+export interface Report {
+  version: 1;
+  status: Status;
+  exitCode: number;
+  /** What is wrong once the command has ended. */
+  findings: ReportedFinding[];
+  /** What it mended. */
+  mended: ReportedFinding[];
+  /** What it changed; or, in a dry run, would change. */
+  changes: ReportedChange[];
+  /** The edits as a unified diff. */
+  diff: string;
+  /** What was not looked at, and why. */
+  notChecked: string[];
+  notes: string[];
+  kubernetesVersion?: { version: string; source: string };
+  /** The id that `rollback` takes. */
+  transaction?: string;
+  error?: Failure;
+}

@@ -1,0 +1,161 @@
+import { readAwaitedRestarts, saveAwaitedRestarts } from '../change/awaited-restarts';
+import { readJournal, saveEntry } from '../change/journal';
+import type { Entry, Step } from '../change/journal';
+import { withLock } from '../change/lock';
+import { planStoredUndo, planUndo, sweepAfter } from '../change/undo';
+import type { Mandate, Undoing } from '../change/undo';
+import { ApiError } from '../cluster/api';
+import { caught, readCluster } from '../cluster/state';
+import { PatcherError } from '../errors';
+import { findingFrom } from '../finding';
+import type { Finding } from '../finding';
+import { openHost } from '../host/host';
+import type { Host, HostOptions } from '../host/host';
+import { hasSystemd, systemctl } from '../host/services';
+import { has } from '../model/host-view';
+import { HOOK_PATH_UNIT, UNITS_DIR } from '../model/paths';
+import { kubeconfigsFor } from './inspection';
+import type { ClusterOptions } from './options';
+import type { Report } from './report';
+import { reported, reportOf } from './reporting';
+
+export interface RollbackOptions extends HostOptions, ClusterOptions {
+  /** The latest that has not been undone, by default. */
+  id?: string | undefined;
+  /** Restore a file even though it has changed since. */
+  force?: boolean | undefined;
+}
+
+export interface TransactionSummary {
+  id: string;
+  state: Entry['state'] | 'damaged';
+  time?: string;
+  command?: string;
+  targets: string[];
+}
+
+/** Oldest first. */
+export function listTransactions(options: HostOptions = {}): TransactionSummary[] {
+  return readJournal(openHost(options)).map((entry) => {
+    if (entry.state === 'damaged') return { id: entry.id, state: entry.state, targets: [] };
+    const { id, state, time, command, steps } = entry;
+    return { id, state, time, command, targets: [...new Set(steps.flatMap(targetOf))] };
+  });
+}
+
+function targetOf(step: Step): string[] {
+  if (step.kind === 'configmap') return [`configmap/${step.name}`];
+  if (step.kind === 'host-file' || step.kind === 'file') return [step.path];
+  return step.kind === 'move' ? [step.from] : step.kind === 'copy-tree' ? [step.to] : [];
+}
+
+/** Undoes a transaction. If any part of it must not be undone, nothing is. */
+export async function rollback(options: RollbackOptions = {}): Promise<Report> {
+  const host = openHost(options);
+  chosenEntry(host, options.id);
+  return withLock(
+    host,
+    () => undefined,
+    async () => {
+      const entry = chosenEntry(host, options.id);
+      const mandate = options.force ? 'forced' : 'asked';
+      const local = planUndo(host, entry.steps, mandate);
+      const stored = await storedUndoings(host, entry, options, mandate).catch(caught);
+      sweepAfter(host, entry.steps);
+
+      // The ConfigMaps first, while the API server is sure not to be restarting.
+      const done: Undoing[] = [];
+      const obstacle = stored instanceof ApiError ? stored : await runAll(stored, done).catch(caught);
+      await runAll(local, done);
+      if (!obstacle) saveEntry(host, { ...entry, state: 'undone' });
+      const unfinished = obstacle && {
+        ...findingFrom('cluster', obstacle),
+        detail: `The files are restored, but not the ConfigMaps: \`rollback ${entry.id}\` finishes that.`,
+      };
+      return reportOf({
+        findings: [...(unfinished ? [unfinished] : []), ...consequences(host, entry)].map((finding) =>
+          reported(finding),
+        ),
+        changes: done.map(({ kind, target }) => ({ kind, target })),
+        notes: entry.steps.flatMap((step) =>
+          step.kind === 'copy-tree' ? [`The copy in ${step.to} is kept.`] : [],
+        ),
+        transaction: entry.id,
+      });
+    },
+  );
+}
+
+async function runAll(undoings: readonly Undoing[], done: Undoing[]): Promise<undefined> {
+  for (const undoing of undoings) {
+    await undoing.run();
+    done.push(undoing);
+  }
+  return undefined;
+}
+
+function chosenEntry(host: Host, id: string | undefined): Entry {
+  const journal = readJournal(host);
+  const entry = journal.findLast((each) =>
+    id === undefined ? each.state !== 'undone' : Number(each.id) === Number(id),
+  );
+  const remedy = '`kubeadm-patcher rollback --list` shows the transactions.';
+  if (!entry)
+    throw new PatcherError(
+      'usage',
+      id === undefined ? 'there is nothing to undo' : `there is no transaction ${id}`,
+      remedy,
+    );
+  if (entry.state === 'damaged') throw entry.error;
+  if (entry.state === 'undone')
+    throw new PatcherError('usage', `transaction ${entry.id} has already been undone`, remedy);
+  return entry;
+}
+
+async function storedUndoings(
+  host: Host,
+  { steps }: Entry,
+  options: ClusterOptions,
+  mandate: Mandate,
+): Promise<Undoing[]> {
+  if (!steps.some(({ kind }) => kind === 'configmap')) return [];
+  const kubeconfigs = kubeconfigsFor(host, options);
+  if (typeof kubeconfigs === 'string')
+    throw new ApiError(undefined, `the cluster is out of reach (${kubeconfigs})`, 'Give it a --kubeconfig.');
+  const { api, problems } = await readCluster(kubeconfigs);
+  if (!api)
+    throw problems[0] ?? new ApiError(undefined, 'the cluster is out of reach', 'Give it a --kubeconfig.');
+  return planStoredUndo(api, steps, mandate);
+}
+
+/** What the operator still has to see to on a live node. */
+function consequences(host: Host, { steps }: Entry): Finding[] {
+  if (host.kind !== 'live' || !hasSystemd()) return [];
+  if (steps.some((step) => step.kind === 'host-file' && step.path.includes('/systemd/')))
+    systemctl('daemon-reload');
+  const units = new Set(steps.flatMap((step) => (step.kind === 'restart' ? [step.unit] : [])));
+  const awaited = readAwaitedRestarts();
+  saveAwaitedRestarts(awaited.filter(({ unit }) => !units.has(unit)));
+  const warning = (message: string, remedy: string): Finding => ({
+    rule: 'journal',
+    severity: 'warning',
+    message,
+    remedy,
+  });
+  return [
+    // One that was never restarted still runs on what has now been restored.
+    ...[...units]
+      .filter((unit) => !awaited.some((each) => each.unit === unit))
+      .map((unit) =>
+        warning(`${unit} still runs with the undone change`, `Run \`systemctl restart ${unit}\`.`),
+      ),
+    ...(has(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`)
+      ? [
+          warning(
+            'the hook is installed, and will mend any fault that this has brought back',
+            'To keep the fault, run `kubeadm-patcher hook uninstall` first.',
+          ),
+        ]
+      : []),
+  ];
+}
