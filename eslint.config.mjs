@@ -23,7 +23,10 @@ const importRules = Object.entries(mayUse).map(([folder, allowed]) => {
     },
   ];
   if (folder === 'rules') {
-    patterns.push({ regex: '^node:(fs|child_process|https?|os)', message: 'A rule reads only its snapshot.' });
+    patterns.push({
+      regex: '^node:(fs|child_process|https?|os)',
+      message: 'A rule reads only its snapshot.',
+    });
   }
   return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });

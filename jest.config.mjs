@@ -1,5 +1,7 @@
 const shared = {
-  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  transform: { '\\.(ts|mjs)$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  // It ships only as an ES module.
+  transformIgnorePatterns: ['/node_modules/(?!toml-eslint-parser/)'],
   modulePathIgnorePatterns: ['<rootDir>/release/'],
 };
 

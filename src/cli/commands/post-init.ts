@@ -1,0 +1,37 @@
+import { Option } from 'commander';
+import type { Command } from 'commander';
+import type { PostInitOptions } from '../../workflows/post-init';
+import { examples, having, withCluster, withHost, withOutput, withRules, withWaiting } from '../options';
+import type { OutputOptions } from '../options';
+import { printReport, showProgress } from '../terminal';
+
+export function addPostInit(program: Command): void {
+  const command = program
+    .command('post-init')
+    .description('mend the node while kubeadm runs, or after it has ended')
+    .usage('[options] [-- kubeadm init|join|upgrade ...]')
+    .argument('[command...]', 'the kubeadm command to run; with --resume, the one that failed')
+    .passThroughOptions()
+    .option('--config <file>', 'also mend this kubeadm config')
+    .option('--resume', 'finish a failed `kubeadm init`, without a reset')
+    .addOption(new Option('--from-hook').hideHelp());
+  having(command, withWaiting, withRules, withHost, withCluster, withOutput)
+    .addHelpText(
+      'after',
+      examples(
+        'kubeadm-patcher post-init -- kubeadm init --config kubeadm.yaml',
+        'kubeadm-patcher post-init -- kubeadm upgrade apply v1.34.3',
+        'kubeadm-patcher post-init --config kubeadm.yaml --resume',
+      ),
+    )
+    .action(async (kubeadm: string[], flags: PostInitOptions & OutputOptions & { fromHook?: boolean }) => {
+      const { postInit, runHook } = await import('../../workflows/post-init');
+      // JSON needs standard output to itself.
+      const kubeadmOutput = flags.output === 'json' ? 'stderr' : 'stdout';
+      const options = { ...flags, command: kubeadm, kubeadmOutput, onProgress: showProgress } as const;
+      const report = await (flags.fromHook ? runHook : postInit)(options);
+      // What kubeadm printed last, such as its own error, should stay in sight.
+      const isQuiet = 'kubeadmStatus' in report && report.changes.length + report.findings.length === 0;
+      printReport(report, { ...flags, tense: 'did', isQuiet });
+    });
+}

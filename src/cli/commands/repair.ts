@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import type { RepairOptions } from '../../workflows/repair-once';
+import { examples, having, withCluster, withHost, withOutput, withRules, withWaiting } from '../options';
+import type { OutputOptions } from '../options';
+import { printReport, showProgress } from '../terminal';
+
+export function addRepair(program: Command): void {
+  const command = program
+    .command('repair')
+    .description("mend this node and the cluster's stored configuration, as one transaction")
+    .option('--config <file>', 'also mend this kubeadm config')
+    .option('--dry-run', 'print the diff, change nothing, and exit as preflight would')
+    .option('--restart', 'restart the kubelet or the runtime if its configuration changed');
+  having(command, withWaiting, withRules, withHost, withCluster, withOutput)
+    .addHelpText(
+      'after',
+      examples(
+        'kubeadm-patcher repair --dry-run',
+        'kubeadm-patcher repair --restart',
+        'kubeadm-patcher repair --node-ip 192.0.2.10 --restart',
+        'kubeadm-patcher repair --root /mnt/image --mountinfo mountinfo',
+      ),
+    )
+    .action(async (options: RepairOptions & OutputOptions) => {
+      const { repair } = await import('../../workflows/repair');
+      const report = await repair({ ...options, onProgress: showProgress });
+      printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
+    });
+}

@@ -1,0 +1,38 @@
+import { CommanderError } from 'commander';
+import { causeOf, errnoOf, PatcherError } from '../errors';
+import { failureReport } from '../workflows/reporting';
+import { createProgram } from './program';
+import { printReport } from './terminal';
+
+/** `self` is how this program is started: the executable, or Node and the script. */
+export async function main(args: readonly string[], self: readonly string[]): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error) => {
+      // A reader that has seen enough, such as `head`, is no failure, and no reason to stop a transaction.
+      if (errnoOf(error) === 'EPIPE' || stream === process.stderr) return;
+      process.stderr.write(`error: cannot write the output: ${causeOf(error)}\n`);
+      process.exitCode = 2;
+    });
+  }
+  try {
+    await createProgram(self).parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError && (error.exitCode === 0 || error.code === 'commander.help')) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    const own = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).join(' ');
+    const output = /(^| )(-o ?|--output[ =])json( |$)/.test(own) ? 'json' : 'text';
+    printReport(failureReport(failureOf(error)), { output });
+  }
+}
+
+function failureOf(error: unknown): PatcherError {
+  if (error instanceof PatcherError) return error;
+  if (error instanceof CommanderError) {
+    return new PatcherError('usage', error.message.replace(/^error: /, '').replace('\n', ' '), 'See --help.');
+  }
+  const trace = process.env.KUBEADM_PATCHER_DEBUG && error instanceof Error ? `\n${error.stack ?? ''}` : '';
+  const remedy = `This is a bug. Please report it, with the trace that KUBEADM_PATCHER_DEBUG=1 adds.${trace}`;
+  return new PatcherError('internal', causeOf(error), remedy);
+}

@@ -1,0 +1,96 @@
+// The options that several commands share.
+import { InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
+
+export interface OutputOptions {
+  output: 'text' | 'json';
+}
+
+const UNITS: Record<string, number | undefined> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
+
+/** As Go and kubectl write them, such as `90s` or `1m30s`. */
+export function duration(text: string): number {
+  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)/g)];
+  const total = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0);
+  if (total > 0 && parts.map(([part]) => part).join('') === text) return total;
+  throw new InvalidArgumentError('Write it with a unit, as 90s or 4m.');
+}
+
+function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function commaSeparated(value: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...value
+      .split(',')
+      .map((each) => each.trim())
+      .filter(Boolean),
+  ];
+}
+
+export function withOutput(command: Command): Command {
+  return command
+    .optionsGroup('Options:')
+    .addOption(
+      new Option('-o, --output <format>', 'format of the report').choices(['text', 'json']).default('text'),
+    );
+}
+
+export function withRoot(command: Command): Command {
+  return command
+    .optionsGroup('The host:')
+    .option('--root <dir>', "the host's filesystem is at this directory; nothing is run or awaited");
+}
+
+export function withHost(command: Command): Command {
+  return withRoot(command).option('--mountinfo <file>', "take the host's mounts from this file");
+}
+
+export function withCluster(command: Command): Command {
+  return command
+    .optionsGroup('The cluster:')
+    .option('--kubeconfig <file>', "default: the node's admin.conf, super-admin.conf or kubelet.conf")
+    .option('--offline', 'do not use a cluster');
+}
+
+export function withWanted(command: Command): Command {
+  return command
+    .optionsGroup('Wanted values, set everywhere whether or not the present ones work:')
+    .option('--flex-volume-dir <dir>', 'directory of FlexVolume drivers')
+    .option('--cni-bin-dir <dir>', 'directory of CNI plugins')
+    .option('--cni-conf-dir <dir>', 'directory of CNI networks')
+    .option('--cni-conf-template <file>', "containerd's CNI template; empty for none")
+    .option('--node-ip <address>', 'one address, or a dual-stack pair')
+    .option('--kubelet-root-dir <dir>', "keep the kubelet's data here, bind-mounted at /var/lib/kubelet")
+    .option('--env-file <file>', 'take wanted values from provisioning variables (repeatable)', repeatable)
+    .optionsGroup('Options:')
+    .option('--ignore <rules>', 'neither report nor mend these, separated by commas', commaSeparated);
+}
+
+export function withRules(command: Command): Command {
+  return withWanted(command).option(
+    '--kubernetes-version <version>',
+    'the version that kubeadm will install next',
+  );
+}
+
+export function withWaiting(command: Command): Command {
+  return command
+    .optionsGroup('Options:')
+    .option(
+      '--timeout <duration>',
+      'how long a changed pod or service may take to be healthy (default: 4m)',
+      duration,
+    )
+    .option('--no-wait', 'do not wait for health, and so undo nothing');
+}
+
+export function having(command: Command, ...groups: ((command: Command) => Command)[]): Command {
+  return groups.reduce((each, group) => group(each), command);
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

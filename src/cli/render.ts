@@ -1,0 +1,150 @@
+// A report as text.
+import type { Colors } from 'picocolors/types';
+import type { Failure, Report, ReportedChange, ReportedFinding } from '../workflows/report';
+
+const WIDTH = 100;
+const MOST_LISTED_COPIES = 3;
+
+export interface Manner {
+  /** Whether the changes were made or only planned. Absent for a command that never changes anything. */
+  tense?: 'did' | 'would';
+  /** False where the command says nothing about the node's health. */
+  hasVerdict?: boolean;
+}
+
+/** File names and contents come from the host, and must not reach a terminal as control codes. */
+export function printable(text: string): string {
+  return text
+    .replace(/\r(?=\n|$)/g, '')
+    .replace(
+      /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
+      (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+}
+
+export function wrap(text: string, indent: string): string {
+  const line = new RegExp(String.raw`\S(?:.{0,${WIDTH - indent.length - 1}}(?=\s|$)|\S*)`, 'g');
+  return (text.match(line) ?? []).map((each) => indent + each.trimEnd()).join('\n');
+}
+
+export function table(rows: readonly (readonly string[])[]): string {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}
+
+function indented(text: string): string[] {
+  return printable(text)
+    .split('\n')
+    .map((line) => `  ${line}`);
+}
+
+function placeOf({ location }: Pick<Failure, 'location'>): string {
+  return location
+    ? printable(
+        [location.file, location.line, location.column].filter((part) => part !== undefined).join(':'),
+      )
+    : '';
+}
+
+function excerptOf({ location }: Pick<Failure, 'location'>, colors: Colors): string[] {
+  return location?.excerpt ? [colors.dim(`  ${location.line ?? ''} | ${printable(location.excerpt)}`)] : [];
+}
+
+export function renderFinding(finding: ReportedFinding, colors: Colors): string {
+  const { severity, rule, message, detail, remedy, location } = finding;
+  const paint = {
+    error: colors.red,
+    'at-risk': colors.magenta,
+    unknown: colors.cyan,
+    warning: colors.yellow,
+  }[severity];
+  return [
+    `${colors.bold(paint(`[${severity.toUpperCase()} ${rule}]`))} ${printable(message)}`,
+    ...(location ? [`  ${placeOf(finding)}`] : []),
+    ...excerptOf(finding, colors),
+    ...(detail === undefined ? [] : indented(detail)),
+    ...indented(remedy),
+    '',
+  ].join('\n');
+}
+
+export function renderFailure(failure: Failure, colors: Colors): string {
+  const place = failure.location ? `${placeOf(failure)}: ` : '';
+  const headline = `${colors.bold(colors.red('error:'))} ${place}${printable(failure.message)}`;
+  return [headline, ...excerptOf(failure, colors), ...indented(failure.remedy), ''].join('\n');
+}
+
+export function renderMended({ rule, message, location }: ReportedFinding, colors: Colors): string {
+  return `${colors.green(`[MENDED ${rule}]`)} ${printable(message)}${location ? colors.dim(` (${printable(location.file)})`) : ''}\n`;
+}
+
+export function renderDiff(diff: string, colors: Colors): string {
+  return diff.replace(/^(?:(---|\+\+\+) |([-+@])).*/gm, (line, header: string | undefined, sign: string) =>
+    (header ? colors.bold : sign === '+' ? colors.green : sign === '-' ? colors.red : colors.cyan)(line),
+  );
+}
+
+export function renderChanges(changes: readonly ReportedChange[]): string {
+  const lines = changes.map(
+    ({ kind, target, from }) =>
+      `  ${kind.padEnd(7)} ${printable(from === undefined ? target : `${from} to ${target}`)}\n`,
+  );
+  const copies = lines.filter((_, index) => changes[index]?.kind === 'copy');
+  const hidden = copies.length > MOST_LISTED_COPIES + 1 ? copies.slice(MOST_LISTED_COPIES) : [];
+  const shown = lines.flatMap((line) =>
+    line === hidden[0] ? [`  copy    ${hidden.length} more files\n`] : hidden.includes(line) ? [] : [line],
+  );
+  return [...new Set(shown)].join('');
+}
+
+export function renderReport(report: Report, { tense, hasVerdict = true }: Manner, colors: Colors): string {
+  const { findings, mended, changes, diff, notChecked, notes, kubernetesVersion, transaction } = report;
+  const heading = tense === 'would' ? 'Would change:\n' : 'Changed:\n';
+  const closing = [
+    ...notes,
+    ...(kubernetesVersion
+      ? [`Kubernetes ${kubernetesVersion.version} (from ${kubernetesVersion.source}).`]
+      : []),
+    ...(notChecked.length > 0 ? [`Not checked: ${notChecked.join(', ')}.`] : []),
+    ...(tense === 'did' && transaction !== undefined
+      ? [`\`kubeadm-patcher rollback ${transaction}\` undoes this.`]
+      : []),
+  ].map(printable);
+  return [
+    mended.map((finding) => renderMended(finding, colors)).join(''),
+    renderDiff(printable(diff), colors),
+    changes.length > 0 ? heading + renderChanges(changes) : '',
+    ...findings.map((finding) => renderFinding(finding, colors)),
+    [...closing, ...(hasVerdict && report.status !== 'failed' ? [verdictOf(report, tense, colors)] : [])]
+      .map((line) => `${line}\n`)
+      .join(''),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function verdictOf({ status, findings, changes }: Report, tense: Manner['tense'], colors: Colors): string {
+  const counts = (['error', 'at-risk', 'unknown', 'warning'] as const).flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    const isNoun = severity === 'error' || severity === 'warning';
+    return count === 0 ? [] : [`${count} ${severity}${isNoun && count > 1 ? 's' : ''}`];
+  });
+  const unchanged = tense !== undefined && changes.length === 0 ? ' Nothing was changed.' : '';
+  if (status === 'healthy') return colors.green(`Healthy.${unchanged}`);
+  const verdict = {
+    error: 'Broken',
+    'at-risk': 'At risk',
+    unknown: 'Unknown',
+    warning: 'Healthy',
+    failed: 'Failed',
+  }[status];
+  return colors.bold(`${verdict}: ${counts.join(', ')}.${unchanged}`);
+}

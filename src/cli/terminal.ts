@@ -1,0 +1,83 @@
+// Results go to standard output, and progress and failures to standard error.
+import { isatty } from 'node:tty';
+import { createColors } from 'picocolors';
+import type { Colors } from 'picocolors/types';
+import type { WaitOptions } from '../workflows/options';
+import type { PatchOptions, PatchReport } from '../workflows/patch';
+import type { Report } from '../workflows/report';
+import type { OutputOptions } from './options';
+import {
+  printable,
+  renderChanges,
+  renderDiff,
+  renderFailure,
+  renderFinding,
+  renderMended,
+  renderReport,
+} from './render';
+import type { Manner } from './render';
+
+const { stdout, stderr } = process;
+const SECONDS_BETWEEN_LOG_LINES = 30;
+
+export function colorsFor(stream: { fd: number }): Colors {
+  return createColors(isatty(stream.fd) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+}
+
+let shown = '';
+let isLineOpen = false;
+
+/** On a terminal, a wait is one line that counts up. In a log, it is a line now and then. */
+export const showProgress: NonNullable<WaitOptions['onProgress']> = ({ message, seconds }) => {
+  const step = stderr.isTTY ? 1 : SECONDS_BETWEEN_LOG_LINES;
+  const count = seconds === undefined || seconds < step ? '' : ` (${seconds - (seconds % step)} s)`;
+  const line = `[kubeadm-patcher] ${printable(message)}${count}`;
+  if (line === shown) return;
+  clearProgress();
+  shown = line;
+  isLineOpen = stderr.isTTY && seconds !== undefined;
+  stderr.write(isLineOpen ? line : `${line}\n`);
+};
+
+function clearProgress(): void {
+  if (isLineOpen) stderr.write('\r\u001b[K');
+  isLineOpen = false;
+}
+
+export function printJson(value: object): void {
+  stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function printReport(report: Report, manner: OutputOptions & Manner & { isQuiet?: boolean }): void {
+  clearProgress();
+  process.exitCode = report.exitCode;
+  if (manner.output === 'json') printJson(report);
+  else if (report.error) {
+    const colors = colorsFor(stderr);
+    const others = report.findings.map(
+      ({ message, remedy, location }) => ({ code: 'syntax', message, remedy, location }) as const,
+    );
+    stderr.write([report.error, ...others].map((failure) => renderFailure(failure, colors)).join(''));
+  } else if (!manner.isQuiet) stdout.write(renderReport(report, manner, colorsFor(stdout)));
+}
+
+/** The text or the diff has standard output to itself. */
+export function printPatchReport(report: PatchReport, options: OutputOptions & PatchOptions): void {
+  if (options.output === 'json' || report.error) {
+    printReport(report, options);
+    return;
+  }
+  process.exitCode = report.exitCode;
+  stdout.write(
+    report.output ?? (stdout.isTTY ? renderDiff(printable(report.diff), colorsFor(stdout)) : report.diff),
+  );
+  const stream = report.output !== undefined || options.diff ? stderr : stdout;
+  const colors = colorsFor(stream);
+  const lines = [
+    ...report.mended.map((finding) => renderMended(finding, colors)),
+    options.emitPatches === undefined ? '' : renderChanges(report.changes),
+    ...report.findings.map((finding) => renderFinding(finding, colors)),
+    ...report.notes.map((note) => `${printable(note)}\n`),
+  ];
+  stream.write(lines.join(''));
+}
