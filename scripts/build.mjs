@@ -1,28 +1,13 @@
-// Bundles src/ into dist/, dependencies and all, as CommonJS: that starts fastest, and can go into an executable.
-import { build } from 'esbuild';
+// Builds dist/ from src/. With --types it adds the library's declarations, which take far longer.
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { bundle } from './build/bundle.mjs';
+import { noticesFor } from './build/notices.mjs';
 
-const shared = {
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  outdir: 'dist',
-  logLevel: 'warning',
-  mainFields: ['module', 'main'],
-  // Node's ES module loader would cost more than a lazy import saves.
-  supported: { 'dynamic-import': false },
-};
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(await bundle()));
+execFileSync(process.execPath, ['scripts/build/code-cache.mjs', 'dist'], { stdio: ['ignore', 'ignore', 2] });
 
-// An offline run should not even have to parse the Kubernetes client.
-const separateClient = {
-  name: 'separate-client',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\/kubeconfig$/ }, () => ({ path: './kubeconfig.js', external: true })),
-};
-
-await build({ ...shared, entryPoints: ['src/cluster/kubeconfig.ts'], external: ['encoding'] });
-await build({
-  ...shared,
-  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts' },
-  plugins: [separateClient],
-});
+if (process.argv.includes('--types')) {
+  const { writeTypes } = await import('./build/types.mjs');
+  writeTypes('dist/types');
+}

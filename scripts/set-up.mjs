@@ -11,8 +11,15 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
   run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
 }
 
-const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
-const inputs = [...sources, 'package.json', 'scripts/build.mjs'];
-if (inputs.some((path) => modified(path) > modified('dist/cli.js'))) {
+const under = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+const inputs = [
+  ...under('src'),
+  ...under('scripts/build'),
+  'scripts/build.mjs',
+  'package.json',
+  'package-lock.json',
+];
+// The notices are written once every bundle is.
+if (inputs.some((path) => modified(path) > modified('dist/THIRD-PARTY-NOTICES.txt'))) {
   run(process.execPath, 'scripts/build.mjs');
 }
