@@ -35,6 +35,7 @@ export default typescript.config(
   { ignores: ['dist', 'release', 'coverage', 'fixtures'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
   {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
