@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 const LAZY = [
   ...['yaml', 'toml-eslint-parser', 'diff'],
   ...['jsonpath-plus', 'openid-client', 'socks-proxy-agent'],
-  ...['node:child_process', 'node:crypto', 'node:zlib'],
+  ...['node:child_process', 'node:crypto', 'node:net', 'node:os', 'node:querystring', 'node:timers/promises', 'node:tty', 'node:zlib'],
 ];
 
 const lazyImports = {
@@ -46,6 +46,15 @@ const withoutGeneratedApi = {
   },
 };
 
+// Requiring this module runs every getter of `process`, which among other things opens standard input.
+const globalProcess = {
+  name: 'global-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:process$/ }, ({ path }) => ({ path, namespace: 'global' }));
+    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({ contents: 'module.exports = process;' }));
+  },
+};
+
 const shared = {
   bundle: true,
   platform: 'node',
@@ -54,6 +63,10 @@ const shared = {
   outdir: 'dist',
   logLevel: 'warning',
   metafile: true,
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   mainFields: ['module', 'main'],
   // Node's ES module loader would cost more than a lazy import saves.
   supported: { 'dynamic-import': false },
@@ -67,7 +80,7 @@ export async function bundle() {
     build({
       ...shared,
       entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', kubeconfig: 'src/cluster/kubeconfig.ts' },
-      plugins: [lazyImports, separateClient, withoutGeneratedApi],
+      plugins: [lazyImports, separateClient, withoutGeneratedApi, globalProcess],
     }),
   ]);
   return results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
