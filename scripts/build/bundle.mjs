@@ -7,7 +7,16 @@ import { build } from 'esbuild';
 const LAZY = [
   ...['yaml', 'toml-eslint-parser', 'diff'],
   ...['jsonpath-plus', 'openid-client', 'socks-proxy-agent'],
-  ...['node:child_process', 'node:crypto', 'node:net', 'node:os', 'node:querystring', 'node:timers/promises', 'node:tty', 'node:zlib'],
+  ...[
+    'node:child_process',
+    'node:crypto',
+    'node:net',
+    'node:os',
+    'node:querystring',
+    'node:timers/promises',
+    'node:tty',
+    'node:zlib',
+  ],
 ];
 
 const lazyImports = {

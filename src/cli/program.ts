@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { version } from '../../package.json';
+import { addCompletion } from './commands/completion';
 import { addExplain } from './commands/explain';
 import { addHook } from './commands/hook';
 import { addPatch } from './commands/patch';
@@ -39,5 +40,6 @@ export function createProgram(self: readonly string[]): Command {
   addHook(program, self);
   addRollback(program);
   addExplain(program);
+  addCompletion(program);
   return program;
 }
