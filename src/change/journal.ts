@@ -1,11 +1,13 @@
 // One file for each transaction, durable before its first write. docs/journal.md describes the format.
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseJson, valueAt } from '../data';
 import { attempt, PatcherError } from '../errors';
+import { limits, mebibytes } from '../formats/limits';
 import { makeDirectory, removeFile, sweep, writeAtomically, writing } from '../host/atomic-write';
-import { reading, readRegularFile } from '../host/disk';
+import { diskAt, reading } from '../host/disk';
+import { readFile } from '../host/files';
 import { realPathOf } from '../host/host';
 import type { Host } from '../host/host';
 import { KeptText } from './kept-text';
@@ -15,15 +17,21 @@ const JOURNAL_DIR = `${STATE_DIR}/journal`;
 const MOST_ENTRIES = 50;
 const MOST_BYTES = 64 * 1024 * 1024;
 
-const AbsolutePath = v.pipe(v.string(), v.startsWith('/'));
+const AbsolutePath = v.pipe(
+  v.string(),
+  v.check((path) => path.startsWith('/') && !path.split('/').includes('..')),
+);
+const Natural = v.pipe(v.number(), v.integer(), v.minValue(0));
+const rewriting = {
+  path: AbsolutePath,
+  /** Absent if the file was created. */
+  before: v.optional(v.object({ text: KeptText, mode: Natural, uid: Natural, gid: Natural })),
+  after: v.string(),
+};
 const Step = v.variant('kind', [
-  v.object({
-    kind: v.picklist(['host-file', 'file']),
-    path: AbsolutePath,
-    /** Absent if the file was created. */
-    before: v.optional(v.object({ text: KeptText, mode: v.number(), uid: v.number(), gid: v.number() })),
-    after: v.string(),
-  }),
+  v.object({ kind: v.literal('host-file'), ...rewriting }),
+  /** A file of the caller's, outside the `root` that was given. */
+  v.object({ kind: v.literal('file'), root: AbsolutePath, ...rewriting }),
   v.object({
     kind: v.literal('configmap'),
     name: v.string(),
@@ -32,7 +40,7 @@ const Step = v.variant('kind', [
     after: v.string(),
   }),
   v.object({ kind: v.literal('mkdir'), path: AbsolutePath }),
-  v.object({ kind: v.literal('move'), from: AbsolutePath, to: AbsolutePath }),
+  v.object({ kind: v.literal('move'), from: AbsolutePath, to: AbsolutePath, beside: v.array(v.string()) }),
   v.object({ kind: v.literal('copy'), from: AbsolutePath, to: AbsolutePath, after: v.string() }),
   v.object({
     kind: v.literal('copy-tree'),
@@ -52,6 +60,7 @@ const Entry = v.object({
   steps: v.array(Step),
 });
 export type Step = v.InferOutput<typeof Step>;
+export type StepOf<Kind> = Step & { kind: Kind };
 export type Entry = v.InferOutput<typeof Entry>;
 
 export interface Damaged {
@@ -60,13 +69,19 @@ export interface Damaged {
   error: PatcherError;
 }
 
+export function isUnitStep(step: Step): step is StepOf<'host-file'> {
+  return step.kind === 'host-file' && step.path.includes('/systemd/');
+}
+
 function fileOf(id: string): string {
   return `${id.padStart(6, '0')}.json`;
 }
 
 function idsIn(directory: string): string[] {
   const names = existsSync(directory) ? readdirSync(directory) : [];
-  const numbers = names.filter((name) => /^\d{6,15}\.json$/.test(name)).map((name) => parseInt(name, 10));
+  const numbers = names
+    .filter((name) => /^(\d{6}|[1-9]\d{6,14})\.json$/.test(name))
+    .map((name) => parseInt(name, 10));
   return numbers.sort((a, b) => a - b).map(String);
 }
 
@@ -81,7 +96,7 @@ export function readJournal(host: Host): (Entry | Damaged)[] {
 
 function readEntry(host: Host, id: string): Entry {
   const file = join(JOURNAL_DIR, fileOf(id));
-  const data = parseJson(reading(file, () => readRegularFile(realPathOf(host, file), file)).toString());
+  const data = parseJson(readFile(diskAt(host.root), file)?.bytes.toString() ?? '');
   const result = v.safeParse(Entry, data);
   if (result.success && result.output.id === id) return result.output;
   if (Number(valueAt(data, ['version'])) > 1) {
@@ -114,9 +129,15 @@ export function stateDirectory(host: Host, name: string): string {
 }
 
 export function saveEntry(host: Host, entry: Entry): void {
+  const file = join(JOURNAL_DIR, fileOf(entry.id));
+  const bytes = Buffer.from(`${JSON.stringify(entry, null, 2)}\n`);
+  if (bytes.length > limits.fileBytes) {
+    const message = `the files to be changed come to more than ${mebibytes(limits.fileBytes)}`;
+    throw new PatcherError('limit', message, 'Mend the largest with `kubeadm-patcher patch`.', { file });
+  }
   const path = join(stateDirectory(host, 'journal'), fileOf(entry.id));
-  writing(join(JOURNAL_DIR, fileOf(entry.id)), () => {
-    writeAtomically(path, `${JSON.stringify(entry, null, 2)}\n`, { mode: 0o600 });
+  writing(file, () => {
+    writeAtomically(path, bytes, { mode: 0o600 });
   });
 }
 
@@ -128,7 +149,7 @@ export function prune(host: Host): void {
     let bytes = 0;
     for (const [age, id] of idsIn(directory).reverse().entries()) {
       const path = join(directory, fileOf(id));
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const stats = lstatSync(path, { throwIfNoEntry: false });
       bytes += stats?.size ?? 0;
       if (stats?.isFile() && age > 0 && (age >= MOST_ENTRIES || bytes > MOST_BYTES)) removeFile(path);
     }

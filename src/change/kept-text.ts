@@ -3,6 +3,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import * as v from 'valibot';
 import { linesOtherThan, secretsIn } from '../formats/secrets';
+import type { Range } from '../formats/text';
 
 export const KeptText = v.object({
   digest: v.string(),
@@ -15,8 +16,19 @@ export function digestOf(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
+/** Each credential, then each of its words: where one has no clear end, it runs on into what we change. */
+function credentialsIn(text: string): Range[] {
+  return secretsIn(text).flatMap((secret) => [
+    secret,
+    ...Array.from(text.slice(secret.start, secret.end).matchAll(/[^\s"',\]}]+/g), ({ 0: word, index }) => ({
+      start: secret.start + index,
+      end: secret.start + index + word.length,
+    })),
+  ]);
+}
+
 function secretsOf(text: string): string[] {
-  return [...secretsIn(text), ...linesOtherThan(text, new Set())].map(({ start, end }) =>
+  return [...credentialsIn(text), ...linesOtherThan(text, new Set())].map(({ start, end }) =>
     text.slice(start, end),
   );
 }
@@ -26,7 +38,7 @@ export function keep(text: string, replacement: string, isConfidential: boolean)
   const salt = randomBytes(8).toString('hex');
   const surviving = new Set(secretsOf(replacement));
   const lines = isConfidential ? linesOtherThan(text, new Set()) : [];
-  const candidates = [...lines, ...secretsIn(text)]
+  const candidates = [...lines, ...credentialsIn(text)]
     .filter(({ start, end }) => surviving.has(text.slice(start, end)))
     .sort((a, b) => a.start - b.start);
 

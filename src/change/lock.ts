@@ -1,13 +1,14 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, PatcherError } from '../errors';
-import { writing } from '../host/atomic-write';
+import { unlinkIfThere, writing } from '../host/atomic-write';
 import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
 import { STATE_DIR, stateDirectory } from './journal';
 
 const PATIENCE = 15 * 60_000;
+const CLAIM = /^([1-9]\d*)-([\da-f]*\.\d+|unknown)-\d+$/;
 let claims = 0;
 
 /**
@@ -24,30 +25,26 @@ export async function withLock<T>(
   const guarded = <R>(action: () => R): R => writing(join(STATE_DIR, 'lock'), action);
   const withdraw = (): void => {
     guarded(() => {
-      rmSync(join(directory, name), { force: true });
+      unlinkIfThere(join(directory, name));
     });
   };
 
   const deadline = Date.now() + PATIENCE;
-  for (;;) {
-    const rival = guarded(() => {
-      writeFileSync(join(directory, name), '', { mode: 0o600 });
-      return livingRival(directory, name);
-    });
-    if (rival === undefined) break;
-    withdraw();
-    if (Date.now() > deadline) {
-      throw new PatcherError(
-        'locked',
-        `process ${rival} is still changing this node`,
-        'Let it finish, or end it.',
-      );
-    }
-    onWait(rival);
-    await sleep(20 + Math.random() * 200);
-  }
   try {
-    return await work();
+    for (;;) {
+      const rival = guarded(() => {
+        writeFileSync(join(directory, name), '', { mode: 0o600, flag: 'wx' });
+        return livingRival(directory, name);
+      });
+      if (rival === undefined) return await work();
+      withdraw();
+      if (Date.now() > deadline) {
+        const message = `process ${rival} is still changing this node`;
+        throw new PatcherError('locked', message, 'Let it finish, or end it.');
+      }
+      onWait(rival);
+      await sleep(20 + Math.random() * 200);
+    }
   } finally {
     // A claim that cannot be removed dies with this process.
     attempt(withdraw);
@@ -56,9 +53,15 @@ export async function withLock<T>(
 
 function livingRival(directory: string, own: string): string | undefined {
   for (const name of readdirSync(directory).filter((each) => each !== own)) {
-    const [, pid, birth] = /^([1-9]\d*)-(.+)-\d+$/.exec(name) ?? [];
-    if (pid !== undefined && birthOf(Number(pid)) === birth) return pid;
-    rmSync(join(directory, name), { force: true, recursive: true });
+    const [, pid, birth] = CLAIM.exec(name) ?? [];
+    if (pid === undefined) continue;
+    if (birthOf(Number(pid)) === birth) return pid;
+    // A dead process's claim is in nobody's way, even if it cannot be removed.
+    attempt(() => {
+      writing(name, () => {
+        unlinkIfThere(join(directory, name));
+      });
+    });
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 // What a set of fixes comes to: the new text of each file, written once, and the other steps.
+import { posix } from 'node:path';
 import { PatcherError } from '../errors';
 import type { Action } from '../finding';
 import { rewrite } from '../formats/rewrite';
@@ -100,19 +101,21 @@ function creation(host: Host, name: string, text: string): Write {
 }
 
 function checkWritable(host: Host, change: Change): void {
-  const path =
-    change.kind === 'move'
-      ? change.from.replace(/[^/]*$/, '')
-      : change.kind === 'write' && change.home.kind === 'host-file'
-        ? change.home.path
-        : undefined;
-  if (path === undefined) return;
+  if (change.kind === 'move') checkWritablePath(host, posix.dirname(change.from), change.from);
+  else if (change.kind === 'write' && change.home.kind === 'host-file') {
+    const { path } = change.home;
+    // The new text is staged in the file's directory.
+    for (const each of [path, posix.dirname(path)]) checkWritablePath(host, each, path);
+  }
+}
+
+function checkWritablePath(host: Host, path: string, file: string): void {
   const { resolved, isWritable, reason = '' } = probe(host, path);
   if (isWritable && !isWithin(resolved, '/usr')) return;
   throw new PatcherError(
     'unsafe-edit',
     `cannot change it: ${isWritable ? '/usr belongs to the distribution' : reason}`,
     'Change it where the host is provisioned, or have its program read a copy in a writable directory.',
-    { file: path },
+    { file },
   );
 }

@@ -1,25 +1,18 @@
 import { ApiError } from '../cluster/api';
 import type { Api } from '../cluster/api';
 import { writeStored } from '../cluster/config-maps';
-import { attempt, PatcherError } from '../errors';
-import { reread } from '../host/host';
+import { PatcherError } from '../errors';
 import type { Host } from '../host/host';
 import { hasSystemd, restart, systemctl } from '../host/services';
-import { usageOf } from '../host/space';
-import {
-  beginTreeCopy,
-  changedMeanwhile,
-  endTreeCopy,
-  makeChange,
-  stepsFor,
-  writeFile,
-} from './file-changes';
+import { changedMeanwhile, makeChange, writeFile } from './file-changes';
 import { waitFor } from './health-check';
 import type { Baseline, HealthCheck, Patience } from './health-check';
-import { newEntry, prune, readJournal, saveEntry } from './journal';
-import type { Entry, Step } from './journal';
+import type { Step } from './journal';
+import { OpenEntry } from './open-entry';
 import type { Change, Write } from './plan';
-import { planStoredUndo, planUndo, sweepAfter } from './undo';
+import { stepsFor } from './steps';
+import { beginTreeCopy, copyTree } from './tree-copy';
+import { planStoredUndo, planUndo } from './undo';
 
 /** Changes that are made together, and the proof that they did no harm. */
 export interface Stage {
@@ -48,25 +41,18 @@ export class Transaction {
   readonly stillUnhealthy: { subject: string; reason: string }[] = [];
 
   private readonly host: Host;
-  private readonly entry: Entry;
-  /** How many of the entry's steps an earlier run made. */
-  private readonly inherited: number;
+  private readonly entry: OpenEntry;
   private api: Api | undefined;
   private failing: { subject: string; baseline: Baseline } | undefined;
 
   constructor(private readonly circumstances: Circumstances) {
     const { host, command, continues } = circumstances;
-    const latest = readJournal(host).at(-1);
-    const isContinued =
-      latest?.state === 'started' || (latest?.state === 'applied' && latest.id === continues);
     this.host = host;
-    this.entry = isContinued ? latest : newEntry(latest, command);
-    this.inherited = this.entry.steps.length;
-    sweepAfter(host, this.entry.steps);
+    this.entry = new OpenEntry(host, command, continues);
   }
 
   get id(): string | undefined {
-    return this.entry.steps.length > 0 ? this.entry.id : undefined;
+    return this.entry.isEmpty ? undefined : this.entry.id;
   }
 
   /**
@@ -76,43 +62,33 @@ export class Transaction {
   async carryOut(stages: readonly Stage[], affected: readonly string[], api: Api | undefined): Promise<void> {
     this.api = api;
     const changes = stages.flatMap((stage) => stage.changes);
-    const pending = new Map(changes.map((change) => [change, stepsFor(this.host, change)]));
+    const pending = stepsFor(this.host, changes);
     const restarts = [...new Set(affected)].map((unit): Step => ({ kind: 'restart', unit }));
-    if (changes.length > 0)
-      this.save('started', [...this.entry.steps, ...[...pending.values()].flat(), ...restarts]);
+    if (changes.length > 0) this.entry.add([...[...pending.values()].flat(), ...restarts]);
     try {
       for (const change of changes) if (change.kind === 'copy-tree') beginTreeCopy(this.host, change);
       for (const stage of stages) await this.runStage(stage, pending);
     } catch (error) {
       // Someone else's write is there now, and must not be taken for ours.
       if (error instanceof PatcherError && error.code === 'changed-meanwhile')
-        this.forget([...pending.values()].flat());
+        this.entry.forget([...pending.values()].flat());
       throw error;
     }
   }
 
   commit(): void {
-    if (this.entry.steps.length === 0 && this.made.length + this.unstored.size === 0) return;
-    this.closeTreeCopies();
-    this.save(this.entry.steps.length > 0 ? 'applied' : 'undone', this.entry.steps);
-    // The change stands whether or not old entries can be dropped.
-    attempt(() => {
-      prune(this.host);
-    });
+    this.entry.close();
   }
 
   /** Undoes this run's steps, and gives the failure to report. */
   async abort(cause: PatcherError): Promise<PatcherError> {
-    const own = this.entry.steps.slice(this.inherited);
+    const { own } = this.entry;
     if (own.length === 0) return cause;
     const failure = (outcome: string): PatcherError =>
       new PatcherError(cause.code, cause.message, `${outcome} ${cause.remedy}`, cause.location);
     try {
       const unrestored = await this.undo(own);
-      this.save(
-        this.inherited > 0 ? 'started' : 'undone',
-        this.inherited > 0 ? this.entry.steps.slice(0, this.inherited) : own,
-      );
+      this.entry.abandon();
       return failure(
         unrestored === undefined ? 'Every change was undone.' : `Every change was undone, but ${unrestored}.`,
       );
@@ -136,7 +112,7 @@ export class Transaction {
     }
     if (changes.some(isUnitChange)) {
       this.reloadUnits();
-      this.closeTreeCopies();
+      this.entry.endTreeCopies();
     }
     this.failing = check && baseline && { subject: check.subject, baseline };
     if (unit !== undefined) {
@@ -149,7 +125,8 @@ export class Transaction {
   }
 
   private async make(change: Change, steps: Step[]): Promise<void> {
-    if (change.kind !== 'write') makeChange(this.host, change);
+    if (change.kind === 'copy-tree') copyTree(this.host, change);
+    else if (change.kind !== 'write') makeChange(this.host, change);
     else if (change.home.kind !== 'configmap') writeFile(this.host, change.home, change);
     else if (this.api) {
       try {
@@ -158,7 +135,7 @@ export class Transaction {
         if (!(error instanceof ApiError)) throw error;
         if (error.status === 409) throw changedMeanwhile(change.name);
         // Without a refusal, the write may have been made after all, and the journal must know of it.
-        if (error.status !== undefined && error.status < 500) this.forget(steps);
+        if (error.status !== undefined && error.status < 500) this.entry.forget(steps);
         this.unstored.set(change, error);
         return;
       }
@@ -183,11 +160,12 @@ export class Transaction {
     const { host, api, failing } = this;
     const { patience } = this.circumstances;
     patience.onProgress({ message: 'undoing the change' });
-    const bindMounts = steps.filter((step) => step.kind === 'copy-tree');
-    if (bindMounts.length > 0 && this.restarted.length > 0) {
+    if (steps.some(({ kind }) => kind === 'copy-tree') && this.restarted.length > 0) {
       // The kubelet may have written to the new place, so going back is for the operator to decide.
       throw new PatcherError('journal', 'the kubelet has already run on the moved data', '');
     }
+    // The copy stays. Marked as unfinished again, it is not taken for someone else's data.
+    for (const change of this.made) if (change.kind === 'copy-tree') beginTreeCopy(host, change);
     for (const undoing of planUndo(host, steps, 'own')) await undoing.run();
     if (this.made.some(isUnitChange)) this.reloadUnits();
     for (const unit of this.restarted) restart(unit);
@@ -202,29 +180,6 @@ export class Transaction {
   /** This restarts nothing. Without it, a kubelet that is started by hand would not see its new units. */
   private reloadUnits(): void {
     if (this.host.kind === 'live' && hasSystemd()) systemctl('daemon-reload');
-  }
-
-  /** From here on, any change in a copied tree is the kubelet's. */
-  private closeTreeCopies(): void {
-    const open = this.entry.steps
-      .filter((step) => step.kind === 'copy-tree')
-      .filter((step) => step.changed === undefined);
-    if (open.length === 0 || !this.made.some(isUnitChange)) return;
-    for (const step of open) {
-      endTreeCopy(this.host, step.to);
-      step.changed = usageOf(reread(this.host), step.to).changed;
-    }
-    this.save('started', this.entry.steps);
-  }
-
-  private forget(steps: readonly Step[]): void {
-    const kept = this.entry.steps.filter((step) => !steps.includes(step));
-    this.save(kept.length > 0 ? 'started' : 'undone', kept);
-  }
-
-  private save(state: Entry['state'], steps: Step[]): void {
-    saveEntry(this.host, { ...this.entry, state, steps });
-    Object.assign(this.entry, { state, steps });
   }
 }
 

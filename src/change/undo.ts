@@ -1,55 +1,97 @@
 // Undoing a journal's steps. Each may or may not have been made, so each is judged by what is there now.
-import { existsSync, lstatSync, readdirSync, rmdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, lstatSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Api } from '../cluster/api';
 import { readStored, writeStored } from '../cluster/config-maps';
-import { errnoOf, PatcherError } from '../errors';
-import { removeFile, sweep, writeAtomically, writing } from '../host/atomic-write';
+import { attempt, errnoOf, PatcherError } from '../errors';
+import { makeDirectory, removeFile, sweep, writeAtomically, writing } from '../host/atomic-write';
 import { reading } from '../host/disk';
-import { realPathOf, reread } from '../host/host';
+import { realPathOf } from '../host/host';
 import type { Host } from '../host/host';
-import { mountAt } from '../host/mounts';
-import { usageOf } from '../host/space';
+import { checkpoint } from './checkpoint';
 import { checkUnchanged, contentAt, moveFile, realEntryOf, realPathAt } from './file-changes';
-import type { Step } from './journal';
+import type { Step, StepOf } from './journal';
 import { digestOf, restore } from './kept-text';
 import type { KeptText } from './kept-text';
+import { checkTreeUnused } from './tree-copy';
+import { checkSameVersion, versionsBeside, versionsIn } from './versions';
 
 export interface Undoing {
   kind: 'edit' | 'delete' | 'rmdir' | 'move';
   target: string;
+  /** Whether, once it has run, there turned out to be nothing to do. */
+  wasVoid?(): boolean;
   run(): void | Promise<void>;
+  /** Called before `run`. Gives the way back, should a later undoing fail. */
+  checkpoint(): () => void | Promise<void>;
+}
+
+interface LocalUndoing extends Undoing {
+  source: string | undefined;
 }
 
 /** `own`: the transaction undoes itself. `asked` and `forced` are `rollback` without and with --force. */
 export type Mandate = 'own' | 'asked' | 'forced';
 
-type StepOf<Kind> = Step & { kind: Kind };
+/** Whether the step changed a file outside another root than this one, where its path means something else. */
+export function isOutOfReach(host: Host, step: Step): boolean {
+  return step.kind === 'file' && step.root !== host.root;
+}
 
 /** What undoes the local steps, last first. Throws, before anything is changed, if one must not be undone. */
 export function planUndo(host: Host, steps: readonly Step[], mandate: Mandate): Undoing[] {
   // A transaction that was resumed may have written one file twice.
   const texts = new Map<string, string | undefined>();
-  return steps.toReversed().flatMap((step) =>
-    reading('path' in step ? step.path : 'to' in step ? step.to : '', () => {
-      switch (step.kind) {
-        case 'host-file':
-        case 'file':
-          return undoWrite(host, step, mandate, texts);
-        case 'mkdir':
-          return undoMkdir(host, step.path);
-        case 'move':
-          return undoMove(host, step, mandate);
-        case 'copy':
-          return undoCopy(host, step);
-        case 'copy-tree':
-          if (mandate !== 'own') checkTreeUnused(host, step, mandate);
-          return [];
-        default:
-          return [];
-      }
-    }),
+  const undoings = steps
+    .filter((step) => !isOutOfReach(host, step))
+    .reverse()
+    .flatMap((step) =>
+      reading('path' in step ? step.path : 'to' in step ? step.to : '', () => {
+        switch (step.kind) {
+          case 'host-file':
+          case 'file':
+            return undoWrite(host, step, mandate, texts);
+          case 'mkdir':
+            return undoMkdir(host, step.path);
+          case 'move':
+            return undoMove(host, step, mandate);
+          case 'copy':
+            return undoCopy(host, step);
+          case 'copy-tree':
+            if (mandate !== 'own') checkTreeUnused(host, step, mandate === 'forced');
+            return [];
+          default:
+            return [];
+        }
+      }),
+    );
+  // It may also list a step twice: once as the interrupted run meant it, and once as it was made.
+  return undoings.filter(
+    ({ kind, target, source }, index) =>
+      kind === 'edit' ||
+      index ===
+        undoings.findLastIndex(
+          (each) => each.kind === kind && each.target === target && each.source === source,
+        ),
   );
+}
+
+/** `paths` are the real ones that `change` touches, in the order in which they would be put back. */
+function undoing(kind: Undoing['kind'], target: string, paths: string[], change: () => void): LocalUndoing {
+  return {
+    kind,
+    target,
+    source: paths[0],
+    run: () => {
+      writing(target, change);
+    },
+    checkpoint: () => {
+      const ways = paths.map(checkpoint);
+      return () => {
+        for (const putBack of ways) putBack();
+      };
+    },
+  };
 }
 
 function undoWrite(
@@ -57,7 +99,7 @@ function undoWrite(
   step: StepOf<'host-file' | 'file'>,
   mandate: Mandate,
   texts: Map<string, string | undefined>,
-): Undoing[] {
+): LocalUndoing[] {
   const { before, after, path: target } = step;
   const path = realPathAt(host, step);
   const current = texts.has(path) ? texts.get(path) : contentAt(path)?.toString();
@@ -67,17 +109,19 @@ function undoWrite(
 
   const text = before && restored(before.text, current ?? '', target);
   texts.set(path, text);
-  const run = (): void => {
-    writing(target, () => {
-      if (text === undefined || !before) removeFile(path);
-      else {
-        writeAtomically(path, text, before, () => {
-          checkUnchanged(path, { before: current, name: target });
-        });
-      }
-    });
+  const change = (): void => {
+    const check = (): void => {
+      checkUnchanged(path, { before: current, name: target });
+    };
+    if (before && text !== undefined) {
+      makeDirectory(dirname(path));
+      writeAtomically(path, text, before, check);
+    } else {
+      check();
+      removeFile(path);
+    }
   };
-  return [{ kind: before ? 'edit' : 'delete', target, run }];
+  return [undoing(before ? 'edit' : 'delete', target, [path], change)];
 }
 
 export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: Mandate): Promise<Undoing[]> {
@@ -93,8 +137,13 @@ export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: 
         if (digestOf(each) !== after && mandate !== 'forced') throw changedSince(target);
         return restored(before, each, target);
       }, current.text);
-    if (text !== current.text)
-      undoings.push({ kind: 'edit', target, run: () => writeStored(api, { ...current, text }) });
+    if (text === current.text) continue;
+    const putBack = async (): Promise<void> => {
+      const stored = await readStored(api, name, [key]);
+      if (stored.text === text) await writeStored(api, { ...stored, text: current.text });
+    };
+    const run = (): Promise<void> => writeStored(api, { ...current, text });
+    undoings.push({ kind: 'edit', target, run, checkpoint: () => putBack });
   }
   return undoings;
 }
@@ -110,29 +159,8 @@ function restored(kept: KeptText, current: string, file: string): string {
       { file },
     );
   }
-  checkSameVersion(text, current, file);
+  checkSameVersion(versionsIn(text), versionsIn(current), file);
   return text;
-}
-
-/** Putting back an older control plane would be a downgrade, which Kubernetes does not support. */
-function checkSameVersion(old: string, current: string, file: string): void {
-  const versionsIn = (text: string): Map<string | undefined, string | undefined> => {
-    const matches = text.matchAll(
-      /(kube-(?:apiserver|controller-manager|scheduler)|hyperkube|kubernetesVersion)(?:-a\w+64)?"?: ?["']?(v?1\.\d+[\w.+-]*)/g,
-    );
-    return new Map([...matches].map(([, name, version]) => [name, version]));
-  };
-  const present = versionsIn(current);
-  for (const [name, version] of versionsIn(old)) {
-    if ((present.get(name) ?? version) === version) continue;
-    const message = `it is now for Kubernetes ${present.get(name) ?? ''}, and the journal's copy is for ${version ?? ''}`;
-    throw new PatcherError(
-      'journal',
-      message,
-      'Not even --force restores another version. Undo the change by hand.',
-      { file },
-    );
-  }
 }
 
 function changedSince(file: string): PatcherError {
@@ -140,87 +168,59 @@ function changedSince(file: string): PatcherError {
   return new PatcherError('changed-meanwhile', 'it has changed since the transaction', remedy, { file });
 }
 
-function undoMkdir(host: Host, target: string): Undoing[] {
+function undoMkdir(host: Host, target: string): LocalUndoing[] {
   const path = realEntryOf(host, target);
-  const run = (): void => {
-    writing(target, () => {
-      try {
-        sweep(path);
-        rmdirSync(path);
-      } catch (error) {
-        // Whatever was put there since is not ours to remove.
-        if (!['ENOTEMPTY', 'ENOENT', 'EBUSY'].includes(errnoOf(error) ?? '')) throw error;
-      }
-    });
+  const change = (): void => {
+    try {
+      sweep(path);
+      rmdirSync(path);
+    } catch (error) {
+      // Whatever was put there since is not ours to remove.
+      if (!['ENOTEMPTY', 'ENOENT', 'EBUSY'].includes(errnoOf(error) ?? '')) throw error;
+    }
   };
-  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ? [{ kind: 'rmdir', target, run }] : [];
+  const isThere = lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return isThere ? [{ ...undoing('rmdir', target, [path], change), wasVoid: () => existsSync(path) }] : [];
 }
 
-function undoMove(host: Host, step: StepOf<'move'>, mandate: Mandate): Undoing[] {
+function undoMove(host: Host, step: StepOf<'move'>, mandate: Mandate): LocalUndoing[] {
   const [from, to] = [realEntryOf(host, step.from), realEntryOf(host, step.to)];
   const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   if (!isThere(to)) return [];
   const moved = contentAt(to)?.toString();
   if (isThere(from) && contentAt(from)?.toString() !== moved && mandate !== 'forced')
     throw changedSince(step.from);
-  const neighbours =
-    mandate === 'own'
-      ? []
-      : readdirSync(dirname(from)).filter((name) => !name.startsWith('.') && name !== basename(from));
-  // It might win over the manifest that is there now.
-  for (const name of neighbours)
-    checkSameVersion(moved ?? '', contentAt(join(dirname(from), name))?.toString() ?? '', step.from);
-  const run = (): void => {
-    writing(step.from, () => {
-      moveFile(to, from);
-    });
+  // It might win over a manifest that has been upgraded since.
+  const upgraded = versionsBeside(from).filter((version) => !step.beside.includes(version));
+  checkSameVersion(versionsIn(moved ?? ''), upgraded, step.from);
+  const change = (): void => {
+    moveFile(to, from);
   };
-  return [{ kind: 'move', target: step.from, run }];
+  return [undoing('move', step.from, [to, from], change)];
 }
 
 /** A copy that an installer has replaced since is left where it is. */
-function undoCopy(host: Host, { to, after }: StepOf<'copy'>): Undoing[] {
+function undoCopy(host: Host, { to, after }: StepOf<'copy'>): LocalUndoing[] {
   const path = realPathOf(host, to);
   const content = contentAt(path);
-  const run = (): void => {
-    writing(to, () => {
-      removeFile(path);
-    });
+  const change = (): void => {
+    removeFile(path);
   };
-  return content && digestOf(content) === after ? [{ kind: 'delete', target: to, run }] : [];
+  return content && digestOf(content) === after ? [undoing('delete', to, [path], change)] : [];
 }
 
-/** Neither tree is ever deleted. But without the mount, the kubelet would go back to the old one. */
-function checkTreeUnused(host: Host, { from, to, changed }: StepOf<'copy-tree'>, mandate: Mandate): void {
-  if (changed === undefined) return;
-  const refusal = (message: string, remedy: string): PatcherError =>
-    new PatcherError('journal', message, remedy, { file: from });
-  const copyBack = `copy the data back with \`cp -a ${to}/. ${from}\`, and run \`rollback --force\`.`;
-  if (mountAt(host.mounts(), from)?.point === from) {
-    throw refusal(
-      `${to} is still mounted here`,
-      `Drain the node, stop the kubelet, run \`umount ${from}\`, ${copyBack}`,
-    );
-  }
-  if (mandate === 'asked' && usageOf(reread(host), to).changed > changed) {
-    throw refusal(
-      `data has been written to ${to} since the move, and would be left behind`,
-      `With the kubelet stopped, ${copyBack}`,
-    );
-  }
-}
-
-/** Removes whatever a run that was killed had staged beside its targets. */
+/** Removes whatever a run that was killed had staged beside its targets. Nothing reads it, so this never fails. */
 export function sweepAfter(host: Host, steps: readonly Step[]): void {
-  const paths = steps.flatMap((step) => {
+  const pathsOf = (step: Step): string[] => {
     if (step.kind === 'host-file' || step.kind === 'file') return [realPathAt(host, step)];
-    return step.kind === 'move' || step.kind === 'copy'
-      ? [step.from, step.to].map((path) => realEntryOf(host, path))
-      : [];
-  });
-  for (const directory of new Set(paths.map((path) => dirname(path)))) {
-    writing(directory, () => {
-      if (existsSync(directory)) sweep(directory);
+    if (step.kind === 'move') return [realEntryOf(host, step.from), realEntryOf(host, step.to)];
+    return step.kind === 'copy' ? [realPathOf(host, step.to)] : [];
+  };
+  for (const step of steps.filter((each) => !isOutOfReach(host, each))) {
+    attempt(() => {
+      writing(step.kind, () => {
+        for (const path of pathsOf(step)) sweep(dirname(path));
+      });
     });
   }
 }

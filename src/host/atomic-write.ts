@@ -1,7 +1,7 @@
 // Writes after which, whenever the machine stops, a file is wholly old or wholly new.
 import { closeSync, existsSync, fchmodSync, fchownSync, fstatSync, fsyncSync, mkdirSync } from 'node:fs';
-import { openSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { openSync, readdirSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { birthOf } from './processes';
 import { run } from './programs';
@@ -26,7 +26,7 @@ let stagedCount = 0;
 export function stage(path: string, content: string | Buffer, { mode, uid, gid }: Ownership): Staged {
   const staging = join(dirname(path), `.kubeadm-patcher.${process.pid}.${stagedCount++}`);
   const discard = (): void => {
-    rmSync(staging, { force: true });
+    unlinkIfThere(staging);
   };
   discard();
   const descriptor = openSync(staging, 'wx', 0o600);
@@ -80,6 +80,9 @@ export function syncDirectory(path: string): void {
   const descriptor = openSync(path, 'r');
   try {
     fsyncSync(descriptor);
+  } catch (error) {
+    // Some shared folders and network filesystems cannot sync a directory.
+    if (errnoOf(error) !== 'EINVAL') throw error;
   } finally {
     closeSync(descriptor);
   }
@@ -91,7 +94,10 @@ export function makeDirectory(path: string, mode = 0o755): void {
   makeDirectory(dirname(path));
   const umask = process.umask(0);
   try {
-    mkdirSync(path, { mode, recursive: true });
+    // Not `recursive`, which reports most failures as ENOENT.
+    mkdirSync(path, { mode });
+  } catch (error) {
+    if (errnoOf(error) !== 'EEXIST') throw error;
   } finally {
     process.umask(umask);
   }
@@ -99,15 +105,29 @@ export function makeDirectory(path: string, mode = 0o755): void {
 }
 
 export function removeFile(path: string): void {
-  rmSync(path, { force: true });
+  unlinkIfThere(path);
+  syncDirectory(dirname(path));
+}
+
+export function unlinkIfThere(path: string): void {
+  try {
+    unlinkSync(path);
+  } catch (error) {
+    if (errnoOf(error) !== 'ENOENT') throw error;
+  }
+}
+
+export function makeLink(path: string, target: string): void {
+  unlinkIfThere(path);
+  symlinkSync(target, path);
   syncDirectory(dirname(path));
 }
 
 /** Removes what a killed run had staged in a directory. */
 export function sweep(directory: string): void {
   for (const name of existsSync(directory) ? readdirSync(directory) : []) {
-    const pid = STAGING_NAME.exec(basename(name))?.[1];
-    if (pid && birthOf(Number(pid)) === undefined) rmSync(join(directory, name), { force: true });
+    const pid = STAGING_NAME.exec(name)?.[1];
+    if (pid && birthOf(Number(pid)) === undefined) unlinkIfThere(join(directory, name));
   }
 }
 
@@ -120,6 +140,8 @@ export function writing<T>(file: string, write: () => T): T {
     const remedies: Record<string, string> = {
       EACCES: 'Run the command as root.',
       EPERM: 'Run the command as root, and check the file with lsattr.',
+      EBUSY: 'It is a mount point. Change the file that is mounted there.',
+      ENOTDIR: 'Remove what is in the way.',
       ENOSPC: 'Free some space, and run the command again.',
       EROFS: 'Make the filesystem writable, or change the file where it is provisioned.',
     };

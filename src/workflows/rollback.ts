@@ -1,8 +1,8 @@
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../change/awaited-restarts';
-import { readJournal, saveEntry } from '../change/journal';
+import { isUnitStep, readJournal, saveEntry } from '../change/journal';
 import type { Entry, Step } from '../change/journal';
 import { withLock } from '../change/lock';
-import { planStoredUndo, planUndo, sweepAfter } from '../change/undo';
+import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../change/undo';
 import type { Mandate, Undoing } from '../change/undo';
 import { ApiError } from '../cluster/api';
 import { caught, readCluster } from '../cluster/state';
@@ -53,45 +53,76 @@ function targetOf(step: Step): string[] {
 export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   const host = openHost(options);
   chosenEntry(host, options.id);
-  return withLock(
-    host,
-    () => undefined,
-    async () => {
-      const entry = chosenEntry(host, options.id);
-      const mandate = options.force ? 'forced' : 'asked';
-      const local = planUndo(host, entry.steps, mandate);
-      const stored = await storedUndoings(host, entry, options, mandate).catch(caught);
-      sweepAfter(host, entry.steps);
-
-      // The ConfigMaps first, while the API server is sure not to be restarting.
-      const done: Undoing[] = [];
-      const obstacle = stored instanceof ApiError ? stored : await runAll(stored, done).catch(caught);
-      await runAll(local, done);
-      if (!obstacle) saveEntry(host, { ...entry, state: 'undone' });
-      const unfinished = obstacle && {
-        ...findingFrom('cluster', obstacle),
-        detail: `The files are restored, but not the ConfigMaps: \`rollback ${entry.id}\` finishes that.`,
-      };
-      return reportOf({
-        findings: [...(unfinished ? [unfinished] : []), ...consequences(host, entry)].map((finding) =>
-          reported(finding),
-        ),
-        changes: done.map(({ kind, target }) => ({ kind, target })),
-        notes: entry.steps.flatMap((step) =>
-          step.kind === 'copy-tree' ? [`The copy in ${step.to} is kept.`] : [],
-        ),
-        transaction: entry.id,
-      });
-    },
-  );
+  const onWait = (): undefined => undefined;
+  return withLock(host, onWait, () => undo(host, chosenEntry(host, options.id), options));
 }
 
-async function runAll(undoings: readonly Undoing[], done: Undoing[]): Promise<undefined> {
-  for (const undoing of undoings) {
-    await undoing.run();
-    done.push(undoing);
+async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
+  const mandate = options.force ? 'forced' : 'asked';
+  const local = planUndo(host, entry.steps, mandate);
+  const stored = await storedUndoings(host, entry, options, mandate).catch(caught);
+  sweepAfter(host, entry.steps);
+
+  const done: Undoing[] = [];
+  const waysBack: WayBack[] = [];
+  const runAll = async (undoings: readonly Undoing[]): Promise<undefined> => {
+    for (const undoing of undoings) {
+      waysBack.push(undoing.checkpoint());
+      await undoing.run();
+      if (!undoing.wasVoid?.()) done.push(undoing);
+    }
+    return undefined;
+  };
+  // The ConfigMaps first, while the API server is sure not to be restarting.
+  const obstacle = stored instanceof ApiError ? stored : await runAll(stored).catch(caught);
+  try {
+    await runAll(local);
+    if (!obstacle) {
+      waysBack.push(() => {
+        saveEntry(host, entry);
+      });
+      saveEntry(host, { ...entry, state: 'undone' });
+    }
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    // That file is now someone else's, and must stay as they wrote it.
+    if (error.code === 'changed-meanwhile') waysBack.pop();
+    throw await retreat(waysBack, error, entry.id);
   }
-  return undefined;
+
+  const unfinished = obstacle && {
+    ...findingFrom('cluster', obstacle),
+    detail: `The files are restored, but not the ConfigMaps: \`rollback ${entry.id}\` finishes that.`,
+  };
+  return reportOf({
+    findings: [...(unfinished ? [unfinished] : []), ...consequences(host, entry)].map((each) =>
+      reported(each),
+    ),
+    changes: done.map(({ kind, target }) => ({ kind, target })),
+    notes: [...new Set(entry.steps.flatMap((step) => notesOn(host, step)))],
+    transaction: entry.id,
+  });
+}
+
+type WayBack = ReturnType<Undoing['checkpoint']>;
+
+/** Puts back what a failed rollback had undone, and gives the failure to report. */
+async function retreat(waysBack: readonly WayBack[], cause: PatcherError, id: string): Promise<PatcherError> {
+  let outcome = 'Nothing was undone.';
+  try {
+    for (const putBack of waysBack.toReversed()) await putBack();
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    outcome = `The transaction may be partly undone; \`kubeadm-patcher rollback ${id}\` finishes that.`;
+  }
+  return new PatcherError(cause.code, cause.message, `${outcome} ${cause.remedy}`, cause.location);
+}
+
+function notesOn(host: Host, step: Step): string[] {
+  if (step.kind === 'copy-tree') return [`The copy in ${step.to} is kept.`];
+  return step.kind === 'file' && isOutOfReach(host, step)
+    ? [`${step.path} is left as it is: it lay outside --root ${step.root}.`]
+    : [];
 }
 
 function chosenEntry(host: Host, id: string | undefined): Entry {
@@ -131,8 +162,7 @@ async function storedUndoings(
 /** What the operator still has to see to on a live node. */
 function consequences(host: Host, { steps }: Entry): Finding[] {
   if (host.kind !== 'live' || !hasSystemd()) return [];
-  if (steps.some((step) => step.kind === 'host-file' && step.path.includes('/systemd/')))
-    systemctl('daemon-reload');
+  if (steps.some(isUnitStep)) systemctl('daemon-reload');
   const units = new Set(steps.flatMap((step) => (step.kind === 'restart' ? [step.unit] : [])));
   const awaited = readAwaitedRestarts();
   saveAwaitedRestarts(awaited.filter(({ unit }) => !units.has(unit)));
