@@ -67,16 +67,21 @@ function unescapeC(escape: string): string {
 
 /** Every use of `--name`, in order. The last one wins. Underscores may stand for dashes. */
 export function usesOf<W extends { value: string }>(words: readonly W[], name: string): FlagUse<W>[] {
-  let taken = -1;
-  return words.flatMap((word, index) => {
-    if (index === taken) return [];
-    const [, flag, value] = /^--([\w-]+)(?:=(.*))?$/s.exec(word.value) ?? [];
-    if (flag?.replaceAll('_', '-') !== name) return [];
-    if (value !== undefined) return [{ value, first: word, last: word }];
-    taken = index + 1;
-    const next = words[taken];
-    return next ? [{ value: next.value, first: word, last: next }] : [];
-  });
+  const uses: FlagUse<W>[] = [];
+  let pending: W | undefined;
+  for (const word of words) {
+    const text = word.value;
+    const end = 2 + name.length;
+    if (pending) {
+      uses.push({ value: text, first: pending, last: word });
+      pending = undefined;
+    } else if ((text.length === end || text[end] === '=') && text.startsWith('--')) {
+      if (text.slice(2, end).replaceAll('_', '-') !== name) continue;
+      if (text.length === end) pending = word;
+      else uses.push({ value: text.slice(end + 1), first: word, last: word });
+    }
+  }
+  return uses;
 }
 
 /** The word that should replace `use.last`. */

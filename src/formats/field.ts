@@ -1,6 +1,6 @@
 // A place in a document, whether or not it holds a value yet, and the edits that can be asked of it.
 import type { Location } from '../errors';
-import { isObject, textAt, valueAt } from '../data';
+import { isObject, valueAt } from '../data';
 import type { Json, Path } from '../data';
 import { locatePath } from './source';
 import type { Document } from './source';
@@ -28,7 +28,9 @@ export function child(field: Field, ...path: Path): Field {
 
 export function itemsOf(field: Field, ...path: Path): Field[] {
   const list = child(field, ...path);
-  return Array.isArray(list.value) ? list.value.map((_, index) => child(list, index)) : [];
+  return Array.isArray(list.value)
+    ? list.value.map((value, index) => ({ document: list.document, path: [...list.path, index], value }))
+    : [];
 }
 
 export function entriesOf(field: Field, ...path: Path): [string, Field][] {
@@ -37,7 +39,8 @@ export function entriesOf(field: Field, ...path: Path): [string, Field][] {
 }
 
 export function textOf(field: Field, ...path: Path): string | undefined {
-  return textAt(field.value, ...path);
+  const value = valueAt(field.value, path);
+  return typeof value === 'string' ? value : undefined;
 }
 
 export function locationOf(field: Field): Location {

@@ -1,5 +1,5 @@
 import jsonPatch from 'fast-json-patch';
-import { isSameData, toJson } from '../data';
+import { isSameData, toJson, valueAt } from '../data';
 import type { Json, Path } from '../data';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
@@ -27,13 +27,43 @@ export function applyInPlace(data: Json, operation: PatchOperation): void {
   jsonPatch.applyOperation(data, copy, true);
 }
 
+/** Data that operations change, while the original stays as it is. */
+export interface WorkingCopy {
+  data: Json;
+  apply(operation: Operation): void;
+}
+
+/** Only the maps and lists that an operation passes through are copied, and each of them once. */
+export function workingCopy(original: Json): WorkingCopy {
+  const copies = new Set<Json>();
+  const own = (value: Json): Json => {
+    if (typeof value !== 'object' || value === null || copies.has(value)) return value;
+    const copy = Array.isArray(value) ? [...value] : { ...value };
+    copies.add(copy);
+    return copy;
+  };
+  const data = own(original);
+  const apply = (operation: Operation): void => {
+    let parent = data;
+    for (const key of operation.path.slice(0, -1)) {
+      const shared = valueAt(parent, [key]);
+      if (shared === undefined || typeof parent !== 'object' || parent === null) break;
+      const copy = own(shared);
+      Reflect.set(parent, key, copy);
+      parent = copy;
+    }
+    applyInPlace(data, { ...operation, path: pointerTo(operation.path) });
+  };
+  return { data, apply };
+}
+
 /**
  * The one way that text is edited. The operations are spliced into it, and the result is accepted only if it
  * parses to what fast-json-patch makes of the original data.
  */
 export function patchText(format: Format, original: Parsed, operations: readonly Operation[]): Parsed {
-  const expected = toJson(original.syntax.data);
-  for (const operation of toJsonPatch(operations)) applyInPlace(expected, operation);
+  const expected = workingCopy(original.syntax.data);
+  for (const operation of operations) expected.apply(operation);
 
   const splice = ({ text, syntax }: Parsed, batch: readonly Operation[]): Parsed => {
     const splices = batch.flatMap((operation) => syntax.splice(operation));
@@ -51,7 +81,7 @@ export function patchText(format: Format, original: Parsed, operations: readonly
   for (const strategy of strategies) {
     try {
       const result = strategy();
-      if (isSameData(result.syntax.data, expected)) return result;
+      if (isSameData(result.syntax.data, expected.data)) return result;
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
       if (error.code === 'shared-anchor') refusal ??= error;

@@ -10,6 +10,9 @@ export const limits = {
   fileDocuments: 200_000,
   /** In the documents that are parsed together. */
   fileValues: 2_000_000,
+  /** What `patch` judges together, and so holds both as it was and as it will be. */
+  relevantValues: 500_000,
+  relevantDocuments: 10_000,
   /** The kubelet stops at 10 MiB, and the API server at 3. */
   documentLength: 16 * MiB,
   /** Each line of a literal block counts as one. */

@@ -1,24 +1,24 @@
-import { isObject, isSameData, toJson, valueAt } from '../data';
+import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
 import type { Edit } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
-import { applyInPlace, pointerTo, toJsonPatch } from './json-patch';
+import { pointerTo, workingCopy } from './json-patch';
 
 /** Turns the edits of one document into RFC 6902 operations, and gives the data that they produce. */
 export function toOperations(
   syntax: Syntax,
   edits: readonly Edit[],
 ): { operations: Operation[]; data: Json } {
-  const data = toJson(syntax.data);
+  const copy = workingCopy(syntax.data);
   const operations: Operation[] = [];
   for (const edit of inSafeOrder(edits)) {
-    const operation = operationFor(edit, data, syntax);
+    const operation = operationFor(edit, copy.data, syntax);
     if (!operation) continue;
-    for (const step of toJsonPatch([operation])) applyInPlace(data, step);
+    copy.apply(operation);
     operations.push(operation);
   }
-  return { operations, data };
+  return { operations, data: copy.data };
 }
 
 /** Lists change length last, and from the back, so that no edit shifts the index of another. */

@@ -22,6 +22,8 @@ const patterns = [
 /** In order, and without overlaps. Errs on the side of finding too much. */
 export function secretsIn(text: string): Range[] {
   const found = patterns
+    // `matchAll` copies its pattern, which costs more than searching a line.
+    .filter((pattern) => text.search(pattern) >= 0)
     .flatMap((pattern) => Array.from(text.matchAll(pattern), rangeOfGroup))
     .filter(({ start, end }) => !/^(true|false)\s*$/.test(text.slice(start, end)))
     .sort((a, b) => a.start - b.start);

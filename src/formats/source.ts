@@ -58,9 +58,11 @@ export function parseDocuments(source: Source): Document[] {
   });
 }
 
-function countValues(data: Json): number {
+export function countValues(data: Json): number {
   if (typeof data !== 'object' || data === null) return 1;
-  return Object.values(data).reduce<number>((sum, item) => sum + countValues(item), 1);
+  let count = 1;
+  for (const item of Array.isArray(data) ? data : Object.values(data)) count += countValues(item);
+  return count;
 }
 
 /** A document that is appended to the stream if, and only if, something edits it. */
@@ -117,13 +119,19 @@ const STRIDE = 4096;
 const linesAtStrides = new WeakMap<Source, number[]>();
 
 // A stream may have thousands of findings, so the count so far is noted at every stride.
-function lineNumber(source: Source, offset: number): number {
+export function lineNumber(source: Source, offset: number): number {
   const lines = linesAtStrides.get(source) ?? [1];
   linesAtStrides.set(source, lines);
   const lineAt = (stride: number, end: number): number =>
-    (lines[stride] ?? 1) + source.text.slice(stride * STRIDE, end).split('\n').length - 1;
+    (lines[stride] ?? 1) + countLineBreaks(source.text.slice(stride * STRIDE, end));
   while (lines.length * STRIDE <= offset) lines.push(lineAt(lines.length - 1, lines.length * STRIDE));
   return lineAt(Math.floor(offset / STRIDE), offset);
+}
+
+function countLineBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
 }
 
 const LONGEST_EXCERPT = 200;

@@ -1,14 +1,12 @@
 // The snapshot of one named file, far from any node.
 import { attempt, PatcherError } from '../errors';
-import { itemsOf, rootOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import { documentRanges, parseDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { readClusterApiConfig } from './cluster-api';
 import { containerdLoader, isContainerdConfig } from './containerd';
 import { crioLoader, isCrioConfig } from './crio';
-import { embeddedSources } from './embedded';
 import type { Host } from './host-view';
+import { readDocuments } from './input-documents';
 import { readKubeadmConfig } from './kubeadm-config';
 import { isPod, readPod } from './pod';
 import type { Relevance } from './relevance';
@@ -16,8 +14,6 @@ import type { Snapshot } from './snapshot';
 import type { KubernetesVersion } from './version';
 import type { Wanted } from './wanted';
 import { readWorkload } from './workload';
-
-const DEEPEST_EMBEDDING = 4;
 
 export interface InputContext {
   host: Host;
@@ -27,9 +23,9 @@ export interface InputContext {
 }
 
 /** A template is listed among the problems. Any other fault in a relevant document throws. */
-export function readInput(input: Source, context: InputContext): Snapshot {
+export function readInput(input: Source, context: InputContext, leftOut?: ReadonlySet<number>): Snapshot {
   const { host, wanted } = context;
-  const problems: PatcherError[] = [];
+  const { files, templates: problems } = readDocuments(input, context.relevance, leftOut);
   const unlessTemplate = <T>(read: () => T | undefined): T[] => {
     const result = attempt(read);
     if (!(result instanceof PatcherError)) return result === undefined ? [] : [result];
@@ -38,14 +34,6 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     return [];
   };
 
-  const files: Field[][] = [];
-  const visit = (source: Source, depth: number): void => {
-    const roots = unlessTemplate(() => relevantRoots(source, context.relevance)).flat();
-    files.push(roots);
-    if (depth < DEEPEST_EMBEDDING)
-      for (const inner of roots.flatMap(embeddedSources)) visit(inner, depth + 1);
-  };
-  visit(input, 0);
   const roots = files.flat();
 
   const pods = roots
@@ -76,22 +64,6 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     ],
     problems,
   };
-}
-
-function relevantRoots(source: Source, relevance: Relevance): Field[] {
-  return documentRanges(source).flatMap((range, index) => {
-    const text = source.text.slice(range.start, range.end);
-    const isConcerned = relevance.concerns(text);
-    if (!isConcerned && !relevance.mayHide(text)) return [];
-    const document = attempt(() => parseDocument(source, range, index));
-    if (!(document instanceof PatcherError)) return withoutLists(rootOf(document));
-    if (isConcerned) throw document;
-    return [];
-  });
-}
-
-function withoutLists(root: Field): Field[] {
-  return textOf(root, 'kind')?.endsWith('List') ? itemsOf(root, 'items').flatMap(withoutLists) : [root];
 }
 
 /** In a saved copy of the kubeadm-config ConfigMap, the key holds one document and must go on doing so. */

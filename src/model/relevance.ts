@@ -16,7 +16,11 @@ const POD = field('kind', String.raw`Pod\b`);
 const CONTROL_PLANE = /kube-(controller-manager|apiserver|scheduler)|hyperkube|\/etcd:/;
 const RUNTIME =
   /^\s*\[\s*(plugins\s*\.\s*["']?(cri\b|io\.containerd\.(grpc\.v1\.cri|cri\.v1))|crio\.network)/m;
-const ENCODED = /\bdata:[\w/;=-]*,|\bencoding\b|!!binary|\bbinaryData\b|\bkind["']? *: *["']?Secret\b/;
+const ENCODED = [
+  /\bdata:[\w/;=-]*,|!!binary|\bbinaryData\b/,
+  field('encoding', '[bB](ase)?64|[gG][zZ]|BASE64'),
+  field('kind', String.raw`Secret\b`),
+];
 
 export interface Relevance {
   /** It names something that a rule looks at, so failing to read it is a fault. */
@@ -39,8 +43,13 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
       [KUBEADM, CLUSTER_API, RUNTIME].some((pattern) => pattern.test(text)) ||
       text.includes('FLEXVOLUME_DIR_PATH') ||
       addOnPaths.some((path) => text.includes(path)),
-    mayHide: (text) => ENCODED.test(text),
+    mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
   };
+}
+
+/** A document that is itself a control plane's pod, rather than one that holds it. */
+export function isStaticPodText(text: string): boolean {
+  return /^kind: *["']?Pod\b/m.test(text) && CONTROL_PLANE.test(text);
 }
 
 /** Whether an add-on that names a default directory could be out of step with this node. */

@@ -2,18 +2,12 @@ import { join } from 'node:path';
 import { contentAt } from '../change/file-changes';
 import { PatcherError } from '../errors';
 import { makeDirectory, writeAtomically, writing } from '../host/atomic-write';
-import { patchesBetween } from '../model/emitted-patches';
-import type { Mending } from './mend';
 import type { Report } from './report';
 
 const HEADER = '# Written by kubeadm-patcher.\n';
 
 /** What is patched when no file is named. v1beta3 is read by every kubeadm that has `--patches`, up to 1.36. */
 export const DEFAULT_CONFIG = 'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n';
-
-export function patchesOf({ before, after }: Mending): [string, string][] {
-  return patchesBetween(before, after).map(([name, text]) => [name, HEADER + text]);
-}
 
 export function emitPatches(directory: string, patches: readonly [string, string][], report: Report): Report {
   const files = new Map(patches);
@@ -24,8 +18,8 @@ export function emitPatches(directory: string, patches: readonly [string, string
       'Name one config or manifest at a time.',
     );
   }
-  const writes = [...files].flatMap(([name, text]) => {
-    const target = join(directory, name);
+  const writes = [...files].flatMap(([name, patch]) => {
+    const [target, text] = [join(directory, name), HEADER + patch];
     const current = writing(target, () => contentAt(target))?.toString();
     if (current === undefined || current.startsWith(HEADER))
       return current === text ? [] : [{ target, text }];

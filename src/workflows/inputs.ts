@@ -1,9 +1,12 @@
 // The files that `patch` is given: named ones, those under named directories, and standard input.
 import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { errnoOf } from '../errors';
+import { attempt, errnoOf, PatcherError } from '../errors';
 import { limits } from '../formats/limits';
-import { reading, tooLarge } from '../host/disk';
+import { decode } from '../formats/text';
+import { reading, readRegularFile, tooLarge } from '../host/disk';
+import type { Relevance } from '../model/relevance';
+import { readOwnFile } from './options';
 
 export const STANDARD_INPUT = '<stdin>';
 
@@ -42,7 +45,18 @@ export function inputsAt(paths: readonly string[]): Input[] {
   return [...inputs.values()];
 }
 
-export function readStandardInput(): Buffer {
+/** Nothing for a file that was found by walking, is not text, and is none of our business. */
+export function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
+  if (path === STANDARD_INPUT) return decode(readStandardInput(), path);
+  if (!isFound) return readOwnFile(path);
+  const bytes = reading(path, () => readRegularFile(path, path));
+  const text = attempt(() => decode(bytes, path));
+  if (!(text instanceof PatcherError)) return text;
+  if (relevance.concerns(Buffer.from(bytes.filter(Boolean)).toString('latin1'))) throw text;
+  return undefined;
+}
+
+function readStandardInput(): Buffer {
   const chunks: Buffer[] = [];
   for (let size = 0; size <= limits.fileBytes;) {
     const chunk = Buffer.allocUnsafe(64 * 1024);

@@ -39,13 +39,16 @@ export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], sco
   };
   const serious = new Set<string>();
   const caveats: Finding[] = [];
+  // A rule is asked again only once the snapshot has changed.
+  const known = new Map<Rule, Finding[]>();
 
   for (let pass = 0; pass < MOST_PASSES; pass++) {
     const planBefore = mending.plan;
     mending.remaining = [];
     mending.refusals.clear();
     for (const rule of rules) {
-      const findings = check(rule, mending.after);
+      const findings = known.get(rule) ?? check(rule, mending.after);
+      known.set(rule, findings);
       if (
         findings.some(
           ({ severity, isRequested }) => severity === 'error' || severity === 'at-risk' || isRequested,
@@ -64,6 +67,7 @@ export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], sco
       mending.mended = mending.mended.concat(accepted.findings);
       mending.plan = accepted.plan;
       mending.after = read(accepted.plan);
+      known.clear();
     }
     if (mending.plan === planBefore) {
       return {

@@ -1,26 +1,23 @@
-import { isAbsolute, relative } from 'node:path';
 import { writeInPlace } from '../change/in-place';
 import { attempt, PatcherError } from '../errors';
 import { findingFrom } from '../finding';
-import { unifiedDiff } from '../formats/diff';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { profileHost, writableHost } from '../host/profiles';
 import { probe } from '../model/host-view';
-import type { InputContext } from '../model/input-snapshot';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../model/paths';
 import { relevanceFor } from '../model/relevance';
 import { versionOption } from '../model/version';
 import type { Wanted } from '../model/wanted';
-import { DEFAULT_CONFIG, emitPatches, patchesOf } from './emit-patches';
-import { inputsAt, STANDARD_INPUT } from './inputs';
-import type { Input } from './inputs';
-import { leftOver } from './mend';
+import { DEFAULT_CONFIG, emitPatches } from './emit-patches';
+import { inputsAt, readText } from './inputs';
 import { selectedRules, wantedOf } from './options';
 import type { RuleOptions } from './options';
-import { patchFile, readText } from './patch-file';
+import { patchFile } from './patch-file';
+import type { PatchedFile, PatchJob } from './patch-file';
+import { diffOf, streamOf } from './patch-output';
 import type { Report } from './report';
-import { failureReport, reported, reportedChanges, reportOf, versionPart } from './reporting';
+import { failureReport, reported, reportOf, versionPart } from './reporting';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
@@ -40,73 +37,73 @@ export interface PatchReport extends Report {
   output?: string;
 }
 
-interface Result {
-  name: string;
-  before: string;
-  after: string;
-  isYaml: boolean;
-}
-
 /** Rewrites the named files, and nothing else. If one of them is broken, nothing is written or printed. */
 export function patch(options: PatchOptions = {}): PatchReport {
-  const { paths = [], inPlace, diff, check, emitPatches: directory } = options;
-  const rules = selectedRules(options);
-  const context = contextOf(options);
+  const { inPlace, diff, check, emitPatches: directory } = options;
+  checkMode(options);
+  const job = jobOf(options);
   const isPrinted = !inPlace && !diff && !check && directory === undefined;
-  const usesDefaults = directory !== undefined && paths.length === 0;
-  const inputs = usesDefaults
-    ? [{ path: "kubeadm's defaults", isFound: false }]
-    : inputsAt(paths.length > 0 ? paths : ['-']);
-  checkMode(options, inputs);
 
-  const report = reportOf({ notes: notesOn(options, context.host) });
-  const results: Result[] = [];
-  const failures: PatcherError[] = [];
-  const patches: [string, string][] = [];
-  for (const input of inputs) {
-    const file = attempt(() => {
-      const text = usesDefaults ? DEFAULT_CONFIG : readText(input, context);
-      return text === undefined ? text : patchFile(input, text, context, rules);
-    });
-    if (file instanceof PatcherError && file.code === 'unusable-value') throw file;
-    if (file instanceof PatcherError) failures.push(file);
-    if (file === undefined || file instanceof PatcherError) continue;
-
-    const { source, text, mending } = file;
-    if (isPrinted || text !== source.text)
-      results.push({
-        name: input.path,
-        before: source.text,
-        after: text,
-        isYaml: source.format.name === 'YAML',
-      });
-    if (!mending) continue;
-    for (const finding of mending.mended)
-      (check ? report.findings : report.mended).push(
-        reported(finding, check ? '`kubeadm-patcher patch`' : 'This run'),
-      );
-    for (const finding of leftOver(mending, false)) report.findings.push(reported(finding));
-    for (const change of reportedChanges(mending.plan.changes.values())) report.changes.push(change);
-    if (directory !== undefined) patches.push(...patchesOf(mending));
-    if (inputs.length === 1) Object.assign(report, versionPart(mending.after.version));
-  }
-
+  const { files, failures } = patchAll(options, job, isPrinted);
   const [failure, ...others] = failures;
-  if (failure)
+  if (failure) {
     return {
       ...failureReport(failure),
       findings: others.map((each) => reported(findingFrom('input', each))),
     };
-  const { status, exitCode } = reportOf(
-    check && results.length > 0 ? { status: 'error' } : { findings: report.findings },
-  );
-  const outcome = { ...report, status, exitCode, diff: diff ? results.map(diffOf).join('') : '' };
-  if (directory !== undefined) return emitPatches(directory, patches, outcome);
-  if (inPlace) writeInPlace(results);
-  return isPrinted ? { ...outcome, output: streamOf(results) } : outcome;
+  }
+
+  const changed = files.filter(({ before, after }) => before !== after);
+  const mended = files.flatMap((file) => file.mended);
+  const report = reportOf({
+    ...(check && changed.length > 0 && { status: 'error' }),
+    findings: files.flatMap((file) => (check ? file.mended.concat(file.findings) : file.findings)),
+    mended: check ? [] : mended,
+    changes: files.flatMap(({ changes }) => changes),
+    diff: diff ? changed.map(diffOf).join('') : '',
+    notes: notesOn(options, job.host),
+    ...(files.length === 1 && versionPart(files[0]?.version)),
+  });
+  if (directory !== undefined)
+    return emitPatches(
+      directory,
+      files.flatMap(({ patches }) => patches),
+      report,
+    );
+  if (inPlace) writeInPlace(changed);
+  return isPrinted ? { ...report, output: streamOf(files) } : report;
 }
 
-function contextOf(options: PatchOptions): InputContext {
+/** Goes on past a broken file, so that one run names them all. */
+function patchAll(
+  { paths = [] }: PatchOptions,
+  job: PatchJob,
+  keepsUnchanged: boolean,
+): { files: PatchedFile[]; failures: PatcherError[] } {
+  if (paths.length === 0 && job.emitsPatches) {
+    const defaults = patchFile({ path: "kubeadm's defaults", isFound: false }, DEFAULT_CONFIG, job);
+    return { files: [defaults], failures: [] };
+  }
+  const files: PatchedFile[] = [];
+  const failures: PatcherError[] = [];
+  for (const input of inputsAt(paths.length > 0 ? paths : ['-'])) {
+    const file = attempt(() => {
+      const text = readText(input, job.relevance);
+      return text === undefined ? undefined : patchFile(input, text, job);
+    });
+    if (file instanceof PatcherError) {
+      // It is the options that are at fault, and every file would say the same.
+      if (file.code === 'unusable-value') throw file;
+      failures.push(file);
+    } else if (file) {
+      files.push(keepsUnchanged || file.before !== file.after ? file : { ...file, before: '', after: '' });
+    }
+  }
+  return { files, failures };
+}
+
+function jobOf(options: PatchOptions): PatchJob {
+  const rules = selectedRules(options);
   const wanted = wantedOf(options);
   const host = hostFor(options, wanted);
   return {
@@ -114,6 +111,9 @@ function contextOf(options: PatchOptions): InputContext {
     wanted,
     version: versionOption(options.kubernetesVersion),
     relevance: relevanceFor(host, wanted),
+    rules,
+    mender: options.check ? '`kubeadm-patcher patch`' : 'This run',
+    emitsPatches: options.emitPatches !== undefined,
   };
 }
 
@@ -133,15 +133,12 @@ function hostFor(options: PatchOptions, wanted: Wanted): Host {
     : openHost(options);
 }
 
-function checkMode(
-  { inPlace, diff, check, emitPatches: directory }: PatchOptions,
-  inputs: readonly Input[],
-): void {
+function checkMode({ paths = [], inPlace, diff, check, emitPatches: directory }: PatchOptions): void {
   const usage = (message: string, remedy: string): PatcherError => new PatcherError('usage', message, remedy);
   if (inPlace && check) throw usage('--in-place contradicts --check', 'Give one of them.');
   if (directory !== undefined && (inPlace || diff || check))
     throw usage('--emit-patches leaves the files alone', 'Give it without --in-place, --diff and --check.');
-  if (inPlace && inputs.some(({ path }) => path === STANDARD_INPUT))
+  if (inPlace && (paths.length === 0 || paths.includes('-')))
     throw usage('--in-place cannot rewrite standard input', 'Name the files.');
 }
 
@@ -150,30 +147,4 @@ function notesOn({ os, flexVolumeDir }: PatchOptions, host: Host): string[] {
   const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
   const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
   return reason === undefined ? [`${os} needs no FlexVolume change: the default directory ${why}.`] : [];
-}
-
-/** As `git apply` takes it, in the current directory. */
-function diffOf({ name, before, after }: Result): string {
-  const local = relative('.', name);
-  const path = local.startsWith('../') && isAbsolute(name) ? name.slice(1) : local;
-  return unifiedDiff({ name: `a/${path}`, text: before }, { name: `b/${path}`, text: after }, 'none');
-}
-
-function streamOf(results: readonly Result[]): string {
-  if (results.length === 1) return results[0]?.after ?? '';
-  const misfit = results.find(({ isYaml, before, after }) => !isYaml && before !== after);
-  if (misfit)
-    throw new PatcherError(
-      'usage',
-      'TOML cannot be printed in a stream with other files',
-      'Use --in-place or --diff.',
-      { file: misfit.name },
-    );
-  return results
-    .filter(({ isYaml }) => isYaml)
-    .map(({ after }, index) => {
-      const text = after.replace(/^\ufeff/, '');
-      return `${index === 0 || /^---\s/.test(text) ? '' : '---\n'}${text}${text === '' || text.endsWith('\n') ? '' : '\n'}`;
-    })
-    .join('');
 }

@@ -15,6 +15,7 @@ import { kubeadmStyle, styleOf } from './style';
 import { dataOf, isCollection, memberAt } from './tree';
 import type { YamlNode } from './tree';
 
+const MARKER = /---(?<=(?:^\ufeff?|\n)---)(?=\s|$)/g;
 const TEMPLATE_ACTION = /\{\{|\{%|%\{|<%|^[ \t]*\$\{/m;
 
 export const yaml: Format = { name: 'YAML', parse, stream: { split, append } };
@@ -40,15 +41,15 @@ export function templateError(offset: number): FormatError {
 
 // A tree is several times the size of its data, so only the latest is kept. A long document has a place of
 // its own, so that the short ones embedded in it do not have it read again.
-const latest: { long?: Page; short?: Page } = {};
+const latest: Partial<Record<'long' | 'short', (Page & { data: Json }) | undefined>> = {};
 const LONG = 64 * 1024;
 
-function pageOf(text: string): Page {
+function pageOf(text: string): Page & { data: Json } {
   const place = text.length > LONG ? 'long' : 'short';
   if (latest[place]?.text === text) return latest[place];
   latest[place] = undefined;
   const root = read(text);
-  return (latest[place] = { text, root, style: styleOf(text, root), readItem });
+  return (latest[place] = { text, root, data: dataOf(root), style: styleOf(text, root), readItem });
 }
 
 function readItem(list: string): string | undefined {
@@ -62,7 +63,7 @@ function readItem(list: string): string | undefined {
 
 function parse(text: string): Syntax {
   return {
-    data: dataOf(pageOf(text).root),
+    data: pageOf(text).data,
     offsetOf: (path) => offsetOf(pageOf(text).root, path),
     splice: (operation) => spliceYaml(pageOf(text), operation),
   };
@@ -82,7 +83,7 @@ function offsetOf(root: YamlNode, path: Path): number {
 function split(text: string): Range[] {
   const first = text.startsWith('\ufeff') ? 1 : 0;
   const markers: number[] = [];
-  for (const { index } of text.matchAll(/---(?<=(?:^\ufeff?|\n)---)(?=\s|$)/g)) {
+  for (const { index } of text.includes('---') ? text.matchAll(MARKER) : []) {
     if (markers.push(index) <= limits.fileDocuments) continue;
     const message = `the file has more than ${limits.fileDocuments} documents`;
     throw new FormatError('limit', index, message, 'Split it into several files.');

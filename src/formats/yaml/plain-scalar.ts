@@ -11,7 +11,7 @@ export function resolvePlain(source: string): string | number | boolean | null {
     if (TRUE.test(source)) return true;
     if (FALSE.test(source)) return false;
   }
-  if (!/^(?:[-+]|\.?\d)/.test(source)) return source;
+  if (!/^(?:[-+][\d._]|\.?\d)/.test(source)) return source;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
   if (magnitude) return (sign === '-' ? -1 : 1) * Number(magnitude.replace(/^0(?=\d)/, '0o'));

@@ -10,11 +10,14 @@ import type { Collection, Member, Scalar, YamlNode } from './tree';
 
 const UNUSUAL_BREAK = /\r(?!\n)|[\u2028\u2029]/;
 const UNUSUAL_CHARACTER = /[^ -~\u00a1-\u167f\u1681-\u1fff\u2010-\u2027\u2030-\u205e\u3001-\udfff]/;
-const LINE = /^( *)[^ #\r\n].*/gm;
+const UP_TO_CONTENT = /^ *(?=[^ #\r\n])/gm;
+const REST_OF_LINE = /.*/y;
 const SPACES = / */y;
 const LITERAL_HEADER = /^\|(-?) *$/;
-const KEY = /(\w[\w./-]{0,255}):(?: +|$)/my;
+const KEY = /\w[\w./-]{0,255}:(?: +|$)/my;
 const DASH = /-(?: +|$)/my;
+// Most values are a name, a path or a flag, with nothing after it.
+const ONE_WORD = /(?:[\w/]|--)[!-~]*(?<!:)$/my;
 const QUOTED_OR_EMPTY = /^("[^"\\]*"|'[^']*'|\{\}|\[\])(?: +#.*| *)$/;
 const NOT_PLAIN = /^(?:[?:,[\]{}&*!|>'"%@`]|-(?: |$))|:(?: |$)/;
 
@@ -39,10 +42,11 @@ export function readSimple(text: string): YamlNode | undefined {
 }
 
 function lineFrom(text: string, offset: number): Line | undefined {
-  const match = matchAt(LINE, text, offset);
-  if (!match) return undefined;
-  const { 0: line, 1: spaces = '', index } = match;
-  return { start: index + spaces.length, indent: spaces.length, end: index + line.length };
+  const start = endOf(UP_TO_CONTENT, text, offset);
+  if (start < 0) return undefined;
+  let indent = 0;
+  while (indent < start && text[start - indent - 1] === ' ') indent++;
+  return { start, indent, end: endOf(REST_OF_LINE, text, start) };
 }
 
 function countValue(cursor: Cursor, offset: number): void {
@@ -51,38 +55,46 @@ function countValue(cursor: Cursor, offset: number): void {
   throw new FormatError('limit', offset, message, 'Split it into several documents.');
 }
 
-function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+/** Where the match ends, or -1. Unlike `exec`, it allocates nothing. */
+function endOf(pattern: RegExp, text: string, offset: number): number {
   pattern.lastIndex = offset;
-  return pattern.exec(text);
+  return pattern.test(text) ? pattern.lastIndex : -1;
+}
+
+function isDash(text: string, offset: number): boolean {
+  return text[offset] === '-' && endOf(DASH, text, offset) >= 0;
 }
 
 function readCollection(cursor: Cursor, depth: number): Collection | undefined {
   const { text, line: first } = cursor;
   if (!first || depth >= limits.depth) return undefined;
   const { start, indent } = first;
-  const isList = matchAt(DASH, text, start) !== null;
+  const isList = isDash(text, start);
   const members: Member[] = [];
 
   for (let line: Line | undefined = first; line && line.indent >= indent; line = cursor.line) {
     if (line.indent > indent) return undefined;
-    const opening = matchAt(isList ? DASH : KEY, text, line.start);
+    const index = line.start;
+    const afterOpening = endOf(isList ? DASH : KEY, text, index);
     // A list may be indented no further than its key, so the next key ends it.
-    if (!opening) break;
-    const { index, 0: matched, 1: key } = opening;
+    if (afterOpening < 0) break;
+    const key = isList ? undefined : text.slice(index, text.indexOf(':', index));
     const afterIndicator = index + (key?.length ?? 0) + 1;
     countValue(cursor, index);
-    line.start += matched.length;
-    line.indent += matched.length;
+    line.start = afterOpening;
+    line.indent += afterOpening - index;
 
     let value: YamlNode | undefined;
     if (line.start === line.end || text[line.start] === '#') {
       const next = (cursor.line = lineFrom(text, line.end));
       const isNested =
-        next &&
-        (next.indent > indent || (!isList && next.indent === indent && matchAt(DASH, text, next.start)));
+        next && (next.indent > indent || (!isList && next.indent === indent && isDash(text, next.start)));
       value = isNested ? readCollection(cursor, depth + 1) : emptyScalar(afterIndicator);
-    } else if (isList && matchAt(KEY, text, line.start)) {
+    } else if (isList && endOf(KEY, text, line.start) >= 0) {
       value = readCollection(cursor, depth + 1);
+    } else if (endOf(ONE_WORD, text, line.start) >= 0) {
+      value = plainScalar(text.slice(line.start, line.end), line.start);
+      cursor.line = lineFrom(text, line.end);
     } else {
       const rest = text.slice(line.start, line.end);
       const header = LITERAL_HEADER.exec(rest);
@@ -112,7 +124,7 @@ function readCollection(cursor: Cursor, depth: number): Collection | undefined {
 
 function readLiteral(cursor: Cursor, start: number, margin: number, ending: string): Scalar | undefined {
   const { text } = cursor;
-  const spacesAt = (offset: number): number => matchAt(SPACES, text, offset)?.[0].length ?? 0;
+  const spacesAt = (offset: number): number => endOf(SPACES, text, offset) - offset;
   const first = nextLineStart(text, start);
   const indent = spacesAt(first);
   const lines: string[] = [];
@@ -144,6 +156,9 @@ function readValue(rest: string, start: number): YamlNode | undefined {
   }
   const comment = rest.indexOf(' #');
   const source = (comment < 0 ? rest : rest.slice(0, comment)).trimEnd();
-  if (NOT_PLAIN.test(source)) return undefined;
+  return NOT_PLAIN.test(source) ? undefined : plainScalar(source, start);
+}
+
+function plainScalar(source: string, start: number): Scalar {
   return { kind: 'scalar', value: resolvePlain(source), style: 'plain', start, end: start + source.length };
 }

@@ -58,14 +58,25 @@ export function dataOf(node: YamlNode): Json {
 }
 
 function objectOf({ members }: Collection): JsonObject {
-  const entries: [string, Json][] = [];
+  const object: JsonObject = {};
   for (const { key = '', value } of members) {
     const data = dataOf(value);
-    const merged = key === '<<' ? [data].flat() : [];
-    // In Kubernetes' parser a merge overrides the keys before it, and of several merged maps the first wins.
-    if (merged.length > 0 && merged.every(isObject))
-      entries.push(...merged.reverse().flatMap(Object.entries<Json>));
-    else entries.push([key, data]);
+    if (key === '<<' && isMergeable(data)) {
+      // In Kubernetes' parser a merge overrides the keys before it, and of several merged maps the first wins.
+      for (const map of [data].flat().reverse())
+        for (const [name, item] of Object.entries(map)) put(object, name, item);
+    } else put(object, key, data);
   }
-  return Object.fromEntries(entries);
+  return object;
+}
+
+function isMergeable(data: Json): data is JsonObject | JsonObject[] {
+  return Array.isArray(data) ? data.length > 0 && data.every(isObject) : isObject(data);
+}
+
+function put(object: JsonObject, key: string, value: Json): void {
+  // Assigning to this one key would set the prototype.
+  if (key === '__proto__')
+    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+  else object[key] = value;
 }

@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CHECKOUT, VERSION } from '../../../test/cluster/bed';
+import { memoryUnder, PATCHER, race, rowOf, timesAsLong } from '../measure.mjs';
+
+const CERTIFICATES = 140;
+
+export const title = 'Preflight on a node';
+
+/** As update-ca-certificates leaves them: a link by hash, to a link by name, to a file under /usr. */
+function addCertificates(root) {
+  const store = '/usr/share/ca-certificates/mozilla';
+  mkdirSync(root + store, { recursive: true });
+  for (let index = 0; index < CERTIFICATES; index++) {
+    const [name, hash] = [`Authority_${index}`, (0x10000000 + index * 0x1234567).toString(16)];
+    writeFileSync(`${root}${store}/${name}.crt`, `certificate ${index}\n`);
+    symlinkSync(`${store}/${name}.crt`, `${root}/etc/ssl/certs/${name}.pem`);
+    symlinkSync(`${name}.pem`, `${root}/etc/ssl/certs/${hash}.0`);
+  }
+}
+
+export async function run({ scratch, runs = 31 }) {
+  cpSync(join(CHECKOUT, 'fixtures/coreos-node'), scratch, { recursive: true, verbatimSymlinks: true });
+  addCertificates(join(scratch, 'root'));
+  const flags = ['--offline', '--kubernetes-version', VERSION, '--root', 'root', '--mountinfo', 'mountinfo'];
+  const [ours, bare] = await race(
+    [
+      {
+        name: '`preflight --offline`',
+        command: [...PATCHER, 'preflight', ...flags],
+        status: 1,
+        check: (output) => assert.match(output, /\[ERROR flex-volume-dir\]/),
+      },
+      { name: '`node -e 0`', command: [process.execPath, '-e', '0'] },
+    ],
+    { scratch, runs },
+  );
+  return {
+    rows: [ours, bare].map(rowOf),
+    targets: [
+      timesAsLong('At most 2.5 times `node -e 0`', ours, bare, 2.5),
+      memoryUnder('Under 70 MB', ours, 70),
+    ],
+  };
+}

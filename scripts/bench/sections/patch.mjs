@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { CHECKOUT, tool, VERSION } from '../../../test/cluster/bed';
+import { memoryUnder, PATCHER, race, rowOf, timesAsLong } from '../measure.mjs';
+
+export const title = 'Patching controller manager manifests';
+
+const DIRECTORY = '/opt/libexec/kubernetes/kubelet-plugins/volume/exec';
+const FLAG = `--flex-volume-plugin-dir=${DIRECTORY}`;
+const [UNFIXED, FIXED] = ['.', 'relocated'].map((variant) =>
+  readFileSync(
+    join(CHECKOUT, 'fixtures/kubeadm', VERSION, variant, 'manifests/kube-controller-manager.yaml'),
+    'utf8',
+  ),
+);
+
+// The peers are told where each value lies, which is their fastest way. We have to find them.
+const { containers, volumes } = parse(FIXED).spec;
+const FLAG_AT = containers[0].command.indexOf(FLAG);
+const VOLUME_AT = volumes.findIndex(({ name }) => name === 'flexvolume-dir');
+const JSON_PATCH = JSON.stringify([
+  { op: 'add', path: `/spec/containers/0/command/${FLAG_AT}`, value: FLAG },
+  { op: 'replace', path: `/spec/containers/0/volumeMounts/${VOLUME_AT}/mountPath`, value: DIRECTORY },
+  { op: 'replace', path: `/spec/volumes/${VOLUME_AT}/hostPath/path`, value: DIRECTORY },
+]);
+const YQ_EXPRESSION = [
+  `.spec.containers[0].command += ["${FLAG}"]`,
+  `.spec.containers[0].volumeMounts[${VOLUME_AT}].mountPath = "${DIRECTORY}"`,
+  `.spec.volumes[${VOLUME_AT}].hostPath.path = "${DIRECTORY}"`,
+].join(' | ');
+
+const STYLES = {
+  plain: (text) => text,
+  commented: (text) =>
+    `# Owned by the platform team.\n${text}`
+      .replace('\n  volumes:', '\n\n  # These come from the host.\n  volumes:')
+      .replace('cpu: 200m', 'cpu: 200m  # measured'),
+  CRLF: (text) => text.replaceAll('\n', '\r\n'),
+};
+
+/** No two are alike, so that no cache can answer for another. */
+function manifests(template, count) {
+  const styles = Object.values(STYLES);
+  return Array.from({ length: count }, (_, index) =>
+    styles[index % styles.length](
+      template
+        .replace('\n  name: kube-controller-manager', `$&-${String(index).padStart(5, '0')}`)
+        .replace('--cluster-name=kubernetes', `--cluster-name=cluster-${index}`),
+    ),
+  );
+}
+
+function writeInputs(scratch, count) {
+  const [texts, directory] = [manifests(UNFIXED, count), join(scratch, String(count))];
+  const names = texts.map((_, index) => `files/${String(index).padStart(5, '0')}.yaml`);
+  mkdirSync(join(directory, 'files'), { recursive: true });
+  names.forEach((name, index) => writeFileSync(join(directory, name), texts[index]));
+  writeFileSync(join(directory, 'stream.yaml'), texts.join('---\n'));
+  const kustomization = {
+    resources: ['stream.yaml'],
+    patches: [{ target: { kind: 'Pod' }, patch: JSON_PATCH }],
+  };
+  writeFileSync(join(directory, 'kustomization.yaml'), JSON.stringify(kustomization));
+}
+
+/** Checks that the edit was made in each, and counts by style the lines that should have stayed and did not. */
+function otherLinesChanged(output, count) {
+  const documents = output.split(/^---\r?\n/m).filter(Boolean);
+  assert.equal(documents.length, count);
+  const changed = Object.keys(STYLES).map(() => 0);
+  for (const [index, expected] of manifests(FIXED, count).entries()) {
+    const document = documents[index];
+    if (document === expected) continue;
+    const { containers, volumes } = parse(document).spec;
+    assert.ok(containers[0].command.includes(FLAG));
+    assert.equal(containers[0].volumeMounts[VOLUME_AT].mountPath, DIRECTORY);
+    assert.equal(volumes[VOLUME_AT].hostPath.path, DIRECTORY);
+    const linesOf = (text) => text.split(/(?<=\n)/).filter((line) => !line.includes(DIRECTORY));
+    const unclaimed = linesOf(document);
+    for (const line of linesOf(expected)) {
+      if (unclaimed.includes(line)) unclaimed.splice(unclaimed.indexOf(line), 1);
+      else changed[index % changed.length]++;
+    }
+  }
+  return changed;
+}
+
+export async function run({ scratch, runs = 5 }) {
+  const [kubectl, yq, kustomize] = await Promise.all(
+    ['kubectl', 'yq', 'kustomize'].map((name) => tool(name)),
+  );
+  for (const count of [1000, 10_000]) writeInputs(scratch, count);
+  const contender = (name, count, ...command) => ({
+    name,
+    command,
+    check: (output) => otherLinesChanged(output, count),
+  });
+  const ours = (count, input, layout) =>
+    contender(
+      `\`patch\`, ${count.toLocaleString('en')} ${layout}`,
+      count,
+      ...[...PATCHER, 'patch', '--flex-volume-dir', DIRECTORY, `${count}/${input}`],
+    );
+  const results = await race(
+    [
+      ours(1000, 'stream.yaml', 'in a stream'),
+      ours(1000, 'files', 'files'),
+      contender(
+        '`kubectl patch --local`, 1,000',
+        1000,
+        ...[
+          kubectl,
+          'patch',
+          '--local',
+          '-f',
+          '1000/stream.yaml',
+          '--type=json',
+          '-p',
+          JSON_PATCH,
+          '-o',
+          'yaml',
+        ],
+      ),
+      contender('`yq`, 1,000', 1000, yq, '--yaml-compact-seq-indent', YQ_EXPRESSION, '1000/stream.yaml'),
+      contender('`kustomize build`, 1,000', 1000, kustomize, 'build', '1000'),
+      ours(10_000, 'stream.yaml', 'in a stream'),
+      ours(10_000, 'files', 'files'),
+    ],
+    { scratch, runs },
+  );
+
+  const [stream, files, ...peers] = results;
+  const [longStream, manyFiles] = peers.splice(-2);
+  const [fastest] = peers.toSorted((a, b) => a.wall - b.wall);
+  const slower = stream.wall > files.wall ? stream : files;
+  const larger = longStream.megabytes > manyFiles.megabytes ? longStream : manyFiles;
+  const changed = [stream, files, longStream, manyFiles]
+    .flatMap(({ checked }) => checked)
+    .reduce((a, b) => a + b);
+  const heading = `Other lines changed (${Object.keys(STYLES).join(' / ')})`;
+  return {
+    rows: results.map((result) => ({ ...rowOf(result), [heading]: result.checked.join(' / ') })),
+    targets: [
+      timesAsLong('No longer than the fastest peer', slower, fastest, 1),
+      timesAsLong('Aim: half its time', slower, fastest, 0.5),
+      ['No other line changes', `${changed} lines`, changed === 0],
+      timesAsLong('10,000 in a stream take at most 11 times as long', longStream, stream, 11),
+      timesAsLong('10,000 files take at most 11 times as long', manyFiles, files, 11),
+      memoryUnder('10,000 take under 300 MB', larger, 300),
+    ],
+  };
+}
