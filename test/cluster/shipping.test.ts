@@ -1,0 +1,160 @@
+// What `npm run package` makes, each used as its owner would use it.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { version } from '../../package.json';
+import { temporaryDirectory } from '../support/files';
+import { MANIFEST, sampleNode, VAR_DIR } from '../support/sample-node';
+import { bootNode, CHECKOUT, CONFIG, destroyAll, inMountNamespace, tool } from './bed';
+import type { Node } from './bed';
+import { onMachine } from './bed/job';
+
+const RELEASE = join(CHECKOUT, 'release');
+const EXECUTABLE = join(RELEASE, 'kubeadm-patcher');
+const TARBALL = join(RELEASE, `kubeadm-patcher-${version}.tgz`);
+const FLAG = `--flex-volume-plugin-dir=${VAR_DIR}`;
+
+beforeAll(() => onMachine(['npm', 'run', 'package'], CHECKOUT));
+
+const install = (cwd: string, ...args: string[]) =>
+  onMachine(['npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...args], cwd);
+
+function expectMainJob([program = '', ...args]: string[]) {
+  const node = sampleNode();
+  const results = ['preflight', 'repair', 'preflight'].map((command) =>
+    spawnSync(program, [...args, command, ...node.flags], { cwd: node.directory, encoding: 'utf8' }),
+  );
+  expect(results.map(({ status }) => status)).toEqual([1, 0, 0]);
+  expect(results.map(({ stderr }) => stderr).join('')).not.toMatch(/Warning/);
+  expect(node.read(MANIFEST)).toContain(FLAG);
+}
+
+test('every file of the release has a checksum that holds', async () => {
+  const checked = await onMachine(['sha256sum', '--check', '--strict', 'SHA256SUMS'], RELEASE);
+  const files = readdirSync(RELEASE).filter((name) => name !== 'SHA256SUMS');
+  expect(files).toHaveLength(5);
+  expect(checked.trim().split('\n').sort()).toEqual(files.map((name) => `${name}: OK`).sort());
+});
+
+test.each(['Node.js', '@kubernetes/client-node', 'commander', 'js-yaml', 'yaml'])(
+  'the notices hold the licence of %s',
+  (name) => {
+    const sections = readFileSync(join(RELEASE, 'THIRD-PARTY-NOTICES.txt'), 'utf8').split(/^={80}\n/m);
+    expect(sections.find((section) => section.startsWith(`${name} `))).toMatch(/copyright/i);
+  },
+);
+
+test('the executable finds and mends the fault in a root that holds only the C and C++ libraries', async () => {
+  const node = sampleNode();
+  const { stdout, stderr } = await inMountNamespace(`
+    cd ${node.directory}
+    cp ${EXECUTABLE} .
+    cp --parents $(ldd ${EXECUTABLE} | grep -oE '/\\S+/(ld-linux|lib(c|m|dl|pthread|gcc_s|stdc..)\\.so)\\S*') .
+    mkdir proc; mount -t proc proc proc
+    for command in preflight repair preflight; do
+      chroot . /kubeadm-patcher $command --root /root --mountinfo /mountinfo >/dev/null && echo 0 || echo $?
+    done`);
+  expect({ stdout, stderr }).toEqual({ stdout: '1\n0\n0\n', stderr: '' });
+  expect(node.read(MANIFEST)).toContain(FLAG);
+});
+
+describe('on a node with a read-only /usr and no Node.js', () => {
+  let node: Node;
+  beforeAll(async () => {
+    node = await bootNode({ beforeBoot: 'rm -f /usr/{,local/}bin/{node,nodejs,kubeadm-patcher}' });
+  });
+  afterAll(destroyAll);
+
+  test('the image loads, runs the command and nsenter, and has no shell', async () => {
+    await node.importImages(join(RELEASE, 'kubeadm-patcher.oci.tar'));
+    const image = `localhost/kubeadm-patcher:${version}`;
+    await node.must(`mkdir /run/image; ctr images mount ${image} /run/image`);
+    expect(await node.must('chroot /run/image /usr/bin/kubeadm-patcher --version')).toBe(`${version}\n`);
+    expect(await node.must('chroot /run/image /usr/bin/nsenter --version')).toContain('util-linux');
+    const programs = await node.must("find /run/image -path '*bin/*' -printf '%f\\n' | sort");
+    expect(programs).toBe('kubeadm-patcher\nnsenter\n');
+  });
+
+  test('systemd-sysext merges the extension, and its command lets an unmodified init succeed', async () => {
+    expect((await node.sh('command -v node || command -v kubeadm-patcher')).stdout).toBe('');
+    // The bed's /dev has no loop devices, which systemd needs for an image. It frees the one that it takes.
+    await node.must(`
+      mknod /dev/loop-control c 10 237
+      for minor in {0..31}; do mknod /dev/loop$minor b 7 $minor; done
+      install -D -t /var/lib/extensions ${RELEASE}/kubeadm-patcher.raw
+      systemd-sysext merge`);
+
+    await node.must([
+      '/usr/bin/kubeadm-patcher',
+      'post-init',
+      '--',
+      'kubeadm',
+      'init',
+      '--config',
+      CONFIG.init,
+    ]);
+    expect(await node.read(MANIFEST)).toContain(FLAG);
+    expect(await node.kubectl('-n', 'kube-system', 'get', 'cm', 'kubeadm-config', '-oyaml')).toContain(
+      VAR_DIR,
+    );
+    expect(await node.sh('kubeadm-patcher preflight')).toMatchObject({ status: 0, stderr: '' });
+    expect(await node.must('kubeadm-patcher hook print')).toMatch(
+      /^ExecStart="?\/usr\/bin\/kubeadm-patcher"? "?post-init/m,
+    );
+
+    await node.must('systemd-sysext unmerge; test ! -e /usr/bin/kubeadm-patcher');
+  });
+});
+
+describe('outside the checkout', () => {
+  test('the command works when installed globally from the tarball, on this Node and a current one', async () => {
+    const prefix = temporaryDirectory();
+    await install(prefix, '--global', '--prefix', prefix, TARBALL);
+    const command = join(prefix, 'bin/kubeadm-patcher');
+    expectMainJob([command]);
+    expectMainJob([await tool('node'), command]);
+  });
+
+  test('the command and the types arrive when installed from git', async () => {
+    const project = temporaryDirectory({ 'package.json': '{}' });
+    await install(project, `git+file://${CHECKOUT}`);
+    expectMainJob([join(project, 'node_modules/.bin/kubeadm-patcher')]);
+    expect(readdirSync(join(project, 'node_modules/kubeadm-patcher/dist/types'))).toEqual(['index.d.ts']);
+  });
+
+  test.each([
+    ['node16', 'node16', 'commonjs'],
+    ['node16', 'node16', 'module'],
+    ['bundler', 'es2022', 'module'],
+  ])(
+    'a strict TypeScript program uses the library (%s resolution, %s, %s)',
+    async (resolution, module, type) => {
+      const node = sampleNode();
+      const compilerOptions = {
+        strict: true,
+        target: 'es2022',
+        module,
+        moduleResolution: resolution,
+        types: [],
+      };
+      const project = temporaryDirectory({
+        'package.json': JSON.stringify({ type }),
+        'tsconfig.json': JSON.stringify({ compilerOptions, files: ['main.ts'] }),
+        'main.ts': `
+        import { PatcherError, preflight, repair, type Report } from 'kubeadm-patcher';
+        const options = ${JSON.stringify(node.options)};
+        // @ts-expect-error The types are real, and not any.
+        const mistaken = () => preflight({ root: 1 });
+        async function main() {
+          const reports: Report[] = [await preflight(options), await repair(options)];
+          console.log(reports.map(({ status }) => status).join(), PatcherError.prototype instanceof Error);
+        }
+        main();`,
+      });
+      await install(project, TARBALL);
+      await onMachine([join(CHECKOUT, 'node_modules/.bin/tsc')], project);
+      expect(await onMachine([process.execPath, 'main.js'], project)).toBe('error,healthy true\n');
+      expect(node.read(MANIFEST)).toContain(FLAG);
+    },
+  );
+});
