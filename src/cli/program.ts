@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { version } from '../../package.json';
 import { addCompletion } from './commands/completion';
 import { addExplain } from './commands/explain';
+import { addFleet } from './commands/fleet';
 import { addHook } from './commands/hook';
 import { addPatch } from './commands/patch';
 import { addPostInit } from './commands/post-init';
@@ -39,6 +40,7 @@ export function createProgram(self: readonly string[]): Command {
   addPostInit(program);
   addHook(program, self);
   addRollback(program);
+  addFleet(program, self);
   addExplain(program);
   addCompletion(program);
   return program;

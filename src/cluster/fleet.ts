@@ -1,0 +1,58 @@
+// The fleet's place in a cluster. All of it is in one namespace, and goes when that does.
+import { listAt, textAt, valueAt } from '../data';
+import type { Json } from '../data';
+import { ApiError, get, pagesOf } from './api';
+import type { Api } from './api';
+
+export const NAMESPACE = 'kubeadm-patcher';
+/** Of the DaemonSet, its ServiceAccount, its Role and their binding. */
+export const AGENT = 'kubeadm-patcher';
+export const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases`;
+
+export interface Rollout {
+  /** Whether a controller manager has looked at the DaemonSet's present version. */
+  isObserved: boolean;
+  wantedPods: number;
+  scheduledPods: number;
+}
+
+/** Nothing if the fleet is not installed. */
+export async function readRollout(api: Api): Promise<Rollout | undefined> {
+  const path = `/apis/apps/v1/namespaces/${NAMESPACE}/daemonsets/${AGENT}`;
+  const daemonSet = await get(api, path).catch(except(404));
+  if (daemonSet === undefined) return undefined;
+  const count = (...field: string[]): number => Number(valueAt(daemonSet, field) ?? 0);
+  return {
+    isObserved: count('status', 'observedGeneration') >= count('metadata', 'generation'),
+    wantedPods: count('status', 'desiredNumberScheduled'),
+    scheduledPods: count('status', 'currentNumberScheduled'),
+  };
+}
+
+/** Asks for a table, whose row is a hundredth of the size of a Node. */
+export async function readNodeNames(api: Api, labelSelector = ''): Promise<string[]> {
+  const query = new URLSearchParams({ labelSelector, includeObject: 'None' }).toString();
+  const headers = { Accept: 'application/json;as=Table;v=v1;g=meta.k8s.io' };
+  const names: string[] = [];
+  for await (const page of pagesOf(api, `/api/v1/nodes?${query}`, headers))
+    names.push(...listAt(page, 'rows').flatMap((row) => textAt(row, 'cells', 0) ?? []));
+  return names;
+}
+
+export function createLease(api: Api, metadata: Json, spec: Json): Promise<Json> {
+  const body = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata, spec };
+  return api.call({ method: 'POST', path: LEASES, body });
+}
+
+/** Now, with the six decimals that a Lease demands. */
+export function microTime(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}
+
+/** For `catch`: turns these answers into nothing, and throws the rest on. */
+export function except(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof ApiError && statuses.includes(error.status ?? 0)) return undefined;
+    throw error;
+  };
+}

@@ -1,0 +1,95 @@
+// The agent's `preflight`.
+import { emptyPlan } from '../../change/plan';
+import { attempt, PatcherError } from '../../errors';
+import { findingFrom } from '../../finding';
+import { openHost } from '../../host/host';
+import type { Host } from '../../host/host';
+import { flexVolumeUseOf } from '../../model/flex-volume';
+import { cleanPath, distributionOf } from '../../model/host-view';
+import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
+import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import type { Snapshot } from '../../model/snapshot';
+import { inspect } from '../inspection';
+import type { Inspection } from '../inspection';
+import { selectedRules } from '../options';
+import type { PreflightOptions } from '../options';
+import { awaitingRestart, diagnose } from '../preflight';
+import { planRepair } from '../repair-once';
+import { reported } from '../reporting';
+import { hostKubeconfigs } from './credentials';
+import type { FleetOptions } from './manifest';
+import { mendingOptions } from './mend-host';
+import { awaitedRestartsOn, hostAt, kubeadmVersionOn } from './mounted-host';
+import type { NodeResult } from './result';
+
+export interface Examination {
+  result: NodeResult;
+  /** The findings that an unattended repair would mend, by their messages. */
+  mendable: string[];
+}
+
+/** Whatever keeps the host from being read is itself the result. */
+export async function examine(root: string, scratch: string, fleet: FleetOptions): Promise<Examination> {
+  try {
+    const host = openHost(hostAt(root));
+    const installed = kubeadmVersionOn(host);
+    const options = {
+      ...hostAt(root),
+      ignore: fleet.ignore,
+      kubernetesVersion: fleet.kubernetesVersion ?? installed,
+    };
+    const inspection = await inspectAsHost(options, hostKubeconfigs(host, scratch));
+    const { findings, notChecked } = await diagnose(inspection, options);
+    const awaited = awaitedRestartsOn(host)
+      .filter(({ rule }) => selectedRules(options).some(({ name }) => name === rule))
+      .map((each) => reported(awaitingRestart(each)));
+    const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
+    return {
+      result: { findings: [...findings, ...awaited], settings, notChecked },
+      mendable: fleet.repair ? mendableIn(inspection, options) : [],
+    };
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    const findings = [reported(findingFrom('input', error))];
+    return { result: { findings, settings: {}, notChecked: [] }, mendable: [] };
+  }
+}
+
+/** With the first kubeconfig that is let in; or else with the first one's problem. */
+async function inspectAsHost(
+  options: PreflightOptions,
+  [kubeconfig, ...others]: string[],
+): Promise<Inspection> {
+  const inspection = await inspect({ ...options, kubeconfig }, { hasHostNetwork: true });
+  if (kubeconfig === undefined)
+    return { ...inspection, notChecked: ['the cluster (this node has no kubeconfig yet)'] };
+  if (inspection.cluster?.api || others.length === 0) return inspection;
+  const next = await inspectAsHost(options, others);
+  return next.cluster?.api ? next : inspection;
+}
+
+function mendableIn(inspection: Inspection, options: PreflightOptions): string[] {
+  const mending = attempt(() => planRepair(inspection, mendingOptions(options), 'unattended'));
+  return mending instanceof PatcherError ? [] : mending.mended.map(({ message }) => message);
+}
+
+function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {
+  const kubelet = snapshot.node?.kubelet;
+  const [controllerManager] = snapshot.pods.flatMap(({ containers }) =>
+    containers.flatMap((each) => flexVolumeUseOf(each) ?? []),
+  );
+  const loaders = attempt(() => snapshot.cniLoaders());
+  const [cni] = loaders instanceof PatcherError ? [] : loaders;
+  const values = {
+    distribution: distributionOf(host),
+    kubeadm,
+    "the controller manager's FlexVolume directory": controllerManager?.directory,
+    "the kubelet's FlexVolume directory":
+      kubelet && cleanPath(effective(kubelet, VOLUME_PLUGIN_DIR)?.value ?? DEFAULT_FLEX_VOLUME_DIR),
+    'CNI plugins': cni?.binDirs.map(({ value }) => value).join(', '),
+    'CNI networks': cni?.confDir.value,
+  };
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
+}

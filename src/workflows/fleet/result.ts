@@ -1,0 +1,76 @@
+// What one node says of itself. Whoever reads it must assume that the node may say anything.
+import * as v from 'valibot';
+import { parseJson, valueAt } from '../../data';
+import { severities } from '../../finding';
+import type { ReportedFinding } from '../report';
+
+const VERSION = 1;
+const MOST_BYTES = 16 * 1024;
+const LONGEST_TEXT = 1_000;
+
+export interface NodeResult {
+  findings: ReportedFinding[];
+  /** Values in which nodes may differ, by a name for people. */
+  settings: Record<string, string>;
+  notChecked: string[];
+}
+
+const Count = v.exactOptional(v.pipe(v.number(), v.safeInteger()));
+const Encoded = v.object({
+  version: v.literal(VERSION),
+  findings: v.array(
+    v.object({
+      rule: v.pipe(v.string(), v.regex(/^[a-z][a-z\d-]*$/)),
+      severity: v.picklist(severities),
+      message: v.string(),
+      detail: v.exactOptional(v.string()),
+      remedy: v.string(),
+      location: v.nullable(
+        v.object({ file: v.string(), line: Count, column: Count, excerpt: v.exactOptional(v.string()) }),
+      ),
+    }),
+  ),
+  settings: v.record(v.string(), v.string()),
+  notChecked: v.array(v.string()),
+});
+
+/** What does not fit is left out, the mildest first, so the node's status is always right. */
+export function encodeResult(result: NodeResult): string {
+  const worstFirst = result.findings.toSorted(bySeverity);
+  const encode = (findings: ReportedFinding[]): string =>
+    JSON.stringify({ version: VERSION, ...result, findings }, (_, value: unknown) =>
+      typeof value === 'string' ? shortened(value) : value,
+    );
+  let text = encode(worstFirst);
+  for (let kept = worstFirst.length - 1; kept >= 0 && Buffer.byteLength(text) > MOST_BYTES; kept--)
+    text = encode([...worstFirst.slice(0, kept), omission(worstFirst[kept]?.severity ?? 'unknown')]);
+  return text;
+}
+
+/** Gives the cause if it cannot be understood. */
+export function decodeResult(text: string): NodeResult | 'newer' | 'unparsable' {
+  const data = Buffer.byteLength(text) > MOST_BYTES ? undefined : parseJson(text);
+  const parsed = v.safeParse(Encoded, data);
+  if (parsed.success) return parsed.output;
+  const version = valueAt(data, ['version']);
+  return typeof version === 'number' && version > VERSION ? 'newer' : 'unparsable';
+}
+
+export function bySeverity(a: ReportedFinding, b: ReportedFinding): number {
+  return severities.indexOf(a.severity) - severities.indexOf(b.severity);
+}
+
+export function shortened(text: string): string {
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text;
+}
+
+function omission(severity: ReportedFinding['severity']): ReportedFinding {
+  const remedy = 'Run `kubeadm-patcher preflight` on the node to see them all.';
+  return {
+    rule: 'fleet',
+    severity,
+    message: 'there are more findings than a result holds',
+    remedy,
+    location: null,
+  };
+}

@@ -1,0 +1,37 @@
+import { ApiError, connect } from '../../cluster/api';
+import { readNodeNames, readRollout } from '../../cluster/fleet';
+import type { KubeconfigChoice } from '../../cluster/kubeconfig';
+import { readRepairLease } from '../../cluster/repair-lease';
+import { readPublications } from '../../cluster/results';
+import { caught } from '../../cluster/state';
+import { PatcherError } from '../../errors';
+import { findingFrom } from '../../finding';
+import { reported, reportOf } from '../reporting';
+import { summarize } from './summary';
+import type { FleetReport } from './summary';
+
+export interface StatusOptions extends KubeconfigChoice {
+  /** A label selector for Nodes. */
+  selector?: string | undefined;
+}
+
+/** Collects what the agents have published. Writes nothing. */
+export async function fleetStatus(options: StatusOptions = {}): Promise<FleetReport> {
+  const api = await connect(options).catch((error: unknown) => {
+    throw new PatcherError('usage', caught(error).message, 'Check $KUBECONFIG, --kubeconfig and --context.');
+  });
+  const answers = await Promise.all([
+    readNodeNames(api, options.selector),
+    readPublications(api),
+    readRollout(api),
+    readRepairLease(api),
+  ]).catch(caught);
+  if (!(answers instanceof ApiError)) {
+    const [names, publications, rollout, lease] = answers;
+    return summarize({ names, publications, rollout, lease, now: Date.now() });
+  }
+  if (answers.status === 400 && options.selector !== undefined)
+    throw new PatcherError('usage', answers.message, 'Write the selector as for `kubectl get nodes -l`.');
+  const findings = [{ ...reported(findingFrom('cluster', answers)), nodes: [] }];
+  return { ...reportOf({ findings }), findings, nodes: [], disagreements: [] };
+}

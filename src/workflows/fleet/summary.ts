@@ -1,0 +1,172 @@
+// From what the nodes and the cluster say to one answer.
+import { AGENT, NAMESPACE } from '../../cluster/fleet';
+import type { Rollout } from '../../cluster/fleet';
+import { CLEAR_COMMAND } from '../../cluster/repair-lease';
+import type { RepairLease } from '../../cluster/repair-lease';
+import type { Publication } from '../../cluster/results';
+import type { Report, ReportedFinding, Status } from '../report';
+import { reportOf } from '../reporting';
+import { bySeverity, decodeResult, shortened } from './result';
+import type { NodeResult } from './result';
+
+const KUBECTL = `kubectl --namespace ${NAMESPACE}`;
+const LONGEST_SILENCE_OF_A_HOLDER = 2 * 60_000;
+
+export interface Observations {
+  /** The selected nodes. */
+  names: string[];
+  publications: Map<string, Publication>;
+  rollout: Rollout | undefined;
+  lease: RepairLease | undefined;
+  now: number;
+}
+
+export interface FleetFinding extends ReportedFinding {
+  /** None for a finding about the fleet as a whole. */
+  nodes: string[];
+}
+
+export interface Disagreement {
+  setting: string;
+  /** The most common first. */
+  values: { value: string; nodes: string[] }[];
+}
+
+export interface FleetReport extends Report {
+  findings: FleetFinding[];
+  /** With the time of each one's result, if it has any. */
+  nodes: { name: string; status: Status; time: string | null }[];
+  disagreements: Disagreement[];
+}
+
+const UNKNOWN = {
+  silent: ['no result has been published', `See what keeps the pods: \`${KUBECTL} get pods -o wide\`.`],
+  stale: [
+    'the result is stale',
+    'Check that the node is up, that its pod runs, and that its clock is right.',
+  ],
+  unparsable: [
+    'the result cannot be understood',
+    "Delete the node's pod, and the next one publishes afresh.",
+  ],
+  newer: ['the result was written by a newer release', 'Use the release that is in the image.'],
+} as const;
+
+export function summarize(observations: Observations): FleetReport {
+  const { names, publications, lease, now } = observations;
+  const results = names.map((node) => ({ node, ...resultOf(publications.get(node), now) }));
+  const shared = grouped(results, ({ findings }) => findings, sameness).map(({ item, nodes }) => ({
+    ...item,
+    nodes,
+  }));
+  const findings = [
+    ...[rolloutFinding(observations), leaseFinding(observations)].flatMap((each) => each ?? []),
+    ...shared.sort((a, b) => bySeverity(a, b) || b.nodes.length - a.nodes.length),
+  ];
+  const notChecked = grouped(results, (result) => result.notChecked, String).map(
+    ({ item, nodes }) => `${item} on ${nodes.length} of ${names.length} nodes`,
+  );
+  const notes = lease && !leaseFinding(observations) ? [`${lease.node} is being mended.`] : [];
+  return {
+    ...reportOf({ findings, notChecked, notes }),
+    findings,
+    nodes: results.map(({ node, findings: own }) => ({
+      name: node,
+      status: reportOf({ findings: own }).status,
+      time: new Date(publications.get(node)?.time ?? NaN).toJSON(),
+    })),
+    disagreements: disagreementsIn(results),
+  };
+}
+
+function resultOf(publication: Publication | undefined, now: number): NodeResult {
+  // A clock that is ahead must not keep a dead node's result fresh.
+  const isFresh = publication && Math.abs(now - publication.time) <= publication.lifetime;
+  const result = isFresh ? decodeResult(publication.text) : publication ? 'stale' : 'silent';
+  if (typeof result !== 'string') return result;
+  const [message, remedy] = UNKNOWN[result];
+  return { findings: [finding('unknown', message, remedy)], settings: {}, notChecked: [] };
+}
+
+/** One fault may be on another line in each node's file. The line that is shown is the first node's. */
+function sameness({ rule, severity, message, detail, remedy, location }: ReportedFinding): string {
+  return JSON.stringify([rule, severity, message, detail, remedy, location?.file, location?.excerpt]);
+}
+
+/** Each distinct item, with the nodes that have it. */
+function grouped<T>(
+  results: readonly (NodeResult & { node: string })[],
+  itemsOf: (result: NodeResult) => T[],
+  keyOf: (item: T) => string,
+): { item: T; nodes: string[] }[] {
+  const groups = new Map<string, { item: T; nodes: string[] }>();
+  for (const result of results) {
+    for (const item of itemsOf(result)) {
+      const key = keyOf(item);
+      const group = groups.get(key) ?? { item, nodes: [] };
+      if (group.nodes.at(-1) !== result.node) group.nodes.push(result.node);
+      groups.set(key, group);
+    }
+  }
+  return [...groups.values()];
+}
+
+function disagreementsIn(results: readonly (NodeResult & { node: string })[]): Disagreement[] {
+  const bySetting = new Map<string, Disagreement['values']>();
+  for (const { item, nodes } of grouped(
+    results,
+    ({ settings }) => Object.entries(settings),
+    JSON.stringify,
+  )) {
+    const [setting, value] = item;
+    const values = bySetting.get(setting) ?? [];
+    values.push({ value, nodes });
+    bySetting.set(setting, values);
+  }
+  return [...bySetting]
+    .filter(([, values]) => values.length > 1)
+    .map(([setting, values]) => ({
+      setting,
+      values: values.sort((a, b) => b.nodes.length - a.nodes.length),
+    }));
+}
+
+function rolloutFinding({ names, rollout }: Observations): FleetFinding | undefined {
+  if (names.length === 0)
+    return finding('unknown', 'no node was found', 'Check the selector and the context.');
+  if (!rollout) {
+    const remedy = 'Install it: `kubeadm-patcher fleet manifest --image REF | kubectl apply -f -`.';
+    return finding('unknown', 'the fleet is not installed in this cluster', remedy);
+  }
+  if (!rollout.isObserved) {
+    const effect =
+      rollout.scheduledPods === 0 ? 'no pod was ever created' : 'the pods are those of an earlier manifest';
+    const remedy =
+      'Unless the manifest was applied a moment ago, the controller manager is down. Run `kubeadm-patcher repair` on a control plane.';
+    return finding('unknown', `${effect}: no controller manager has acted on the DaemonSet`, remedy);
+  }
+  if (rollout.scheduledPods > 0) return undefined;
+  const remedy = `See why: \`${KUBECTL} describe daemonset ${AGENT}\`. If a control plane is broken, run \`kubeadm-patcher repair\` there.`;
+  return finding('unknown', 'no pod has been created on any node', remedy);
+}
+
+function leaseFinding({ lease, now }: Observations): FleetFinding | undefined {
+  if (lease?.failure) {
+    const remedy = `Mend that node or the cause, then let the fleet go on: \`${CLEAR_COMMAND}\`.`;
+    return {
+      ...finding('error', 'a repair failed, so no other node will be mended', remedy),
+      detail: shortened(lease.failure.reason),
+      nodes: [lease.failure.node],
+    };
+  }
+  if (!lease || now - lease.renewed <= LONGEST_SILENCE_OF_A_HOLDER) return undefined;
+  const remedy = `Its next pod will finish the repair. If the node is gone for good, and the repair is not to blame, let the fleet go on: \`${CLEAR_COMMAND}\`.`;
+  return {
+    ...finding('unknown', 'a node fell silent while it was being mended, and the others wait for it', remedy),
+    nodes: [lease.node],
+  };
+}
+
+function finding(severity: FleetFinding['severity'], message: string, remedy: string): FleetFinding {
+  return { rule: 'fleet', severity, message, remedy, location: null, nodes: [] };
+}
