@@ -3,7 +3,7 @@ import { linkSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { preflight, repair, rollback } from '../../src';
 import { run, runJson } from '../support/command';
-import { readTree, temporaryDirectory } from '../support/files';
+import { fixture, readTree, temporaryDirectory } from '../support/files';
 import { KUBELET_CONFIG, MANIFEST, sampleNode, STATE_DIR, VAR_DIR } from '../support/sample-node';
 import { BROKEN_MANIFEST, busyNode, JOURNAL, STRAY } from './busy-node';
 
@@ -148,5 +148,10 @@ test('under a read-only /etc the manifest is refused with the reason, and the fa
     }),
   );
   expect(readTree(`${node.root}/etc`)).toEqual(etc);
+  expect((await preflight(node.options)).exitCode).toBe(1);
+});
+
+test.each(['\r\n', '\r'])('a mount table whose lines end in %j still shows the read-only /usr', async (end) => {
+  const node = sampleNode({}, fixture('coreos-node/mountinfo').replaceAll('\n', end));
   expect((await preflight(node.options)).exitCode).toBe(1);
 });
