@@ -1,0 +1,121 @@
+import { bootNode, BUSYBOX_IMAGE, destroyAll, eventually, type Node } from './bed';
+import { expectStatus, storedTexts } from './operator';
+
+// As on CoreOS, but in a directory that kubeadm does not know, and so does not mount by itself.
+const CA_LINKS = `
+  mkdir -p /usr/lib/trust/anchors
+  echo 'a certificate' >/usr/lib/trust/anchors/Example_Root.pem
+  ln -s ../../../usr/lib/trust/anchors/Example_Root.pem /etc/ssl/certs/Example_Root.pem
+  ln -s Example_Root.pem /etc/ssl/certs/0a1b2c3d.0`;
+
+const SECOND_ADDRESS = '192.0.2.99';
+
+const sleeper = {
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name: 'sleeper' },
+  spec: {
+    automountServiceAccountToken: false,
+    terminationGracePeriodSeconds: 0,
+    containers: [{ name: 'sleeper', image: BUSYBOX_IMAGE, command: ['sleep', '1000'] }],
+  },
+};
+
+// One node goes through these in order, since a boot costs more than most of them.
+describe('the other paths, on a real node', () => {
+  let node: Node;
+  beforeAll(async () => {
+    node = await bootNode({ beforeBoot: CA_LINKS });
+    await node.init();
+  });
+  afterAll(destroyAll);
+
+  // The images have no shell. With the process's own root, an absolute link cannot reach the host.
+  const readInside = (program: string, path: string) =>
+    node.run(['node', '-e', READ_INSIDE, program, path]).then(({ stdout }) => stdout);
+  const READ_INSIDE = `
+    const [program, path] = process.argv.slice(1);
+    const pid = require('child_process').execFileSync('pidof', ['-s', program]).toString().trim();
+    process.stdout.write(require('fs').readFileSync('/proc/' + pid + '/root' + path));`;
+
+  test('CA links resolve inside the API server and the controller manager after repair', async () => {
+    const programs = ['kube-apiserver', 'kube-controller-manager'];
+    const certificates = () =>
+      Promise.all(programs.map((each) => readInside(each, '/etc/ssl/certs/0a1b2c3d.0')));
+    expect(await certificates()).toEqual(['', '']);
+    expect(await expectStatus(node, 1, 'preflight')).toContain('2 CA links dangle inside kube-apiserver');
+
+    await expectStatus(node, 0, 'repair');
+
+    expect(await certificates()).toEqual(['a certificate\n', 'a certificate\n']);
+    expect((await storedTexts(node)).kubeadm.match(/hostPath: \/usr\/lib\/trust\/anchors/g)).toHaveLength(2);
+    expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+  });
+
+  test('after the CNI plugins move, a new pod gets an address and containerd differs in that setting alone', async () => {
+    const dump = async () => (await node.must(['containerd', 'config', 'dump'])).split('\n');
+    const before = await dump();
+
+    await expectStatus(node, 0, 'repair', '--cni-bin-dir', '/var/lib/cni/bin', '--restart');
+    await node.must('mv /opt/cni/bin /opt/cni/gone');
+
+    const after = await dump();
+    expect(after).toHaveLength(before.length);
+    expect(after.filter((line, index) => line !== before[index]).map((line) => line.trim())).toEqual([
+      'bin_dir = "/var/lib/cni/bin"',
+    ]);
+    await eventually(() => node.apply(sleeper));
+    const address = () => node.kubectl('get', 'pod', 'sleeper', '-o', 'jsonpath={.status.podIP}');
+    await eventually(async () => expect(await address()).toMatch(/^198\.51\.100\.\d+$/), { timeout: 120 });
+    await node.kubectl('delete', 'pod', 'sleeper');
+  });
+
+  test('the Node shows a wanted address, also after kubeadm has regenerated the kubelet config', async () => {
+    const shown = () =>
+      node.kubectl(
+        'get',
+        'node',
+        node.name,
+        '-o',
+        'jsonpath={.status.addresses[?(@.type=="InternalIP")].address}',
+      );
+    expect(await expectStatus(node, 2, 'repair', '--node-ip', SECOND_ADDRESS)).toContain(
+      'is not on this host',
+    );
+    await node.must(`ip address add ${SECOND_ADDRESS}/24 dev eth0`);
+
+    await expectStatus(node, 0, 'repair', '--node-ip', SECOND_ADDRESS, '--restart');
+    await eventually(async () => expect(await shown()).toBe(SECOND_ADDRESS));
+
+    await node.must('kubeadm upgrade node phase kubelet-config; systemctl restart kubelet');
+    await eventually(() =>
+      node.must(
+        `pgrep --full -- 'kubelet .*--node-ip=${SECOND_ADDRESS}'; curl --fail http://127.0.0.1:10248/healthz`,
+      ),
+    );
+    expect(await shown()).toBe(SECOND_ADDRESS);
+    await expectStatus(node, 0, 'preflight', '--node-ip', SECOND_ADDRESS);
+  });
+
+  test("the kubelet's root moves only while the kubelet is stopped, and the node comes back Ready", async () => {
+    const move = ['repair', '--kubelet-root-dir', '/srv/kubelet', '--restart'];
+    const refusal = await expectStatus(node, 2, ...move);
+    expect(refusal).toContain('the kubelet is running');
+    expect(refusal).toContain('kubectl drain');
+    const renewal = () =>
+      node.kubectl('-n', 'kube-node-lease', 'get', 'lease', node.name, '-o', 'jsonpath={.spec.renewTime}');
+    await node.must('systemctl stop kubelet');
+    const lastRenewal = await renewal();
+
+    await expectStatus(node, 0, ...move);
+
+    await eventually(async () => (await renewal()) !== lastRenewal);
+    await node.kubectl('wait', '--for=condition=Ready', `node/${node.name}`, '--timeout=60s');
+    expect(await node.must('echo new >/var/lib/kubelet/made-later; cat /srv/kubelet/made-later')).toBe(
+      'new\n',
+    );
+    await node.must('systemd-analyze verify /etc/systemd/system/var-lib-kubelet.mount');
+    expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+    expect(await expectStatus(node, 2, 'rollback', '--force')).toContain('is still mounted');
+  });
+});

@@ -1,0 +1,119 @@
+import { bootNode, BUSYBOX_IMAGE, CONFIG, destroyAll, eventually, PLUGIN_DIR, type Node } from './bed';
+import { controllerManagerHealth, DEFAULT_DIR, expectStatus, kubeletDirectory, MANIFEST } from './operator';
+import { manifestDirectories, storedDirectories, storedTexts } from './operator';
+
+const DRIVER = `#!/bin/sh
+case $1 in
+  init) echo '{"status": "Success", "capabilities": {"attach": false}}' ;;
+  mount) mkdir -p "$2" && echo 'from the driver' >"$2/greeting" && echo '{"status": "Success"}' ;;
+  unmount) rm -f "$2/greeting" && echo '{"status": "Success"}' ;;
+  *) echo '{"status": "Not supported"}' ;;
+esac
+`;
+
+const podWithFlexVolume = {
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { name: 'reader' },
+  spec: {
+    restartPolicy: 'Never',
+    automountServiceAccountToken: false,
+    volumes: [{ name: 'data', flexVolume: { driver: 'example.test/greeter' } }],
+    containers: [
+      {
+        name: 'reader',
+        image: BUSYBOX_IMAGE,
+        command: ['cat', '/data/greeting'],
+        volumeMounts: [{ name: 'data', mountPath: '/data' }],
+      },
+    ],
+  },
+};
+
+// One node goes through these in order, since a boot costs more than most of them.
+describe('a real control plane with a read-only /usr', () => {
+  let node: Node;
+  beforeAll(async () => {
+    node = await bootNode();
+  });
+  afterAll(destroyAll);
+
+  test('before kubeadm has run, preflight predicts the fault', async () => {
+    const output = await expectStatus(node, 3, 'preflight');
+
+    expect(output).toContain('`kubeadm init` will time out');
+    expect(output).toContain(`value: ${PLUGIN_DIR}`);
+  });
+
+  test('a stuck init finishes after repair, and both ConfigMaps get the fix', async () => {
+    const init = node.start(['kubeadm', 'init', '--config', CONFIG.init]);
+    const isStuck = () =>
+      /MountVolume.SetUp failed.*flexvolume-dir/.test(node.log('kubelet')) &&
+      node.log('kubelet').includes('source="api"');
+    await eventually(isStuck, { timeout: 120 });
+
+    const diagnosis = await expectStatus(node, 1, 'preflight');
+    expect(diagnosis).toContain('its volume flexvolume-dir cannot be created');
+    expect(diagnosis).toContain(`path: ${DEFAULT_DIR}`);
+
+    await expectStatus(node, 0, 'repair');
+    expect(await init.result).toMatchObject({ status: 0 });
+    expect(await controllerManagerHealth(node)).toBe('ok');
+    expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
+  });
+
+  test('the kubelet is reported until it is restarted, and then mounts a volume from the new directory', async () => {
+    expect(await expectStatus(node, 0, 'preflight')).toContain('systemctl restart kubelet');
+    expect(await kubeletDirectory(node)).toBe(`${DEFAULT_DIR}/`);
+
+    await expectStatus(node, 0, 'repair', '--restart');
+    expect(await kubeletDirectory(node)).toBe(PLUGIN_DIR);
+    expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+
+    await node.write(`${PLUGIN_DIR}/example.test~greeter/greeter`, DRIVER, 0o755);
+    await eventually(() => node.apply(podWithFlexVolume));
+    await eventually(async () => expect(await node.kubectl('logs', 'reader')).toBe('from the driver\n'), {
+      timeout: 120,
+    });
+    await node.kubectl('delete', 'pod', 'reader');
+  });
+
+  test('a controller manager that is down since kubeadm regenerated it is healthy after one repair', async () => {
+    await node.must([
+      'kubeadm',
+      'init',
+      'phase',
+      'control-plane',
+      'controller-manager',
+      '--config',
+      CONFIG.init,
+    ]);
+    await eventually(async () => (await controllerManagerHealth(node)) !== 'ok');
+
+    await expectStatus(node, 0, 'repair');
+
+    expect(await controllerManagerHealth(node)).toBe('ok');
+    expect(await manifestDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR, PLUGIN_DIR]);
+  });
+
+  test('a change that leaves the controller manager unhealthy is undone', async () => {
+    const before = [await node.read(MANIFEST), await storedTexts(node)];
+
+    // Mounted there, the host's directory hides the program in the image.
+    const output = await expectStatus(
+      node,
+      2,
+      'repair',
+      '--flex-volume-dir',
+      '/usr/local/bin',
+      '--timeout',
+      '20s',
+    );
+
+    expect(output).toContain('kube-controller-manager was healthy, and did not come back within 20 s');
+    expect(output).toContain('Every change was undone.');
+    expect([await node.read(MANIFEST), await storedTexts(node)]).toEqual(before);
+    expect(await controllerManagerHealth(node)).toBe('ok');
+    expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+  });
+});
