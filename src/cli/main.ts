@@ -1,19 +1,11 @@
 import { CommanderError } from 'commander';
-import { causeOf, errnoOf, PatcherError } from '../errors';
+import { causeOf, PatcherError } from '../errors';
 import { failureReport } from '../workflows/reporting';
 import { createProgram } from './program';
 import { printReport } from './terminal';
 
 /** `self` is how this program is started: the executable, or Node and the script. */
 export async function main(args: readonly string[], self: readonly string[]): Promise<void> {
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error) => {
-      // A reader that has seen enough, such as `head`, is no failure, and no reason to stop a transaction.
-      if (errnoOf(error) === 'EPIPE' || stream === process.stderr) return;
-      process.stderr.write(`error: cannot write the output: ${causeOf(error)}\n`);
-      process.exitCode = 2;
-    });
-  }
   try {
     await createProgram(self).parseAsync(args, { from: 'user' });
   } catch (error) {

@@ -10,6 +10,7 @@ import { addPreflight } from './commands/preflight';
 import { addRepair } from './commands/repair';
 import { addRollback } from './commands/rollback';
 import { examples } from './options';
+import { stderr, stdout } from './streams';
 
 const EXIT_CODES = `
 Exit status:
@@ -25,7 +26,7 @@ export function createProgram(self: readonly string[]): Command {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: () => undefined })
+    .configureOutput({ writeOut: stdout.write, writeErr: stderr.write, outputError: () => undefined })
     .addHelpText(
       'after',
       examples(

@@ -1,5 +1,4 @@
 // Results go to standard output, and progress and failures to standard error.
-import { isatty } from 'node:tty';
 import { createColors } from 'picocolors';
 import type { Colors } from 'picocolors/types';
 import type { WaitOptions } from '../workflows/options';
@@ -16,12 +15,13 @@ import {
   renderReport,
 } from './render';
 import type { Manner } from './render';
+import { stderr, stdout } from './streams';
+import type { Stream } from './streams';
 
-const { stdout, stderr } = process;
 const SECONDS_BETWEEN_LOG_LINES = 30;
 
-export function colorsFor(stream: { fd: number }): Colors {
-  return createColors(isatty(stream.fd) && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+export function colorsFor(stream: Stream): Colors {
+  return createColors(stream.isTerminal() && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
 }
 
 let shown = '';
@@ -29,13 +29,13 @@ let isLineOpen = false;
 
 /** On a terminal, a wait is one line that counts up. In a log, it is a line now and then. */
 export const showProgress: NonNullable<WaitOptions['onProgress']> = ({ message, seconds }) => {
-  const step = stderr.isTTY ? 1 : SECONDS_BETWEEN_LOG_LINES;
+  const step = stderr.isTerminal() ? 1 : SECONDS_BETWEEN_LOG_LINES;
   const count = seconds === undefined || seconds < step ? '' : ` (${seconds - (seconds % step)} s)`;
   const line = `[kubeadm-patcher] ${printable(message)}${count}`;
   if (line === shown) return;
   clearProgress();
   shown = line;
-  isLineOpen = stderr.isTTY && seconds !== undefined;
+  isLineOpen = stderr.isTerminal() && seconds !== undefined;
   stderr.write(isLineOpen ? line : `${line}\n`);
 };
 
@@ -69,7 +69,8 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
   }
   process.exitCode = report.exitCode;
   stdout.write(
-    report.output ?? (stdout.isTTY ? renderDiff(printable(report.diff), colorsFor(stdout)) : report.diff),
+    report.output ??
+      (stdout.isTerminal() ? renderDiff(printable(report.diff), colorsFor(stdout)) : report.diff),
   );
   const stream = report.output !== undefined || options.diff ? stderr : stdout;
   const colors = colorsFor(stream);

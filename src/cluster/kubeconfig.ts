@@ -1,7 +1,8 @@
 // The only user of @kubernetes/client-node. It is built as a file of its own, and loaded only for a cluster.
 import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
+import { delimiter } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { causeOf, errnoOf } from '../errors';
 
@@ -23,8 +24,9 @@ export interface Credentials {
 export function loadCredentials({ kubeconfig, context }: KubeconfigChoice): Credentials | string {
   const config = new KubeConfig();
   try {
-    if (kubeconfig === undefined) config.loadFromDefault();
-    else config.loadFromFile(kubeconfig);
+    if (kubeconfig !== undefined) config.loadFromFile(kubeconfig);
+    else if (process.env.KUBECONFIG) config.loadFromOptions(merged(process.env.KUBECONFIG.split(delimiter)));
+    else config.loadFromDefault();
   } catch (error) {
     // A parser's message quotes the file, which holds a private key.
     return errnoOf(error) ? causeOf(error) : 'it is not a valid kubeconfig';
@@ -41,6 +43,23 @@ export function loadCredentials({ kubeconfig, context }: KubeconfigChoice): Cred
       return options;
     },
     expiry: () => expiryOf(config),
+  };
+}
+
+/** As kubectl does it: the first file to give a name wins. The client's own merge takes the last one's context. */
+function merged(
+  paths: readonly string[],
+): Pick<KubeConfig, 'clusters' | 'users' | 'contexts' | 'currentContext'> {
+  const files = paths.filter(existsSync).map((path) => {
+    const file = new KubeConfig();
+    file.loadFromFile(path);
+    return file;
+  });
+  return {
+    clusters: files.flatMap(({ clusters }) => clusters),
+    users: files.flatMap(({ users }) => users),
+    contexts: files.flatMap(({ contexts }) => contexts),
+    currentContext: files.map(({ currentContext }) => currentContext).find(Boolean) ?? '',
   };
 }
 

@@ -38,7 +38,9 @@ export async function readCluster(kubeconfigs: readonly string[]): Promise<Clust
     if (!isShutOut && !(api instanceof ApiError)) {
       const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
       // A control plane that had to fall back on the kubelet's credentials has a fault of its own.
-      return state.isReadOnly && firstProblem ? { isReadOnly: true, problems: [firstProblem] } : state;
+      return state.isReadOnly && firstProblem
+        ? { ...state, problems: [firstProblem, ...state.problems] }
+        : state;
     }
     if (!(kubeadm instanceof ApiError)) continue;
     firstProblem ??= kubeadm;
@@ -69,7 +71,8 @@ async function readRest(
     kubeadm: unlessFailed(kubeadm),
     kubelet: unlessFailed(kubelet),
     nodes: unlessFailed(nodes),
-    problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError),
+    // If both are missing, the cause is one.
+    problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };
 }
 

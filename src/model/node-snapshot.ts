@@ -46,7 +46,8 @@ export function readNode(inputs: NodeInputs): Snapshot {
 
   const running = pods.find(({ version }) => version)?.version;
   const context = { host, version: inputs.version, fallbackVersion: running };
-  const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, problems);
+  const isControlPlane = pods.some((pod) => pod.isControlPlane);
+  const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, problems);
   const given = inputs.config && readNamedConfig(inputs.config, context);
   const reference = inputs.reference && attempt(() => readNamedConfig(inputs.reference, context));
   const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;

@@ -17,6 +17,7 @@ export function storedName({ name, key }: Pick<StoredText, 'name' | 'key'>): str
 export function readStoredState(
   cluster: ClusterState,
   context: ConfigContext,
+  isControlPlane: boolean,
   problems: PatcherError[],
 ): StoredState {
   const caveats = ownerCaveats(cluster, context);
@@ -29,7 +30,8 @@ export function readStoredState(
   const distributions = new Set(cluster.nodes?.map(({ osImage }) => distributionIn(osImage)).filter(Boolean));
   return {
     config: readKubeadmConfig(roots, storedContext),
-    isReadOnly: cluster.isReadOnly,
+    // A control plane has nobody to leave the job to. It tries, and is told what it lacks.
+    isReadOnly: cluster.isReadOnly && !isControlPlane,
     // If the nodes cannot be listed, what they share is better left alone.
     isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
     caveats,

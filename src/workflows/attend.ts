@@ -1,57 +1,22 @@
 // Standing by while kubeadm runs, and mending only what keeps it waiting.
-import { resolve as resolvePath } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { emptyPlan } from '../change/plan';
 import { attempt, PatcherError } from '../errors';
-import type { Source } from '../formats/source';
 import { openHost } from '../host/host';
-import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
 import { systemctl } from '../host/services';
-import { parseKubeadmCommand } from '../model/kubeadm-command';
-import type { KubeadmCommand } from '../model/kubeadm-command';
 import { kubeadmOutputOf } from '../model/node-snapshot';
 import { KUBELET_UNIT } from '../model/paths';
 import { isKubeletRunning, runsOf, whyNotRestart } from './health-checks';
 import { inspect } from './inspection';
-import { ownSource } from './options';
 import { patienceOf, repairOnce } from './repair-once';
 import type { RepairOptions } from './repair-once';
 import type { Report } from './report';
 import { combine, reportOf } from './reporting';
+import type { KubeadmRun } from './running-kubeadm';
 
 // Short enough to get to a manifest before the kubelet that kubeadm starts next has read it.
 const POLL = 50;
 const POD_START = 6_000;
-
-export interface KubeadmRun {
-  verb: KubeadmCommand['verb'];
-  config: Source | undefined;
-  isRunning(): boolean;
-}
-
-export function configOf({ config }: KubeadmCommand, directory: string): Source | undefined {
-  // A pipe can be read only once, and that is kubeadm's turn.
-  if (config === undefined || /^\/(dev|proc)\//.test(config)) return undefined;
-  const source = attempt(() => ownSource(resolvePath(directory, config)));
-  return source instanceof PatcherError ? undefined : source;
-}
-
-/** A kubeadm that is changing this machine, whoever started it. */
-export function runningKubeadm(): KubeadmRun | undefined {
-  const changing = (): { pid: number; command: KubeadmCommand }[] =>
-    processesNamed('kubeadm')
-      .map(({ pid, args }) => ({ pid, command: parseKubeadmCommand(args) }))
-      .filter(({ command }) => command.verb);
-  const [found] = changing();
-  if (!found) return undefined;
-  const { pid, command } = found;
-  const birth = birthOf(pid);
-  return {
-    verb: command.verb,
-    config: configOf(command, workingDirectoryOf(pid)),
-    isRunning: () => birthOf(pid) === birth,
-  };
-}
 
 /** Returns when kubeadm has ended, or `limit` milliseconds have passed. It looks at least once. */
 export async function attend(

@@ -21,6 +21,7 @@ import { parseVersion, versionOption } from '../model/version';
 import type { KubernetesVersion } from '../model/version';
 import { ownSource, readOwnFile, wantedOf } from './options';
 import type { ClusterOptions, PreflightOptions } from './options';
+import { runningKubeadm } from './running-kubeadm';
 
 // Never $KUBECONFIG or ~/.kube, which may name another cluster.
 const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
@@ -53,13 +54,17 @@ export async function inspect(options: PreflightOptions, aside: Aside = {}): Pro
   const stated = versionOption(options.kubernetesVersion);
   const kubeconfigs = aside.isHurried ? 'kubeadm is running' : kubeconfigsFor(host, options);
   const version = stated ?? (aside.isHurried ? undefined : installedVersion(host));
-  const cluster = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
+  const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
+  // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
+  const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
+  const cluster = isUnborn ? undefined : state;
+  const unread = typeof kubeconfigs === 'string' ? kubeconfigs : '`kubeadm init` is still creating it';
   const addresses = host.kind === 'live' || aside.hasHostNetwork ? ownAddresses : () => undefined;
 
   return {
     host,
     cluster,
-    notChecked: typeof kubeconfigs === 'string' ? [`the cluster (${kubeconfigs})`] : [],
+    notChecked: cluster ? [] : [`the cluster (${unread})`],
     findings: (cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
     snapshot: (plan, liveWorkloads) => {
       const drafted = (stored: StoredText | undefined): StoredText | undefined =>

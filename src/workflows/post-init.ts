@@ -8,7 +8,7 @@ import { isDryRunConfig, parseKubeadmCommand, resumedInit } from '../model/kubea
 import type { Kubelet } from '../model/kubelet';
 import { kubeadmOutputOf } from '../model/node-snapshot';
 import type { Pod } from '../model/pod';
-import { attend, configOf, runningKubeadm } from './attend';
+import { attend } from './attend';
 import { isKubeletRunning, whyPodUnhealthy } from './health-checks';
 import { inspect } from './inspection';
 import type { PreflightOptions, WaitOptions } from './options';
@@ -17,6 +17,7 @@ import { patienceOf, planRepair, repairOnce } from './repair-once';
 import type { Errand, RepairOptions } from './repair-once';
 import type { Report, ReportedFinding } from './report';
 import { combine, failureReport, reportOf, withFindings } from './reporting';
+import { configOf, runningKubeadm } from './running-kubeadm';
 
 const ERRAND: Errand = { command: 'post-init', scope: 'unattended' };
 const MOST_ROUNDS = 10;

@@ -1,12 +1,13 @@
 import { PatcherError } from '../errors';
 import { hasSystemd } from '../host/services';
-import { attend, runningKubeadm } from './attend';
+import { attend } from './attend';
 import { inspect } from './inspection';
 import { diagnose } from './preflight';
 import { patienceOf, planRepair, repairOnce } from './repair-once';
 import type { Errand, RepairOptions } from './repair-once';
 import type { Report, ReportedFinding } from './report';
 import { combine, diffOf, reportedChanges, withFindings } from './reporting';
+import { runningKubeadm } from './running-kubeadm';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {
   rule: 'kubeadm',

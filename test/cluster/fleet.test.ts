@@ -140,7 +140,11 @@ test("status follows kubectl's conventions", async () => {
 
   expect(await ask(nobody)).toMatchObject({ status: 4, stdout: expect.stringContaining('Forbidden') });
   expect((await ask(nobody, `--kubeconfig ${admin}`)).stdout).toContain('3 nodes');
-  expect((await ask(admin, '--context kubernetes-admin@kubernetes')).stdout).toContain('3 nodes');
+  expect((await ask(`/run/absent:${admin}:${nobody}`)).stdout).toContain('3 nodes');
+  expect((await ask(`${nobody}:${admin}`)).stdout).toContain('Forbidden');
+  expect((await ask(`${nobody}:${admin}`, '--context kubernetes-admin@kubernetes')).stdout).toContain(
+    '3 nodes',
+  );
   expect(await ask(admin, '--context absent')).toMatchObject({ status: 2 });
   expect(await ask(admin, "-l 'id in'")).toMatchObject({ status: 2 });
   expect(await ask(admin, '-l id=z')).toMatchObject({

@@ -1,4 +1,4 @@
-import { bootNode, CONFIG, destroyAll, eventually, openSandbox, PLUGIN_DIR } from './bed';
+import { bootNode, CHECKOUT, CONFIG, destroyAll, eventually, openSandbox, PLUGIN_DIR } from './bed';
 import {
   controllerManagerHealth,
   DEFAULT_DIR,
@@ -67,6 +67,8 @@ describe('the wrapper around a real kubeadm', () => {
       host,
       0,
       'post-init',
+      // A sandbox keeps /var in memory, which would rule it out.
+      `--mountinfo=${CHECKOUT}/fixtures/coreos-node/mountinfo`,
       '--',
       'kubeadm',
       'init',

@@ -100,15 +100,7 @@ describe('a real control plane with a read-only /usr', () => {
     const before = [await node.read(MANIFEST), await storedTexts(node)];
 
     // Mounted there, the host's directory hides the program in the image.
-    const output = await expectStatus(
-      node,
-      2,
-      'repair',
-      '--flex-volume-dir',
-      '/usr/local/bin',
-      '--timeout',
-      '20s',
-    );
+    const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', '/bin', '--timeout', '20s');
 
     expect(output).toContain('kube-controller-manager was healthy, and did not come back within 20 s');
     expect(output).toContain('Every change was undone.');

@@ -1,12 +1,11 @@
 // The two ConfigMaps, in a real API server. The node is a copy of the sample, under --root.
 import { join } from 'node:path';
-import { CHECKOUT, destroyAll, PLUGIN_DIR, startApiServer, type ApiServer } from './bed';
+import { CHECKOUT, destroyAll, eventually, PLUGIN_DIR, startApiServer, type ApiServer } from './bed';
 import {
   DEFAULT_DIR,
   expectStatus,
   KUBELET_CONFIG,
   MANIFEST,
-  patcher,
   storedDirectories,
   storedTexts,
 } from './operator';
@@ -408,11 +407,17 @@ describe('when the cluster cannot be mended', () => {
 
   test('a server that accepts the connection and never answers', async () => {
     const node = await sampleNode();
-    await api.must('kill -STOP $(pidof kube-apiserver)');
-    const result = await patcher(api, 'repair', '--no-wait', ...node.flags);
-    await api.must('kill -CONT $(pidof kube-apiserver)');
+    const silent = api.start([
+      'node',
+      '-e',
+      'net.createServer(() => {}).listen(6444, () => console.log("up"))',
+    ]);
+    await eventually(() => silent.stdout.includes('up'));
+    await api.must(`sed s/:6443/:6444/ ${ADMIN} >/run/silent.conf`);
 
-    expect(result).toMatchObject({ status: 4, output: expect.stringContaining('no answer within 5 s') });
+    const output = await node.expectAs('/run/silent.conf', 4, 'repair', '--no-wait');
+
+    expect(output).toContain('no answer within 5 s');
     expect(await node.read(MANIFEST)).toContain(PLUGIN_DIR);
   });
 

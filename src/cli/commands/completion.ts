@@ -1,6 +1,7 @@
 import { Argument } from 'commander';
 import type { Command } from 'commander';
 import { examples } from '../options';
+import { stdout } from '../streams';
 
 const SHELLS = ['bash', 'zsh', 'fish'] as const;
 
@@ -21,6 +22,6 @@ export function addCompletion(program: Command): void {
       const { vocabulary } = await import('../../workflows/vocabulary');
       const { grammarOf } = await import('../completion/grammar');
       const scripts = await import('../completion/scripts');
-      process.stdout.write(scripts[shell](grammarOf(program, vocabulary())));
+      stdout.write(scripts[shell](grammarOf(program, vocabulary())));
     });
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { examples, withOutput } from '../options';
 import type { OutputOptions } from '../options';
 import { wrap } from '../render';
+import { stdout } from '../streams';
 import { printJson } from '../terminal';
 
 export function addExplain(program: Command): void {
@@ -22,6 +23,6 @@ export function addExplain(program: Command): void {
           ? []
           : [`Why\n${wrap(why, '  ')}`, `How it is mended\n${wrap(mending, '  ')}`]),
       ]);
-      process.stdout.write(`${sections.join('\n\n')}\n`);
+      stdout.write(`${sections.join('\n\n')}\n`);
     });
 }

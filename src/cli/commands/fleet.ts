@@ -7,6 +7,7 @@ import { duration, examples, withOutput } from '../options';
 import type { OutputOptions } from '../options';
 import { printable } from '../render';
 import { renderFleet } from '../render-fleet';
+import { stderr, stdout } from '../streams';
 import { colorsFor } from '../terminal';
 
 export function addFleet(program: Command, self: readonly string[]): void {
@@ -66,7 +67,7 @@ async function printManifest(options: ManifestOptions): Promise<void> {
   const { stringify } = await import('yaml');
   // Kubernetes reads YAML 1.1.
   const style = { version: '1.1', aliasDuplicateObjects: false, indentSeq: false, lineWidth: 0 } as const;
-  process.stdout.write(
+  stdout.write(
     fleetManifest(options)
       .map((object) => stringify(object, style))
       .join('---\n'),
@@ -77,11 +78,11 @@ async function printStatus(options: StatusOptions & OutputOptions): Promise<void
   const { fleetStatus } = await import('../../workflows/fleet/status');
   const report = await fleetStatus(options);
   process.exitCode = report.exitCode;
-  process.stdout.write(
+  stdout.write(
     options.output === 'json'
       ? // JSON itself lets some control codes through. Their escapes mean the same to a parser.
         `${printable(JSON.stringify(report, null, 2))}\n`
-      : renderFleet(report, colorsFor(process.stdout)),
+      : renderFleet(report, colorsFor(stdout)),
   );
 }
 
@@ -98,7 +99,7 @@ async function serve(flags: AgentFlags, self: readonly string[]): Promise<void> 
     stop.abort();
   });
   const log = (message: string): void => {
-    process.stderr.write(`[kubeadm-patcher] ${printable(message)}\n`);
+    stderr.write(`[kubeadm-patcher] ${printable(message)}\n`);
   };
   const { runAgent } = await import('../../workflows/fleet/agent');
   await runAgent({ ...flags, identity: { node, pod, podUid }, self, signal: stop.signal, log });

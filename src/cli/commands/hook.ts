@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { HookOptions } from '../../workflows/hook';
 import { examples, having, withOutput, withRoot, withWanted } from '../options';
 import type { OutputOptions } from '../options';
+import { stdout } from '../streams';
 import { printReport } from '../terminal';
 
 type Flags = Omit<HookOptions, 'self'> & OutputOptions;
@@ -52,6 +53,6 @@ export function addHook(program: Command, self: readonly string[]): void {
     withRoot,
   ).action(async (options: Flags) => {
     const { printHook } = await import('../../workflows/hook');
-    process.stdout.write(printHook({ ...options, self }));
+    stdout.write(printHook({ ...options, self }));
   });
 }

@@ -24,7 +24,7 @@ export async function sandboxParts({
   return [namespaces, { PATH, HOME: '/run/home' }];
 }
 
-/** Private mounts and a private network, with no services. Changes to /etc, /opt, /usr and /var are discarded. */
+/** Private mounts and a private network, with no services. Changes to /etc, /home, /opt, /usr and /var are discarded. */
 export async function openSandbox(options: SandboxOptions = {}): Promise<Host> {
   return new Host(...(await sandboxParts(options)));
 }

@@ -7,7 +7,7 @@ source "$(dirname "$0")/install-command.sh"
 read -r outer_pid _ </proc/self/stat
 mount -n -t proc proc /proc
 mount -n -t tmpfs -o mode=755 run /run
-for layer in etc opt usr var; do
+for layer in etc home opt usr var; do
   mkdir -p /run/layers/$layer{,.work}
   mount -t overlay overlay -o "lowerdir=/$layer,upperdir=/run/layers/$layer,workdir=/run/layers/$layer.work" "/$layer"
 done

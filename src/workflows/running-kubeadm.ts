@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { attempt, PatcherError } from '../errors';
+import type { Source } from '../formats/source';
+import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
+import { parseKubeadmCommand } from '../model/kubeadm-command';
+import type { KubeadmCommand } from '../model/kubeadm-command';
+import { ownSource } from './options';
+
+export interface KubeadmRun {
+  verb: KubeadmCommand['verb'];
+  config: Source | undefined;
+  isRunning(): boolean;
+}
+
+export function configOf({ config }: KubeadmCommand, directory: string): Source | undefined {
+  // A pipe can be read only once, and that is kubeadm's turn.
+  if (config === undefined || /^\/(dev|proc)\//.test(config)) return undefined;
+  const source = attempt(() => ownSource(resolve(directory, config)));
+  return source instanceof PatcherError ? undefined : source;
+}
+
+/** A kubeadm that is changing this machine, whoever started it. */
+export function runningKubeadm(): KubeadmRun | undefined {
+  const found = processesNamed('kubeadm')
+    .map(({ pid, args }) => ({ pid, birth: birthOf(pid), command: parseKubeadmCommand(args) }))
+    .find(({ birth, command }) => birth !== undefined && command.verb !== undefined);
+  if (!found) return undefined;
+  const { pid, birth, command } = found;
+  const config = configOf(command, workingDirectoryOf(pid));
+  return { verb: command.verb, config, isRunning: () => birthOf(pid) === birth };
+}
