@@ -2,31 +2,28 @@
 // never run, and only the variables named here leave this module.
 import { posix } from 'node:path';
 import { isObject } from '../data';
-import { PatcherError } from '../errors';
+import { attempt, PatcherError } from '../errors';
 import { checkStrictly, envFile } from '../formats/env-file';
-import { entriesOf, locationOf } from '../formats/field';
+import { entriesOf, locationOf, rootOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import { withinSource } from '../formats/source';
+import { parseDocuments, withinSource } from '../formats/source';
 import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
-import { firstRoot } from './host-view';
 import { checkNodeIp, checkPath } from './wanted';
 import type { Wanted } from './wanted';
 
-const FIRST_ENTRY = /^\ufeff?[ \t]*(?:export[ \t]+)?(?:(---|\{|["']?\w+["']?[ \t]*:)|\w+[ \t]*=)/m;
+const FIRST_ENTRY = /^[ \t]*(?:(---|\{|["']?\w+["']?[ \t]*:)|[\w \t-]+=)/m;
+// Quoted and escaped text is matched first, so that nothing inside it is taken for syntax.
+const SHELL_SYNTAX =
+  /('[^']*'|"(?:\\[^]|[^"\\])*"|\\[^])|^[ \t]*(?:;.*|(?:export|readonly|declare[ \t]+-\w+)[ \t]+)|(?<!\S)#.*/gm;
 
 /** Later files win. */
 export function wantedFromVariables(files: readonly { path: string; text: string }[]): Wanted {
   const variables = new Map(files.flatMap(({ path, text }) => variablesIn(path, text)));
   const valueOf = (name: string): string | undefined => {
-    const value = variables.get(name)?.value;
-    return value === undefined
-      ? value
-      : typeof value === 'string'
-        ? value.trim()
-        : value === null
-          ? ''
-          : JSON.stringify(value);
+    const field = variables.get(name);
+    const value = field?.value ?? '';
+    return field && (typeof value === 'string' ? value.trim() : JSON.stringify(value));
   };
   const checked = (name: string, check: typeof checkPath): string | undefined => {
     const [field, value] = [variables.get(name), valueOf(name)];
@@ -48,37 +45,29 @@ export function wantedFromVariables(files: readonly { path: string; text: string
   };
 }
 
-function variablesIn(path: string, text: string): [string, Field][] {
-  const isYaml = FIRST_ENTRY.exec(text)?.[1] !== undefined;
-  const source: Source = {
-    name: path,
-    text,
-    format: isYaml ? yaml : envFile,
-    home: { kind: 'file', path },
-    isConfidential: true,
-  };
-  if (isYaml) return yamlVariables(source);
+function variablesIn(path: string, written: string): [string, Field][] {
+  const text = written.replace(/^\ufeff/, '');
+  const common = { name: path, home: { kind: 'file', path }, isConfidential: true } as const;
+  return FIRST_ENTRY.exec(text)?.[1] === undefined
+    ? shellVariables({ ...common, format: envFile, text: text.replace(SHELL_SYNTAX, '$1') })
+    : yamlVariables({ ...common, format: yaml, text });
+}
+
+/** Shells source these files too, so a line may have started with `export` or ended in a comment. */
+function shellVariables(source: Source): [string, Field][] {
   withinSource(source, 0, () => {
-    checkStrictly(text);
+    checkStrictly(source.text);
   });
-  // These files are also sourced by shells, for which `export` is fine and a comment may follow a value.
-  const root = firstRoot(source);
-  return (root ? entriesOf(root) : []).map(([name, field]) => [
-    name.replace(/^\ufeff?(export\s+)?/, ''),
-    { ...field, value: typeof field.value === 'string' ? field.value.replace(/\s*#.*/s, '') : field.value },
-  ]);
+  return parseDocuments(source).flatMap((document) => entriesOf(rootOf(document)));
 }
 
 function yamlVariables(source: Source): [string, Field][] {
   const remedy = "Write each line as KEY: 'value' or KEY=value.";
-  try {
-    const root = firstRoot(source);
-    if (!root || isObject(root.value)) return root ? entriesOf(root) : [];
-  } catch (error) {
-    // The parser's own words might quote a value.
-    if (error instanceof PatcherError)
-      throw new PatcherError(error.code, 'this is not valid YAML', remedy, error.location);
-    throw error;
-  }
-  throw new PatcherError('syntax', 'this is not a map of variables', remedy, { file: source.name, line: 1 });
+  const roots = attempt(() => parseDocuments(source).map(rootOf));
+  // The parser's own words might quote a value.
+  if (roots instanceof PatcherError)
+    throw new PatcherError(roots.code, 'this is not valid YAML', remedy, roots.location);
+  const misfit = roots.find(({ value }) => value !== null && !isObject(value));
+  if (misfit) throw new PatcherError('syntax', 'this is not a map of variables', remedy, locationOf(misfit));
+  return roots.flatMap((root) => entriesOf(root));
 }
