@@ -29,12 +29,13 @@ export function readKubeletRoot(host: Host, kubelet: Kubelet | undefined): Kubel
   const mount = mountAt(host.mounts(), path);
   const isMountPoint = mount?.point === path;
   const source = isMountPoint ? sourceOf(host.mounts(), mount) : undefined;
+  const declared = fromUnit(host) ?? fromFstab(host);
   return {
     path,
     isOwnFilesystem: isMountPoint && source === undefined,
     // The kubelet binds its root onto itself, to share it.
     boundFrom: source === path ? undefined : source,
-    declared: fromUnit(host, kubelet) ?? fromFstab(host),
+    declared: declared && { ...declared, isAtBoot: declared.isAtBoot || isRequiredBy(kubelet) },
   };
 }
 
@@ -50,22 +51,25 @@ function sourceOf(mounts: readonly Mount[], mount: Mount): string | undefined {
   return sources.at(-1) ?? (mount.root === '/' ? undefined : mount.root);
 }
 
-function fromUnit(host: Host, kubelet: Kubelet | undefined): KubeletRoot['declared'] {
+function isRequiredBy(kubelet: Kubelet | undefined): boolean {
+  const wordsOf = (key: string): string[] =>
+    kubelet ? valuesOf(kubelet.service.unit, 'Unit', key).flatMap(({ value }) => value.split(/\s+/)) : [];
+  return (
+    wordsOf('RequiresMountsFor').some((path) => isWithin(cleanPath(path), KUBELET_ROOT)) ||
+    ['Requires', 'BindsTo', 'Wants'].flatMap(wordsOf).includes(ROOT_MOUNT_UNIT)
+  );
+}
+
+function fromUnit(host: Host): KubeletRoot['declared'] {
   const unit = readUnit(host, ROOT_MOUNT_UNIT);
   const what = unit && valuesOf(unit, 'Mount', 'What').at(-1);
   const file = what?.field.document.source.name;
   // A unit under /run is gone after a reboot, or else is generated from fstab.
   if (!what || file === undefined || isWithin(file, '/run')) return undefined;
-  const mentions = (key: string, accepts: (word: string) => boolean): boolean =>
-    kubelet !== undefined &&
-    valuesOf(kubelet.service.unit, 'Unit', key).some(({ value }) => value.split(/\s+/).some(accepts));
-  const isRequired =
-    mentions('RequiresMountsFor', (word) => isWithin(cleanPath(word), KUBELET_ROOT)) ||
-    ['Requires', 'BindsTo', 'Wants'].some((key) => mentions(key, (word) => word === ROOT_MOUNT_UNIT));
   const isEnabled = ['local-fs.target', 'multi-user.target', KUBELET_UNIT].some((target) =>
     ['wants', 'requires'].some((kind) => has(host, `${UNITS_DIR}/${target}.${kind}/${ROOT_MOUNT_UNIT}`)),
   );
-  return { source: cleanPath(what.value), file, isAtBoot: isRequired || isEnabled };
+  return { source: cleanPath(what.value), file, isAtBoot: isEnabled };
 }
 
 function fromFstab(host: Host): KubeletRoot['declared'] {

@@ -22,7 +22,8 @@ export const kubeletRootDir: Rule = {
   why: `CSI drivers and operators hard-code ${KUBELET_ROOT}, and kubeadm keeps its own files there whatever --root-dir says. A bind mount keeps one directory under both names, but only if it is made at every boot, before the kubelet starts.`,
   mending: `With --kubelet-root-dir, the data is copied with its owners, modes, links and extended attributes, and a mount unit that the kubelet requires binds the new place at ${KUBELET_ROOT}. Nothing is deleted. The move is refused while the kubelet runs, anything is mounted beneath, or a process holds a file there.`,
   options: ['kubeletRootDir'],
-  check: (snapshot) => [...plannedFaults(snapshot), ...nodeFaults(snapshot)],
+  check: (snapshot) =>
+    [...plannedFaults(snapshot), snapshot.node && nodeFault(snapshot)].filter((fault) => fault !== undefined),
 };
 
 function plannedFaults({ configs, wanted, node }: Snapshot): Fault[] {
@@ -56,11 +57,6 @@ function bareFlag(flag: Setting): Fault {
   };
 }
 
-function nodeFaults(snapshot: Snapshot): Fault[] {
-  const fault = snapshot.node && nodeFault(snapshot);
-  return fault ? [fault] : [];
-}
-
 function nodeFault({ host, node, wanted: { kubeletRootDir: wanted } }: Snapshot): Fault | undefined {
   const kubelet = node?.kubelet;
   const root = readKubeletRoot(host, kubelet);
@@ -68,17 +64,31 @@ function nodeFault({ host, node, wanted: { kubeletRootDir: wanted } }: Snapshot)
   if (wanted !== undefined) return requestedMove(host, root, wanted, kubelet, flag);
 
   const source = root.boundFrom ?? root.declared?.source;
-  if (source !== undefined && !root.isOwnFilesystem && !root.declared?.isAtBoot) {
-    return {
-      severity: 'at-risk',
-      message: `after a reboot, ${source} will not be mounted at ${KUBELET_ROOT}`,
-      detail: root.declared
-        ? `Nothing starts the mount in ${root.declared.file}.`
-        : 'No mount unit or fstab entry makes this bind mount.',
-      remedy: `Make it permanent with \`kubeadm-patcher repair --kubelet-root-dir ${source}\`.`,
-    };
-  }
+  const loss = source === undefined ? undefined : lossAtReboot(host, root, source);
+  if (loss) return loss;
   return flag && !isSamePlace(host, flag.value, source ?? root.path) ? bareFlag(flag) : undefined;
+}
+
+function lossAtReboot(
+  host: Host,
+  { declared, isOwnFilesystem }: KubeletRoot,
+  source: string,
+): Fault | undefined {
+  const fault = (detail: string, remedy: string): Fault => ({
+    severity: 'at-risk',
+    message: `after a reboot, ${source} will not be mounted at ${KUBELET_ROOT}`,
+    detail,
+    remedy,
+  });
+  const repair = `Make it permanent with \`kubeadm-patcher repair --kubelet-root-dir ${source}\`.`;
+  if (isOwnFilesystem) return undefined;
+  if (!declared) return fault('No mount unit or fstab entry makes this bind mount.', repair);
+  // A device, as opposed to a directory, may well be the one that holds the source.
+  const isDirectory =
+    declared.source.startsWith('/') && probe(host, declared.source).entry?.kind === 'directory';
+  if (isDirectory && !isSamePlace(host, declared.source, source))
+    return fault(`${declared.file} mounts ${declared.source} there.`, `Name ${source} in ${declared.file}.`);
+  return declared.isAtBoot ? undefined : fault(`Nothing starts the mount in ${declared.file}.`, repair);
 }
 
 function isSamePlace(host: Host, a: string, b: string): boolean {
@@ -123,7 +133,7 @@ function requestedMove(
     message: `${wanted} is not mounted at ${KUBELET_ROOT} at boot`,
     isRequested: true,
     remedy: {
-      does: `${root.boundFrom ? '' : "copies the kubelet's data there, and "}adds ${ROOT_MOUNT_UNIT}`,
+      does: `${root.boundFrom ? '' : "copies the kubelet's data there, and "}has the kubelet require ${ROOT_MOUNT_UNIT}`,
       actions,
     },
   };
