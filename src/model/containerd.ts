@@ -2,13 +2,14 @@
 import { posix } from 'node:path';
 import type { Path } from '../data';
 import { PatcherError } from '../errors';
+import { refuse } from '../finding';
 import type { Action } from '../finding';
 import { usesOf } from '../formats/command-line';
 import { child, itemsOf, locationOf, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { toml } from '../formats/toml';
 import { run } from '../host/programs';
-import { pathSetting } from './cni-loader';
+import { pathSetting, typed } from './cni-loader';
 import type { CniLoader } from './cni-loader';
 import { cleanPath, firstRoot, glob, has, hostSource } from './host-view';
 import type { Host } from './host-view';
@@ -81,7 +82,7 @@ export function containerdLoader(
   const pluginPath = (file: Field): Path => {
     const plugin = CRI_PLUGINS.get(child(file, 'version').value ?? version);
     if (plugin !== undefined) return ['plugins', plugin];
-    const remedy = 'Versions 1 to 4 are known; for a newer one, update kubeadm-patcher.';
+    const remedy = 'Versions 1 to 4 are known, without quotes; for a newer one, update kubeadm-patcher.';
     throw new PatcherError(
       'unsupported',
       'unknown containerd config version',
@@ -95,16 +96,24 @@ export function containerdLoader(
   const tables = (mergesDeeply ? withPlugin : [withPlugin.at(-1) ?? main]).map((file) =>
     child(file, ...pluginPath(file), 'cni'),
   );
-  const fieldOf = (key: string): Field => {
+  const fieldOf = (key: string, type: 'string' | 'list' = 'string'): Field => {
     const fields = tables.map((table) => child(table, key));
-    return fields.findLast(({ value }) => value !== undefined) ?? fields[0] ?? main;
+    return typed(
+      'containerd',
+      fields.findLast(({ value }) => value !== undefined) ?? fields[0] ?? main,
+      type,
+    );
   };
-  // Without a version, containerd 1 would silently ignore the table.
-  const write = (edits: Action[]): Action[] => (isEmpty ? [set(child(main, 'version'), 2), ...edits] : edits);
+  const write = (edits: Action[]): Action[] => {
+    // Without a version, containerd 1 would silently ignore the table.
+    if (isEmpty) return [set(child(main, 'version'), 2), ...edits];
+    const longNamed = child(main, 'plugins', CRI_PLUGINS.get(2) ?? '');
+    return version === 1 && longNamed.value !== undefined ? refuse(lacksVersion(longNamed)) : edits;
+  };
 
   const [single, several, confDir, template] = [
     fieldOf('bin_dir'),
-    fieldOf('bin_dirs'),
+    fieldOf('bin_dirs', 'list'),
     fieldOf('conf_dir'),
     fieldOf('conf_template'),
   ];
@@ -122,4 +131,11 @@ export function containerdLoader(
     setConfDir: (directory) => write([set(confDir, directory)]),
     template: { value: textOf(template) ?? '', field: template, set: (path) => write([set(template, path)]) },
   };
+}
+
+/** A second CRI table, under the short name, would compete with this one wherever it is read. */
+function lacksVersion(table: Field): PatcherError {
+  const message = 'this table belongs to config version 2, which the file does not declare';
+  const remedy = 'containerd 1 ignores it. Check its settings, and put `version = 2` at the top.';
+  return new PatcherError('unsafe-edit', message, remedy, locationOf(table));
 }

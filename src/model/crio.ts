@@ -3,7 +3,7 @@ import { child, itemsOf, remove, set } from '../formats/field';
 import type { Field } from '../formats/field';
 import { toml } from '../formats/toml';
 import { walk } from '../host/files';
-import { pathSetting } from './cni-loader';
+import { pathSetting, typed } from './cni-loader';
 import type { CniLoader } from './cni-loader';
 import { cleanPath, firstRoot, has, hostSource } from './host-view';
 import type { Host } from './host-view';
@@ -33,7 +33,9 @@ export function crioLoader(files: readonly Field[], fallback: Field, unit?: stri
   const fieldOf = (key: string): Field =>
     files.map((file) => child(file, 'crio', 'network', key)).findLast(({ value }) => value !== undefined) ??
     child(fallback, 'crio', 'network', key);
-  const [list, deprecated, confDir] = [fieldOf('plugin_dirs'), fieldOf('plugin_dir'), fieldOf('network_dir')];
+  const list = typed('CRI-O', fieldOf('plugin_dirs'), 'list');
+  const deprecated = typed('CRI-O', fieldOf('plugin_dir'), 'string');
+  const confDir = typed('CRI-O', fieldOf('network_dir'), 'string');
   const listed = itemsOf(list).flatMap((each) => settingAt(each) ?? []);
   const appended = settingAt(deprecated);
   const binDirs = [...(list.value === undefined ? [undefined] : listed), ...(appended ? [appended] : [])];
