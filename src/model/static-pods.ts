@@ -21,7 +21,7 @@ export interface Manifest {
 
 export interface StaticPod {
   original: Manifest;
-  /** Other files that define the same pod. */
+  /** Other files that define the same pod, by name: moved out in this order, none gets to run in between. */
   copies: Manifest[];
   /** The kubelet runs the one whose name sorts last. */
   running: Manifest;
@@ -44,6 +44,8 @@ export function readStaticPods(host: Host, path: string): { pods: StaticPod[]; p
 }
 
 function manifestPaths(host: Host, path: string): string[] {
+  // An empty --pod-manifest-path turns static pods off.
+  if (path === '') return [];
   if (resolve(host.files, path).entry?.kind === 'file') return [path];
   return namesIn(host, path).map((name) => posix.join(path, name));
 }
@@ -71,14 +73,16 @@ function staticPodOf(host: Host, manifests: Manifest[]): StaticPod[] {
     posix.basename(path) === `${pod.name}.yaml`
       ? 0
       : path.length + (/\.(ya?ml|json)$/.test(path) ? 0 : 10_000);
-  const [original, ...others] = manifests.toSorted((a, b) => rank(a) - rank(b));
+  const [original] = manifests.toSorted((a, b) => rank(a) - rank(b));
   const running = manifests.at(-1);
   if (!original || !running) return [];
   // The original may be a link to one of the others, which then must stay.
   const isLinkedTo = ({ path }: Manifest): boolean =>
     resolve(host.files, original.path).path ===
     posix.join(resolve(host.files, posix.dirname(path)).path, posix.basename(path));
-  return [{ original, copies: others.filter((other) => !isLinkedTo(other)), running }];
+  return [
+    { original, copies: manifests.filter((other) => other !== original && !isLinkedTo(other)), running },
+  ];
 }
 
 export function differenceBetween(original: Manifest, copy: Manifest): string {

@@ -14,6 +14,7 @@ import type { Rule } from './rule';
 // These hold far more than certificates.
 const BROAD =
   /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|kubernetes|ssl|pki)|usr\/local\/(share|lib)|nix\/store|(var\/)?home\/[^/]+)$/;
+const KEYS = /\/private\b|^\/etc\/kubernetes\/pki/;
 const LONGEST_CHAIN = 8;
 
 export const caCertificates: Rule = {
@@ -75,7 +76,8 @@ function unmountedTargets(host: Host, placed: Placed): Fault[] {
       {
         ...fault,
         severity: 'warning',
-        remedy: 'No directory of the host belongs at that path. Make the link absolute.',
+        remedy:
+          'Nothing can safely be mounted there. Have the link name its certificate by an absolute path.',
       },
     ];
   }
@@ -117,7 +119,7 @@ function volumeFor(host: Host, target: string): Volume | undefined {
   if (!has(host, target)) return undefined;
   const isDirectory = probe(host, target).entry?.kind === 'directory';
   const directory = kubeadmCaDirectory(target) ?? (isDirectory ? target : posix.dirname(target));
-  if (!BROAD.test(directory) && !/\/private\b|^\/etc\/kubernetes\/pki/.test(directory))
-    return caVolume(directory);
+  const holdsKeys = KEYS.test(directory) || has(host, `${directory}/private`);
+  if (!BROAD.test(directory) && !holdsKeys) return caVolume(directory);
   return isDirectory ? undefined : caVolume(target, 'File');
 }

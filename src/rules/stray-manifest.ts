@@ -29,6 +29,8 @@ function judge(host: Host, { original, running }: StaticPod, copy: Manifest): Fa
       message: `this is a second file for the pod in ${original.path}`,
       location,
       remedy,
+      // It could take over once the copy that runs has gone.
+      blocksPod: running !== original,
     };
   }
   const message = `the kubelet runs this copy instead of ${original.path}`;
