@@ -9,6 +9,17 @@ import type { Flags } from './setting';
 export const CONTROLLER_MANAGER = 'kube-controller-manager';
 export const API_SERVER = 'kube-apiserver';
 
+// What the kubelet must find at a hostPath of each type. It rejects any other type but the empty one.
+const HOST_PATH_TYPES = new Map([
+  ['Directory', 'directory'],
+  ['DirectoryOrCreate', 'directory'],
+  ['File', 'file'],
+  ['FileOrCreate', 'file'],
+  ['Socket', 'other'],
+  ['CharDevice', 'other'],
+  ['BlockDevice', 'other'],
+]);
+
 export interface Volume {
   name: string;
   hostPath: string;
@@ -51,12 +62,14 @@ export function hostPathOf(mount: Volume, path: string): string {
 /** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */
 export function whyUnmountable(host: Host, { hostPath, type }: Volume): string | undefined {
   if (!hostPath.startsWith('/')) return `The hostPath "${hostPath}" is not an absolute path.`;
+  if (hostPath.split('/').includes('..')) return 'The kubelet rejects a hostPath that holds "..".';
+  const needed = HOST_PATH_TYPES.get(type);
+  if (type !== '' && needed === undefined) return `The kubelet knows no hostPath of type ${type}.`;
   const { state, entry, reason = '' } = probe(host, hostPath);
   if (entry) {
-    const needed = type.startsWith('Directory') ? 'directory' : type.startsWith('File') ? 'file' : entry.kind;
-    return entry.kind === needed
+    return entry.kind === (needed ?? entry.kind)
       ? undefined
-      : `The volume's type is ${type}, but the path is not a ${needed}.`;
+      : `The volume's type is ${type}, but the path is not a ${needed === 'other' ? type : (needed ?? '')}.`;
   }
   if (state === 'blocked') return `${reason}, and the path does not exist.`;
   if (state === 'dangling') return `${reason}.`;
