@@ -31,9 +31,18 @@ export function flexVolume(directory: string): Volume {
   };
 }
 
+// Several checks ask for the same component, and a component never changes.
+const uses = new WeakMap<Component, FlexVolumeUse>();
+
 /** Nothing for any other component. */
 export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined {
   if (component.name !== CONTROLLER_MANAGER) return undefined;
+  const use = uses.get(component) ?? readUse(component);
+  uses.set(component, use);
+  return use;
+}
+
+function readUse(component: Component): FlexVolumeUse {
   const flag = flagOf(component.flags, FLEX_VOLUME_FLAG);
   const containerPath = cleanPath(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR);
   const serving = mountHolding(component.mounts, containerPath);
@@ -47,12 +56,8 @@ export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);
   const volumes = found.toSorted((a, b) => Number(b === serving) - Number(a === serving));
 
+  const use = { component, flag, containerPath, serving, volumes };
   const meant = flag?.value ?? volumes[0]?.hostPath;
-  const isServed = serving !== undefined && meant !== undefined;
-  const directory = isServed
-    ? hostPathOf(serving, containerPath)
-    : meant === undefined
-      ? meant
-      : cleanPath(meant);
-  return { component, flag, containerPath, serving, volumes, directory };
+  if (meant === undefined) return { ...use, directory: undefined };
+  return { ...use, directory: serving ? hostPathOf(serving, containerPath) : cleanPath(meant) };
 }

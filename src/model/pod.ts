@@ -51,9 +51,10 @@ function componentOf(pod: Field, container: Field): Component {
   const line = commandLineOf(container);
   const { name, program } = identify(container, line);
   const volumes = itemsOf(pod, 'spec', 'volumes');
+  const byName = new Map(volumes.toReversed().map((volume) => [textOf(volume, 'name'), volume]));
   const entries = new Map<HostMount, Entries>();
   for (const mount of itemsOf(container, 'volumeMounts')) {
-    const volume = volumes.find((each) => textOf(each, 'name') === textOf(mount, 'name'));
+    const volume = byName.get(textOf(mount, 'name'));
     if (volume && valueAt(volume.value, ['hostPath']))
       entries.set(hostMountOf(volume, mount), { volume, mount });
   }

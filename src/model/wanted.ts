@@ -17,12 +17,16 @@ export interface Wanted {
   kubeletRootDir?: string | undefined;
 }
 
-// kubeadm writes flags unquoted, and systemd, Kubernetes and shells each expand something of their own.
-const NEEDS_QUOTING = /[^\p{L}\p{M}\p{N}/._~+@=,:#-]/u;
+/** kubeadm writes flags unquoted, and systemd, Kubernetes and shells each expand something of their own. */
+function specialCharacterIn(path: string): string | undefined {
+  const rest = path.replace(/[\w/.~+@=,:#-]/g, '');
+  // Unicode's classes take milliseconds to compile, and few paths need them.
+  return rest === '' ? undefined : /[^\p{L}\p{M}\p{N}]/u.exec(rest)?.[0];
+}
 
 /** Whether a path reaches every consumer as it is written. */
 export function isPlainPath(path: string): boolean {
-  return path.startsWith('/') && !NEEDS_QUOTING.test(path);
+  return path.startsWith('/') && specialCharacterIn(path) === undefined;
 }
 
 export function wantsCni({ cniBinDir, cniConfDir, cniConfTemplate }: Wanted): boolean {
@@ -47,7 +51,7 @@ export function checkPath(name: string, path: string, location?: Location): stri
   const reject = (cause: string, remedy: string): PatcherError =>
     new PatcherError('unusable-value', `${name} ${JSON.stringify(path)} ${cause}`, remedy, location);
   if (!path.startsWith('/')) throw reject('is not an absolute path', 'Start it with a slash.');
-  const special = NEEDS_QUOTING.exec(path)?.[0];
+  const special = specialCharacterIn(path);
   if (special !== undefined) {
     throw reject(
       `holds ${JSON.stringify(special)}, which kubeadm writes unquoted and systemd or Kubernetes would read differently`,

@@ -36,14 +36,13 @@ function addOnFaults({ host, wanted, workloads }: Snapshot, { kubeletDirectories
   const working = kubeletDirectories.find((directory) => works(host, directory));
   const to = wanted.flexVolumeDir ?? working ?? choice;
   if (to === undefined || workloads.length === 0) return [];
-  // Where the default works and no kubelet says otherwise, Rook may well be right about its own cluster.
-  const isKnown =
-    to !== DEFAULT_FLEX_VOLUME_DIR || working !== undefined || wanted.flexVolumeDir !== undefined;
+  // Unless a kubelet or the operator says otherwise, Rook may well be right about its own cluster.
+  const isKnown = kubeletDirectories.length > 0 || wanted.flexVolumeDir !== undefined;
   return [
     ...movedHostPaths(workloads, [DEFAULT_FLEX_VOLUME_DIR, ...kubeletDirectories], to),
     ...workloads.flatMap((workload) =>
       workload.rookDirectories
-        .filter(({ value }) => isKnown && cleanPath(value) !== to)
+        .filter(({ value }) => cleanPath(value) !== to && (isKnown || !works(host, value)))
         .map((setting) => staleDirectory(workload, setting, to)),
     ),
   ];
