@@ -1,0 +1,26 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { preflight } from '../../src';
+import { rules } from '../../src/rules';
+import { run } from '../support/command';
+import { sampleNode, WRITABLE } from '../support/sample-node';
+
+// The rule tester demands a remedy in every finding of every table.
+describe.each(rules)('$name', ({ name, summary, why, mending }) => {
+  test('is explained: what it checks, why, and how it is mended', () => {
+    const explanation = run(['explain', name]).stdout.replace(/\s+/g, ' ');
+    for (const text of [summary, why, mending]) {
+      expect(text).toMatch(/^\S.{20,}\.$/);
+      expect(explanation).toContain(text);
+    }
+  });
+
+  test('has a table with valid and invalid cases', () => {
+    const table = readFileSync(join(__dirname, `${name}.test.ts`), 'utf8');
+    for (const part of [`testRule('${name}'`, ' valid: [', ' invalid: [']) expect(table).toContain(part);
+  });
+});
+
+test('a stock node with a writable /usr has no finding', async () => {
+  expect(await preflight(sampleNode({}, WRITABLE).options)).toMatchObject({ exitCode: 0, findings: [] });
+});
