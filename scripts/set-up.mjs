@@ -8,7 +8,7 @@ const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ??
 const run = (program, ...args) => execFileSync(program, args, { stdio: ['ignore', 2, 2] });
 
 if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
-  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
 }
 
 const under = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));

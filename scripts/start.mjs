@@ -7,8 +7,8 @@ import { join, resolve } from 'node:path';
 const command = resolve('bin/kubeadm-patcher.js');
 // npm has changed to the project's folder, but the arguments are relative to the caller's.
 const run = (args) =>
-  spawnSync(process.execPath, [command, ...args], { stdio: 'inherit', cwd: process.env.INIT_CWD }).status ??
-  2;
+  spawnSync(process.execPath, ['--', command, ...args], { stdio: 'inherit', cwd: process.env.INIT_CWD })
+    .status ?? 2;
 
 function demonstrate() {
   const node = mkdtempSync(join(tmpdir(), 'coreos-node-'));

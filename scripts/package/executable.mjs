@@ -1,6 +1,6 @@
 // A copy of the running Node with the command inside it: a single executable application.
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { inject } from 'postject';
@@ -25,6 +25,34 @@ function nodeNotice() {
   return notice(`Node.js ${process.versions.node}`, readFileSync(licence, 'utf8'));
 }
 
+// Node takes our --env-file for its own and obeys NODE_OPTIONS, from that file too, which would run other code
+// as root. It has no switch for either, so this copy of it gets other names for them.
+const RENAMED = {
+  '--env-file\0': '--env file\0',
+  '--env-file=\0': '--env file=\0',
+  'NODE_OPTIONS\0': 'NODE OPTIONS\0',
+};
+
+function deafenedNode() {
+  const bytes = readFileSync(process.execPath);
+  for (const [name, replacement] of Object.entries(RENAMED)) {
+    const offset = bytes.indexOf(`\0${name}`);
+    if (offset >= 0) bytes.write(replacement, offset + 1);
+  }
+  return bytes;
+}
+
+/** An unchanged Node would refuse both the option and the missing file. */
+function verify(executable, scratch) {
+  const env = { NODE_OPTIONS: '--no-such-option' };
+  const args = ['--version', '--env-file', 'missing', '--env-file=missing'];
+  const { stdout, stderr } = spawnSync(executable, args, { env, cwd: scratch, encoding: 'utf8' });
+  if (stdout === `${manifest.version}\n`) return;
+  throw new Error(
+    `the executable does not work as made from Node ${process.version}. Use Node 20.\n${stderr}`,
+  );
+}
+
 async function prepareBlob(scratch) {
   const caches = join(scratch, 'caches');
   mkdirSync(caches);
@@ -46,10 +74,8 @@ export async function buildExecutable(release, scratch) {
   requireSelfContainedNode();
   writeFileSync(join(release, NOTICES), readFileSync(join('dist', NOTICES), 'utf8') + nodeNotice());
   const executable = join(release, 'kubeadm-patcher');
-  copyFileSync(process.execPath, executable);
-  chmodSync(executable, 0o755);
+  writeFileSync(executable, deafenedNode(), { mode: 0o755 });
   await inject(executable, 'NODE_SEA_BLOB', await prepareBlob(scratch), { sentinelFuse: FUSE });
-  if (run(executable, ['--version']).trim() !== manifest.version)
-    throw new Error(`${executable} does not work`);
+  verify(executable, scratch);
   return executable;
 }

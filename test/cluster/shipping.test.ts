@@ -29,6 +29,23 @@ function expectMainJob([program = '', ...args]: string[]) {
   expect(node.read(MANIFEST)).toContain(FLAG);
 }
 
+/** Node has an --env-file of its own, and would load the script that this one names. */
+function expectEnvFileToBeOnlyData(program: string, env = process.env) {
+  const cwd = temporaryDirectory({
+    vars: 'NODE_OPTIONS=--require=./loaded.js\n',
+    'loaded.js': 'process.exit(42)',
+  });
+  const statusWith = (...flags: string[]) =>
+    spawnSync(program, ['preflight', ...sampleNode().flags, ...flags], { cwd, env }).status;
+  expect([statusWith('--env-file', 'vars'), statusWith('--env-file=vars')]).toEqual([1, 1]);
+  expect(statusWith('--env-file', 'missing')).toBe(2);
+}
+
+test('the executable runs no code that NODE_OPTIONS or an env file names', () => {
+  expectEnvFileToBeOnlyData(EXECUTABLE, {});
+  expectEnvFileToBeOnlyData(EXECUTABLE, { NODE_OPTIONS: '--require=./loaded.js' });
+});
+
 test('every file of the release has a checksum that holds', async () => {
   const checked = await onMachine(['sha256sum', '--check', '--strict', 'SHA256SUMS'], RELEASE);
   const files = readdirSync(RELEASE).filter((name) => name !== 'SHA256SUMS');
@@ -112,6 +129,7 @@ describe('outside the checkout', () => {
     await install(prefix, '--global', '--prefix', prefix, TARBALL);
     const command = join(prefix, 'bin/kubeadm-patcher');
     expectMainJob([command]);
+    expectEnvFileToBeOnlyData(command);
     expectMainJob([await tool('node'), command]);
   });
 
