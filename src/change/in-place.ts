@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt } from '../errors';
+import { attempt, PatcherError } from '../errors';
 import { stage, sweep, syncDirectory, writeAtomically, writing } from '../host/atomic-write';
 import type { Staged } from '../host/atomic-write';
 import { checkUnchanged, ownershipAt } from './file-changes';
@@ -36,13 +36,18 @@ export function writeInPlace(writes: readonly Pick<Write, 'name' | 'before' | 'a
     eachDirectory(syncDirectory);
   } catch (error) {
     for (const each of staged.slice(committed)) each.discard();
-    for (const { name, path, before = '' } of files.slice(0, committed)) {
-      attempt(() => {
-        writing(name, () => {
-          writeAtomically(path, before, ownershipAt(path));
-        });
-      });
-    }
-    throw error;
+    const stuck = files.slice(0, committed).filter((file) => !putBack(file));
+    if (stuck.length === 0 || !(error instanceof PatcherError)) throw error;
+    const remedy = `${error.remedy} These were patched, and could not be put back: ${stuck.map(({ name }) => name).join(', ')}.`;
+    throw new PatcherError(error.code, error.message, remedy, error.location);
   }
+}
+
+function putBack({ name, path, before = '' }: Pick<Write, 'name' | 'before'> & { path: string }): boolean {
+  const failure = attempt(() => {
+    writing(name, () => {
+      writeAtomically(path, before, ownershipAt(path));
+    });
+  });
+  return !(failure instanceof PatcherError);
 }

@@ -10,6 +10,16 @@ export interface Side {
 /** What a diff leaves out: nothing, so that it can be applied; credentials; or those and every unchanged line. */
 export type Concealment = 'none' | 'secrets' | 'context';
 
+/** As git writes a name: quoted if it holds a character that would end it, and closed by a tab if it holds a space. */
+function header(name: string): string {
+  const escaped = name.replace(
+    /["\\]|[^ -~\u0080-\uffff]/g,
+    (each) => `\\${each.charCodeAt(0).toString(8).padStart(3, '0')}`,
+  );
+  if (escaped !== name) return `"${escaped}"`;
+  return name.includes(' ') ? `${name}\t` : name;
+}
+
 export function unifiedDiff(before: Side, after: Side, concealment: Concealment): string {
   const shown = ({ text }: Side): string =>
     concealment === 'none'
@@ -26,7 +36,5 @@ export function unifiedDiff(before: Side, after: Side, concealment: Concealment)
     `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
     ...hunk.lines,
   ]);
-  // The tab ends a name that holds a space.
-  const header = (name: string): string => (name.includes(' ') ? `${name}\t` : name);
   return [`--- ${header(before.name)}`, `+++ ${header(after.name)}`, ...lines, ''].join('\n');
 }

@@ -84,7 +84,8 @@ export function patchText(format: Format, original: Parsed, operations: readonly
       if (isSameData(result.syntax.data, expected.data)) return result;
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
-      if (error.code === 'shared-anchor') refusal ??= error;
+      // These two say more than that the edit failed.
+      if (error.code === 'shared-anchor' || error.code === 'encoding') refusal ??= error;
     }
   }
   const offset = original.syntax.offsetOf(operations[0]?.path ?? []);

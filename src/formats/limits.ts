@@ -13,6 +13,8 @@ export const limits = {
   /** What `patch` judges together, and so holds both as it was and as it will be. */
   relevantValues: 500_000,
   relevantDocuments: 10_000,
+  /** Of all the base64 and gzip in one file, once decoded. */
+  decodedBytes: 256 * MiB,
   /** The kubelet stops at 10 MiB, and the API server at 3. */
   documentLength: 16 * MiB,
   /** Each line of a literal block counts as one. */

@@ -21,7 +21,7 @@ interface Carried {
   encoded?: { bytes: Buffer; origin: string };
 }
 
-const DOCUMENT_NAME = /(\.(ya?ml|json|toml|bu|ign|conf|cfg)|(^|\/)[^./]+)$/;
+const DOCUMENT_NAME = /(\.(ya?ml|json|toml|bu|ign|conf|cfg|sh)|(^|\/)[^./]+)$/;
 
 /** TOML by its name or its first table; else YAML, which includes JSON. */
 export function formatOf(name: string, text: string): Format {
@@ -31,29 +31,26 @@ export function formatOf(name: string, text: string): Format {
   return isToml ? toml : yaml;
 }
 
-export function embeddedSources(root: Field): Source[] {
-  return carriedBy(root).flatMap(({ name, field, encoded }) => {
-    const text = encoded ? decoded(encoded.bytes) : textOf(field);
-    // A script or a unit may mention kubeadm without being a document.
-    if (
-      text === undefined ||
-      text.startsWith('#!') ||
-      !DOCUMENT_NAME.test(name) ||
-      /^\[(Unit|Service)\]/m.test(text)
-    )
-      return [];
+/** A script or a unit may mention kubeadm without being a document. */
+export function isScript({ name, text }: Source): boolean {
+  return text.startsWith('#!') || name.endsWith('.sh') || /^\[(Unit|Service)\]/m.test(text);
+}
+
+/** One at a time, since a small file may inflate to a large one. */
+export function* embeddedSources(root: Field, onDecoded: (bytes: number) => void): Generator<Source> {
+  for (const { name, field, encoded } of carriedBy(root)) {
+    if (!DOCUMENT_NAME.test(name)) continue;
+    const text = encoded ? decoded(encoded.bytes, onDecoded) : textOf(field);
+    if (text === undefined) continue;
     const format = formatOf(name, text);
-    const home = { kind: 'embedded', parent: field } as const;
-    return [
-      {
-        name: posix.basename(name),
-        text,
-        format: encoded ? readOnly(format, name, encoded.origin) : format,
-        home,
-        isConfidential: encoded !== undefined,
-      },
-    ];
-  });
+    yield {
+      name: posix.basename(name),
+      text,
+      format: encoded ? readOnly(format, name, encoded.origin) : format,
+      home: { kind: 'embedded', parent: field },
+      isConfidential: encoded !== undefined,
+    };
+  }
 }
 
 function carriedBy(root: Field): Carried[] {
@@ -70,6 +67,7 @@ function carriedBy(root: Field): Carried[] {
   const spec = kubeadmConfigSpecOf(root);
   return [
     ...[...itemsOf(root, 'write_files'), ...(spec ? itemsOf(spec, 'files') : [])].map(cloudInitFile),
+    ...itemsOf(root, 'runcmd').map((field) => ({ name: 'runcmd.sh', field })),
     ...itemsOf(root, 'storage', 'files').map((file) =>
       storageFile(file, child(root, 'ignition').value !== undefined),
     ),
@@ -102,11 +100,17 @@ function storageFile(file: Field, isIgnition: boolean): Carried {
   };
 }
 
-function decoded(bytes: Buffer): string | undefined {
+function decoded(bytes: Buffer, onDecoded: (bytes: number) => void): string | undefined {
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  const plain = isGzip ? inflated(bytes) : bytes;
+  onDecoded(plain?.length ?? limits.documentLength);
+  return plain && isUtf8(plain) ? plain.toString() : undefined;
+}
+
+/** Nothing if it is damaged, or too large to be a document. */
+function inflated(bytes: Buffer): Buffer | undefined {
   try {
-    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    const plain = isGzip ? gunzipSync(bytes, { maxOutputLength: limits.documentLength }) : bytes;
-    return isUtf8(plain) ? plain.toString() : undefined;
+    return gunzipSync(bytes, { maxOutputLength: limits.documentLength });
   } catch {
     return undefined;
   }
@@ -116,7 +120,7 @@ function decoded(bytes: Buffer): string | undefined {
 function readOnly(format: Format, name: string, origin: string): Format {
   const refuse = (): never => {
     const message = `${name} needs a change, but is encoded here`;
-    throw new FormatError('unsafe-edit', 0, message, `Patch ${origin}, then generate this file again.`);
+    throw new FormatError('encoding', 0, message, `Patch ${origin}, then generate this file again.`);
   };
   return {
     name: format.name,

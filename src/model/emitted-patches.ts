@@ -1,14 +1,21 @@
 // The difference between two snapshots, as a kubeadm patches directory.
 import type { Json } from '../data';
+import { actionsOf } from '../finding';
+import type { Finding } from '../finding';
+import { rootOf, textOf } from '../formats/field';
 import { renderYaml } from '../formats/yaml';
 import type { Component, Volume } from './component';
 import { VOLUME_PLUGIN_DIR } from './kubelet';
 import { FLEX_VOLUME_FLAG } from './paths';
 import { plannedKubelets } from './planned-kubelet';
+import { isPod, readPod } from './pod';
 import { flagOf } from './setting';
+import type { Setting } from './setting';
 import { componentsOf } from './snapshot';
 import type { Snapshot } from './snapshot';
 
+export const PATCH_SUFFIX = '-kubeadm-patcher+strategic.yaml';
+const FIRST_WITH_PATCHES = 19;
 const FIRST_WITH_KUBELET_PATCHES = 25;
 
 /** File names and their texts. */
@@ -16,18 +23,42 @@ export function patchesBetween(before: Snapshot, after: Snapshot): [string, stri
   const [old, mended] = [componentsOf(before), componentsOf(after)];
   const pods = mended.flatMap(({ component }, index): [string, Json][] => {
     const patch = old[index] && podPatch(old[index].component, component);
-    return patch ? [[`${component.name}-kubeadm-patcher+strategic.yaml`, patch]] : [];
+    return patch ? [[component.name, patch]] : [];
   });
-  const directoryIn = ({ configs }: Snapshot): string | undefined =>
-    configs
-      .filter(({ releases }) => releases.last >= FIRST_WITH_KUBELET_PATCHES)
-      .flatMap((config) => plannedKubelets(config, VOLUME_PLUGIN_DIR))[0]?.setting?.value;
-  const directory = directoryIn(after);
+  const directory = patchableKubelet(after)?.setting?.value;
   const kubelet: [string, Json][] =
-    directory === undefined || directory === directoryIn(before)
-      ? []
-      : [['kubeletconfiguration-kubeadm-patcher+strategic.yaml', { [VOLUME_PLUGIN_DIR.field]: directory }]];
-  return [...pods, ...kubelet].map(([name, patch]) => [name, renderYaml(patch)]);
+    directory !== undefined &&
+    takesKubeletPatch(before) &&
+    directory !== patchableKubelet(before)?.setting?.value
+      ? [['kubeletconfiguration', { [VOLUME_PLUGIN_DIR.field]: directory }]]
+      : [];
+  return [...pods, ...kubelet].map(([target, patch]) => [target + PATCH_SUFFIX, renderYaml(patch)]);
+}
+
+/** Whether the patches do what a finding's edits would. They reach the control plane's pods and the kubelet's config. */
+export function isReachedByPatches(finding: Finding, before: Snapshot): boolean {
+  const takesPatches = before.configs.every(({ releases }) => releases.last >= FIRST_WITH_PATCHES);
+  return actionsOf(finding).every((action) => {
+    if (action.kind !== 'edit') return true;
+    const { document, path } = action.field;
+    const root = rootOf(document);
+    if (path.includes('kubeletExtraArgs') || textOf(root, 'kind') === 'KubeletConfiguration')
+      return finding.rule === 'flex-volume-dir' && takesKubeletPatch(before);
+    if (isPod(root)) return readPod(root).isControlPlane;
+    return takesPatches && path.some((key) => key === 'controllerManager' || key === 'apiServer');
+  });
+}
+
+function patchableKubelet({ configs }: Snapshot): { setting?: Setting | undefined } | undefined {
+  return configs
+    .filter(({ releases }) => releases.last >= FIRST_WITH_KUBELET_PATCHES)
+    .flatMap((config) => plannedKubelets(config, VOLUME_PLUGIN_DIR))[0];
+}
+
+/** A flag would win over the patched config. */
+function takesKubeletPatch(snapshot: Snapshot): boolean {
+  const kubelet = patchableKubelet(snapshot);
+  return kubelet !== undefined && kubelet.setting?.field.path.includes('kubeletExtraArgs') !== true;
 }
 
 function podPatch(before: Component, after: Component): Json | undefined {

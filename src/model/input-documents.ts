@@ -4,17 +4,30 @@ import { itemsOf, rootOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { limits, mebibytes } from '../formats/limits';
 import { countValues, documentRanges, locate, parseDocument } from '../formats/source';
-import type { Document, Source } from '../formats/source';
-import { embeddedSources } from './embedded';
+import type { Source } from '../formats/source';
+import { embeddedSources, isScript } from './embedded';
 import type { Relevance } from './relevance';
 
 const DEEPEST_EMBEDDING = 4;
 
+/** The first three bound what stays in memory while a file is mended, and the last bounds the time. */
+const ALLOWANCES = {
+  values: [limits.relevantValues, `${limits.relevantValues} values`],
+  documents: [limits.relevantDocuments, `${limits.relevantDocuments} documents`],
+  keptText: [limits.documentLength, `${mebibytes(limits.documentLength)} of encoded files`],
+  decodedBytes: [limits.decodedBytes, `${mebibytes(limits.decodedBytes)} of encoded files`],
+} as const;
+
 export interface InputDocuments {
   /** The file's own, then those of each file that it carries. A List gives its items. */
   files: Field[][];
-  /** Of the files that could not be parsed until they are rendered. */
-  templates: PatcherError[];
+  /** Templates and scripts, which cannot be judged until they have run. */
+  problems: PatcherError[];
+}
+
+interface Reading extends InputDocuments {
+  relevance: Relevance;
+  spend(allowance: keyof typeof ALLOWANCES, amount: number): void;
 }
 
 /** `leftOut` holds the positions of documents that are judged elsewhere. */
@@ -23,65 +36,73 @@ export function readDocuments(
   relevance: Relevance,
   leftOut?: ReadonlySet<number>,
 ): InputDocuments {
-  const found: InputDocuments = { files: [], templates: [] };
-  const charge = budgetFor(input);
-
-  const visit = (source: Source, depth: number): void => {
-    const roots: Field[] = [];
-    const carried: Source[] = [];
-    for (const [index, range] of documentRanges(source).entries()) {
-      if (depth === 0 && leftOut?.has(index)) continue;
-      const text = source.text.slice(range.start, range.end);
-      const isConcerned = relevance.concerns(text);
-      if (!isConcerned && !relevance.mayHide(text)) continue;
-      const document = attempt(() => parseDocument(source, range, index));
-      if (document instanceof PatcherError) {
-        if (!isConcerned) continue;
-        if (document.code !== 'template') throw document;
-        found.templates.push(document);
-        return;
-      }
-      const before = roots.length + carried.length;
-      for (const root of withoutLists(rootOf(document))) {
-        if (isConcerned) roots.push(root);
-        for (const inner of depth < DEEPEST_EMBEDDING ? embeddedSources(root) : []) {
-          if (!relevance.concerns(inner.text) && !relevance.mayHide(inner.text)) continue;
-          charge({ length: inner.isConfidential ? inner.text.length : 0 });
-          carried.push(inner);
-        }
-      }
-      if (roots.length + carried.length > before) charge({ document });
-    }
-    found.files.push(roots);
-    for (const inner of carried) visit(inner, depth + 1);
+  const spent = { values: 0, documents: 0, keptText: 0, decodedBytes: 0 };
+  const spend: Reading['spend'] = (allowance, amount) => {
+    const [most, inWords] = ALLOWANCES[allowance];
+    if ((spent[allowance] += amount) <= most) return;
+    const message = `more than ${inWords} in the file need judging`;
+    throw new PatcherError('limit', message, 'Split it into several files.', { file: input.name });
   };
-  visit(input, 0);
-  return found;
+  const reading: Reading = { files: [], problems: [], relevance, spend };
+  visit(input, 0, reading, leftOut);
+  return reading;
 }
 
-/** Counts what stays in memory while the file is mended: parsed documents, and the text of decoded files. */
-function budgetFor(input: Source): (kept: { document?: Document; length?: number }) => void {
-  let [values, decoded, documents] = [0, 0, 0];
-  return ({ document, length = 0 }) => {
-    decoded += length;
-    if (document) [values, documents] = [values + countValues(document.syntax.data), documents + 1];
-    const excess =
-      values > limits.relevantValues
-        ? `${limits.relevantValues} values`
-        : documents > limits.relevantDocuments
-          ? `${limits.relevantDocuments} documents`
-          : decoded > limits.documentLength && `${mebibytes(limits.documentLength)} of encoded files`;
-    if (!excess) return;
-    const place = document ? locate(document.source, document.start) : { file: input.name };
-    throw new PatcherError(
-      'limit',
-      `more than ${excess} in the file need judging`,
-      'Split it into several files.',
-      place,
-    );
+function visit(source: Source, depth: number, reading: Reading, leftOut?: ReadonlySet<number>): void {
+  const { relevance } = reading;
+  if (isScript(source)) {
+    const offset = relevance.unmendedConfigAt(source.text);
+    if (offset >= 0) reading.problems.push(configInScript(source, offset));
+    return;
+  }
+  const roots: Field[] = [];
+  const carried: Source[] = [];
+  for (const [index, range] of documentRanges(source).entries()) {
+    if (leftOut?.has(index)) continue;
+    const text = source.text.slice(range.start, range.end);
+    const isConcerned = relevance.concerns(text);
+    if (!isConcerned && !relevance.mayHide(text)) continue;
+    const document = attempt(() => parseDocument(source, range, index));
+    if (document instanceof PatcherError) {
+      if (!isConcerned) continue;
+      if (document.code !== 'template') throw document;
+      reading.problems.push(document);
+      return;
+    }
+    const items = withoutLists(rootOf(document));
+    const inner = depth < DEEPEST_EMBEDDING ? items.flatMap((item) => relevantFilesIn(item, reading)) : [];
+    if (!isConcerned && inner.length === 0) continue;
+    reading.spend('documents', Math.max(1, items.length));
+    reading.spend('values', countValues(document.syntax.data));
+    roots.push(...items);
+    for (const each of inner) carried.push(each);
+  }
+  reading.files.push(roots);
+  for (const inner of carried) visit(inner, depth + 1, reading);
+}
+
+function relevantFilesIn(root: Field, reading: Reading): Source[] {
+  const files: Source[] = [];
+  const onDecoded = (bytes: number): void => {
+    reading.spend('decodedBytes', bytes);
   };
+  for (const file of embeddedSources(root, onDecoded)) {
+    if (!reading.relevance.concerns(file.text) && !reading.relevance.mayHide(file.text)) continue;
+    if (file.isConfidential) reading.spend('keptText', file.text.length);
+    files.push(file);
+  }
+  return files;
 }
 
 function withoutLists(root: Field): Field[] {
   return textOf(root, 'kind')?.endsWith('List') ? itemsOf(root, 'items').flatMap(withoutLists) : [root];
+}
+
+function configInScript(script: Source, offset: number): PatcherError {
+  return new PatcherError(
+    'template',
+    'a script writes this kubeadm config, which names no FlexVolume directory',
+    'Mend it by hand, or move it into a file of its own and patch that.',
+    locate(script, offset),
+  );
 }

@@ -25,7 +25,7 @@ export interface InputContext {
 /** A template is listed among the problems. Any other fault in a relevant document throws. */
 export function readInput(input: Source, context: InputContext, leftOut?: ReadonlySet<number>): Snapshot {
   const { host, wanted } = context;
-  const { files, templates: problems } = readDocuments(input, context.relevance, leftOut);
+  const { files, problems } = readDocuments(input, context.relevance, leftOut);
   const unlessTemplate = <T>(read: () => T | undefined): T[] => {
     const result = attempt(read);
     if (!(result instanceof PatcherError)) return result === undefined ? [] : [result];
@@ -36,10 +36,13 @@ export function readInput(input: Source, context: InputContext, leftOut?: Readon
 
   const roots = files.flat();
 
-  const pods = roots
-    .filter(isPod)
-    .flatMap((root) => unlessTemplate(() => readPod(root)))
-    .filter((pod) => pod.isControlPlane);
+  // A control plane's pod is never mended as an add-on would be, least of all one that is a template.
+  const addOns = new Set(roots);
+  const pods = roots.filter(isPod).flatMap((root) => {
+    const [pod] = unlessTemplate(() => readPod(root));
+    if (pod?.isControlPlane !== false) addOns.delete(root);
+    return pod?.isControlPlane ? [pod] : [];
+  });
   const fallbackVersion = pods.find((pod) => pod.version)?.version;
   const configContext = { host, version: context.version, fallbackVersion };
   const configs = [
@@ -48,16 +51,13 @@ export function readInput(input: Source, context: InputContext, leftOut?: Readon
     ),
     ...roots.flatMap((root) => unlessTemplate(() => readClusterApiConfig(root, configContext))),
   ];
-  const staticPods = new Set(pods.map(({ field }) => field));
   return {
     host,
     wanted,
     version: context.version ?? configs.find((config) => config.version)?.version ?? fallbackVersion,
     pods,
     configs,
-    workloads: roots
-      .filter((root) => !staticPods.has(root))
-      .flatMap((root) => readWorkload(root, false) ?? []),
+    workloads: [...addOns].flatMap((root) => readWorkload(root, false) ?? []),
     cniLoaders: () => [
       ...roots.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
       ...roots.filter(isCrioConfig).map((root) => crioLoader([root], root)),

@@ -27,13 +27,16 @@ export interface Relevance {
   concerns(text: string): boolean;
   /** It may hold such a text in encoded form. */
   mayHide(text: string): boolean;
+  /** Where a script holds a kubeadm config that needs a FlexVolume directory and names none; or -1. */
+  unmendedConfigAt(script: string): number;
 }
 
 export function relevanceFor(host: Host, wanted: Wanted): Relevance {
   const mayMove = (path: string, requested: string | undefined): boolean =>
     requested !== undefined || probe(host, path).reason !== undefined;
+  const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir);
   const addOnPaths = [
-    ...(mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir) ? ['kubelet-plugins'] : []),
+    ...(flexVolumesMove ? ['kubelet-plugins'] : []),
     ...(mayMove(DEFAULT_CNI_BIN_DIR, wanted.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
     ...(mayMove(DEFAULT_CNI_CONF_DIR, wanted.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
   ];
@@ -44,6 +47,8 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
       text.includes('FLEXVOLUME_DIR_PATH') ||
       addOnPaths.some((path) => text.includes(path)),
     mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
+    unmendedConfigAt: (script) =>
+      flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
   };
 }
 

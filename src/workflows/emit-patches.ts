@@ -1,7 +1,9 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentAt } from '../change/file-changes';
 import { PatcherError } from '../errors';
 import { makeDirectory, writeAtomically, writing } from '../host/atomic-write';
+import { PATCH_SUFFIX } from '../model/emitted-patches';
 import type { Report } from './report';
 
 const HEADER = '# Written by kubeadm-patcher.\n';
@@ -32,13 +34,17 @@ export function emitPatches(directory: string, patches: readonly [string, string
     makeDirectory(directory);
     for (const { target, text } of writes) writeAtomically(target, text, { mode: 0o644 });
   });
-  const note =
-    files.size > 0
-      ? `kubeadm does not remember patches: give it ${directory} at every init, join and upgrade (\`--patches\`, or \`patches.directory\` with a config), or run \`kubeadm-patcher repair\` once the cluster is up.`
-      : 'No patch is needed.';
+  const stale = readdirSync(directory).filter((name) => name.endsWith(PATCH_SUFFIX) && !files.has(name));
+  const notes = [
+    files.size > 0 &&
+      `kubeadm does not remember patches: give it ${directory} at every init, join and upgrade (\`--patches\`, or \`patches.directory\` with a config), or run \`kubeadm-patcher repair\` once the cluster is up.`,
+    files.size === 0 && report.findings.length === 0 && 'No patch is needed.',
+    // The input may be right only because of them, so they are not removed.
+    stale.length > 0 && `Left from an earlier run, and still applied by kubeadm: ${stale.join(', ')}.`,
+  ].filter((note) => note !== false);
   return {
     ...report,
     changes: writes.map(({ target }) => ({ kind: 'create', target })),
-    notes: [...report.notes, note],
+    notes: [...report.notes, ...notes],
   };
 }

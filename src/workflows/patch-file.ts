@@ -6,7 +6,7 @@ import { documentRanges, lineNumber, parseDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { applySplices } from '../formats/text';
 import { formatOf } from '../model/embedded';
-import { patchesBetween } from '../model/emitted-patches';
+import { isReachedByPatches, patchesBetween } from '../model/emitted-patches';
 import { readInput } from '../model/input-snapshot';
 import type { InputContext } from '../model/input-snapshot';
 import { isStaticPodText } from '../model/relevance';
@@ -71,12 +71,22 @@ function patchTogether(source: Source, job: PatchJob, leftOut?: ReadonlySet<numb
     job.rules,
     'edits',
   );
-  const { plan, before, after, mended } = mending;
+  const { plan, before, after } = mending;
+  const unreached = mending.mended.filter(
+    (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
+  );
+  const mended =
+    unreached.length > 0 ? mending.mended.filter((finding) => !unreached.includes(finding)) : mending.mended;
+  const remedy = 'No kubeadm patch can mend this. Patch the file itself, without --emit-patches.';
+  const left = [
+    ...leftOver(mending, false),
+    ...unreached.map((finding) => ({ ...finding, severity: 'unknown', remedy }) as const),
+  ];
   return {
     ...untouched(source),
     after: plannedText(plan, home) ?? source.text,
     mended: mended.map((finding) => reported(finding, job.mender)),
-    findings: leftOver(mending, false).map((finding) => reported(finding)),
+    findings: left.map((finding) => reported(finding)),
     changes: reportedChanges(plan.changes.values()),
     patches: job.emitsPatches ? patchesBetween(before, after) : [],
     version: after.version,

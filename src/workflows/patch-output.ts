@@ -1,4 +1,5 @@
 // Patched files as the text that `patch` prints.
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { PatcherError } from '../errors';
 import { unifiedDiff } from '../formats/diff';
@@ -6,7 +7,8 @@ import type { PatchedFile } from './patch-file';
 
 /** As `git apply` takes it, in the current directory. */
 export function diffOf({ name, before, after }: PatchedFile): string {
-  const local = relative('.', name);
+  // git patches no file through a link.
+  const local = relative('.', existsSync(name) && statSync(name).isFile() ? realpathSync(name) : name);
   const path = local.startsWith('../') && isAbsolute(name) ? name.slice(1) : local;
   return unifiedDiff({ name: `a/${path}`, text: before }, { name: `b/${path}`, text: after }, 'none');
 }
