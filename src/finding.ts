@@ -53,7 +53,7 @@ export interface Fault {
 }
 
 export interface Finding extends Fault {
-  /** A rule's name; or `input`, `cluster`, `kubeadm` or `journal` for what stood in the rules' way. */
+  /** A rule's name; or `input`, `cluster`, `kubeadm`, `health` or `journal` for what stood in the rules' way. */
   rule: string;
 }
 

@@ -14,6 +14,9 @@ import { stepsFor } from './steps';
 import { beginTreeCopy, copyTree } from './tree-copy';
 import { planStoredUndo, planUndo } from './undo';
 
+// After these, a ConfigMap counts as one that cannot be written, so that it does not hold up the local fix.
+const MOST_CONFLICTS = 5;
+
 /** Changes that are made together, and the proof that they did no harm. */
 export interface Stage {
   changes: Change[];
@@ -43,6 +46,7 @@ export class Transaction {
   private readonly host: Host;
   private readonly entry: OpenEntry;
   private api: Api | undefined;
+  private conflicts = 0;
   private failing: { subject: string; baseline: Baseline } | undefined;
 
   constructor(private readonly circumstances: Circumstances) {
@@ -133,7 +137,7 @@ export class Transaction {
         await writeStored(this.api, { ...change.home, text: change.after });
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        if (error.status === 409) throw changedMeanwhile(change.name);
+        if (error.status === 409 && ++this.conflicts <= MOST_CONFLICTS) throw changedMeanwhile(change.name);
         // Without a refusal, the write may have been made after all, and the journal must know of it.
         if (error.status !== undefined && error.status < 500) this.entry.forget(steps);
         this.unstored.set(change, error);

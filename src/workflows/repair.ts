@@ -6,7 +6,7 @@ import { diagnose } from './preflight';
 import { patienceOf, planRepair, repairOnce } from './repair-once';
 import type { Errand, RepairOptions } from './repair-once';
 import type { Report, ReportedFinding } from './report';
-import { combine, diffOf, reportedChanges, withFindings } from './reporting';
+import { combine, diffOf, reportedChanges, restartsOf, withFindings } from './reporting';
 import { runningKubeadm } from './running-kubeadm';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {
@@ -29,13 +29,10 @@ export async function repair(options: RepairOptions = {}): Promise<Report> {
 async function dryRun(options: RepairOptions): Promise<Report> {
   const inspection = await inspect(options);
   const { plan, refusals } = planRepair(inspection, options, 'all');
-  const units = new Set(options.restart ? plan.restarts.map(({ unit }) => unit) : []);
+  const units = options.restart ? plan.restarts.map(({ unit }) => unit) : [];
   return {
     ...(await diagnose(inspection, options)),
-    changes: [
-      ...reportedChanges(plan.changes.values()),
-      ...[...units].map((target) => ({ kind: 'restart', target }) as const),
-    ],
+    changes: [...reportedChanges(plan.changes.values()), ...restartsOf(units)],
     diff: diffOf(plan.changes.values()),
     notes: [
       ...new Set(

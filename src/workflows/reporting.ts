@@ -77,6 +77,10 @@ export function reportedChanges(changes: Iterable<Change>): ReportedChange[] {
   });
 }
 
+export function restartsOf(units: readonly string[]): ReportedChange[] {
+  return [...new Set(units)].map((target) => ({ kind: 'restart', target }));
+}
+
 /** For reading, not for applying: credentials are masked. */
 export function diffOf(changes: Iterable<Change>): string {
   return [...changes]

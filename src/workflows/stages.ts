@@ -13,7 +13,8 @@ import { isKubeletRunning, podCheck, serviceCheck, whyNotRestart } from './healt
 import type { Mending } from './mend';
 
 export interface Conduct {
-  restarts: boolean;
+  /** `own`: only for what this run mends. `all`: also for what an earlier one left waiting. */
+  restarts: 'none' | 'own' | 'all';
   waits: boolean;
 }
 
@@ -32,7 +33,8 @@ export function schedule(mending: Mending, { restarts, waits }: Conduct): Schedu
   const needed = isLive ? neededRestarts(mending) : [];
   const obstacles = new Map<string, string>();
   // The runtime first: the kubelet needs it to come up.
-  const units = [...new Set(restarts ? needed.map(({ unit }) => unit) : [])]
+  const due = { none: [], own: isLive ? plan.restarts : [], all: needed }[restarts];
+  const units = [...new Set(due.map(({ unit }) => unit))]
     .sort((a, b) => Number(a === KUBELET_UNIT) - Number(b === KUBELET_UNIT))
     .filter((unit) => {
       const obstacle = whyNotRestart(unit, kubelet);
@@ -88,15 +90,15 @@ function isCopyOf({ copies }: StaticPod, change: Change): boolean {
 }
 
 function neededRestarts({ mended }: Mending): AwaitedRestart[] {
-  const fresh = mended.flatMap(({ rule, severity, message, ...fault }) =>
-    actionsOf({ severity, message, ...fault })
+  const fresh = mended.flatMap((finding) =>
+    actionsOf(finding)
       .filter((action) => action.kind === 'restart')
       .map(({ unit, expect }) => ({
         unit,
         invocation: invocationOf(unit) ?? '',
-        rule,
-        severity,
-        message,
+        rule: finding.rule,
+        severity: finding.severity,
+        message: finding.message,
         ...(expect && { expect }),
       })),
   );
