@@ -27,6 +27,8 @@ export interface Volume {
   isReadOnly: boolean;
   /** The hostPath's `type`. Empty if it has none. */
   type: string;
+  /** The part of the hostPath that is mounted, if not all of it. */
+  subPath?: string | undefined;
 }
 
 export interface HostMount extends Volume {
@@ -34,6 +36,8 @@ export interface HostMount extends Volume {
   field: Field;
   /** kubeadm adds it by itself. */
   isBuiltIn?: boolean;
+  /** A flag of the container names something inside it. */
+  holdsNamedFile?: boolean;
 }
 
 export interface Component {
@@ -56,7 +60,9 @@ export function mountHolding<M extends Volume>(mounts: readonly M[], path: strin
 
 /** Where a path inside a mount lies on the host. */
 export function hostPathOf(mount: Volume, path: string): string {
-  return cleanPath(posix.join(mount.hostPath, path.slice(cleanPath(mount.mountPath).length)));
+  return cleanPath(
+    posix.join(mount.hostPath, mount.subPath ?? '', path.slice(cleanPath(mount.mountPath).length)),
+  );
 }
 
 /** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */

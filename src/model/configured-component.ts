@@ -44,6 +44,7 @@ function configuredComponent(
   const { host, releases, caveats } = circumstances;
   const args = child(cluster.field, ...componentPath(cluster, key, 'Args'));
   const list = child(cluster.field, ...componentPath(cluster, key, 'Volumes'));
+  if (!Array.isArray(list.value ?? [])) throw isNotList(list);
   const flags = extraArgs(args, cluster.api, caveats);
   const entries = new Map(itemsOf(list).map((entry) => [extraVolumeOf(entry, cluster), entry]));
   const builtIn = [
@@ -134,4 +135,9 @@ function hasNoExtraVolumes(field: Field): PatcherError {
     remedy,
     locationOf(field),
   );
+}
+
+function isNotList(field: Field): PatcherError {
+  const message = `kubeadm rejects this: ${String(field.path.at(-1))} is a list`;
+  return new PatcherError('syntax', message, 'Start each volume with a dash.', locationOf(field));
 }

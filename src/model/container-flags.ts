@@ -36,7 +36,7 @@ export function isProgram({ value }: Setting, name: string): boolean {
 
 export function containerFlags(container: Field, { words, script }: CommandLine, program: number): Flags {
   const all: Flags['all'] = (name) =>
-    usesOf(words, name).map(({ value, last }) => ({ value, field: last.field }));
+    usesOf(words, name).map(({ value, last }) => ({ value: expanded(container, value), field: last.field }));
   if (script) {
     const edit = (update: (line: string) => string): Action[] =>
       isOneCommand(script.value) ? [updateText(script.field, update)] : refuse(uncertainScript(script));
@@ -57,6 +57,14 @@ export function containerFlags(container: Field, { words, script }: CommandLine,
     remove: (name) =>
       usesOf(words, name).flatMap(({ first, last }) => [remove(first.field), remove(last.field)]),
   };
+}
+
+/** The kubelet replaces `$(NAME)` with the container's variable, and leaves a name that it does not know. */
+function expanded(container: Field, value: string): string {
+  return value.replace(/\$\(([\w.-]+)\)/g, (reference, name: string) => {
+    const variable = itemsOf(container, 'env').findLast((each) => textOf(each, 'name') === name);
+    return (variable && textOf(variable, 'value')) ?? reference;
+  });
 }
 
 /** Among the program's own flags: in order if they are sorted, as kubeadm writes them. */

@@ -1,4 +1,5 @@
 // How a controller manager reaches its FlexVolume drivers.
+import { isCaDirectory } from './ca-directories';
 import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from './component';
 import type { Component, HostMount, Volume } from './component';
 import { cleanPath } from './host-view';
@@ -47,11 +48,12 @@ function readUse(component: Component): FlexVolumeUse {
   const containerPath = cleanPath(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR);
   const serving = mountHolding(component.mounts, containerPath);
 
-  const isFlexPath = (path: string): boolean =>
-    cleanPath(path) === containerPath || USUAL_PATH.test(cleanPath(path));
-  const byPath = component.mounts.filter(
-    ({ hostPath, mountPath }) => isFlexPath(hostPath) || isFlexPath(mountPath),
-  );
+  const byPath = component.mounts.filter(({ hostPath, mountPath, holdsNamedFile }) => {
+    const paths = [hostPath, mountPath].map(cleanPath);
+    // The flag may name a directory that is mounted for another purpose, and that has to stay.
+    const hasOtherUse = holdsNamedFile === true || isCaDirectory(mountPath);
+    return paths.some((path) => USUAL_PATH.test(path) || (path === containerPath && !hasOtherUse));
+  });
   const found =
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);
   const volumes = found.toSorted((a, b) => Number(b === serving) - Number(a === serving));

@@ -56,7 +56,7 @@ function componentOf(pod: Field, container: Field): Component {
   for (const mount of itemsOf(container, 'volumeMounts')) {
     const volume = byName.get(textOf(mount, 'name'));
     if (volume && valueAt(volume.value, ['hostPath']))
-      entries.set(hostMountOf(volume, mount), { volume, mount });
+      entries.set(hostMountOf(volume, mount, line), { volume, mount });
   }
   if (CONTROL_PLANE.includes(name)) {
     // In a script, `${NAME}` is the shell's own.
@@ -100,11 +100,15 @@ interface Entries {
   mount: Field;
 }
 
-function hostMountOf(volume: Field, mount: Field): HostMount {
+function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostMount {
+  const mountPath = textOf(mount, 'mountPath') ?? '';
+  const inside = `=${mountPath.replace(/\/?$/, '/')}`;
   return {
     name: textOf(volume, 'name') ?? '',
     hostPath: textOf(volume, 'hostPath', 'path') ?? '',
-    mountPath: textOf(mount, 'mountPath') ?? '',
+    mountPath,
+    subPath: textOf(mount, 'subPath'),
+    holdsNamedFile: words.some(({ value }) => value.includes(inside) && !value.endsWith(inside)),
     isReadOnly: valueAt(mount.value, ['readOnly']) === true,
     type: textOf(volume, 'hostPath', 'type') ?? '',
     field: child(volume, 'hostPath', 'path'),

@@ -12,6 +12,9 @@ import type { Setting } from './setting';
 import { valuesOf } from './unit';
 import type { Directive, Unit } from './unit';
 
+// ExecStart= may put a prefix such as `-` before the program.
+const SHELL = /(^|[/@:+!-])(ba|da|a)?sh$/;
+
 /** A text that holds words of the command line: ExecStart= itself, or a variable. */
 export interface Carrier extends Setting {
   dialect: Dialect;
@@ -54,7 +57,7 @@ export function readService(host: Host, unit: Unit): Service | undefined {
     update: (change) => updateText(directive.field, change),
   };
   const words = splitWords(directive.value, 'unit').map(({ value }) => value.replaceAll('%%', '%'));
-  if (/(^|\/)(ba|da)?sh$/.test(words[0] ?? '') && /^-\w*c/.test(words[1] ?? '')) {
+  if (words.some((word, index) => SHELL.test(word) && /^-\w*c/.test(words[index + 1] ?? ''))) {
     const message = `${unit.name} is started through a shell, so its flags cannot be worked out`;
     throw new PatcherError('unsupported', message, 'Check them by hand.', locationOf(directive.field));
   }

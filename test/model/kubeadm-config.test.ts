@@ -220,6 +220,12 @@ describe('before kubeadm has run', () => {
         code: 'syntax',
         line: 5,
       },
+      {
+        name: 'extraVolumes as a map',
+        text: cluster('v1beta3', undefined, 'apiServer: {extraVolumes: {name: a}}'),
+        code: 'syntax',
+        line: 3,
+      },
       { name: 'a kind given twice', text: at('/a', documents(field, field)), code: 'syntax', line: 6 },
       { name: 'a template', text: cluster('v1beta3', '${VERSION}'), code: 'template', line: 3 },
       { name: 'broken YAML', text: cluster('v1beta3', 'a: b'), code: 'syntax', line: 3 },

@@ -137,16 +137,16 @@ testRule('flex-volume-dir', {
       findings: [error('kube-controller-manager cannot start: its volume flexvolume-dir cannot be created')],
       output: { '/srv/pods/kcm.yaml': manifestAt(OPT_DIR) },
     })),
-    {
-      name: 'a kubelet that a shell starts',
-      files: { [OWN]: service('ExecStart=', "ExecStart=/bin/sh -c 'kubelet $(cat /flags)'") },
+    ...['/bin/sh -c', '-sh -ec', '/usr/bin/env bash -c'].map((shell) => ({
+      name: `a kubelet that is started by ${shell}`,
+      files: { [OWN]: service('ExecStart=', `ExecStart=${shell} 'kubelet $(cat /flags)'`) },
       findings: [
         unknown('kubelet.service is started through a shell, so its flags cannot be worked out', {
           rule: 'input',
           at: `${OWN}:3`,
         }),
       ],
-    },
+    })),
     {
       name: 'a --config of another kind',
       files: { [KUBELET_CONFIG]: 'volumePluginDir: /srv/flex\n' },

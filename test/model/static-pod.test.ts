@@ -49,6 +49,20 @@ testRule('flex-volume-dir', {
   base: HEALTHY,
   valid: [
     {
+      name: "a flag that names one of the container's variables",
+      files: {
+        [MANIFEST]: pod(OPT_DIR, `command: [${KCM}, ${FLAG}=$(FLEX)]`, 'env: [{name: FLEX, value: @}]'),
+      },
+    },
+    {
+      name: 'a directory that is mounted through a subPath',
+      files: {
+        [MANIFEST]: pod(OPT_DIR, plain)
+          .replace('mountPath', 'subPath: exec, $&')
+          .replace('/exec, type', ', type'),
+      },
+    },
+    {
       name: 'a broken flag that a later one overrides',
       files: { [MANIFEST]: pod(OPT_DIR, `command: [${KCM}, ${FLAG}=/usr/a, ${FLAG}=@/]`) },
     },

@@ -184,6 +184,13 @@ testRule('flex-volume-dir', {
       ],
       output: { ...nodeAt('/srv/flex'), '/srv/flex/acme~disk/disk': program('driver') },
     },
+    ...['/etc/kubernetes/pki', '/etc/ssl/certs'].map((path) => ({
+      name: `an unwanted flag that names ${path}, and keeps that volume`,
+      files: { ...HEALTHY, [MANIFEST]: withPaths(path, OPT_DIR, OPT_DIR) },
+      options: { flexVolumeDir: OPT_DIR },
+      findings: [warning(`kube-controller-manager does not use ${OPT_DIR}`)],
+      output: HEALTHY,
+    })),
     {
       name: 'a blank read-only host, with the lines to put in the config',
       files: BLANK,
