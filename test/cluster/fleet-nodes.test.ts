@@ -79,6 +79,12 @@ test("a worker is judged against the cluster's stored configuration, and is not 
 
   await eventually(async () => expect(findingsOn(await status(), writable)).toEqual(findings));
   expect(await journalOf(writable)).toBe('');
+
+  const seenByAgent = '/proc/$(pgrep -xo kubeadm-patcher)/root/host';
+  for (const directory of ['/', '/etc', '/opt', '/run', '/usr', '/var/lib']) {
+    const { stderr } = await writable.sh(`touch ${seenByAgent}${directory}/written`);
+    expect(stderr).toContain('Read-only file system');
+  }
 });
 
 test('a failure on the first node leaves the second untouched', async () => {
@@ -106,19 +112,17 @@ test('a failure on the first node leaves the second untouched', async () => {
 test('once cleared, both are mended in turn, though the pod of the first is killed in its transaction', async () => {
   const { remedy = '' } = (await status()).findings[0] ?? {};
   const clear = /`(kubectl .*)`/.exec(remedy)?.[1] ?? 'false';
-  const watches = [readOnly, writable].map((node) => ({
-    node,
-    job: node.start(`until grep -qs '"started"' ${STATE}/journal/*; do sleep 0.05; done`),
-  }));
+  const killInTransaction = `
+    containers=$(ctr containers list --quiet 'labels."io.kubernetes.container.name"==agent')
+    echo watching
+    until grep -qs '"started"' ${STATE}/journal/*; do sleep 0.05; done
+    for id in $containers; do ctr tasks kill --all --signal KILL $id || true; done`;
+  const watches = [readOnly, writable].map((node) => ({ node, job: node.start(killInTransaction) }));
+  await eventually(() => watches.every(({ job }) => job.stdout.includes('watching')));
   await readOnly.must(clear);
   const first = await Promise.race(watches.map(({ node, job }) => job.result.then(() => node)));
+  for (const { job } of watches) job.abandon();
   const second = first === readOnly ? writable : readOnly;
-  const containers = await first.must(
-    'ctr containers list --quiet \'labels."io.kubernetes.container.name"==agent\'',
-  );
-  await first.sh(
-    `for id in ${containers.replaceAll('\n', ' ')}; do ctr tasks kill --all --signal KILL $id || true; done`,
-  );
   expect(await journalOf(first)).toContain('"started"');
 
   await eventually(async () => expect(await journalOf(second)).toContain('"applied"'), { timeout: 120 });
@@ -126,7 +130,7 @@ test('once cleared, both are mended in turn, though the pod of the first is kill
   expect(JSON.parse(await journalOf(first))).toMatchObject({ state: 'applied' });
   expect(Date.parse(JSON.parse(await journalOf(second)).time)).toBeGreaterThan(firstEnded);
   expect([await isPinned(first), await isPinned(second)]).toEqual([true, true]);
-  await eventually(async () => expect(await status()).toMatchObject({ status: 'healthy', notes: [] }));
+  await eventually(async () => expect(await status()).toMatchObject({ exitCode: 0, notes: [] }));
 });
 
 test('deleting the manifest leaves nothing in the cluster, and the host can still roll back', async () => {

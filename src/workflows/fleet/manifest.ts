@@ -7,6 +7,9 @@ import { selectedRules } from '../options';
 import type { RuleOptions } from '../options';
 
 const HOST_ROOT = '/host';
+// `readOnly` spares the filesystems beneath a volume, unless the runtime has `recursiveReadOnly`. So those that are
+// often separate get volumes of their own.
+const HOST_VOLUMES = { host: '', etc: '/etc', run: '/run', usr: '/usr', var: '/var' };
 const LABELS = { 'app.kubernetes.io/name': AGENT };
 // Long enough for a transaction that has begun to prove its change, or to undo it.
 const SECONDS_TO_FINISH = 30 * 60;
@@ -103,7 +106,10 @@ function podSpec(options: ManifestOptions): JsonObject {
     ...(options.repair && { hostPID: true, terminationGracePeriodSeconds: SECONDS_TO_FINISH }),
     containers: [container(options)],
     volumes: [
-      { name: 'host', hostPath: { path: '/', type: 'Directory' } },
+      ...Object.entries(HOST_VOLUMES).map(([name, path]) => ({
+        name,
+        hostPath: { path: path || '/', type: 'Directory' },
+      })),
       { name: 'tmp', emptyDir: { medium: 'Memory', sizeLimit: '1Mi' } },
     ],
   };
@@ -128,15 +134,19 @@ function container(options: ManifestOptions): JsonObject {
       valueFrom: { fieldRef: { fieldPath } },
     })),
     // A transaction must not be killed for its memory.
-    resources: { requests: { cpu: '10m', memory: '64Mi' }, ...(!repair && { limits: { memory: '256Mi' } }) },
+    resources: { requests: { cpu: '10m', memory: '96Mi' }, ...(!repair && { limits: { memory: '256Mi' } }) },
     securityContext: {
       runAsUser: 0,
       readOnlyRootFilesystem: true,
       ...(repair ? { privileged: true } : reader),
     },
     volumeMounts: [
-      // `readOnly` alone leaves a separate /etc or /var writable.
-      { name: 'host', mountPath: HOST_ROOT, readOnly: true, recursiveReadOnly: 'IfPossible' },
+      ...Object.entries(HOST_VOLUMES).map(([name, path]) => ({
+        name,
+        mountPath: HOST_ROOT + path,
+        readOnly: true,
+        recursiveReadOnly: 'IfPossible',
+      })),
       { name: 'tmp', mountPath: '/tmp' },
     ],
   };

@@ -1,0 +1,175 @@
+import { createColors } from 'picocolors';
+import { renderFleet } from '../../src/cli/render-fleet';
+import type { Publication } from '../../src/cluster/results';
+import { summarize, type Observations } from '../../src/workflows/fleet/summary';
+
+const NOW = Date.parse('2026-01-01T12:00:00Z');
+const MINUTE = 60_000;
+
+const finding = (severity: string, more = {}) => ({
+  rule: 'host-path',
+  severity,
+  message: `something is ${severity}`,
+  remedy: 'Mend it.',
+  location: null,
+  ...more,
+});
+
+const saying = (result: object, more: Partial<Publication> = {}) => ({
+  time: NOW - MINUTE,
+  lifetime: 4 * MINUTE,
+  text: JSON.stringify({ version: 1, findings: [], settings: {}, notChecked: [], ...result }),
+  ...more,
+});
+
+function reportOn(nodes: Record<string, Omit<Publication, 'node'> | null>, more: Partial<Observations> = {}) {
+  const published = Object.entries(nodes).flatMap(([node, each]) => (each ? [{ node, ...each }] : []));
+  return summarize({
+    names: Object.keys(nodes),
+    publications: new Map(published.map((each) => [each.node, each])),
+    rollout: { isObserved: true, wantedPods: 1, scheduledPods: 1 },
+    lease: undefined,
+    now: NOW,
+    ...more,
+  });
+}
+
+const textOf = (report: ReturnType<typeof summarize>) => renderFleet(report, createColors(false));
+
+test('nodes are grouped by finding, the worst first, and their differences are shown', () => {
+  const at = (line: number) => finding('error', { location: { file: '/etc/pod.yaml', line } });
+  const report = reportOn({
+    a: saying({
+      findings: [finding('warning'), at(3)],
+      settings: { kubeadm: 'v1.33.1', distribution: 'Flatcar' },
+    }),
+    b: saying({ findings: [at(4)], settings: { kubeadm: 'v1.34.3', distribution: 'Flatcar' } }),
+    c: saying({ settings: { kubeadm: 'v1.34.3' } }),
+    d: null,
+  });
+
+  expect(textOf(report)).toBe(`[ERROR host-path] something is error
+  /etc/pod.yaml:3
+  Mend it.
+  On 2 of 4 nodes: a, b
+
+[UNKNOWN fleet] no result has been published
+  See what keeps the pods: \`kubectl --namespace kubeadm-patcher get pods -o wide\`.
+  On 1 of 4 nodes: d
+
+[WARNING host-path] something is warning
+  Mend it.
+  On 1 of 4 nodes: a
+
+The nodes differ in kubeadm:
+  v1.34.3  2 nodes  b, c
+  v1.33.1  1 node   a
+
+Broken. 4 nodes: 2 error, 1 unknown, 1 healthy.
+`);
+});
+
+test.each([
+  [['warning'], 0],
+  [['warning', 'unknown'], 4],
+  [['unknown', 'at-risk'], 3],
+  [['at-risk', 'error', 'unknown'], 1],
+])('nodes that are %j exit with %i', (severities, exitCode) => {
+  const nodes = Object.fromEntries(severities.map((each) => [each, saying({ findings: [finding(each)] })]));
+
+  expect(reportOn(nodes).exitCode).toBe(exitCode);
+});
+
+test.each([
+  ['is silent', null, 'no result'],
+  ['is stale', saying({}, { time: NOW - 5 * MINUTE }), 'stale'],
+  ['has a clock far ahead', saying({}, { time: NOW + 60 * MINUTE }), 'stale'],
+  ['gives no time', saying({}, { time: NaN }), 'stale'],
+  ['is not JSON', saying({}, { text: '{"version":1,' }), 'cannot be understood'],
+  ['has no findings at all', saying({ findings: null }), 'cannot be understood'],
+  ['makes up a severity', saying({ findings: [finding('fine')] }), 'cannot be understood'],
+  [
+    'hides a code in a rule',
+    saying({ findings: [finding('warning', { rule: '\u001b[2J' })] }),
+    'cannot be understood',
+  ],
+  ['says too much', saying({ notChecked: ['x'.repeat(20_000)] }), 'cannot be understood'],
+  ['runs a newer release', saying({ version: 2 }), 'newer release'],
+])('a node that %s is unknown, by name', (_, publication, message) => {
+  expect(reportOn({ good: saying({}), odd: publication })).toMatchObject({
+    exitCode: 4,
+    findings: [{ severity: 'unknown', message: expect.stringContaining(message), nodes: ['odd'] }],
+    nodes: [{ status: 'healthy' }, { status: 'unknown' }],
+  });
+});
+
+test('every unknown node is named, however many there are', () => {
+  const names = Array.from({ length: 200 }, (_, index) => `node-${index}`);
+  const text = textOf(reportOn(Object.fromEntries(names.map((name) => [name, null]))));
+
+  expect(text.match(/node-\d+/g)).toEqual(names);
+});
+
+test('the result of a node that is not selected is ignored', () => {
+  const nodes = { a: saying({}), b: saying({ findings: [finding('error')] }) };
+
+  expect(reportOn(nodes, { names: ['a'] })).toMatchObject({ status: 'healthy', findings: [] });
+});
+
+test("a node's text can neither control the terminal nor pass for a line of the report", () => {
+  const text = '\u001b]0;title\u0007\u009b2J\u202e\r\nHealthy.';
+  const location = { file: text, excerpt: text };
+  const odd = saying({
+    findings: [finding('error', { message: text, detail: text, remedy: text, location })],
+    settings: { [text]: text },
+    notChecked: [text],
+  });
+  const lease = {
+    node: text,
+    run: '',
+    renewed: NOW,
+    resourceVersion: '1',
+    failure: { node: text, reason: text },
+  };
+  const shown = textOf(reportOn({ odd, other: saying({ settings: { [text]: 'plain' } }) }, { lease }));
+
+  expect(shown).toContain('\\u001b]0;title\\u0007\\u009b2J\\u202e');
+  expect(shown).toMatch(/^[ -~\n]*$/);
+  expect(shown).not.toMatch(/^Healthy/m);
+});
+
+test.each([
+  ['is not installed', undefined, 'not installed'],
+  [
+    'has never been seen by a controller',
+    { isObserved: false, wantedPods: 0, scheduledPods: 0 },
+    'no pod was ever',
+  ],
+  ['has changed unseen', { isObserved: false, wantedPods: 1, scheduledPods: 1 }, 'an earlier manifest'],
+  ['has its pods refused', { isObserved: true, wantedPods: 1, scheduledPods: 0 }, 'no pod has been created'],
+])('a DaemonSet that %s is reported, even with fresh results', (_, rollout, message) => {
+  expect(reportOn({ a: saying({}) }, { rollout })).toMatchObject({
+    exitCode: 4,
+    findings: [{ message: expect.stringContaining(message) }],
+  });
+});
+
+test('a repair in progress is a note, and a failed one is an error that says how to clear it', () => {
+  const lease = { node: 'a', run: '1', renewed: NOW - 5_000, resourceVersion: '1', failure: undefined };
+  const failed = { ...lease, failure: { node: 'a', reason: 'the disk is full' } };
+
+  expect(reportOn({ a: saying({}) }, { lease })).toMatchObject({
+    exitCode: 0,
+    notes: ['a is being mended.'],
+  });
+  expect(reportOn({ a: saying({}) }, { lease: failed })).toMatchObject({
+    exitCode: 1,
+    findings: [
+      {
+        detail: 'the disk is full',
+        remedy: expect.stringContaining('`kubectl --namespace kubeadm-patcher delete lease repair`'),
+        nodes: ['a'],
+      },
+    ],
+  });
+});
