@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
 import { secretsIn } from './secrets';
-import { applySplices } from './text';
+import { applySplices, countLineBreaks } from './text';
 
 export interface Side {
   name: string;
@@ -20,8 +20,17 @@ function header(name: string): string {
   return name.includes(' ') ? `${name}\t` : name;
 }
 
-export function unifiedDiff(before: Side, after: Side, concealment: Concealment): string {
-  const shown = ({ text }: Side): string =>
+/** An offset in the old text and one in the new, with three unchanged lines on either side. */
+export type Cut = [before: number, after: number];
+
+/** Comparing costs the square of the changes, so a long text is compared piece by piece, between `cuts`. */
+export function unifiedDiff(
+  before: Side,
+  after: Side,
+  concealment: Concealment,
+  cuts: readonly Cut[] = [],
+): string {
+  const shown = (text: string): string =>
     concealment === 'none'
       ? text
       : applySplices(
@@ -29,12 +38,25 @@ export function unifiedDiff(before: Side, after: Side, concealment: Concealment)
           secretsIn(text).map((range) => ({ ...range, text: '***' })),
         );
   const context = concealment === 'context' ? 0 : 3;
-  const { hunks } = structuredPatch('', '', shown(before), shown(after), '', '', { context });
   // An empty range is named by the line before it.
   const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
-  const lines = hunks.flatMap((hunk) => [
-    `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-    ...hunk.lines,
-  ]);
-  return [`--- ${header(before.name)}`, `+++ ${header(after.name)}`, ...lines, ''].join('\n');
+  const parts = [`--- ${header(before.name)}`, `+++ ${header(after.name)}`];
+  let [oldStart, newStart, oldAbove, newAbove] = [0, 0, 0, 0];
+  for (const [oldEnd, newEnd] of [...cuts, [before.text.length, after.text.length] as const]) {
+    const [old, fresh] = [
+      shown(before.text.slice(oldStart, oldEnd)),
+      shown(after.text.slice(newStart, newEnd)),
+    ];
+    for (const hunk of old === fresh ? [] : structuredPatch('', '', old, fresh, '', '', { context }).hunks) {
+      const [from, to] = [
+        range(oldAbove + hunk.oldStart, hunk.oldLines),
+        range(newAbove + hunk.newStart, hunk.newLines),
+      ];
+      parts.push(`@@ -${from} +${to} @@`, hunk.lines.join('\n'));
+    }
+    [oldStart, newStart] = [oldEnd, newEnd];
+    oldAbove += countLineBreaks(old);
+    newAbove += countLineBreaks(fresh);
+  }
+  return `${parts.join('\n')}\n`;
 }

@@ -11,8 +11,10 @@ export const limits = {
   /** In the documents that are parsed together. */
   fileValues: 2_000_000,
   /** What `patch` judges together, and so holds both as it was and as it will be. */
-  relevantValues: 500_000,
+  relevantValues: 200_000,
   relevantDocuments: 10_000,
+  /** In one stream, where `patch` judges them one by one. */
+  staticPods: 20_000,
   /** Of all the base64 and gzip in one file, once decoded. */
   decodedBytes: 256 * MiB,
   /** The kubelet stops at 10 MiB, and the API server at 3. */

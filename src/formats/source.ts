@@ -6,7 +6,7 @@ import { FormatError } from './format';
 import type { Format, Syntax } from './format';
 import { limits, mebibytes } from './limits';
 import { secretsIn } from './secrets';
-import { applySplices, lineEnd, lineStart, nextLineStart } from './text';
+import { applySplices, countLineBreaks, lineEnd, lineStart, nextLineStart } from './text';
 import type { Range } from './text';
 
 /** Where a text is kept. A host file is addressed inside the root; any other file by the caller's own path. */
@@ -126,12 +126,6 @@ export function lineNumber(source: Source, offset: number): number {
     (lines[stride] ?? 1) + countLineBreaks(source.text.slice(stride * STRIDE, end));
   while (lines.length * STRIDE <= offset) lines.push(lineAt(lines.length - 1, lines.length * STRIDE));
   return lineAt(Math.floor(offset / STRIDE), offset);
-}
-
-function countLineBreaks(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
 }
 
 const LONGEST_EXCERPT = 200;

@@ -14,7 +14,7 @@ const DEEPEST_EMBEDDING = 4;
 const ALLOWANCES = {
   values: [limits.relevantValues, `${limits.relevantValues} values`],
   documents: [limits.relevantDocuments, `${limits.relevantDocuments} documents`],
-  keptText: [limits.documentLength, `${mebibytes(limits.documentLength)} of encoded files`],
+  text: [limits.documentLength, `${mebibytes(limits.documentLength)} of text`],
   decodedBytes: [limits.decodedBytes, `${mebibytes(limits.decodedBytes)} of encoded files`],
 } as const;
 
@@ -30,13 +30,8 @@ interface Reading extends InputDocuments {
   spend(allowance: keyof typeof ALLOWANCES, amount: number): void;
 }
 
-/** `leftOut` holds the positions of documents that are judged elsewhere. */
-export function readDocuments(
-  input: Source,
-  relevance: Relevance,
-  leftOut?: ReadonlySet<number>,
-): InputDocuments {
-  const spent = { values: 0, documents: 0, keptText: 0, decodedBytes: 0 };
+export function readDocuments(input: Source, relevance: Relevance): InputDocuments {
+  const spent = { values: 0, documents: 0, text: 0, decodedBytes: 0 };
   const spend: Reading['spend'] = (allowance, amount) => {
     const [most, inWords] = ALLOWANCES[allowance];
     if ((spent[allowance] += amount) <= most) return;
@@ -44,11 +39,11 @@ export function readDocuments(
     throw new PatcherError('limit', message, 'Split it into several files.', { file: input.name });
   };
   const reading: Reading = { files: [], problems: [], relevance, spend };
-  visit(input, 0, reading, leftOut);
+  visit(input, 0, reading);
   return reading;
 }
 
-function visit(source: Source, depth: number, reading: Reading, leftOut?: ReadonlySet<number>): void {
+function visit(source: Source, depth: number, reading: Reading): void {
   const { relevance } = reading;
   if (isScript(source)) {
     const offset = relevance.unmendedConfigAt(source.text);
@@ -58,7 +53,6 @@ function visit(source: Source, depth: number, reading: Reading, leftOut?: Readon
   const roots: Field[] = [];
   const carried: Source[] = [];
   for (const [index, range] of documentRanges(source).entries()) {
-    if (leftOut?.has(index)) continue;
     const text = source.text.slice(range.start, range.end);
     const isConcerned = relevance.concerns(text);
     if (!isConcerned && !relevance.mayHide(text)) continue;
@@ -73,6 +67,7 @@ function visit(source: Source, depth: number, reading: Reading, leftOut?: Readon
     const inner = depth < DEEPEST_EMBEDDING ? items.flatMap((item) => relevantFilesIn(item, reading)) : [];
     if (!isConcerned && inner.length === 0) continue;
     reading.spend('documents', Math.max(1, items.length));
+    if (depth === 0) reading.spend('text', text.length);
     reading.spend('values', countValues(document.syntax.data));
     roots.push(...items);
     for (const each of inner) carried.push(each);
@@ -88,7 +83,7 @@ function relevantFilesIn(root: Field, reading: Reading): Source[] {
   };
   for (const file of embeddedSources(root, onDecoded)) {
     if (!reading.relevance.concerns(file.text) && !reading.relevance.mayHide(file.text)) continue;
-    if (file.isConfidential) reading.spend('keptText', file.text.length);
+    if (file.isConfidential) reading.spend('text', file.text.length);
     files.push(file);
   }
   return files;

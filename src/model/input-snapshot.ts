@@ -23,9 +23,9 @@ export interface InputContext {
 }
 
 /** A template is listed among the problems. Any other fault in a relevant document throws. */
-export function readInput(input: Source, context: InputContext, leftOut?: ReadonlySet<number>): Snapshot {
+export function readInput(input: Source, context: InputContext): Snapshot {
   const { host, wanted } = context;
-  const { files, problems } = readDocuments(input, context.relevance, leftOut);
+  const { files, problems } = readDocuments(input, context.relevance);
   const unlessTemplate = <T>(read: () => T | undefined): T[] => {
     const result = attempt(read);
     if (!(result instanceof PatcherError)) return result === undefined ? [] : [result];

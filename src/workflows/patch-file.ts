@@ -2,9 +2,12 @@
 import { plannedText } from '../change/plan';
 import { attempt, PatcherError } from '../errors';
 import type { Location } from '../errors';
+import { limits } from '../formats/limits';
 import { documentRanges, lineNumber, parseDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { applySplices } from '../formats/text';
+import type { Range } from '../formats/text';
+import { blanked, splicesFrom } from '../formats/yaml/blanked-stream';
 import { formatOf } from '../model/embedded';
 import { isReachedByPatches, patchesBetween } from '../model/emitted-patches';
 import { readInput } from '../model/input-snapshot';
@@ -51,12 +54,7 @@ export function patchFile({ path, isFound }: Input, text: string, job: PatchJob)
     if (!job.relevance.mayHide(text)) return untouched(source);
   }
   const ranges = documentRanges(source);
-  const pods = ranges.flatMap(({ start, end }, index) =>
-    ranges.length > MOST_PODS_TOGETHER && isStaticPodText(text.slice(start, end)) ? [index] : [],
-  );
-  return pods.length > MOST_PODS_TOGETHER
-    ? patchPodsApart(source, job, new Set(pods))
-    : patchTogether(source, job);
+  return ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
 }
 
 function untouched({ name, text, format }: Source): PatchedFile {
@@ -64,10 +62,10 @@ function untouched({ name, text, format }: Source): PatchedFile {
   return { name, isYaml: format.name === 'YAML', before: text, after: text, ...lists };
 }
 
-function patchTogether(source: Source, job: PatchJob, leftOut?: ReadonlySet<number>): PatchedFile {
+function patchTogether(source: Source, job: PatchJob): PatchedFile {
   const home = { kind: 'file', path: source.name } as const;
   const mending = mend(
-    (plan) => readInput({ ...source, text: plannedText(plan, home) ?? source.text }, job, leftOut),
+    (plan) => readInput({ ...source, text: plannedText(plan, home) ?? source.text }, job),
     job.rules,
     'edits',
   );
@@ -93,31 +91,52 @@ function patchTogether(source: Source, job: PatchJob, leftOut?: ReadonlySet<numb
   };
 }
 
-/** Mends the rest of a stream together, then each of `pods` as if it were a file. Only one is ever in memory. */
-function patchPodsApart(source: Source, job: PatchJob, pods: ReadonlySet<number>): PatchedFile {
-  const file = patchTogether(source, job, pods);
-  const targets = documentRanges({ ...source, text: file.after });
-  const splices = documentRanges(source).flatMap(({ start, end }, document) => {
-    const target = targets[document];
-    if (!target || !pods.has(document)) return [];
-    const linesAbove = lineNumber(source, start) - 1;
-    const inStream = (location: Location): Location =>
-      location.line === undefined ? location : { ...location, line: location.line + linesAbove };
-    const placed = (finding: ReportedFinding): ReportedFinding => ({
-      ...finding,
-      location: finding.location && inStream(finding.location),
-    });
+/** A long stream. Its relevant documents are mended without the others in memory, and a crowd of pods one by one. */
+function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): PatchedFile {
+  const { text } = source;
+  const where = (test: (text: string) => boolean): Range[] =>
+    ranges.filter(({ start, end }) => test(text.slice(start, end)));
+  const pods = where(isStaticPodText);
+  if (pods.length > limits.staticPods) {
+    const message = `more than ${limits.staticPods} static pods in the file need judging`;
+    throw new PatcherError('limit', message, 'Split it into several files.', { file: source.name });
+  }
+  const apart = new Set(pods.length > MOST_PODS_TOGETHER ? pods : []);
+  const blanks = new Set([
+    ...apart,
+    ...where((each) => !job.relevance.concerns(each) && !job.relevance.mayHide(each)),
+  ]);
 
-    const pod = attempt(() => patchTogether({ ...source, text: source.text.slice(start, end) }, job));
-    if (pod instanceof PatcherError)
-      throw new PatcherError(pod.code, pod.message, pod.remedy, pod.location && inStream(pod.location));
-    file.mended.push(...pod.mended.map(placed));
-    file.findings.push(...pod.findings.map(placed));
+  const file = patchTogether({ ...source, text: blanked(text, [...blanks]) }, job);
+  const edited = { text: file.after, ranges: documentRanges({ ...source, text: file.after }) };
+  const splices = file.after === file.before ? [] : splicesFrom(edited, { text, ranges }, blanks);
+  for (const [document, range] of ranges.entries()) {
+    if (!apart.has(range)) continue;
+    const pod = patchPart(source, range, job);
+    file.mended.push(...pod.mended);
+    file.findings.push(...pod.findings);
     file.changes.push(...pod.changes.map((change) => ({ ...change, document })));
     file.patches.push(...pod.patches);
-    return [{ ...target, text: pod.after }];
+    // One wide character doubles the memory of a text and of all that is cut from it, but not of a fresh copy.
+    if (pod.after !== pod.before) splices.push({ ...range, text: Buffer.from(pod.after).toString() });
+  }
+  return { ...file, before: text, after: applySplices(text, splices) };
+}
+
+/** One document, as if it were a file, but with the stream's line numbers. */
+function patchPart(source: Source, { start, end }: Range, job: PatchJob): PatchedFile {
+  const linesAbove = lineNumber(source, start) - 1;
+  const inStream = (location: Location): Location =>
+    location.line === undefined ? location : { ...location, line: location.line + linesAbove };
+  const placed = (finding: ReportedFinding): ReportedFinding => ({
+    ...finding,
+    location: finding.location && inStream(finding.location),
   });
-  return { ...file, after: applySplices(file.after, splices) };
+  const text = source.text.slice(start, end);
+  const part = attempt(() => patchTogether({ ...source, text }, job));
+  if (part instanceof PatcherError)
+    throw new PatcherError(part.code, part.message, part.remedy, part.location && inStream(part.location));
+  return { ...part, mended: part.mended.map(placed), findings: part.findings.map(placed) };
 }
 
 /** Whoever names a broken file should hear of it, since the break may be why nothing in it was recognised. */

@@ -35,7 +35,7 @@ test.each<[string, () => string | Buffer, RegExp]>([
   [
     'files that inflate',
     () => `write_files:\n${`- path: /a.yaml\n  encoding: gz+b64\n  content: ${compressed()}\n`.repeat(100)}`,
-    /of encoded files/,
+    /16 MiB of text/,
   ],
   [
     'bytes that are not text',

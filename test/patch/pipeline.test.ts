@@ -65,6 +65,16 @@ describe('as a filter', () => {
       expect(changes.map(({ document }) => document)).toEqual([...Array(21).keys()]);
     });
 
+    test.each(['\n', '', '\n---\n'])(
+      'takes an added document after an unrelated one that ends in %j',
+      (ending) => {
+        const others = `---\n${SERVICE}`.repeat(20).trimEnd() + ending;
+        const documents = documentsOf(patchText(CONFIG + others).output);
+        expect(documents.slice(1, -1)).toEqual(Array(20).fill({ kind: 'Service' }));
+        expect(documents.at(-1)).toMatchObject({ kind: 'KubeletConfiguration', volumePluginDir: VAR_DIR });
+      },
+    );
+
     test('has its findings and faults at their own lines', () => {
       const lines = before
         .split('\n')
@@ -107,6 +117,7 @@ describe('in a repository', () => {
   test('git applies the diff', () => {
     const files = (text: string) => ({
       'plain.yaml': text,
+      'stream.yaml': Array(20).fill(`${text}---\n${SERVICE}`).join('---\n'),
       'with space/é.yaml': text,
       'quote"and\ttab.yaml': text,
       'crlf.yaml': text.replaceAll('\n', '\r\n'),
