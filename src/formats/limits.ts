@@ -6,7 +6,7 @@ const MiB = 1024 * KiB;
 
 export const limits = {
   /** Rendered charts run to tens of megabytes. */
-  fileBytes: 48 * MiB,
+  fileBytes: 40 * MiB,
   fileDocuments: 200_000,
   /** In the documents that are parsed together. */
   fileValues: 2_000_000,

@@ -19,8 +19,8 @@ export function diffOf({ name, isYaml, before, after }: PatchedFile): string {
 /** A few lines into each document whose head is unchanged, as nearly all are. */
 function cutsBetween(before: string, after: string): Cut[] {
   const [old = [], fresh = []] = [before, after].map((text) => yaml.stream?.split(text));
-  return old.flatMap(({ start, end }, index): Cut[] => {
-    const [head, upperHalf] = /^((?:.*\r?\n){3})(?:.*\r?\n){3}/.exec(before.slice(start, end)) ?? [];
+  return old.flatMap(({ start }, index): Cut[] => {
+    const [head, upperHalf] = /^((?:.*\r?\n){3})(?:.*\r?\n){3}/.exec(before.slice(start)) ?? [];
     const other = fresh[index]?.start;
     if (!head || !upperHalf || other === undefined || !after.startsWith(head, other)) return [];
     return [[start + upperHalf.length, other + upperHalf.length]];

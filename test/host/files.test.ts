@@ -16,9 +16,9 @@ test('a directory is not read as a file', () => {
   expect(attempt(() => readFile(diskAt(treeOf(['a/'])), '/a'))).toMatchObject({ code: 'unreadable' });
 });
 
-test('a file over 48 MiB is not read', () => {
+test('a file over 40 MiB is not read', () => {
   const root = treeOf(['a']);
-  truncateSync(join(root, 'a'), 49 << 20);
+  truncateSync(join(root, 'a'), 41 << 20);
   expect(attempt(() => readFile(diskAt(root), '/a'))).toMatchObject({
     code: 'limit',
     location: { file: '/a' },

@@ -25,7 +25,7 @@ const aliases = [...Array(9).keys()].map(
 const compressed = () => gzipSync(`${CONFIG}# ${fill('x', 10 * MiB)}`).toString('base64');
 
 test.each<[string, () => string | Buffer, RegExp]>([
-  ['a file that is too large', () => MANIFEST + fill('#\n', 49 * MiB), /larger than 48 MiB/],
+  ['a file that is too large', () => MANIFEST + fill('#\n', 41 * MiB), /larger than 40 MiB/],
   ['a document that is too large', () => `${MANIFEST}# ${fill('x', 17 * MiB)}`, /larger than 16 MiB/],
   ['too many values', () => `${MANIFEST}a:\n${fill('- a\n', 3 * MiB)}`, /more than \d+ values/],
   ['too many documents', () => MANIFEST + fill('---\n', MiB), /more than \d+ documents/],

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { startApiServer, VERSION } from '../../../test/cluster/bed';
+import { CONFIG, startApiServer, VERSION } from '../../../test/cluster/bed';
 import { PATCHER, race, rowOf, timesAsLong } from '../measure.mjs';
 
 export const title = 'Preflight with a cluster';
@@ -7,13 +7,14 @@ export const title = 'Preflight with a cluster';
 export async function run({ scratch, runs = 15 }) {
   const host = await startApiServer(VERSION, { usr: 'read-only' });
   try {
+    await host.must(`kubeadm init phase control-plane all --config ${CONFIG.init}`);
     const [ours, kubectl] = await race(
       [
         {
           name: '`preflight`',
           command: [...PATCHER, 'preflight'],
-          status: 3,
-          check: (output) => assert.match(output, /configmap\/kubeadm-config[^]*configmap\/kubelet-config/),
+          status: 1,
+          check: (output) => assert.match(output, /configmap\/kubeadm-config/),
         },
         {
           name: '`kubectl get`',

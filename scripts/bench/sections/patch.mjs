@@ -67,7 +67,8 @@ function writeInputs(scratch, count) {
 
 /** Checks that the edit was made in each, and counts by style the lines that should have stayed and did not. */
 function otherLinesChanged(output, count) {
-  const documents = output.split(/^---\r?\n/m).filter(Boolean);
+  // kubectl prints no `---` between its documents.
+  const documents = output.split(/^---\r?\n|(?<=^status: \{\}\n)(?=apiVersion)/m).filter(Boolean);
   assert.equal(documents.length, count);
   const changed = Object.keys(STYLES).map(() => 0);
   for (const [index, expected] of manifests(FIXED, count).entries()) {
