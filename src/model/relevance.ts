@@ -15,7 +15,7 @@ const CLUSTER_API = field('kind', 'Kubeadm(ControlPlane|Config)');
 const POD = field('kind', String.raw`Pod\b`);
 const CONTROL_PLANE = /kube-(controller-manager|apiserver|scheduler)|hyperkube|\/etcd:/;
 const RUNTIME =
-  /^\s*\[\s*(plugins\s*\.\s*["']?(cri\b|io\.containerd\.(grpc\.v1\.cri|cri\.v1))|crio\.network)/m;
+  /^[ \t]*\[\s*(plugins\s*\.\s*["']?(cri\b|io\.containerd\.(grpc\.v1\.cri|cri\.v1))|crio\.network)/m;
 const ENCODED = [
   /\bdata:[\w/;=-]*,|!!binary|\bbinaryData\b/,
   field('encoding', '[bB](ase)?64|[gG][zZ]|BASE64'),

@@ -50,6 +50,12 @@ test.each<[string, () => string | Buffer, RegExp]>([
   expect([status, holds(content)]).toEqual([2, true]);
 });
 
+test('a million blank lines do not stall the search for what is relevant', () => {
+  const others = `---\nkind: Service${fill('\n', MiB)}`;
+  const { status, holds } = patchInSmallHeap(MANIFEST + others);
+  expect([status, holds(RELOCATED + others)]).toEqual([0, true]);
+});
+
 test('a rendered chart of 40 MB is mended in a 300 MB heap', () => {
   const others = fill(`---\n# —\n${daemonSet('/var/log')}`, 40e6);
   const { status, holds } = patchInSmallHeap(MANIFEST + others);
