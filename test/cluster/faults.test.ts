@@ -25,12 +25,20 @@ interface Scenario {
   recoveries: ((before: Files, after: Files) => Promise<void>)[];
 }
 
-/** The calls of Node's main thread, which does all the writing. Each is numbered among those of its name. */
+/**
+ * The calls of Node's main thread, which does all the writing. Each is numbered among those of its name.
+ * In `injection`, <pid> stands for the command's process id, which under -D is the shell's.
+ */
 function traced(args: string[], injection: string[] = []) {
   const log = join(temporaryDirectory(), 'trace');
-  const options = ['-y', '-o', log, '-e', `trace=${CALLS}`, ...injection];
-  const result = spawnSync('strace', [...options, process.execPath, COMMAND, ...args], { encoding: 'utf8' });
-  if (result.error) throw new Error('These tests need strace (apt-get install strace).');
+  const strace = ['strace', '-D', '-y', '-o', log, '-e', `trace=${CALLS}`, ...injection];
+  const words = [...strace, process.execPath, COMMAND, ...args];
+  const result = spawnSync('bash', ['-c', 'exec "${@/<pid>/$$}"', 'bash', ...words], {
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: 120_000,
+  });
+  if (result.status === 127) throw new Error('These tests need strace (apt-get install strace).');
   const counts = new Map<string, number>();
   const calls = [...readFileSync(log, 'utf8').matchAll(/^(\w+)\(.*/gm)].map(([line, name = '']) => {
     counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -66,19 +74,18 @@ async function sweep(name: string, { directory, args, files, recoveries }: Scena
   for (const [index, point] of points.entries()) {
     const sampled = [FAULTS[index % 2 === 0 ? 0 : 1 + (index % 3)]!];
     for (const fault of process.env.FAULTS === 'all' ? FAULTS : sampled) {
-      // Node also writes to wake its own threads, and not always equally often.
-      const rank = clean.calls.filter((call) => isOurs(call) && call.name === point.name).indexOf(point);
-      const inject = (when = point.number, tries = 20): ReturnType<typeof traced> => {
-        reset();
-        const result = traced(args, ['-e', `inject=${point.name}:${fault}:when=${when}`]);
-        const hit = result.calls.filter((call) => isOurs(call) && call.name === point.name)[rank];
-        if (hit?.number === when) return result;
-        if (tries === 0) throw new Error(`could not hit ${point.line}`);
-        return inject(hit?.number ?? when! + 1, tries - 1);
-      };
-      const { status, signal, stderr } = inject();
+      // Node also writes to its own pipes, and not always equally often, so a write is found by its file.
+      const file = /^write\(\d+<(.*?)>/.exec(point.line)?.[1]?.replace(`.${clean.pid}.`, '.<pid>.');
+      const injection = `inject=${point.name}:${fault}:when=${file ? 1 : point.number}`;
+      reset();
+      const { status, signal, stderr, calls } = traced(args, [
+        '-e',
+        injection,
+        ...(file ? ['-P', file] : []),
+      ]);
       runs++;
       try {
+        expect(calls.find(({ line }) => /\(INJECTED\)$|= \?$/.test(line))?.line).toContain(directory);
         const left = files();
         if (fault === 'signal=KILL') {
           expect(signal).toBe('SIGKILL');
