@@ -50,6 +50,12 @@ export function attempt<T>(action: () => T): T | PatcherError {
   }
 }
 
+/** For what is only nice to know: a failure counts as nothing. */
+export function unlessFailed<T>(action: () => T): T | undefined {
+  const result = attempt(action);
+  return result instanceof PatcherError ? undefined : result;
+}
+
 /** The `ENOENT` of a system error. Not by `instanceof`, which fails across realms. */
 export function errnoOf(error: unknown): string | undefined {
   const code = typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined;

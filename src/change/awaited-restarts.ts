@@ -1,6 +1,6 @@
 // Fixes that are on disk, but not yet in the running service. The record is in /run, since a reboot settles them.
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { parseJson } from '../data';
 import { severities } from '../finding';
@@ -20,10 +20,11 @@ const AwaitedRestart = v.object({
 });
 export type AwaitedRestart = v.InferOutput<typeof AwaitedRestart>;
 
-export function readAwaitedRestarts(): AwaitedRestart[] {
+/** `root` is where the running machine's files are seen. */
+export function readAwaitedRestarts(root = '/'): AwaitedRestart[] {
   try {
-    const all = v.parse(v.array(AwaitedRestart), parseJson(readFileSync(FILE, 'utf8')));
-    return all.filter(({ unit, invocation }) => invocationOf(unit) === invocation);
+    const all = v.parse(v.array(AwaitedRestart), parseJson(readFileSync(join(root, FILE), 'utf8')));
+    return all.filter(({ unit, invocation }) => invocationOf(unit, root) === invocation);
   } catch {
     return [];
   }

@@ -2,7 +2,7 @@
 // rollback they are still in the file, and are found there again by their digests.
 import { createHash, randomBytes } from 'node:crypto';
 import * as v from 'valibot';
-import { linesOtherThan, secretsIn } from '../formats/secrets';
+import { linesIn, secretsIn } from '../formats/secrets';
 import type { Range } from '../formats/text';
 
 export const KeptText = v.object({
@@ -28,16 +28,14 @@ function credentialsIn(text: string): Range[] {
 }
 
 function secretsOf(text: string): string[] {
-  return [...credentialsIn(text), ...linesOtherThan(text, new Set())].map(({ start, end }) =>
-    text.slice(start, end),
-  );
+  return [...credentialsIn(text), ...linesIn(text)].map(({ start, end }) => text.slice(start, end));
 }
 
 /** In a confidential file, every line that `replacement` leaves alone counts as a credential. */
 export function keep(text: string, replacement: string, isConfidential: boolean): KeptText {
   const salt = randomBytes(8).toString('hex');
   const surviving = new Set(secretsOf(replacement));
-  const lines = isConfidential ? linesOtherThan(text, new Set()) : [];
+  const lines = isConfidential ? linesIn(text) : [];
   const candidates = [...lines, ...credentialsIn(text)]
     .filter(({ start, end }) => surviving.has(text.slice(start, end)))
     .sort((a, b) => a.start - b.start);

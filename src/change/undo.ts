@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Api } from '../cluster/api';
-import { readStored, writeStored } from '../cluster/config-maps';
+import { readStored, storedName, writeStored } from '../cluster/config-maps';
 import { attempt, errnoOf, PatcherError } from '../errors';
 import { makeDirectory, removeFile, sweep, writeAtomically, writing } from '../host/atomic-write';
 import { reading } from '../host/disk';
@@ -129,7 +129,7 @@ export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: 
   const undoings: Undoing[] = [];
   for (const [name, key] of new Map(stored.map((step) => [step.name, step.key]))) {
     const current = await readStored(api, name, [key]);
-    const target = `configmap/${name}[${key}]`;
+    const target = storedName(current);
     const text = stored
       .filter((step) => step.name === name)
       .reduce((each, { before, after }) => {

@@ -21,13 +21,7 @@ function repeatable(value: string, earlier: string[] = []): string[] {
 }
 
 function commaSeparated(value: string, earlier: string[] = []): string[] {
-  return [
-    ...earlier,
-    ...value
-      .split(',')
-      .map((each) => each.trim())
-      .filter(Boolean),
-  ];
+  return [...earlier, ...(value.match(/[^\s,]+/g) ?? [])];
 }
 
 export function withOutput(command: Command): Command {
@@ -55,6 +49,12 @@ export function withCluster(command: Command): Command {
     .option('--offline', 'do not use a cluster');
 }
 
+export function withIgnore(command: Command): Command {
+  return command
+    .optionsGroup('Options:')
+    .option('--ignore <rules>', 'neither report nor mend these, separated by commas', commaSeparated);
+}
+
 export function withWanted(command: Command): Command {
   return command
     .optionsGroup('Wanted values, set everywhere whether or not the present ones work:')
@@ -64,27 +64,24 @@ export function withWanted(command: Command): Command {
     .option('--cni-conf-template <file>', "containerd's CNI template; empty for none")
     .option('--node-ip <address>', 'one address, or a dual-stack pair')
     .option('--kubelet-root-dir <dir>', "keep the kubelet's data here, bind-mounted at /var/lib/kubelet")
-    .option('--env-file <file>', 'take wanted values from provisioning variables (repeatable)', repeatable)
-    .optionsGroup('Options:')
-    .option('--ignore <rules>', 'neither report nor mend these, separated by commas', commaSeparated);
+    .option('--env-file <file>', 'take wanted values from provisioning variables (repeatable)', repeatable);
+}
+
+export function withVersion(command: Command): Command {
+  return command.option('--kubernetes-version <version>', 'the version that kubeadm will install next');
 }
 
 export function withRules(command: Command): Command {
-  return withWanted(command).option(
-    '--kubernetes-version <version>',
-    'the version that kubeadm will install next',
-  );
+  return having(command, withWanted, withIgnore, withVersion);
+}
+
+export function withTimeout(command: Command): Command {
+  const description = 'how long a changed pod or service may take to be healthy (default: 4m)';
+  return command.optionsGroup('Options:').option('--timeout <duration>', description, duration);
 }
 
 export function withWaiting(command: Command): Command {
-  return command
-    .optionsGroup('Options:')
-    .option(
-      '--timeout <duration>',
-      'how long a changed pod or service may take to be healthy (default: 4m)',
-      duration,
-    )
-    .option('--no-wait', 'do not wait for health, and so undo nothing');
+  return withTimeout(command).option('--no-wait', 'do not wait for health, and so undo nothing');
 }
 
 export function having(command: Command, ...groups: ((command: Command) => Command)[]): Command {

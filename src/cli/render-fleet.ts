@@ -1,10 +1,11 @@
 // A fleet's report as text. Nearly every word of it comes from some node.
 import type { Colors } from 'picocolors/types';
+import { severities } from '../finding';
 import type { Disagreement, FleetFinding, FleetReport } from '../workflows/fleet/summary';
-import { printable, renderFinding, table, wrap } from './render';
+import { printable, renderFinding, table, VERDICTS, wrap } from './render';
 
 const MOST_NAMES = 10;
-const STATUSES = ['error', 'at-risk', 'unknown', 'warning', 'healthy'] as const;
+const STATUSES = [...severities, 'healthy'] as const;
 
 export function renderFleet(report: FleetReport, colors: Colors): string {
   const { findings, nodes, disagreements, notes, notChecked } = report;
@@ -53,13 +54,12 @@ function counted(nodes: number): string {
   return `${nodes} ${nodes === 1 ? 'node' : 'nodes'}`;
 }
 
-function verdictOf({ status, nodes, exitCode }: FleetReport, colors: Colors): string {
+function verdictOf({ status, nodes }: FleetReport, colors: Colors): string {
   const counts = STATUSES.flatMap((each) => {
     const count = nodes.filter((node) => node.status === each).length;
     return count === 0 ? [] : [`${count} ${each}`];
   });
-  const verdict =
-    exitCode === 0 ? 'Healthy' : status === 'error' ? 'Broken' : status === 'at-risk' ? 'At risk' : 'Unknown';
+  const verdict = VERDICTS[status];
   const line =
     nodes.length === 0 ? `${verdict}.` : `${verdict}. ${counted(nodes.length)}: ${counts.join(', ')}.`;
   return status === 'healthy' ? colors.green(line) : colors.bold(line);

@@ -1,9 +1,19 @@
 // A report as text.
 import type { Colors } from 'picocolors/types';
-import type { Failure, Report, ReportedChange, ReportedFinding } from '../workflows/report';
+import { severities } from '../finding';
+import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../workflows/report';
 
 const WIDTH = 100;
 const MOST_LISTED_COPIES = 3;
+
+export const VERDICTS: Record<Status, string> = {
+  failed: 'Failed',
+  error: 'Broken',
+  'at-risk': 'At risk',
+  unknown: 'Unknown',
+  warning: 'Healthy',
+  healthy: 'Healthy',
+};
 
 export interface Manner {
   /** Whether the changes were made or only planned. Absent for a command that never changes anything. */
@@ -134,19 +144,12 @@ export function renderReport(report: Report, { tense, hasVerdict = true }: Manne
 }
 
 function verdictOf({ status, findings, changes }: Report, tense: Manner['tense'], colors: Colors): string {
-  const counts = (['error', 'at-risk', 'unknown', 'warning'] as const).flatMap((severity) => {
+  const counts = severities.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     const isNoun = severity === 'error' || severity === 'warning';
     return count === 0 ? [] : [`${count} ${severity}${isNoun && count > 1 ? 's' : ''}`];
   });
   const unchanged = tense !== undefined && changes.length === 0 ? ' Nothing was changed.' : '';
   if (status === 'healthy') return colors.green(`Healthy.${unchanged}`);
-  const verdict = {
-    error: 'Broken',
-    'at-risk': 'At risk',
-    unknown: 'Unknown',
-    warning: 'Healthy',
-    failed: 'Failed',
-  }[status];
-  return colors.bold(`${verdict}: ${counts.join(', ')}.${unchanged}`);
+  return colors.bold(`${VERDICTS[status]}: ${counts.join(', ')}.${unchanged}`);
 }

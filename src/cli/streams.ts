@@ -1,5 +1,6 @@
 // The standard streams, written to directly: Node's own would add a tenth to the time of a preflight.
 import { fstatSync, writeSync } from 'node:fs';
+import { blocking } from '../blocking';
 import { causeOf, errnoOf } from '../errors';
 
 export interface Stream {
@@ -33,13 +34,6 @@ function streamAt(descriptor: 1 | 2, onFailure: (error: unknown) => void): Strea
 }
 
 function writeFully(descriptor: number, bytes: Buffer): void {
-  for (let written = 0; written < bytes.length;) {
-    try {
-      written += writeSync(descriptor, bytes, written);
-    } catch (error) {
-      // Another process may have made a shared pipe non-blocking.
-      if (errnoOf(error) !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
-    }
-  }
+  for (let written = 0; written < bytes.length;)
+    written += blocking(() => writeSync(descriptor, bytes, written));
 }

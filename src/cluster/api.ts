@@ -23,6 +23,20 @@ export class ApiError extends PatcherError {
   }
 }
 
+/** For `catch`: gives the API's failure as a value, and throws any other on. */
+export function caught(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
+/** For `catch`: turns these answers into nothing, and throws the rest on. */
+export function except(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof ApiError && statuses.includes(error.status ?? 0)) return undefined;
+    throw error;
+  };
+}
+
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;

@@ -10,6 +10,11 @@ export interface StoredText {
   resourceVersion: string;
 }
 
+/** For messages. */
+export function storedName({ name, key }: Pick<StoredText, 'name' | 'key'>): string {
+  return `configmap/${name}[${key}]`;
+}
+
 function pathOf(name: string): string {
   return `/api/v1/namespaces/kube-system/configmaps/${encodeURIComponent(name)}`;
 }

@@ -1,7 +1,7 @@
 // The fleet's place in a cluster. All of it is in one namespace, and goes when that does.
 import { listAt, textAt, valueAt } from '../data';
 import type { Json } from '../data';
-import { ApiError, get, pagesOf } from './api';
+import { except, get, pagesOf } from './api';
 import type { Api } from './api';
 
 export const NAMESPACE = 'kubeadm-patcher';
@@ -47,12 +47,4 @@ export function createLease(api: Api, metadata: Json, spec: Json): Promise<Json>
 /** Now, with the six decimals that a Lease demands. */
 export function microTime(): string {
   return new Date().toISOString().replace('Z', '000Z');
-}
-
-/** For `catch`: turns these answers into nothing, and throws the rest on. */
-export function except(...statuses: number[]): (error: unknown) => undefined {
-  return (error) => {
-    if (error instanceof ApiError && statuses.includes(error.status ?? 0)) return undefined;
-    throw error;
-  };
 }

@@ -4,9 +4,9 @@
 // repair may have killed it, and would kill the next node too. So only the next pod on the same node takes it over.
 import { textAt } from '../data';
 import type { Json } from '../data';
-import { get } from './api';
+import { except, get } from './api';
 import type { Api } from './api';
-import { createLease, except, LEASES, microTime, NAMESPACE } from './fleet';
+import { createLease, LEASES, microTime, NAMESPACE } from './fleet';
 
 export const REPAIR_LEASE = 'repair';
 export const CLEAR_COMMAND = `kubectl --namespace ${NAMESPACE} delete lease ${REPAIR_LEASE}`;

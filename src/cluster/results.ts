@@ -2,9 +2,9 @@
 // patch a pod may change its image, and so one node could run what it likes on all the others.
 import { textAt, valueAt } from '../data';
 import type { Json } from '../data';
-import { collect } from './api';
+import { collect, except } from './api';
 import type { Api } from './api';
-import { createLease, except, LEASES, microTime } from './fleet';
+import { createLease, LEASES, microTime } from './fleet';
 
 const LABEL = 'kubeadm-patcher/result';
 const ANNOTATION = 'kubeadm-patcher/result';

@@ -1,7 +1,7 @@
 // What the rules need to know of a cluster.
 import { isObject, listAt, textAt, valueAt } from '../data';
 import type { Json } from '../data';
-import { ApiError, collect, connect } from './api';
+import { ApiError, caught, collect, connect, except } from './api';
 import type { Api } from './api';
 import { readStored } from './config-maps';
 import type { StoredText } from './config-maps';
@@ -21,11 +21,6 @@ export interface ClusterState {
   /** Absent if they may not be listed. */
   nodes?: NodeFacts[] | undefined;
   problems: ApiError[];
-}
-
-export function caught(error: unknown): ApiError {
-  if (error instanceof ApiError) return error;
-  throw error;
 }
 
 /** Uses the first kubeconfig that is let in: after a failed init, admin.conf is Forbidden. Never throws. */
@@ -63,14 +58,14 @@ async function readRest(
     readKubeletConfig(api, kubeadm instanceof ApiError ? '' : kubeadm.text).catch(caught),
     isReadOnly ? undefined : collect(api, '/api/v1/nodes', factsOf).catch(caught),
   ]);
-  const unlessFailed = <T>(result: T | ApiError): T | undefined =>
+  const unlessRefused = <T>(result: T | ApiError): T | undefined =>
     result instanceof ApiError ? undefined : result;
   return {
     api,
     isReadOnly,
-    kubeadm: unlessFailed(kubeadm),
-    kubelet: unlessFailed(kubelet),
-    nodes: unlessFailed(nodes),
+    kubeadm: unlessRefused(kubeadm),
+    kubelet: unlessRefused(kubelet),
+    nodes: unlessRefused(nodes),
     // If both are missing, the cause is one.
     problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };
@@ -114,11 +109,9 @@ export async function readWorkloads(api: Api, isRelevant: (workload: Json) => bo
   const lists = Object.entries(WORKLOADS).map(([kind, path]) =>
     collect(api, path, (item) =>
       isObject(item) && !isDerived(item) ? [{ ...item, kind }].filter(isRelevant) : [],
-    ).catch((error: unknown) => {
+    )
       // An old server keeps CronJobs under another version.
-      if (caught(error).status === 404) return [];
-      throw error;
-    }),
+      .catch(except(404)),
   );
-  return (await Promise.all(lists)).flat();
+  return (await Promise.all(lists)).flatMap((list) => list ?? []);
 }

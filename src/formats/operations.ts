@@ -30,9 +30,15 @@ function inSafeOrder(edits: readonly Edit[]): Edit[] {
     edit.op === 'insert' ? [...edit.field.path, edit.index] : edit.field.path;
   // Of two insertions at one index, the one that is made last ends up first.
   const resizing = [...removals.values(), ...edits.filter(({ op }) => op === 'insert').reverse()];
+  // A list that is still to be made has no indices to shift, so new keys appear in the order that was asked for.
+  const makesList = (edit: Edit): boolean => edit.op === 'insert' && !Array.isArray(edit.field.value);
+  const listsToMake = new Map(edits.filter(makesList).map((edit) => [pointerTo(edit.field.path), edit]));
   return [
     ...edits.filter(({ op }) => op === 'update'),
-    ...resizing.sort((a, b) => comparePaths(positionOf(b), positionOf(a))),
+    ...listsToMake.values(),
+    ...resizing
+      .filter((edit) => listsToMake.get(pointerTo(edit.field.path)) !== edit)
+      .sort((a, b) => comparePaths(positionOf(b), positionOf(a))),
   ];
 }
 

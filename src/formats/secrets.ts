@@ -41,9 +41,10 @@ function rangeOfGroup({ indices }: RegExpExecArray): Range {
   return { start, end };
 }
 
-/** In an environment file any value may be a secret: every line counts, except those in `used`. */
-export function linesOtherThan(text: string, used: ReadonlySet<string>): Range[] {
-  return [...text.matchAll(/[^\r\n]+/g)]
-    .filter(([line]) => !used.has(line))
-    .map(({ 0: line, index }) => ({ start: index, end: index + line.length }));
+/** In an environment file any value may be a secret, so every line counts. */
+export function linesIn(text: string): Range[] {
+  return Array.from(text.matchAll(/[^\r\n]+/g), ({ 0: line, index }) => ({
+    start: index,
+    end: index + line.length,
+  }));
 }

@@ -1,6 +1,15 @@
 // Writes after which, whenever the machine stops, a file is wholly old or wholly new.
-import { closeSync, existsSync, fchmodSync, fchownSync, fstatSync, fsyncSync, mkdirSync } from 'node:fs';
-import { openSync, readdirSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+} from 'node:fs';
+import { openSync, readdirSync, renameSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { birthOf } from './processes';
@@ -92,14 +101,13 @@ export function syncDirectory(path: string): void {
 export function makeDirectory(path: string, mode = 0o755): void {
   if (existsSync(path)) return;
   makeDirectory(dirname(path));
-  const umask = process.umask(0);
   try {
     // Not `recursive`, which reports most failures as ENOENT.
     mkdirSync(path, { mode });
+    // The umask is not lifted instead: it belongs to the whole process, which may be using us as a library.
+    if ((statSync(path).mode & mode) !== mode) chmodSync(path, mode);
   } catch (error) {
     if (errnoOf(error) !== 'EEXIST') throw error;
-  } finally {
-    process.umask(umask);
   }
   syncDirectory(dirname(path));
 }

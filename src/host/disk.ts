@@ -1,5 +1,5 @@
 import { accessSync, closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { limits, mebibytes } from '../formats/limits';
 import type { Entry, FileSystem } from './files';
@@ -55,6 +55,16 @@ export function readRegularFile(path: string, file: string): Buffer {
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** A file that the caller named, by the caller's own path. */
+export function readNamedFile(path: string): Buffer {
+  return reading(path, () => (isShellPipe(path) ? readFileSync(path) : readRegularFile(path, path)));
+}
+
+/** A shell's `<(...)`. Any other FIFO may never have a writer. */
+function isShellPipe(path: string): boolean {
+  return /^\/(dev|proc)\//.test(path) && statSync(path).isFIFO();
 }
 
 export function tooLarge(file: string): PatcherError {

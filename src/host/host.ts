@@ -1,7 +1,7 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { PatcherError } from '../errors';
 import { decode } from '../formats/text';
-import { diskAt, reading, readRegularFile } from './disk';
+import { diskAt, reading, readNamedFile } from './disk';
 import { resolve } from './files';
 import type { FileSystem } from './files';
 import { parseMountinfo, rebase } from './mounts';
@@ -59,11 +59,6 @@ function realDirectory(path: string): string {
 
 function readMountinfo(file: string): Mount[] {
   // A mount point need not be UTF-8, and one such must not hide the whole table.
-  const bytes = reading(file, () => (isShellPipe(file) ? readFileSync(file) : readRegularFile(file, file)));
+  const bytes = readNamedFile(file);
   return parseMountinfo(bytes.includes(0) ? decode(bytes, file) : bytes.toString(), file);
-}
-
-/** A shell's `<(...)`. Any other FIFO may never have a writer. */
-function isShellPipe(file: string): boolean {
-  return /^\/(dev|proc)\//.test(file) && statSync(file).isFIFO();
 }

@@ -1,5 +1,6 @@
 // systemd, on the live machine.
 import { existsSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { PatcherError } from '../errors';
 import { run } from './programs';
 
@@ -10,9 +11,9 @@ export function hasSystemd(): boolean {
 }
 
 /** Changes at every start of the unit, and is absent while it is stopped. Reading it starts no program. */
-export function invocationOf(unit: string): string | undefined {
+export function invocationOf(unit: string, root = '/'): string | undefined {
   try {
-    return readlinkSync(`/run/systemd/units/invocation:${unit}`);
+    return readlinkSync(join(root, `run/systemd/units/invocation:${unit}`));
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 // The host as the model and the rules see it: nothing here writes.
 import { posix } from 'node:path';
-import { attempt, PatcherError } from '../errors';
+import { unlessFailed } from '../errors';
 import { envFile } from '../formats/env-file';
 import { rootOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
@@ -27,6 +27,11 @@ export function probe(host: Host, path: string): Probe {
 
 export function has(host: Host, path: string): boolean {
   return exists(host.files, path);
+}
+
+/** False too where the caller may not look. */
+export function isKnownToHave(host: Host, path: string): boolean {
+  return unlessFailed(() => has(host, path)) ?? false;
 }
 
 export function everyNameIn(host: Host, directory: string): string[] {
@@ -87,9 +92,7 @@ export function isEditable(host: Host, path: string): boolean {
 
 /** For explanations only: no verdict rests on it. */
 export function distributionOf(host: Host): string | undefined {
-  const path = ['/etc/os-release', '/usr/lib/os-release'].find(
-    (each) => attempt(() => has(host, each)) === true,
-  );
-  const root = path === undefined ? undefined : attempt(() => firstRoot(hostSource(host, path, envFile)));
-  return root instanceof PatcherError ? undefined : root && textOf(root, 'PRETTY_NAME');
+  const path = ['/etc/os-release', '/usr/lib/os-release'].find((each) => isKnownToHave(host, each));
+  const root = path && unlessFailed(() => firstRoot(hostSource(host, path, envFile)));
+  return root ? textOf(root, 'PRETTY_NAME') : undefined;
 }

@@ -1,11 +1,11 @@
 import type { ClusterState } from '../cluster/state';
 import type { Json } from '../data';
-import { attempt, PatcherError } from '../errors';
+import { attempt, PatcherError, unlessFailed } from '../errors';
 import { rootOf } from '../formats/field';
 import { parseDocuments, prospectiveDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
-import { bytesOf, has, namesIn } from './host-view';
+import { bytesOf, isKnownToHave, namesIn } from './host-view';
 import type { Host } from './host-view';
 import { kubeadmDocument } from './kubeadm-api';
 import { readKubeadmConfig } from './kubeadm-config';
@@ -48,8 +48,7 @@ export function readNode(inputs: NodeInputs): Snapshot {
   const context = { host, version: inputs.version, fallbackVersion: running };
   const isControlPlane = pods.some((pod) => pod.isControlPlane);
   const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, problems);
-  const given = inputs.config && readNamedConfig(inputs.config, context);
-  const reference = inputs.reference && attempt(() => readNamedConfig(inputs.reference, context));
+  const given = readNamedConfig(inputs.config, context);
   const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;
 
   // Mid-upgrade the kubelet is the last to move, so the oldest known version is the one to write for.
@@ -66,8 +65,8 @@ export function readNode(inputs: NodeInputs): Snapshot {
     node: {
       staticPods,
       kubelet,
-      reference: reference instanceof PatcherError ? undefined : reference,
-      hasHook: attempt(() => has(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`)) === true,
+      reference: unlessFailed(() => readNamedConfig(inputs.reference, context)),
+      hasHook: isKnownToHave(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`),
       addresses: inputs.addresses,
     },
     cluster,
@@ -101,7 +100,7 @@ export function liveWorkload(data: Json): Workload[] {
 
 /** The files that kubeadm writes and the hook watches, as one text that changes when any of them does. */
 export function kubeadmOutputOf(host: Host): string {
-  const manifests = attempt(() => namesIn(host, MANIFESTS_DIR).map((name) => `${MANIFESTS_DIR}/${name}`));
-  const paths = [...(manifests instanceof PatcherError ? [] : manifests), `${KUBELET_ROOT}/config.yaml`];
+  const names = unlessFailed(() => namesIn(host, MANIFESTS_DIR)) ?? [];
+  const paths = [...names.map((name) => `${MANIFESTS_DIR}/${name}`), `${KUBELET_ROOT}/config.yaml`];
   return paths.map((path) => `${path}\n${String(attempt(() => bytesOf(host, path)))}`).join('\n');
 }

@@ -12,6 +12,9 @@ export const KUBELET_UNIT = 'kubelet.service';
 export const MANIFESTS_DIR = '/etc/kubernetes/manifests';
 export const UNITS_DIR = '/etc/systemd/system';
 
+/** The first line of every file that we create, by which it is known as ours. */
+export const SIGNATURE = '# Written by kubeadm-patcher.';
+
 export const HOOK_PATH_UNIT = 'kubeadm-patcher.path';
 /** Not part of the journal, so never pruned. */
 export const STRAYS_DIR = '/var/lib/kubeadm-patcher/strays';

@@ -1,14 +1,12 @@
-import { textAt, valueAt } from '../data';
-import type { Json } from '../data';
-import { PatcherError } from '../errors';
-import { refuse } from '../finding';
-import type { Action } from '../finding';
-import { child, insertSorted, itemsOf, locationOf, remove, set, textOf } from '../formats/field';
+import { valueAt } from '../data';
+import { child, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { API_SERVER, CONTROLLER_MANAGER } from './component';
-import type { Component, HostMount, Volume } from './component';
+import type { Component, HostMount } from './component';
 import { commandLineOf, containerFlags, isProgram } from './container-flags';
 import type { CommandLine } from './container-flags';
+import { containersOf, mountVolume, unmountVolume } from './pod-volumes';
+import type { Entries } from './pod-volumes';
 import { refuseTemplate } from './template';
 import { versionOfImage } from './version';
 import type { KubernetesVersion } from './version';
@@ -41,10 +39,6 @@ export function readPod(root: Field): Pod {
     isControlPlane: containers.some((each) => CONTROL_PLANE.includes(each.name)),
     version: versionOfImage(versioned && textOf(versioned.field, 'image')),
   };
-}
-
-function containersOf(pod: Field): Field[] {
-  return [...itemsOf(pod, 'spec', 'containers'), ...itemsOf(pod, 'spec', 'initContainers')];
 }
 
 function componentOf(pod: Field, container: Field): Component {
@@ -94,12 +88,6 @@ function identify(container: Field, { words }: CommandLine): { name: string; pro
   return { name, program: itemsOf(container, 'command').length > 0 ? 0 : -1 };
 }
 
-/** The two halves of a mounted volume. */
-interface Entries {
-  volume: Field;
-  mount: Field;
-}
-
 function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostMount {
   const mountPath = textOf(mount, 'mountPath') ?? '';
   const inside = `=${mountPath.replace(/\/?$/, '/')}`;
@@ -113,69 +101,4 @@ function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostM
     type: textOf(volume, 'hostPath', 'type') ?? '',
     field: child(volume, 'hostPath', 'path'),
   };
-}
-
-function mountVolume(pod: Field, container: Field, wanted: Volume, replaced: Entries[]): Action[] {
-  const isReplaced = (field: Field): boolean => replaced.some(({ mount }) => mount.value === field.value);
-  const occupant = itemsOf(container, 'volumeMounts').find(
-    (mount) => textOf(mount, 'mountPath') === wanted.mountPath && !isReplaced(mount),
-  );
-  if (occupant) return cannotMount(occupant, `another volume is mounted at ${wanted.mountPath}`);
-  const [reused, ...surplus] = replaced;
-  if (!reused) return addVolume(pod, container, wanted);
-
-  const { volume, mount } = reused;
-  if (textOf(mount, 'subPath')) return cannotMount(mount, 'the volume is mounted through a subPath');
-  // A type that demands an existing directory would stop the pod in the new place.
-  const needsType =
-    textOf(volume, 'hostPath', 'type') && textOf(volume, 'hostPath', 'path') !== wanted.hostPath;
-  return [
-    set(child(mount, 'mountPath'), wanted.mountPath),
-    set(child(volume, 'hostPath', 'path'), wanted.hostPath),
-    ...(needsType ? [set(child(volume, 'hostPath', 'type'), wanted.type)] : []),
-    ...surplus.flatMap((each) => unmountVolume(pod, each)),
-  ];
-}
-
-function addVolume(
-  pod: Field,
-  container: Field,
-  { name: usual, hostPath, mountPath, isReadOnly, type }: Volume,
-): Action[] {
-  const volumes = child(pod, 'spec', 'volumes');
-  const named = (name: string): Field | undefined =>
-    itemsOf(volumes).find((each) => textOf(each, 'name') === name);
-  const isTaken = (name: string): boolean =>
-    mountsOf(pod, name).length > 0 ||
-    (named(name) !== undefined && !valueAt(named(name)?.value, ['hostPath']));
-  let name = usual;
-  for (let suffix = 2; isTaken(name); suffix++) name = `${usual}-${suffix}`;
-
-  const nameOf = (item: Json): string | undefined => textAt(item, 'name');
-  const unused = named(name);
-  return [
-    insertSorted(
-      child(container, 'volumeMounts'),
-      { mountPath, name, ...(isReadOnly && { readOnly: true }) },
-      nameOf,
-    ),
-    ...(unused
-      ? [set(child(unused, 'hostPath', 'path'), hostPath), set(child(unused, 'hostPath', 'type'), type)]
-      : [insertSorted(volumes, { hostPath: { path: hostPath, type }, name }, nameOf)]),
-  ];
-}
-
-function unmountVolume(pod: Field, { volume, mount }: Entries): Action[] {
-  const isShared = mountsOf(pod, textOf(volume, 'name')).length > 1;
-  return isShared ? [remove(mount)] : [remove(mount), remove(volume)];
-}
-
-function mountsOf(pod: Field, name: string | undefined): Field[] {
-  return containersOf(pod)
-    .flatMap((container) => itemsOf(container, 'volumeMounts'))
-    .filter((mount) => textOf(mount, 'name') === name);
-}
-
-function cannotMount(field: Field, reason: string): Action[] {
-  return refuse(new PatcherError('unsafe-edit', reason, 'Change this mount by hand.', locationOf(field)));
 }

@@ -1,4 +1,4 @@
-import { attempt, PatcherError } from '../errors';
+import { unlessFailed } from '../errors';
 import { textOf } from '../formats/field';
 import { yaml } from '../formats/yaml';
 import { kubeletLoader, usesCniFlags } from './cni-loader';
@@ -11,7 +11,7 @@ import { effective } from './kubelet';
 import type { Kubelet } from './kubelet';
 import { KUBELET_ROOT } from './paths';
 import { flagOf } from './setting';
-import { removedKubeletFlags } from './version';
+import { LAST_WITH_CNI_FLAGS } from './version';
 
 const ENDPOINT = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
 
@@ -21,10 +21,7 @@ const ENDPOINT = { flag: 'container-runtime-endpoint', field: 'containerRuntimeE
  */
 export function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: boolean): CniLoader[] {
   const endpoint = kubelet && endpointOf(kubelet);
-  const isOld =
-    kubelet &&
-    (kubelet.release ?? 0) < (removedKubeletFlags['cni-bin-dir'] ?? 0) &&
-    usesCniFlags(kubelet.flags);
+  const isOld = kubelet && (kubelet.release ?? 0) <= LAST_WITH_CNI_FLAGS && usesCniFlags(kubelet.flags);
   // Docker leaves networking to the kubelet, though a containerd runs beneath it.
   const usesDocker =
     isOld && flagOf(kubelet.flags, 'container-runtime')?.value !== 'remote' && endpoint === undefined;
@@ -38,10 +35,7 @@ export function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isReque
 }
 
 function endpointOf(kubelet: Kubelet): string | undefined {
-  const instance = attempt(() =>
-    firstRoot(hostSource(kubelet.host, `${KUBELET_ROOT}/instance-config.yaml`, yaml)),
-  );
-  const stored =
-    instance && !(instance instanceof PatcherError) ? textOf(instance, ENDPOINT.field) : undefined;
-  return effective(kubelet, ENDPOINT)?.value ?? stored;
+  const path = `${KUBELET_ROOT}/instance-config.yaml`;
+  const instance = unlessFailed(() => firstRoot(hostSource(kubelet.host, path, yaml)));
+  return effective(kubelet, ENDPOINT)?.value ?? (instance && textOf(instance, ENDPOINT.field));
 }

@@ -8,6 +8,7 @@ import { child, locationOf, set, updateText } from '../formats/field';
 import type { Field } from '../formats/field';
 import { has, isEditable, probe } from './host-view';
 import type { Host } from './host-view';
+import { SIGNATURE } from './paths';
 import { splitVariableIn, variableOf } from './service';
 import type { Argument, Carrier, Service } from './service';
 import type { Flags, Setting } from './setting';
@@ -129,7 +130,7 @@ function addDropIn(
       cannotEdit(overridden ?? execStart.field, `a new drop-in named ${name} would not take effect`),
     );
   }
-  const text = ['# Written by kubeadm-patcher.', '[Service]', ...lines, ''].join('\n');
+  const text = [SIGNATURE, '[Service]', ...lines, ''].join('\n');
   return [{ kind: 'create', path: dropInPath(unit.name, name), text }];
 }
 

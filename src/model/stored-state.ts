@@ -1,17 +1,14 @@
+import { storedName } from '../cluster/config-maps';
 import type { StoredText } from '../cluster/config-maps';
 import type { ClusterState } from '../cluster/state';
 import { attempt, PatcherError } from '../errors';
 import type { Action } from '../finding';
 import type { Field } from '../formats/field';
 import { yaml } from '../formats/yaml';
-import { firstRoot, has } from './host-view';
+import { firstRoot, isKnownToHave } from './host-view';
 import { readKubeadmConfig } from './kubeadm-config';
 import type { ConfigContext } from './kubeadm-config';
 import type { StoredState } from './snapshot';
-
-export function storedName({ name, key }: Pick<StoredText, 'name' | 'key'>): string {
-  return `configmap/${name}[${key}]`;
-}
 
 /** A ConfigMap that cannot be understood is left out, and added to `problems`. */
 export function readStoredState(
@@ -62,7 +59,6 @@ function distributionIn(osImage: string): string {
 }
 
 function ownerCaveats({ nodes, kubeadm }: ClusterState, { host }: ConfigContext): Action[] {
-  const exists = (path: string): boolean => attempt(() => has(host, path)) === true;
   const caveat = (owner: string, remedy: string): Action[] => [
     {
       kind: 'caveat',
@@ -70,14 +66,14 @@ function ownerCaveats({ nodes, kubeadm }: ClusterState, { host }: ConfigContext)
       remedy,
     },
   ];
-  if (nodes?.some(({ isFromClusterApi }) => isFromClusterApi) || exists('/run/cluster-api')) {
+  if (nodes?.some(({ isFromClusterApi }) => isFromClusterApi) || isKnownToHave(host, '/run/cluster-api')) {
     return caveat(
       'Cluster API',
       'Set it in the KubeadmControlPlane too (spec.kubeadmConfigSpec: clusterConfiguration.controllerManager.extraArgs and kubeletExtraArgs); `kubeadm-patcher patch` does that.',
     );
   }
   if (
-    exists('/etc/kubernetes/kubelet.env') ||
+    isKnownToHave(host, '/etc/kubernetes/kubelet.env') ||
     /^certificatesDir: \/etc\/kubernetes\/ssl\b/m.test(kubeadm?.text ?? '')
   ) {
     return caveat('kubespray', 'Set kubelet_flexvolumes_plugins_dir in its inventory too.');

@@ -58,6 +58,9 @@ export const flexVolumeMount = {
   followsFlag: { first: 17, last: 35 },
 } satisfies Record<string, Releases>;
 
+/** Up to here the kubelet loads CNI plugins itself. */
+export const LAST_WITH_CNI_FLAGS = 23;
+
 /** The release from which the kubelet exits when given each flag. */
 export const removedKubeletFlags: Record<string, number> = {
   'network-plugin-dir': 9,

@@ -6,7 +6,7 @@ import type { Host } from '../model/host-view';
 import type { Kubelet } from '../model/kubelet';
 import { readKubeletRoot, ROOT_MOUNT_UNIT, spaceShortfall, whyInUse } from '../model/kubelet-root';
 import type { KubeletRoot } from '../model/kubelet-root';
-import { KUBELET_ROOT, KUBELET_UNIT, UNITS_DIR } from '../model/paths';
+import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../model/paths';
 import { flagOf, whereIs } from '../model/setting';
 import type { Setting } from '../model/setting';
 import type { Snapshot } from '../model/snapshot';
@@ -123,7 +123,7 @@ function requestedMove(
     {
       kind: 'create',
       path: dropInPath(KUBELET_UNIT, '70-root-dir.conf'),
-      text: `# Written by kubeadm-patcher.\n[Unit]\nRequiresMountsFor=${KUBELET_ROOT}\n`,
+      text: `${SIGNATURE}\n[Unit]\nRequiresMountsFor=${KUBELET_ROOT}\n`,
     },
     ...(flag && kubelet && !root.boundFrom ? kubelet.flags.remove('root-dir') : []),
     { kind: 'restart', unit: KUBELET_UNIT },
@@ -173,7 +173,7 @@ function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Act
 }
 
 function mountUnit(source: string): string {
-  return `# Written by kubeadm-patcher.
+  return `${SIGNATURE}
 [Unit]
 Description=The kubelet's data, kept in ${source}
 RequiresMountsFor=${source}

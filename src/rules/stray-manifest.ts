@@ -1,9 +1,8 @@
 import { posix } from 'node:path';
 import { isSameData } from '../data';
-import { attempt } from '../errors';
 import type { Fault, Fix } from '../finding';
 import { whyUnmountable } from '../model/component';
-import { has } from '../model/host-view';
+import { isKnownToHave } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import { STRAYS_DIR } from '../model/paths';
 import { differenceBetween } from '../model/static-pods';
@@ -62,6 +61,6 @@ function judge(host: Host, { original, running }: StaticPod, copy: Manifest): Fa
 function moveAside(host: Host, { path }: Manifest): Fix {
   const usual = posix.join(STRAYS_DIR, posix.basename(path));
   let to = usual;
-  for (let suffix = 2; attempt(() => has(host, to)) === true; suffix++) to = `${usual}.${suffix}`;
+  for (let suffix = 2; isKnownToHave(host, to); suffix++) to = `${usual}.${suffix}`;
   return { does: `moves it to ${to}`, actions: [{ kind: 'move', from: path, to }] };
 }

@@ -4,9 +4,10 @@ import { contentAt } from '../change/file-changes';
 import { PatcherError } from '../errors';
 import { makeDirectory, writeAtomically, writing } from '../host/atomic-write';
 import { PATCH_SUFFIX } from '../model/emitted-patches';
+import { SIGNATURE } from '../model/paths';
 import type { Report } from './report';
 
-const HEADER = '# Written by kubeadm-patcher.\n';
+const HEADER = `${SIGNATURE}\n`;
 
 /** What is patched when no file is named. v1beta3 is read by every kubeadm that has `--patches`, up to 1.36. */
 export const DEFAULT_CONFIG = 'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n';

@@ -1,8 +1,7 @@
 // The systemd units that run the hook. docs/hook.md explains them.
-import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR } from '../model/paths';
+import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR, SIGNATURE } from '../model/paths';
 
 export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
-export const HOOK_HEADER = '# Written by kubeadm-patcher.';
 
 export interface HookUnit {
   name: string;
@@ -12,7 +11,7 @@ export interface HookUnit {
 
 /** `command` is the program with its arguments. */
 export function hookUnits(command: readonly string[]): HookUnit[] {
-  const path = `${HOOK_HEADER}
+  const path = `${SIGNATURE}
 [Unit]
 Description=Watch the files that kubeadm writes
 StartLimitIntervalSec=0
@@ -24,7 +23,7 @@ PathChanged=${KUBELET_ROOT}/config.yaml
 [Install]
 WantedBy=multi-user.target
 `;
-  const service = `${HOOK_HEADER}
+  const service = `${SIGNATURE}
 [Unit]
 Description=Mend the files that kubeadm has written
 StartLimitIntervalSec=0

@@ -8,10 +8,9 @@ import type { Host } from '../host/host';
 import { run } from '../host/programs';
 import { hasSystemd, systemctl } from '../host/services';
 import { has } from '../model/host-view';
-import { HOOK_PATH_UNIT, UNITS_DIR } from '../model/paths';
-import { versionOption } from '../model/version';
+import { HOOK_PATH_UNIT, SIGNATURE, UNITS_DIR } from '../model/paths';
 import { checkWanted } from '../model/wanted';
-import { asButane, asText, HOOK_HEADER, HOOK_SERVICE_UNIT, hookUnits } from './hook-units';
+import { asButane, asText, HOOK_SERVICE_UNIT, hookUnits } from './hook-units';
 import type { HookUnit } from './hook-units';
 import { selectedRules } from './options';
 import type { RuleOptions } from './options';
@@ -49,7 +48,6 @@ function programFor(options: HookOptions, host: Host): readonly string[] {
 /** The hook is given the same wanted values and ignored rules as this command. */
 function unitsFor(options: HookOptions, host: Host): HookUnit[] {
   selectedRules(options);
-  versionOption(options.kubernetesVersion);
   const { envFile = [], ignore = [] } = options;
   const flagOf = (key: string): string =>
     `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
@@ -73,7 +71,7 @@ function ownUnitText(host: Host, target: string): string | undefined {
   const path = realEntryOf(host, target);
   if (!writing(target, () => lstatSync(path, { throwIfNoEntry: false }))) return undefined;
   const text = writing(target, () => contentAt(path))?.toString();
-  if (text?.startsWith(HOOK_HEADER)) return text;
+  if (text?.startsWith(SIGNATURE)) return text;
   throw new PatcherError(
     'usage',
     'this unit is masked, or was not written by kubeadm-patcher',

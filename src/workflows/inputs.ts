@@ -1,7 +1,8 @@
 // The files that `patch` is given: named ones, those under named directories, and standard input.
 import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, errnoOf, PatcherError } from '../errors';
+import { blocking } from '../blocking';
+import { attempt, PatcherError } from '../errors';
 import { limits } from '../formats/limits';
 import { decode } from '../formats/text';
 import { reading, readRegularFile, tooLarge } from '../host/disk';
@@ -60,22 +61,10 @@ function readStandardInput(): Buffer {
   const chunks: Buffer[] = [];
   for (let size = 0; size <= limits.fileBytes;) {
     const chunk = Buffer.allocUnsafe(64 * 1024);
-    const length = reading(STANDARD_INPUT, () => readPatiently(chunk));
+    const length = reading(STANDARD_INPUT, () => blocking(() => readSync(0, chunk)));
     if (length === 0) return Buffer.concat(chunks);
     chunks.push(Buffer.from(chunk.subarray(0, length)));
     size += length;
   }
   throw tooLarge(STANDARD_INPUT);
-}
-
-// Another process may have made a shared pipe non-blocking.
-function readPatiently(chunk: Buffer): number {
-  for (;;) {
-    try {
-      return readSync(0, chunk);
-    } catch (error) {
-      if (errnoOf(error) !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-    }
-  }
 }

@@ -6,7 +6,7 @@ import type { StoredText } from '../cluster/config-maps';
 import { readCluster } from '../cluster/state';
 import type { ClusterState } from '../cluster/state';
 import type { Json } from '../data';
-import { attempt, PatcherError } from '../errors';
+import { PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Source } from '../formats/source';
@@ -30,6 +30,8 @@ const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
 
 export interface Inspection {
   host: Host;
+  /** It is a running machine, with addresses and services, and not an image. */
+  isRunning: boolean;
   cluster: ClusterState | undefined;
   notChecked: string[];
   /** What stood in the way of reading the cluster. */
@@ -43,8 +45,8 @@ export interface Aside {
   reference?: Source | undefined;
   /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
   isHurried?: boolean;
-  /** For a caller that shares the host's network, but sees its files under a root. */
-  hasHostNetwork?: boolean;
+  /** For a pod, which sees a running host under a root: the host's kubeconfigs, as the pod can use them. */
+  fromPod?: { kubeconfigs: string[] };
 }
 
 export async function inspect(options: PreflightOptions, aside: Aside = {}): Promise<Inspection> {
@@ -52,17 +54,18 @@ export async function inspect(options: PreflightOptions, aside: Aside = {}): Pro
   const host = openHost(options);
   const config = options.config === undefined ? undefined : ownSource(options.config);
   const stated = versionOption(options.kubernetesVersion);
-  const kubeconfigs = aside.isHurried ? 'kubeadm is running' : kubeconfigsFor(host, options);
+  const kubeconfigs = aside.isHurried ? 'kubeadm is running' : kubeconfigsFor(host, options, aside.fromPod);
   const version = stated ?? (aside.isHurried ? undefined : installedVersion(host));
   const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
   const cluster = isUnborn ? undefined : state;
   const unread = typeof kubeconfigs === 'string' ? kubeconfigs : '`kubeadm init` is still creating it';
-  const addresses = host.kind === 'live' || aside.hasHostNetwork ? ownAddresses : () => undefined;
+  const isRunning = host.kind === 'live' || aside.fromPod !== undefined;
 
   return {
     host,
+    isRunning,
     cluster,
     notChecked: cluster ? [] : [`the cluster (${unread})`],
     findings: (cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
@@ -84,14 +87,18 @@ export async function inspect(options: PreflightOptions, aside: Aside = {}): Pro
           kubelet: drafted(cluster.kubelet),
         },
         liveWorkloads,
-        addresses,
+        addresses: isRunning ? ownAddresses : () => undefined,
       });
     },
   };
 }
 
 /** The kubeconfigs to try, in order; or why there are none. */
-export function kubeconfigsFor(host: Host, { kubeconfig, offline }: ClusterOptions): string[] | string {
+export function kubeconfigsFor(
+  host: Host,
+  { kubeconfig, offline }: ClusterOptions,
+  fromPod?: Aside['fromPod'],
+): string[] | string {
   if (offline && kubeconfig !== undefined) {
     throw new PatcherError('usage', '--offline contradicts --kubeconfig', 'Give one of them.');
   }
@@ -101,9 +108,14 @@ export function kubeconfigsFor(host: Host, { kubeconfig, offline }: ClusterOptio
     readOwnFile(kubeconfig);
     return [kubeconfig];
   }
-  if (host.kind !== 'live') return '--root without --kubeconfig';
-  const present = OWN_KUBECONFIGS.filter((path) => attempt(() => has(host, path)) !== false);
+  if (host.kind !== 'live' && !fromPod) return '--root without --kubeconfig';
+  const present = fromPod?.kubeconfigs ?? ownKubeconfigs(host);
   return present.length > 0 ? present : 'this node has no kubeconfig yet';
+}
+
+/** One that the caller may not see counts too, so that the failure to read it is reported. */
+export function ownKubeconfigs(host: Host): string[] {
+  return OWN_KUBECONFIGS.filter((path) => unlessFailed(() => has(host, path)) ?? true);
 }
 
 function installedVersion(host: Host): KubernetesVersion | undefined {

@@ -1,10 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
 import type { Progress } from '../change/health-check';
 import { PatcherError } from '../errors';
 import type { Source } from '../formats/source';
 import { decode } from '../formats/text';
 import { yaml } from '../formats/yaml';
-import { reading, readRegularFile } from '../host/disk';
+import { readNamedFile } from '../host/disk';
 import type { HostOptions } from '../host/host';
 import { wantedFromVariables } from '../model/provisioning';
 import { checkWanted } from '../model/wanted';
@@ -66,13 +65,8 @@ export function wantedOf(options: RuleOptions): Wanted {
   });
 }
 
-/** A file that the caller named, by the caller's own path. It may be a shell's `<(...)`. */
 export function readOwnFile(path: string): string {
-  const isPipe = (): boolean => /^\/(dev|proc)\//.test(path) && statSync(path).isFIFO();
-  return decode(
-    reading(path, () => (isPipe() ? readFileSync(path) : readRegularFile(path, path))),
-    path,
-  );
+  return decode(readNamedFile(path), path);
 }
 
 export function ownSource(path: string, text = readOwnFile(path)): Source {

@@ -1,8 +1,8 @@
 import { readAwaitedRestarts } from '../change/awaited-restarts';
 import type { AwaitedRestart } from '../change/awaited-restarts';
 import { emptyPlan } from '../change/plan';
-import { ApiError } from '../cluster/api';
-import { caught, readWorkloads } from '../cluster/state';
+import { ApiError, caught } from '../cluster/api';
+import { readWorkloads } from '../cluster/state';
 import type { Json } from '../data';
 import { attempt } from '../errors';
 import { actionsOf } from '../finding';
@@ -36,10 +36,9 @@ export async function diagnose(inspection: Inspection, options: PreflightOptions
       action.kind === 'caveat' ? [caveatFinding(finding.rule, action)] : [],
     ),
   );
-  const awaited =
-    inspection.host.kind === 'live'
-      ? readAwaitedRestarts().filter(({ rule }) => rules.some(({ name }) => name === rule))
-      : [];
+  const awaited = (inspection.isRunning ? readAwaitedRestarts(inspection.host.root) : []).filter(({ rule }) =>
+    rules.some(({ name }) => name === rule),
+  );
   const findings = distinct([
     ...found,
     ...awaited.map((each) => awaitingRestart(each)),

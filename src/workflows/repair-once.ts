@@ -4,7 +4,7 @@ import type { Patience } from '../change/health-check';
 import { readJournal } from '../change/journal';
 import { withLock } from '../change/lock';
 import { Transaction } from '../change/transaction';
-import { attempt, PatcherError } from '../errors';
+import { attempt, PatcherError, unlessFailed } from '../errors';
 import type { Finding } from '../finding';
 import type { Host } from '../host/host';
 import { inspect } from './inspection';
@@ -94,8 +94,7 @@ function conductOf({ restart, wait }: RepairOptions, { scope, command }: Errand)
 }
 
 function wasInterrupted(host: Host): boolean {
-  const journal = attempt(() => readJournal(host));
-  return !(journal instanceof PatcherError) && journal.at(-1)?.state === 'started';
+  return unlessFailed(() => readJournal(host))?.at(-1)?.state === 'started';
 }
 
 /** Gives the plan that went through, with what the attempts before it had mended. */

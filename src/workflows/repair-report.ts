@@ -3,7 +3,7 @@ import { readJournal } from '../change/journal';
 import { keyOf } from '../change/plan';
 import type { Change } from '../change/plan';
 import type { Transaction } from '../change/transaction';
-import { attempt, PatcherError } from '../errors';
+import { unlessFailed } from '../errors';
 import { actionsOf, findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Host } from '../host/host';
@@ -83,8 +83,7 @@ function unhealthyFinding({ subject, reason }: Outcome['stillUnhealthy'][number]
 }
 
 function damagedEntries(host: Host): Finding[] {
-  const journal = attempt(() => readJournal(host));
-  return (journal instanceof PatcherError ? [] : journal)
+  return (unlessFailed(() => readJournal(host)) ?? [])
     .filter((entry) => entry.state === 'damaged')
     .map(({ error }) => findingFrom('journal', error, 'warning'));
 }

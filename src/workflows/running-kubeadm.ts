@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { attempt, PatcherError } from '../errors';
+import { unlessFailed } from '../errors';
 import type { Source } from '../formats/source';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
 import { parseKubeadmCommand } from '../model/kubeadm-command';
@@ -15,8 +15,7 @@ export interface KubeadmRun {
 export function configOf({ config }: KubeadmCommand, directory: string): Source | undefined {
   // A pipe can be read only once, and that is kubeadm's turn.
   if (config === undefined || /^\/(dev|proc)\//.test(config)) return undefined;
-  const source = attempt(() => ownSource(resolve(directory, config)));
-  return source instanceof PatcherError ? undefined : source;
+  return unlessFailed(() => ownSource(resolve(directory, config)));
 }
 
 /** A kubeadm that is changing this machine, whoever started it. */

@@ -1,4 +1,4 @@
-import { linesOtherThan, secretsIn } from '../../src/formats/secrets';
+import { linesIn, secretsIn } from '../../src/formats/secrets';
 
 test.each([
   ['token: hunter2\nname: x', ['hunter2']],
@@ -17,5 +17,8 @@ test.each([
 });
 
 test('every line of an environment file counts unless it is used', () => {
-  expect(linesOtherThan('A=1\r\nB=2\n', new Set(['A=1']))).toEqual([{ start: 5, end: 8 }]);
+  expect(linesIn('A=1\r\nB=2\n')).toEqual([
+    { start: 0, end: 3 },
+    { start: 5, end: 8 },
+  ]);
 });

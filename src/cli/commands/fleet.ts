@@ -3,7 +3,7 @@ import { PatcherError } from '../../errors';
 import type { AgentOptions } from '../../workflows/fleet/agent';
 import type { ManifestOptions } from '../../workflows/fleet/manifest';
 import type { StatusOptions } from '../../workflows/fleet/status';
-import { duration, examples, withOutput } from '../options';
+import { duration, examples, having, withIgnore, withOutput, withTimeout, withVersion } from '../options';
 import type { OutputOptions } from '../options';
 import { printable } from '../render';
 import { renderFleet } from '../render-fleet';
@@ -47,19 +47,8 @@ export function addFleet(program: Command, self: readonly string[]): void {
 }
 
 function withFleetOptions(command: Command): Command {
-  return command
-    .option('--repair', 'also mend the nodes, one at a time, until one fails')
-    .option('--kubernetes-version <version>', 'the version that kubeadm will install next')
-    .option('--ignore <rules>', 'neither report nor mend these, separated by commas', ruleNames)
-    .option(
-      '--timeout <duration>',
-      'how long a changed pod or service may take to be healthy (default: 4m)',
-      duration,
-    );
-}
-
-function ruleNames(list: string, earlier: string[] = []): string[] {
-  return [...earlier, ...(list.match(/[^\s,]+/g) ?? [])];
+  command.option('--repair', 'also mend the nodes, one at a time, until one fails');
+  return having(command, withVersion, withIgnore, withTimeout);
 }
 
 async function printManifest(options: ManifestOptions): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { HookOptions } from '../../workflows/hook';
-import { examples, having, withOutput, withRoot, withWanted } from '../options';
+import { examples, having, withIgnore, withOutput, withRoot, withWanted } from '../options';
 import type { OutputOptions } from '../options';
 import { stdout } from '../streams';
 import { printReport } from '../terminal';
@@ -29,6 +29,7 @@ export function addHook(program: Command, self: readonly string[]): void {
     hook.command('install').description('write the units and start watching'),
     withExecutable,
     withWanted,
+    withIgnore,
     withRoot,
     withOutput,
   ).action(async (options: Flags) => {
@@ -50,6 +51,7 @@ export function addHook(program: Command, self: readonly string[]): void {
       .option('--butane', 'as a fragment of a Butane config'),
     withExecutable,
     withWanted,
+    withIgnore,
     withRoot,
   ).action(async (options: Flags) => {
     const { printHook } = await import('../../workflows/hook');

@@ -65,7 +65,7 @@ export function binDirFault(snapshot: Snapshot, loader: CniLoader): Fault | unde
   }
   if (flaw === undefined) return undefined;
   if (!isUnusable) return { ...broken, remedy: change(snapshot, loader, kept) };
-  const choice = binDirFor(snapshot, []);
+  const choice = binDirFor(snapshot);
   const remedy = `None of ${BIN_CANDIDATES.join(', ')} is writable, persistent and executable. Name a directory with \`--cni-bin-dir\`.`;
   return { ...broken, remedy: choice === undefined ? remedy : change(snapshot, loader, leadingWith(choice)) };
 }

@@ -31,8 +31,8 @@ export function flawInBinDir(host: Host, directory: string): string | undefined 
 }
 
 /** The directory that an unusable one moves to: one that has plugins already, if any does. */
-export function binDirFor({ host, node }: Snapshot, preferred: readonly string[]): string | undefined {
-  const usable = [...preferred, ...BIN_CANDIDATES].filter(
+export function binDirFor({ host, node }: Snapshot): string | undefined {
+  const usable = BIN_CANDIDATES.filter(
     (directory) => !flawInBinDir(host, directory) && probe(host, directory).reason === undefined,
   );
   return usable.find((directory) => node && filesIn(host, directory).length > 0) ?? usable[0];

@@ -6,7 +6,7 @@ import { has, probe } from '../../model/host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
-import { removedKubeletFlags } from '../../model/version';
+import { LAST_WITH_CNI_FLAGS } from '../../model/version';
 import { wantsCni } from '../../model/wanted';
 import { movedHostPaths } from '../add-ons';
 import type { Rule } from '../rule';
@@ -55,7 +55,7 @@ export const cniDirs: Rule = {
 /** A kubeadm config names these directories only for a kubelet that still takes the flags. */
 function plannedLoaders({ configs, wanted }: Snapshot): CniLoader[] {
   return configs
-    .filter(({ releases }) => releases.last < (removedKubeletFlags['cni-bin-dir'] ?? 0))
+    .filter(({ releases }) => releases.last <= LAST_WITH_CNI_FLAGS)
     .flatMap(({ registrations }) => registrations)
     .filter(({ flags }) => wantsCni(wanted) || usesCniFlags(flags))
     .map(({ flags }) => kubeletLoader(flags, false));
@@ -140,7 +140,7 @@ function addOnFaults(snapshot: Snapshot, loaders: readonly CniLoader[]): Fault[]
     wanted.cniBinDir ??
     usable.find((each) => each === DEFAULT_CNI_BIN_DIR) ??
     usable[0] ??
-    binDirFor(snapshot, []);
+    binDirFor(snapshot);
   const configured = loaders.map(({ confDir }) => confDir.value);
   const confDir =
     wanted.cniConfDir ??

@@ -6,21 +6,20 @@ import { ApiError, connect } from '../../cluster/api';
 import type { Api } from '../../cluster/api';
 import { textAt } from '../../data';
 import type { Json } from '../../data';
-import { attempt, PatcherError } from '../../errors';
+import { PatcherError, unlessFailed } from '../../errors';
 import { yaml } from '../../formats/yaml';
 import { realPathOf } from '../../host/host';
 import type { Host } from '../../host/host';
-import { firstRoot, has, hostSource } from '../../model/host-view';
+import { firstRoot, hostSource } from '../../model/host-view';
+import { ownKubeconfigs } from '../inspection';
 
 const DIRECTORY = '/etc/kubernetes';
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_KEYS = ['certificate-authority', 'client-certificate', 'client-key'];
 
-/** Those that `preflight` would try on the host, in its order. A control plane never makes do with the kubelet's. */
+/** Those that `preflight` would try on the host, in its order. */
 export function hostKubeconfigs(host: Host, scratch: string): string[] {
-  const present = (...names: string[]): string[] => names.filter((name) => has(host, `${DIRECTORY}/${name}`));
-  const admins = present('admin.conf', 'super-admin.conf');
-  return (admins.length > 0 ? admins : present('kubelet.conf')).map((name) => rebased(host, name, scratch));
+  return ownKubeconfigs(host).map((path) => rebased(host, posix.basename(path), scratch));
 }
 
 /** A kubeconfig that names files, as the kubelet's does, is copied with the paths that they have here. */
@@ -37,8 +36,7 @@ function rebased(host: Host, name: string, scratch: string): string {
 }
 
 function dataOf(host: Host, name: string): Json | undefined {
-  const root = attempt(() => firstRoot(hostSource(host, `${DIRECTORY}/${name}`, yaml)));
-  return root instanceof PatcherError ? undefined : root?.value;
+  return unlessFailed(() => firstRoot(hostSource(host, `${DIRECTORY}/${name}`, yaml)))?.value;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The agent's `preflight`.
 import { emptyPlan } from '../../change/plan';
-import { attempt, PatcherError } from '../../errors';
+import { PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
@@ -11,15 +11,14 @@ import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
 import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
-import { selectedRules } from '../options';
 import type { PreflightOptions } from '../options';
-import { awaitingRestart, diagnose } from '../preflight';
+import { diagnose } from '../preflight';
 import { planRepair } from '../repair-once';
 import { reported } from '../reporting';
 import { hostKubeconfigs } from './credentials';
 import type { FleetOptions } from './manifest';
 import { mendingOptions } from './mend-host';
-import { awaitedRestartsOn, hostAt, kubeadmVersionOn } from './mounted-host';
+import { hostAt, kubeadmVersionOn } from './mounted-host';
 import type { NodeResult } from './result';
 
 export interface Examination {
@@ -38,14 +37,11 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
       ignore: fleet.ignore,
       kubernetesVersion: fleet.kubernetesVersion ?? installed,
     };
-    const inspection = await inspectAsHost(options, hostKubeconfigs(host, scratch));
+    const inspection = await inspect(options, { fromPod: { kubeconfigs: hostKubeconfigs(host, scratch) } });
     const { findings, notChecked } = await diagnose(inspection, options);
-    const awaited = awaitedRestartsOn(host)
-      .filter(({ rule }) => selectedRules(options).some(({ name }) => name === rule))
-      .map((each) => reported(awaitingRestart(each)));
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
-      result: { findings: [...findings, ...awaited], settings, notChecked },
+      result: { findings, settings, notChecked },
       mendable: fleet.repair ? mendableIn(inspection, options) : [],
     };
   } catch (error) {
@@ -55,22 +51,9 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
   }
 }
 
-/** With the first kubeconfig that is let in; or else with the first one's problem. */
-async function inspectAsHost(
-  options: PreflightOptions,
-  [kubeconfig, ...others]: string[],
-): Promise<Inspection> {
-  const inspection = await inspect({ ...options, kubeconfig }, { hasHostNetwork: true });
-  if (kubeconfig === undefined)
-    return { ...inspection, notChecked: ['the cluster (this node has no kubeconfig yet)'] };
-  if (inspection.cluster?.api || others.length === 0) return inspection;
-  const next = await inspectAsHost(options, others);
-  return next.cluster?.api ? next : inspection;
-}
-
 function mendableIn(inspection: Inspection, options: PreflightOptions): string[] {
-  const mending = attempt(() => planRepair(inspection, mendingOptions(options), 'unattended'));
-  return mending instanceof PatcherError ? [] : mending.mended.map(({ message }) => message);
+  const mending = unlessFailed(() => planRepair(inspection, mendingOptions(options), 'unattended'));
+  return mending?.mended.map(({ message }) => message) ?? [];
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {
@@ -78,8 +61,7 @@ function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined)
   const [controllerManager] = snapshot.pods.flatMap(({ containers }) =>
     containers.flatMap((each) => flexVolumeUseOf(each) ?? []),
   );
-  const loaders = attempt(() => snapshot.cniLoaders());
-  const [cni] = loaders instanceof PatcherError ? [] : loaders;
+  const cni = unlessFailed(() => snapshot.cniLoaders())?.[0];
   const values = {
     distribution: distributionOf(host),
     kubeadm,

@@ -1,14 +1,9 @@
 // What `preflight` learns from the running machine, for a pod that only has the machine's files under a root.
 import { join } from 'node:path';
-import * as v from 'valibot';
-import type { AwaitedRestart } from '../../change/awaited-restarts';
-import { parseJson } from '../../data';
-import { attempt, PatcherError } from '../../errors';
-import { severities } from '../../finding';
 import { realPathOf } from '../../host/host';
 import type { Host, HostOptions } from '../../host/host';
 import { versionPrintedBy } from '../../host/programs';
-import { bytesOf, has, isWithin } from '../../model/host-view';
+import { isKnownToHave, isWithin } from '../../model/host-view';
 import { KUBELET_ROOT } from '../../model/paths';
 import { parseVersion } from '../../model/version';
 
@@ -22,16 +17,6 @@ export const HOST_PATH = [
   '/opt/bin',
 ];
 
-const AwaitedRestarts = v.array(
-  v.object({
-    unit: v.string(),
-    invocation: v.string(),
-    rule: v.string(),
-    severity: v.picklist(severities),
-    message: v.string(),
-  }),
-);
-
 /** The mounts are those of the host's first process: the pod's own table calls everything read-only. */
 export function hostAt(root: string): HostOptions {
   return { root, mountinfo: join(root, 'proc/1/mountinfo') };
@@ -39,20 +24,9 @@ export function hostAt(root: string): HostOptions {
 
 /** kubeadm needs no library, so the host's runs here as well. */
 export function kubeadmVersionOn(host: Host): string | undefined {
-  const path = HOST_PATH.map((directory) => `${directory}/kubeadm`).find(
-    (each) => attempt(() => has(host, each)) === true,
-  );
+  const path = HOST_PATH.map((directory) => `${directory}/kubeadm`).find((each) => isKnownToHave(host, each));
   const printed = path && versionPrintedBy(realPathOf(host, path), 'version', '--output=short');
   return parseVersion(printed, 'kubeadm')?.text;
-}
-
-export function awaitedRestartsOn(host: Host): AwaitedRestart[] {
-  const bytes = attempt(() => bytesOf(host, '/run/kubeadm-patcher/awaited-restarts.json'));
-  const saved = v.safeParse(AwaitedRestarts, bytes instanceof PatcherError ? [] : parseJson(String(bytes)));
-  return (saved.success ? saved.output : []).filter(
-    ({ unit, invocation }) =>
-      host.files.entry(`/run/systemd/units/invocation:${unit}`)?.target === invocation,
-  );
 }
 
 /**

@@ -1,9 +1,8 @@
-import { ApiError, connect } from '../../cluster/api';
+import { ApiError, caught, connect } from '../../cluster/api';
 import { readNodeNames, readRollout } from '../../cluster/fleet';
 import type { KubeconfigChoice } from '../../cluster/kubeconfig';
 import { readRepairLease } from '../../cluster/repair-lease';
 import { readPublications } from '../../cluster/results';
-import { caught } from '../../cluster/state';
 import { PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
 import { reported, reportOf } from '../reporting';
