@@ -9,7 +9,7 @@ export { postInit } from './workflows/post-init';
 export type { PostInitOptions, PostInitReport } from './workflows/post-init';
 export { preflight } from './workflows/preflight';
 export { repair } from './workflows/repair';
-export type { RepairOptions } from './workflows/repair-once';
+export type { RepairOptions } from './workflows/repair/once';
 export type { Report, ReportedChange, ReportedFinding, Status } from './workflows/report';
 export { rollback } from './workflows/rollback';
 export type { RollbackOptions } from './workflows/rollback';

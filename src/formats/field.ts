@@ -1,7 +1,7 @@
 // A place in a document, whether or not it holds a value yet, and the edits that can be asked of it.
-import type { Location } from '../errors';
 import { isObject, valueAt } from '../data';
 import type { Json, Path } from '../data';
+import type { Location } from '../errors';
 import { locatePath } from './source';
 import type { Document } from './source';
 

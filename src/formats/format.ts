@@ -1,5 +1,5 @@
-import type { ErrorCode } from '../errors';
 import type { Json, Path } from '../data';
+import type { ErrorCode } from '../errors';
 import type { Range, Splice } from './text';
 
 /** An RFC 6902 operation whose pointer is still a list of keys. */

@@ -1,6 +1,6 @@
+import type { Json, Path } from '../data';
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
-import type { Json, Path } from '../data';
 import type { Field } from './field';
 import { FormatError } from './format';
 import type { Format, Syntax } from './format';

@@ -1,9 +1,9 @@
 import { getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
 import type { AST } from 'toml-eslint-parser';
-import { insertItem, removeItem } from './bracket-list';
-import type { BracketList } from './bracket-list';
 import { isObject, toJson } from '../data';
 import type { Json, JsonObject, Path } from '../data';
+import { insertItem, removeItem } from './bracket-list';
+import type { BracketList } from './bracket-list';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
 import { checkSettingsLength, limits, tooDeep } from './limits';

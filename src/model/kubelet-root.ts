@@ -10,7 +10,7 @@ import { bytesOf, cleanPath, has, isWithin } from './host-view';
 import type { Host } from './host-view';
 import type { Kubelet } from './kubelet';
 import { KUBELET_ROOT, KUBELET_UNIT, UNITS_DIR } from './paths';
-import { readUnit, valuesOf } from './unit';
+import { readUnit, valuesOf } from './systemd/unit';
 
 export const ROOT_MOUNT_UNIT = 'var-lib-kubelet.mount';
 

@@ -10,14 +10,14 @@ import { yaml } from '../formats/yaml';
 import { walk } from '../host/files';
 import { firstRoot, has, hostSource } from './host-view';
 import type { Host } from './host-view';
-import { isKubeletConfiguration } from './kubeadm-config';
+import { isKubeletConfiguration } from './kubeadm/config';
 import { KUBELET_ROOT, KUBELET_UNIT } from './paths';
-import { readService } from './service';
-import type { Service } from './service';
-import { canEdit, serviceFlags } from './service-flags';
 import { flagOf, settingAt } from './setting';
 import type { Flags, Setting } from './setting';
-import { directivesOf, readUnit } from './unit';
+import { readService } from './systemd/service';
+import type { Service } from './systemd/service';
+import { canEdit, serviceFlags } from './systemd/service-flags';
+import { directivesOf, readUnit } from './systemd/unit';
 
 /** A setting that has both a flag and, from some release, a field in the config file. */
 export interface KubeletOption {

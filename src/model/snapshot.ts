@@ -1,16 +1,16 @@
 // Everything that the rules look at: what is in effect, and where each value comes from.
 import type { PatcherError } from '../errors';
 import type { Action } from '../finding';
-import type { CniLoader } from './cni-loader';
+import type { CniLoader } from './cni/loader';
 import type { Component } from './component';
 import type { Host } from './host-view';
-import type { KubeadmConfig } from './kubeadm-config';
+import type { KubeadmConfig } from './kubeadm/config';
 import type { Kubelet } from './kubelet';
-import type { Pod } from './pod';
-import type { StaticPod } from './static-pods';
+import type { Pod } from './pods/pod';
+import type { StaticPod } from './pods/static-pods';
+import type { Workload } from './pods/workload';
 import type { KubernetesVersion } from './version';
 import type { Wanted } from './wanted';
-import type { Workload } from './workload';
 
 export interface Snapshot {
   host: Host;

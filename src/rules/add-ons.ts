@@ -1,9 +1,9 @@
 // Add-ons that install into a host directory have to follow when it moves.
 import type { Fault } from '../finding';
 import { cleanPath, isWithin } from '../model/host-view';
+import type { Workload } from '../model/pods/workload';
 import { change, whereIs } from '../model/setting';
 import type { Setting } from '../model/setting';
-import type { Workload } from '../model/workload';
 
 /** A hostPath at or under one of `from` keeps its suffix. The container's own mountPath stays. */
 export function movedHostPaths(workloads: readonly Workload[], from: readonly string[], to: string): Fault[] {

@@ -1,6 +1,6 @@
+import { PatcherError } from '../errors';
 import { COPY_MARKER } from '../finding';
 import type { Action, Fault } from '../finding';
-import { PatcherError } from '../errors';
 import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import type { Kubelet } from '../model/kubelet';
@@ -10,7 +10,7 @@ import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../model/paths
 import { flagOf, whereIs } from '../model/setting';
 import type { Setting } from '../model/setting';
 import type { Snapshot } from '../model/snapshot';
-import { dropInPath } from '../model/unit';
+import { dropInPath } from '../model/systemd/unit';
 import type { Rule } from './rule';
 
 const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;

@@ -2,10 +2,10 @@ import { PatcherError } from '../errors';
 import type { Action, Fault } from '../finding';
 import { pin } from '../model/kubelet';
 import type { Kubelet } from '../model/kubelet';
-import { cancelledUses } from '../model/service-flags';
 import { flagOf, whereIs } from '../model/setting';
 import type { Flags, Setting } from '../model/setting';
 import type { Snapshot } from '../model/snapshot';
+import { cancelledUses } from '../model/systemd/service-flags';
 import { addressesIn, flawInNodeIp, isUnspecified } from '../model/wanted';
 import type { Rule } from './rule';
 

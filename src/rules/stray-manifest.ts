@@ -5,8 +5,8 @@ import { whyUnmountable } from '../model/component';
 import { isKnownToHave } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import { STRAYS_DIR } from '../model/paths';
-import { differenceBetween } from '../model/static-pods';
-import type { Manifest, StaticPod } from '../model/static-pods';
+import { differenceBetween } from '../model/pods/static-pods';
+import type { Manifest, StaticPod } from '../model/pods/static-pods';
 import type { Rule } from './rule';
 
 export const strayManifest: Rule = {

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { unlessFailed } from '../errors';
 import type { Source } from '../formats/source';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
-import { parseKubeadmCommand } from '../model/kubeadm-command';
-import type { KubeadmCommand } from '../model/kubeadm-command';
+import { parseKubeadmCommand } from '../model/kubeadm/command';
+import type { KubeadmCommand } from '../model/kubeadm/command';
 import { ownSource } from './options';
 
 export interface KubeadmRun {

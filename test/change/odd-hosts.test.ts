@@ -151,7 +151,10 @@ test('under a read-only /etc the manifest is refused with the reason, and the fa
   expect((await preflight(node.options)).exitCode).toBe(1);
 });
 
-test.each(['\r\n', '\r'])('a mount table whose lines end in %j still shows the read-only /usr', async (end) => {
-  const node = sampleNode({}, fixture('coreos-node/mountinfo').replaceAll('\n', end));
-  expect((await preflight(node.options)).exitCode).toBe(1);
-});
+test.each(['\r\n', '\r'])(
+  'a mount table whose lines end in %j still shows the read-only /usr',
+  async (end) => {
+    const node = sampleNode({}, fixture('coreos-node/mountinfo').replaceAll('\n', end));
+    expect((await preflight(node.options)).exitCode).toBe(1);
+  },
+);

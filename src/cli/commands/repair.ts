@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RepairOptions } from '../../workflows/repair-once';
+import type { RepairOptions } from '../../workflows/repair/once';
 import { examples, having, withCluster, withHost, withOutput, withRules, withWaiting } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport, showProgress } from '../terminal';

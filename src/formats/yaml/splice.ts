@@ -1,6 +1,6 @@
+import type { Json, Path } from '../../data';
 import { insertItem, removeItem } from '../bracket-list';
 import type { BracketList } from '../bracket-list';
-import type { Json, Path } from '../../data';
 import { cannotEdit, FormatError } from '../format';
 import type { Operation } from '../format';
 import { revise } from '../revise';

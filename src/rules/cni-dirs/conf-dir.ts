@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { refuse } from '../../finding';
 import type { Fault, Fix } from '../../finding';
-import { networkIn } from '../../model/cni-loader';
-import type { CniLoader } from '../../model/cni-loader';
+import { networkIn } from '../../model/cni/loader';
+import type { CniLoader } from '../../model/cni/loader';
 import { bytesOf } from '../../model/host-view';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { filesIn } from '../../model/cni-loader';
-import type { CniLoader } from '../../model/cni-loader';
+import { filesIn } from '../../model/cni/loader';
+import type { CniLoader } from '../../model/cni/loader';
 import { has, isWithin, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';

@@ -1,7 +1,7 @@
 import { PatcherError } from '../../errors';
 import type { Fault } from '../../finding';
-import { kubeletLoader, usesCniFlags } from '../../model/cni-loader';
-import type { CniLoader } from '../../model/cni-loader';
+import { kubeletLoader, usesCniFlags } from '../../model/cni/loader';
+import type { CniLoader } from '../../model/cni/loader';
 import { has, probe } from '../../model/host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
 import { whereIs } from '../../model/setting';

@@ -1,7 +1,7 @@
 // The kubelet's own network flags, from before the runtimes took over.
 import { posix } from 'node:path';
 import type { Action, Fault } from '../../finding';
-import { filesIn, holdsPlugin, networkIn } from '../../model/cni-loader';
+import { filesIn, holdsPlugin, networkIn } from '../../model/cni/loader';
 import { cleanPath } from '../../model/host-view';
 import { DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../model/paths';
 import { flagOf, whereIs } from '../../model/setting';

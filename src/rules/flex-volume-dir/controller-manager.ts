@@ -5,7 +5,7 @@ import { flexVolume, flexVolumeUseOf } from '../../model/flex-volume';
 import type { FlexVolumeUse } from '../../model/flex-volume';
 import { cleanPath } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
-import { patchedControllerManager } from '../../model/kubeadm-patches';
+import { patchedControllerManager } from '../../model/kubeadm/patches';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
 import { whereIs } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';

@@ -2,14 +2,14 @@ import { posix } from 'node:path';
 import type { Action, Fault } from '../../finding';
 import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
+import { plannedKubelets } from '../../model/kubeadm/planned-kubelet';
+import type { PlannedKubelet } from '../../model/kubeadm/planned-kubelet';
 import { configure, effective, pin, VOLUME_PLUGIN_DIR as OPTION } from '../../model/kubelet';
 import type { Kubelet } from '../../model/kubelet';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
-import { plannedKubelets } from '../../model/planned-kubelet';
-import type { PlannedKubelet } from '../../model/planned-kubelet';
-import { cancelledUses } from '../../model/service-flags';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
+import { cancelledUses } from '../../model/systemd/service-flags';
 import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './survey';
 import type { Survey } from './survey';
 

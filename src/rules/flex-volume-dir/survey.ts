@@ -2,18 +2,18 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import type { Action, Fault } from '../../finding';
-import type { PathSetting } from '../../model/cni-loader';
+import type { PathSetting } from '../../model/cni/loader';
 import type { Component } from '../../model/component';
 import { flexVolumeUseOf } from '../../model/flex-volume';
 import { cleanPath, distributionOf, has, isWithin, namesIn, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
-import type { KubeadmConfig } from '../../model/kubeadm-config';
-import { patchedControllerManager } from '../../model/kubeadm-patches';
+import type { KubeadmConfig } from '../../model/kubeadm/config';
+import { patchedControllerManager } from '../../model/kubeadm/patches';
+import { plannedKubelets } from '../../model/kubeadm/planned-kubelet';
 import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
-import { plannedKubelets } from '../../model/planned-kubelet';
-import { cancelledUses } from '../../model/service-flags';
 import type { Snapshot } from '../../model/snapshot';
+import { cancelledUses } from '../../model/systemd/service-flags';
 import { isPlainPath } from '../../model/wanted';
 
 export const CANDIDATES = [

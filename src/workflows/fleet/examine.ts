@@ -13,7 +13,7 @@ import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
 import { diagnose } from '../preflight';
-import { planRepair } from '../repair-once';
+import { planRepair } from '../repair/once';
 import { reported } from '../reporting';
 import { hostKubeconfigs } from './credentials';
 import type { FleetOptions } from './manifest';

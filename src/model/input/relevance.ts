@@ -1,0 +1,77 @@
+// Tells from the text alone what cannot concern any rule, so that most of a repository is never parsed.
+import { cleanPath, probe } from '../host-view';
+import type { Host } from '../host-view';
+import { effective, VOLUME_PLUGIN_DIR } from '../kubelet';
+import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, DEFAULT_FLEX_VOLUME_DIR } from '../paths';
+import type { Snapshot } from '../snapshot';
+import type { Wanted } from '../wanted';
+
+// Quotes may be escaped, where one document is a string in another.
+const field = (key: string, value: string): RegExp =>
+  new RegExp(String.raw`${key}[\\"']* *: *[\\"']*(${value})`);
+
+const KUBEADM = field('apiVersion', String.raw`(kubeadm|kubelet\.config)\.k8s\.io`);
+const CLUSTER_API = field('kind', 'Kubeadm(ControlPlane|Config)');
+const POD = field('kind', String.raw`Pod\b`);
+const CONTROL_PLANE = /kube-(controller-manager|apiserver|scheduler)|hyperkube|\/etcd:/;
+const RUNTIME =
+  /^[ \t]*\[\s*(plugins\s*\.\s*["']?(cri\b|io\.containerd\.(grpc\.v1\.cri|cri\.v1))|crio\.network)/m;
+const ENCODED = [
+  /\bdata:[\w/;=-]*,|!!binary|\bbinaryData\b/,
+  field('encoding', '[bB](ase)?64|[gG][zZ]|BASE64'),
+  field('kind', String.raw`Secret\b`),
+];
+
+export interface Relevance {
+  /** It names something that a rule looks at, so failing to read it is a fault. */
+  concerns(text: string): boolean;
+  /** It may hold such a text in encoded form. */
+  mayHide(text: string): boolean;
+  /** Where a script holds a kubeadm config that needs a FlexVolume directory and names none; or -1. */
+  unmendedConfigAt(script: string): number;
+}
+
+export function relevanceFor(host: Host, wanted: Wanted): Relevance {
+  const mayMove = (path: string, requested: string | undefined): boolean =>
+    requested !== undefined || probe(host, path).reason !== undefined;
+  const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir);
+  const addOnPaths = [
+    ...(flexVolumesMove ? ['kubelet-plugins'] : []),
+    ...(mayMove(DEFAULT_CNI_BIN_DIR, wanted.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
+    ...(mayMove(DEFAULT_CNI_CONF_DIR, wanted.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
+  ];
+  return {
+    concerns: (text) =>
+      (POD.test(text) && CONTROL_PLANE.test(text)) ||
+      [KUBEADM, CLUSTER_API, RUNTIME].some((pattern) => pattern.test(text)) ||
+      text.includes('FLEXVOLUME_DIR_PATH') ||
+      addOnPaths.some((path) => text.includes(path)),
+    mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
+    unmendedConfigAt: (script) =>
+      flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
+  };
+}
+
+/** A document that is itself a control plane's pod, rather than one that holds it. */
+export function isStaticPodText(text: string): boolean {
+  return /^kind: *["']?Pod\b/m.test(text) && CONTROL_PLANE.test(text);
+}
+
+/** Whether an add-on that names a default directory could be out of step with this node. */
+export function hasMovedDirectories(snapshot: Snapshot): boolean {
+  const { host, wanted, node } = snapshot;
+  const defaults = [DEFAULT_FLEX_VOLUME_DIR, DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR];
+  const named = [
+    wanted.flexVolumeDir,
+    wanted.cniBinDir,
+    wanted.cniConfDir,
+    node?.kubelet && effective(node.kubelet, VOLUME_PLUGIN_DIR)?.value,
+    ...snapshot
+      .cniLoaders()
+      .flatMap(({ binDirs, confDir }) => [...binDirs, confDir].map(({ value }) => value)),
+  ];
+  return (
+    named.some((path) => path !== undefined && !defaults.includes(cleanPath(path))) ||
+    defaults.some((path) => probe(host, path).state === 'blocked')
+  );
+}

@@ -1,0 +1,73 @@
+// The snapshot of one named file, far from any node.
+import { attempt, PatcherError } from '../../errors';
+import type { Field } from '../../formats/field';
+import type { Source } from '../../formats/source';
+import { containerdLoader, isContainerdConfig } from '../cni/containerd';
+import { crioLoader, isCrioConfig } from '../cni/crio';
+import type { Host } from '../host-view';
+import { readClusterApiConfig } from '../kubeadm/cluster-api';
+import { readKubeadmConfig } from '../kubeadm/config';
+import { isPod, readPod } from '../pods/pod';
+import { readWorkload } from '../pods/workload';
+import type { Snapshot } from '../snapshot';
+import type { KubernetesVersion } from '../version';
+import type { Wanted } from '../wanted';
+import { readDocuments } from './documents';
+import type { Relevance } from './relevance';
+
+export interface InputContext {
+  host: Host;
+  wanted: Wanted;
+  version: KubernetesVersion | undefined;
+  relevance: Relevance;
+}
+
+/** A template is listed among the problems. Any other fault in a relevant document throws. */
+export function readInput(input: Source, context: InputContext): Snapshot {
+  const { host, wanted } = context;
+  const { files, problems } = readDocuments(input, context.relevance);
+  const unlessTemplate = <T>(read: () => T | undefined): T[] => {
+    const result = attempt(read);
+    if (!(result instanceof PatcherError)) return result === undefined ? [] : [result];
+    if (result.code !== 'template') throw result;
+    problems.push(result);
+    return [];
+  };
+
+  const roots = files.flat();
+
+  // A control plane's pod is never mended as an add-on would be, least of all one that is a template.
+  const addOns = new Set(roots);
+  const pods = roots.filter(isPod).flatMap((root) => {
+    const [pod] = unlessTemplate(() => readPod(root));
+    if (pod?.isControlPlane !== false) addOns.delete(root);
+    return pod?.isControlPlane ? [pod] : [];
+  });
+  const fallbackVersion = pods.find((pod) => pod.version)?.version;
+  const configContext = { host, version: context.version, fallbackVersion };
+  const configs = [
+    ...files.flatMap((each) =>
+      unlessTemplate(() => readKubeadmConfig(each, { ...configContext, isStored: isStoredCopy(each) })),
+    ),
+    ...roots.flatMap((root) => unlessTemplate(() => readClusterApiConfig(root, configContext))),
+  ];
+  return {
+    host,
+    wanted,
+    version: context.version ?? configs.find((config) => config.version)?.version ?? fallbackVersion,
+    pods,
+    configs,
+    workloads: [...addOns].flatMap((root) => readWorkload(root, false) ?? []),
+    cniLoaders: () => [
+      ...roots.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
+      ...roots.filter(isCrioConfig).map((root) => crioLoader([root], root)),
+    ],
+    problems,
+  };
+}
+
+/** In a saved copy of the kubeadm-config ConfigMap, the key holds one document and must go on doing so. */
+function isStoredCopy([root]: Field[]): boolean {
+  const source = root?.document.source;
+  return source?.home.kind === 'embedded' && /^(Cluster|Master)Configuration$/.test(source.name);
+}

@@ -1,0 +1,96 @@
+// kubeadm's configuration APIs: which releases read each, and where it keeps what.
+import type { Path } from '../../data';
+import { PatcherError } from '../../errors';
+import { child, locationOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import type { Releases } from '../version';
+
+export const KUBEADM_GROUP = 'kubeadm.k8s.io';
+
+export type Purpose = 'cluster' | 'init' | 'join';
+
+export interface KubeadmApi {
+  name: string;
+  releases: Releases;
+  args: 'map' | 'list';
+  /** `flat`: `controllerManagerExtraArgs` and `writable`. `nested`: `controllerManager.extraArgs` and `readOnly`. */
+  layout: 'flat' | 'nested';
+  /** What each kind configures. */
+  kinds: Record<string, Purpose[]>;
+}
+
+const split: KubeadmApi['kinds'] = {
+  ClusterConfiguration: ['cluster'],
+  InitConfiguration: ['init'],
+  JoinConfiguration: ['join'],
+  ClusterStatus: [],
+};
+
+const apis: KubeadmApi[] = [
+  {
+    name: 'v1alpha1',
+    releases: { first: 6, last: 11 },
+    args: 'map',
+    layout: 'flat',
+    // It has no kubeletExtraArgs.
+    kinds: { MasterConfiguration: ['cluster'], NodeConfiguration: [] },
+  },
+  {
+    name: 'v1alpha2',
+    releases: { first: 11, last: 12 },
+    args: 'map',
+    layout: 'flat',
+    kinds: { MasterConfiguration: ['cluster', 'init'], NodeConfiguration: ['join'] },
+  },
+  { name: 'v1alpha3', releases: { first: 12, last: 13 }, args: 'map', layout: 'flat', kinds: split },
+  { name: 'v1beta1', releases: { first: 13, last: 21 }, args: 'map', layout: 'nested', kinds: split },
+  { name: 'v1beta2', releases: { first: 15, last: 26 }, args: 'map', layout: 'nested', kinds: split },
+  { name: 'v1beta3', releases: { first: 22, last: 36 }, args: 'map', layout: 'nested', kinds: split },
+  {
+    name: 'v1beta4',
+    releases: { first: 31, last: Infinity },
+    args: 'list',
+    layout: 'nested',
+    kinds: { ...split, UpgradeConfiguration: [], ResetConfiguration: [] },
+  },
+];
+
+/** A document of a kubeadm config, or the part of another object that stands for one. */
+export interface Section {
+  field: Field;
+  api: Pick<KubeadmApi, 'name' | 'args' | 'layout'>;
+}
+
+export interface KubeadmDocument extends Section {
+  api: KubeadmApi;
+  purposes: Purpose[];
+}
+
+/** Nothing if the document is of another group. */
+export function kubeadmDocument(field: Field): KubeadmDocument | undefined {
+  const [group, name] = (textOf(field, 'apiVersion') ?? '').split('/');
+  if (group !== KUBEADM_GROUP) return undefined;
+  const api = apis.find((each) => each.name === name);
+  if (!api)
+    throw unknown(
+      field,
+      'apiVersion',
+      apis.map((each) => `${KUBEADM_GROUP}/${each.name}`),
+    );
+  const purposes = Object.entries(api.kinds).find(([kind]) => kind === textOf(field, 'kind'))?.[1];
+  if (!purposes) throw unknown(field, 'kind', Object.keys(api.kinds));
+  return { field, api, purposes };
+}
+
+export function unknown(field: Field, key: string, known: string[]): PatcherError {
+  return new PatcherError(
+    'unsupported',
+    `unknown ${key} "${textOf(field, key) ?? ''}"`,
+    `Use one of ${known.join(', ')}; or, if it is newer than these, update kubeadm-patcher.`,
+    locationOf(child(field, key)),
+  );
+}
+
+export function componentPath({ api }: Section, component: string, key: 'Args' | 'Volumes'): Path {
+  return api.layout === 'flat' ? [`${component}Extra${key}`] : [component, `extra${key}`];
+}

@@ -1,0 +1,64 @@
+// Cluster API's objects that hold a kubeadm configuration.
+import type { Path } from '../../data';
+import type { Action } from '../../finding';
+import { child, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { narrow, parseVersion } from '../version';
+import { unknown } from './api';
+import type { Section } from './api';
+import { configFrom } from './config';
+import type { ConfigContext, KubeadmConfig } from './config';
+
+const SPEC_PATHS = new Map<string | undefined, Path>([
+  ['KubeadmControlPlane', ['spec', 'kubeadmConfigSpec']],
+  ['KubeadmControlPlaneTemplate', ['spec', 'template', 'spec', 'kubeadmConfigSpec']],
+  ['KubeadmConfig', ['spec']],
+  ['KubeadmConfigTemplate', ['spec', 'template', 'spec']],
+]);
+const ARGS: Record<string, 'map' | 'list' | undefined> = {
+  v1alpha3: 'map',
+  v1alpha4: 'map',
+  v1beta1: 'map',
+  v1beta2: 'list',
+};
+const SUPPORTED_RELEASES = { first: 16, last: Infinity };
+
+const REPLACES_MACHINES: Action = {
+  kind: 'caveat',
+  message: 'applying a changed KubeadmControlPlane replaces its machines, one by one',
+  remedy: 'Apply it when a rollout of the control plane is acceptable.',
+};
+
+export function kubeadmConfigSpecOf(root: Field): Field | undefined {
+  const path = SPEC_PATHS.get(textOf(root, 'kind'));
+  return path && textOf(root, 'apiVersion')?.includes('.cluster.x-k8s.io/')
+    ? child(root, ...path)
+    : undefined;
+}
+
+export function readClusterApiConfig(root: Field, context: ConfigContext): KubeadmConfig | undefined {
+  const spec = kubeadmConfigSpecOf(root);
+  if (!spec) return undefined;
+  const name = textOf(root, 'apiVersion')?.replace(/.*\//, '') ?? '';
+  const args = Object.hasOwn(ARGS, name) ? ARGS[name] : undefined;
+  if (!args) throw unknown(root, 'apiVersion', Object.keys(ARGS));
+
+  const section = (key: string): Section => ({
+    field: child(spec, key),
+    api: { name, args, layout: 'nested' },
+  });
+  const isWritten = (key: string): boolean => child(spec, key).value !== undefined;
+  // A control plane's first machine runs init, and its others join. A plain config says which it does.
+  const isControlPlane = spec.path.at(-1) === 'kubeadmConfigSpec';
+  const inits = isControlPlane || isWritten('initConfiguration') || isWritten('clusterConfiguration');
+  const joins = isControlPlane || isWritten('joinConfiguration') || !inits;
+  const sections = {
+    cluster: inits ? section('clusterConfiguration') : undefined,
+    init: inits ? section('initConfiguration') : undefined,
+    join: joins ? section('joinConfiguration') : undefined,
+  };
+  const version = context.version ?? parseVersion(textOf(root, 'spec', 'version'), 'kubernetesVersion');
+  const caveats = isControlPlane ? [REPLACES_MACHINES] : [];
+  const releases = narrow(SUPPORTED_RELEASES, version);
+  return { ...configFrom(spec, sections, { host: context.host, releases, caveats }), version };
+}

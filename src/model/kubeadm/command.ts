@@ -1,0 +1,68 @@
+// What a kubeadm command line is about to do.
+import { posix } from 'node:path';
+import { usesOf } from '../../formats/command-line';
+import { child, itemsOf, rootOf, textOf } from '../../formats/field';
+import { parseDocuments } from '../../formats/source';
+import type { Source } from '../../formats/source';
+
+const VERBS = ['init', 'join', 'upgrade', 'reset'] as const;
+// Those that had finished when init began to wait for the control plane.
+const FINISHED_PHASES = ['preflight', 'certs', 'kubeconfig', 'etcd', 'control-plane', 'kubelet-start'];
+
+export interface KubeadmCommand {
+  /** Nothing if it leaves the node's files alone, as a dry run, `--help` and `upgrade plan` do. */
+  verb: (typeof VERBS)[number] | undefined;
+  /** It runs one phase, and someone else the rest. */
+  isPhase: boolean;
+  config: string | undefined;
+}
+
+function flagValues(args: readonly string[], name: string): string[] {
+  return usesOf(
+    args.map((value) => ({ value })),
+    name,
+  ).map(({ value }) => value);
+}
+
+export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand {
+  // There may be a launcher in front, such as sudo or env.
+  const args = command.slice(
+    Math.max(
+      0,
+      command.findIndex((word) => posix.basename(word) === 'kubeadm'),
+    ) + 1,
+  );
+  const words = args.filter(
+    (word, index) =>
+      !word.startsWith('-') && !/^(-v|--v|--rootfs|--config|--kubeconfig)$/.test(args[index - 1] ?? ''),
+  );
+  const isHarmless =
+    args.some((word) => /^(--dry[-_]run(=(true|t|1))?|--help|-h)$/i.test(word)) ||
+    (words[0] === 'upgrade' && words[1] !== 'apply' && words[1] !== 'node');
+  return {
+    verb: isHarmless ? undefined : VERBS.find((verb) => verb === words[0]),
+    isPhase: words.slice(1, 3).includes('phase'),
+    config: flagValues(args, 'config').at(-1),
+  };
+}
+
+export function isDryRunConfig(config: Source): boolean {
+  return parseDocuments(config).some((document) =>
+    [[], ['apply'], ['node']].some((path) => child(rootOf(document), ...path, 'dryRun').value === true),
+  );
+}
+
+/** The original `kubeadm init`, without the phases that it finished or was told to skip. */
+export function resumedInit(original: readonly string[], config: Source | undefined): string[] {
+  const flagged = flagValues(original, 'skip-phases').flatMap((list) => list.split(','));
+  const configured = (config ? parseDocuments(config).map(rootOf) : [])
+    .filter((root) => textOf(root, 'kind') === 'InitConfiguration')
+    .flatMap((root) => itemsOf(root, 'skipPhases').flatMap((phase) => textOf(phase) ?? []));
+  // --skip-phases replaces the config's list, so that has to be repeated.
+  const skipped = new Set([...FINISHED_PHASES, ...flagged, ...configured].filter(Boolean));
+  const isSkipFlag = (word = ''): boolean => /^--skip[-_]phases$/.test(word);
+  const others = original.filter(
+    (word, index) => !isSkipFlag(word.replace(/=.*/s, '')) && !isSkipFlag(original[index - 1]),
+  );
+  return [...others, `--skip-phases=${[...skipped].join(',')}`];
+}

@@ -1,0 +1,143 @@
+// What a kubeadm configuration will produce, from a file, from the cluster's ConfigMaps or from Cluster API.
+import { PatcherError } from '../../errors';
+import type { Action } from '../../finding';
+import { child, locationOf, rootOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { prospectiveDocument } from '../../formats/source';
+import type { Component } from '../component';
+import type { Host } from '../host-view';
+import type { Flags } from '../setting';
+import { refuseTemplate } from '../template';
+import { ANY_RELEASE, narrow, parseVersion } from '../version';
+import type { KubernetesVersion, Releases } from '../version';
+import { KUBEADM_GROUP, kubeadmDocument, unknown } from './api';
+import type { KubeadmDocument, Purpose, Section } from './api';
+import { configuredComponents } from './configured-component';
+import type { Circumstances } from './configured-component';
+import { extraArgs } from './extra-args';
+import { readPatches } from './patches';
+import type { Patch } from './patches';
+
+const KUBELET_API = 'kubelet.config.k8s.io/v1beta1';
+
+/** The kubelet of a node that `kubeadm init` or `kubeadm join` will set up. */
+export interface Registration {
+  purpose: 'init' | 'join';
+  flags: Flags;
+}
+
+export interface KubeadmConfig {
+  field: Field;
+  releases: Releases;
+  version: KubernetesVersion | undefined;
+  /** Empty unless it sets up a control plane. */
+  components: Component[];
+  registrations: Registration[];
+  /** The KubeletConfiguration: one that is there, or one that an edit would add. */
+  kubelet: Field | undefined;
+  /** From `patches.directory`. */
+  patches: Patch[];
+}
+
+export interface ConfigContext {
+  host: Host;
+  /** It outranks the config's own `kubernetesVersion`. */
+  version: KubernetesVersion | undefined;
+  /** And this is used if there is neither. */
+  fallbackVersion?: KubernetesVersion | undefined;
+  /** The documents are kubeadm's stored copies, each alone under its key, so none can be added. */
+  isStored?: boolean;
+  caveats?: readonly Action[];
+}
+
+export function isKubeletConfiguration(root: Field): boolean {
+  if (textOf(root, 'kind') !== 'KubeletConfiguration') return false;
+  const apiVersion = textOf(root, 'apiVersion');
+  if (apiVersion === KUBELET_API) return true;
+  if (apiVersion?.startsWith('kubelet.config.k8s.io/')) throw unknown(root, 'apiVersion', [KUBELET_API]);
+  return false;
+}
+
+/** Nothing if none of the documents is kubeadm's or the kubelet's. */
+export function readKubeadmConfig(
+  roots: readonly Field[],
+  context: ConfigContext,
+): KubeadmConfig | undefined {
+  const documents = roots.flatMap((root) => kubeadmDocument(root) ?? []);
+  const kubelets = roots.filter(isKubeletConfiguration);
+  const fields = [...documents.map(({ field }) => field), ...kubelets];
+  if (!context.isStored) fields.forEach(refuseTemplate);
+  refuseRepeatedKind(fields);
+
+  const written = (purpose: Purpose): KubeadmDocument | undefined =>
+    documents.find(({ purposes }) => purposes.includes(purpose));
+  const lead = written('cluster') ?? written('init');
+  const field = (lead ?? written('join'))?.field ?? kubelets[0];
+  if (!field) return undefined;
+  const canGrow = lead !== undefined && !context.isStored;
+  const section = (purpose: Purpose): Section | undefined =>
+    written(purpose) ?? (canGrow && purpose !== 'join' ? prospective(lead, purpose) : undefined);
+
+  const stated = parseVersion(textOf(field, 'kubernetesVersion'), 'kubernetesVersion');
+  const version = context.version ?? stated ?? context.fallbackVersion;
+  const known = (lead ?? written('join'))?.api.releases ?? ANY_RELEASE;
+  const circumstances = {
+    host: context.host,
+    releases: narrow(known, version),
+    caveats: context.caveats ?? [],
+  };
+  const sections = {
+    cluster: section('cluster'),
+    init: context.isStored ? undefined : section('init'),
+    join: section('join'),
+  };
+  const header = { apiVersion: KUBELET_API, kind: 'KubeletConfiguration' };
+  const patchesDirectory = [written('init'), written('join')].flatMap(
+    (each) => (each && textOf(each.field, 'patches', 'directory')) ?? [],
+  );
+  return {
+    ...configFrom(field, sections, circumstances),
+    version,
+    kubelet:
+      kubelets[0] ?? (canGrow ? rootOf(prospectiveDocument(field.document.source, header)) : undefined),
+    patches: patchesDirectory.slice(0, 1).flatMap((directory) => readPatches(context.host, directory)),
+  };
+}
+
+export function configFrom(
+  field: Field,
+  sections: Record<Purpose, Section | undefined>,
+  circumstances: Circumstances,
+): KubeadmConfig {
+  const registration = (purpose: Registration['purpose']): Registration[] => {
+    const section = sections[purpose];
+    if (!section) return [];
+    const args = child(section.field, 'nodeRegistration', 'kubeletExtraArgs');
+    return [{ purpose, flags: extraArgs(args, section.api, circumstances.caveats) }];
+  };
+  return {
+    field,
+    releases: circumstances.releases,
+    version: undefined,
+    components: sections.cluster ? configuredComponents(sections.cluster, circumstances) : [],
+    registrations: [...registration('init'), ...registration('join')],
+    kubelet: undefined,
+    patches: [],
+  };
+}
+
+/** kubeadm fills in a missing document with its defaults, so an edit may add one. */
+function prospective({ field, api }: KubeadmDocument, purpose: Purpose): Section | undefined {
+  const kind = Object.entries(api.kinds).find(([, purposes]) => purposes.includes(purpose))?.[0];
+  if (kind === undefined) return undefined;
+  const header = { apiVersion: `${KUBEADM_GROUP}/${api.name}`, kind };
+  return { field: rootOf(prospectiveDocument(field.document.source, header)), api };
+}
+
+function refuseRepeatedKind(fields: readonly Field[]): void {
+  const kinds = fields.map((field) => textOf(field, 'kind'));
+  const repeated = fields.find((_, index) => kinds.indexOf(kinds[index]) < index);
+  if (!repeated) return;
+  const message = `kubeadm rejects a config with a second ${textOf(repeated, 'kind') ?? ''}`;
+  throw new PatcherError('syntax', message, 'Merge the two documents.', locationOf(child(repeated, 'kind')));
+}

@@ -1,0 +1,75 @@
+// The kubelets that a kubeadm config will set up.
+import { PatcherError } from '../../errors';
+import { refuse } from '../../finding';
+import type { Action } from '../../finding';
+import { child, locationOf, set } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import type { KubeletOption } from '../kubelet';
+import { flagOf, settingAt } from '../setting';
+import type { Setting } from '../setting';
+import type { KubeadmConfig, Registration } from './config';
+import { patched } from './patches';
+
+export interface PlannedKubelet {
+  purpose: Registration['purpose'];
+  /** Nothing if the config leaves the option unset. */
+  setting: Setting | undefined;
+  /** Where it is, or would be, written. */
+  field: Field;
+  set(value: string): Action[];
+}
+
+export function plannedKubelets(config: KubeadmConfig, option: KubeletOption): PlannedKubelet[] {
+  const init = config.registrations.find(({ purpose }) => purpose === 'init');
+  const joins = config.registrations.filter(({ purpose }) => purpose === 'join');
+  const inits = init !== undefined || config.components.length > 0 || (config.kubelet && joins.length === 0);
+  return [
+    ...(inits ? [initKubelet(config, init, option)] : []),
+    // A joining node's config file comes from the cluster, so only a flag can be set here.
+    ...joins.map(({ purpose, flags }) => {
+      const setting = flagOf(flags, option.flag);
+      return {
+        purpose,
+        setting,
+        field: setting?.field ?? config.field,
+        set: (value: string) => flags.set(option.flag, value),
+      };
+    }),
+  ];
+}
+
+function initKubelet(
+  config: KubeadmConfig,
+  init: Registration | undefined,
+  option: KubeletOption,
+): PlannedKubelet {
+  const { releases, kubelet, patches } = config;
+  const flag = init && flagOf(init.flags, option.flag);
+  const field = kubelet && releases.last >= option.since ? child(kubelet, option.field) : undefined;
+  const written = field && settingAt(field);
+  const afterPatches = patched({}, 'kubeletconfiguration', patches);
+  const setting = flag ?? (afterPatches && settingAt(child(afterPatches, option.field))) ?? written;
+
+  const setTo = (value: string): Action[] => {
+    // The field is preferred, since kubeadm stores it for the nodes that join; but an old kubelet ignores it.
+    const usesFlag = init && (flag !== undefined || !field || releases.first < option.since);
+    const usesField = field && (written !== undefined || !usesFlag);
+    if (!usesFlag && !usesField) return refuse(hasNoSetting(config, option, value));
+    return [
+      ...(usesFlag ? init.flags.set(option.flag, value) : []),
+      ...(usesField ? [set(field, value)] : []),
+    ];
+  };
+  const place = field?.document.index === undefined ? config.field : field;
+  return { purpose: 'init', setting, field: setting?.field ?? place, set: setTo };
+}
+
+function hasNoSetting({ field }: KubeadmConfig, { flag }: KubeletOption, value: string): PatcherError {
+  const remedy = `Run \`kubeadm-patcher repair\` on the node, or add --${flag}=${value} to the kubelet's unit.`;
+  return new PatcherError(
+    'unsupported',
+    `this version's config cannot set the kubelet's --${flag}`,
+    remedy,
+    locationOf(field),
+  );
+}

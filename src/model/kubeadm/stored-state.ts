@@ -1,0 +1,82 @@
+import { storedName } from '../../cluster/config-maps';
+import type { StoredText } from '../../cluster/config-maps';
+import type { ClusterState } from '../../cluster/state';
+import { attempt, PatcherError } from '../../errors';
+import type { Action } from '../../finding';
+import type { Field } from '../../formats/field';
+import { yaml } from '../../formats/yaml';
+import { firstRoot, isKnownToHave } from '../host-view';
+import type { StoredState } from '../snapshot';
+import { readKubeadmConfig } from './config';
+import type { ConfigContext } from './config';
+
+/** A ConfigMap that cannot be understood is left out, and added to `problems`. */
+export function readStoredState(
+  cluster: ClusterState,
+  context: ConfigContext,
+  isControlPlane: boolean,
+  problems: PatcherError[],
+): StoredState {
+  const caveats = ownerCaveats(cluster, context);
+  const storedContext = { ...context, isStored: true, caveats };
+  const roots = [cluster.kubeadm, cluster.kubelet].flatMap((stored) => {
+    const root = stored && attempt(() => checkedRoot(stored, storedContext));
+    if (root instanceof PatcherError) problems.push(root);
+    return root === undefined || root instanceof PatcherError ? [] : [root];
+  });
+  const distributions = new Set(cluster.nodes?.map(({ osImage }) => distributionIn(osImage)).filter(Boolean));
+  return {
+    config: readKubeadmConfig(roots, storedContext),
+    // A control plane has nobody to leave the job to. It tries, and is told what it lacks.
+    isReadOnly: cluster.isReadOnly && !isControlPlane,
+    // If the nodes cannot be listed, what they share is better left alone.
+    isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
+    caveats,
+  };
+}
+
+function checkedRoot(stored: StoredText, context: ConfigContext): Field {
+  const { name, key, text, resourceVersion } = stored;
+  const file = storedName(stored);
+  const root = firstRoot({
+    name: file,
+    text,
+    format: yaml,
+    home: { kind: 'configmap', name, key, resourceVersion },
+  });
+  const config = root && readKubeadmConfig([root], context);
+  if (root && config && (key === 'kubelet') === (config.kubelet !== undefined)) return root;
+  const remedy = 'Restore it with `kubeadm init phase upload-config all --config FILE`.';
+  throw new PatcherError('syntax', 'this is not the configuration that kubeadm stores here', remedy, {
+    file,
+    line: 1,
+  });
+}
+
+/** "Ubuntu 24.04.1 LTS" and "Ubuntu 22.04 LTS" are one distribution. */
+function distributionIn(osImage: string): string {
+  return osImage.replace(/\s+\(?v?\d.*/, '');
+}
+
+function ownerCaveats({ nodes, kubeadm }: ClusterState, { host }: ConfigContext): Action[] {
+  const caveat = (owner: string, remedy: string): Action[] => [
+    {
+      kind: 'caveat',
+      message: `${owner} owns this cluster's configuration, and will overwrite the change`,
+      remedy,
+    },
+  ];
+  if (nodes?.some(({ isFromClusterApi }) => isFromClusterApi) || isKnownToHave(host, '/run/cluster-api')) {
+    return caveat(
+      'Cluster API',
+      'Set it in the KubeadmControlPlane too (spec.kubeadmConfigSpec: clusterConfiguration.controllerManager.extraArgs and kubeletExtraArgs); `kubeadm-patcher patch` does that.',
+    );
+  }
+  if (
+    isKnownToHave(host, '/etc/kubernetes/kubelet.env') ||
+    /^certificatesDir: \/etc\/kubernetes\/ssl\b/m.test(kubeadm?.text ?? '')
+  ) {
+    return caveat('kubespray', 'Set kubelet_flexvolumes_plugins_dir in its inventory too.');
+  }
+  return [];
+}

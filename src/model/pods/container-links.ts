@@ -1,0 +1,62 @@
+// Symbolic links as a container follows them: through its own mounts, with nothing of the host between those.
+import { posix } from 'node:path';
+import { listDirectory, resolve } from '../../host/files';
+import type { Entry } from '../../host/files';
+import type { Volume } from '../component';
+import { cleanPath, isWithin } from '../host-view';
+import type { Host } from '../host-view';
+
+const DEEPEST = 4;
+const DIRECTORY: Entry = { kind: 'directory', mode: 0o755, uid: 0 };
+
+export interface DanglingLink {
+  link: string;
+  /** The path at which the container's view runs out. */
+  missing: string;
+}
+
+/** The links under `directories` that resolve on the host, but not in a container that has only `volumes`. */
+export function danglingLinks(
+  host: Host,
+  volumes: readonly Volume[],
+  directories: readonly Volume[],
+): DanglingLink[] {
+  const container = containerFiles(host, volumes);
+  return directories.flatMap(({ hostPath, mountPath }) =>
+    linksUnder(host, resolve(host.files, hostPath).path, DEEPEST).flatMap((name) => {
+      const link = posix.join(mountPath, name);
+      const inside = resolve(container, link);
+      return inside.entry || !resolve(host.files, posix.join(hostPath, name)).entry
+        ? []
+        : [{ link, missing: inside.path }];
+    }),
+  );
+}
+
+function containerFiles(host: Host, volumes: readonly Volume[]): { entry(path: string): Entry | undefined } {
+  const mounts = volumes
+    .filter(({ hostPath }) => hostPath.startsWith('/'))
+    .map(({ hostPath, mountPath }) => ({
+      point: cleanPath(mountPath),
+      source: resolve(host.files, hostPath).path,
+    }))
+    .sort((a, b) => b.point.length - a.point.length);
+  const look = (path: string): Entry | undefined => {
+    const mount = mounts.find(({ point }) => isWithin(path, point));
+    const entry = mount && host.files.entry(mount.source + path.slice(mount.point.length));
+    // The runtime creates the directories above a mount point.
+    return entry ?? (mounts.some(({ point }) => isWithin(point, path)) ? DIRECTORY : undefined);
+  };
+  const known = new Map<string, Entry | undefined>();
+  return { entry: (path) => (known.has(path) ? known : known.set(path, look(path))).get(path) };
+}
+
+function linksUnder(host: Host, directory: string, depth: number): string[] {
+  return listDirectory(host.files, directory).flatMap((name) => {
+    const kind = host.files.entry(`${directory}/${name}`)?.kind;
+    if (kind === 'link') return [name];
+    // Keys are no business of ours, and only root may list them.
+    if (kind !== 'directory' || depth === 0 || name === 'private') return [];
+    return linksUnder(host, `${directory}/${name}`, depth - 1).map((inner) => `${name}/${inner}`);
+  });
+}

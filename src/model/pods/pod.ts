@@ -1,0 +1,104 @@
+import { valueAt } from '../../data';
+import { child, itemsOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { API_SERVER, CONTROLLER_MANAGER } from '../component';
+import type { Component, HostMount } from '../component';
+import { refuseTemplate } from '../template';
+import { versionOfImage } from '../version';
+import type { KubernetesVersion } from '../version';
+import { commandLineOf, containerFlags, isProgram } from './container-flags';
+import type { CommandLine } from './container-flags';
+import { containersOf, mountVolume, unmountVolume } from './volumes';
+import type { Entries } from './volumes';
+
+const CONTROL_PLANE = [CONTROLLER_MANAGER, API_SERVER, 'kube-scheduler', 'etcd'];
+
+export interface Pod {
+  /** `namespace/name` */
+  id: string;
+  name: string;
+  field: Field;
+  containers: Component[];
+  isControlPlane: boolean;
+  version: KubernetesVersion | undefined;
+}
+
+export function isPod(root: Field): boolean {
+  return textOf(root, 'kind') === 'Pod' && textOf(root, 'apiVersion') === 'v1';
+}
+
+export function readPod(root: Field): Pod {
+  const name = textOf(root, 'metadata', 'name') ?? '';
+  const containers = containersOf(root).map((container) => componentOf(root, container));
+  const versioned = containers.find((each) => each.name !== 'etcd' && CONTROL_PLANE.includes(each.name));
+  return {
+    id: `${textOf(root, 'metadata', 'namespace') ?? 'default'}/${name}`,
+    name,
+    field: root,
+    containers,
+    isControlPlane: containers.some((each) => CONTROL_PLANE.includes(each.name)),
+    version: versionOfImage(versioned && textOf(versioned.field, 'image')),
+  };
+}
+
+function componentOf(pod: Field, container: Field): Component {
+  const line = commandLineOf(container);
+  const { name, program } = identify(container, line);
+  const volumes = itemsOf(pod, 'spec', 'volumes');
+  const byName = new Map(volumes.toReversed().map((volume) => [textOf(volume, 'name'), volume]));
+  const entries = new Map<HostMount, Entries>();
+  for (const mount of itemsOf(container, 'volumeMounts')) {
+    const volume = byName.get(textOf(mount, 'name'));
+    if (volume && valueAt(volume.value, ['hostPath']))
+      entries.set(hostMountOf(volume, mount, line), { volume, mount });
+  }
+  if (CONTROL_PLANE.includes(name)) {
+    // In a script, `${NAME}` is the shell's own.
+    const words = line.script ? [] : ['command', 'args'].map((key) => child(container, key));
+    [child(container, 'image'), ...words, child(container, 'volumeMounts'), ...volumes].forEach(
+      refuseTemplate,
+    );
+  }
+  const entriesOf = (mounts: readonly HostMount[]): Entries[] =>
+    mounts.flatMap((mount) => entries.get(mount) ?? []);
+  return {
+    name,
+    field: container,
+    flags: containerFlags(container, line, program),
+    mounts: [...entries.keys()],
+    mount: (volume, replaced = []) => mountVolume(pod, container, volume, entriesOf(replaced)),
+    unmount: (mount) => entriesOf([mount]).flatMap((each) => unmountVolume(pod, each)),
+  };
+}
+
+/** The program's name, and its position among the words. */
+function identify(container: Field, { words }: CommandLine): { name: string; program: number } {
+  const hyperkube = words.findIndex((word) => isProgram(word, 'hyperkube'));
+  const subcommand = hyperkube < 0 ? undefined : words[hyperkube + 1]?.value.replace(/^(kube-)?/, 'kube-');
+  if (subcommand !== undefined) return { name: subcommand, program: hyperkube + 1 };
+  for (const [program, word] of words.entries()) {
+    const name = CONTROL_PLANE.find((each) => isProgram(word, each));
+    // A directory named etcd, say, is not the program.
+    if (name && (program === 0 || name !== 'etcd')) return { name, program };
+  }
+  const image = /([^/:@]+?)(?:-(?:amd64|arm64|arm))?(?::[^/]*|@.*)?$/.exec(
+    textOf(container, 'image') ?? '',
+  )?.[1];
+  const name = CONTROL_PLANE.find((each) => each === image) ?? textOf(container, 'name') ?? '';
+  return { name, program: itemsOf(container, 'command').length > 0 ? 0 : -1 };
+}
+
+function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostMount {
+  const mountPath = textOf(mount, 'mountPath') ?? '';
+  const inside = `=${mountPath.replace(/\/?$/, '/')}`;
+  return {
+    name: textOf(volume, 'name') ?? '',
+    hostPath: textOf(volume, 'hostPath', 'path') ?? '',
+    mountPath,
+    subPath: textOf(mount, 'subPath'),
+    holdsNamedFile: words.some(({ value }) => value.includes(inside) && !value.endsWith(inside)),
+    isReadOnly: valueAt(mount.value, ['readOnly']) === true,
+    type: textOf(volume, 'hostPath', 'type') ?? '',
+    field: child(volume, 'hostPath', 'path'),
+  };
+}

@@ -1,0 +1,48 @@
+// Anything that runs pods, and the host directories that it names.
+import type { Path } from '../../data';
+import { child, itemsOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { settingAt } from '../setting';
+import type { Setting } from '../setting';
+
+const TEMPLATE: Path = ['spec', 'template', 'spec'];
+const POD_SPEC_PATHS = new Map<string | undefined, Path>([
+  ['Pod', ['spec']],
+  ['DaemonSet', TEMPLATE],
+  ['Deployment', TEMPLATE],
+  ['StatefulSet', TEMPLATE],
+  ['ReplicaSet', TEMPLATE],
+  ['Job', TEMPLATE],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+]);
+
+export interface Workload {
+  /** Such as `DaemonSet kube-system/calico-node`. */
+  label: string;
+  /** It was read from a cluster, and is never changed. */
+  isLive: boolean;
+  hostPaths: Setting[];
+  /** Rook's operator is told the FlexVolume directory in a variable. */
+  rookDirectories: Setting[];
+}
+
+export function readWorkload(root: Field, isLive: boolean): Workload | undefined {
+  const kind = textOf(root, 'kind');
+  const path = POD_SPEC_PATHS.get(kind);
+  if (!path) return undefined;
+  const spec = child(root, ...path);
+  const name = [textOf(root, 'metadata', 'namespace'), textOf(root, 'metadata', 'name')]
+    .filter(Boolean)
+    .join('/');
+  return {
+    label: `${kind ?? ''} ${name}`,
+    isLive,
+    hostPaths: itemsOf(spec, 'volumes').flatMap(
+      (volume) => settingAt(child(volume, 'hostPath', 'path')) ?? [],
+    ),
+    rookDirectories: [...itemsOf(spec, 'initContainers'), ...itemsOf(spec, 'containers')]
+      .flatMap((container) => itemsOf(container, 'env'))
+      .filter((variable) => textOf(variable, 'name') === 'FLEXVOLUME_DIR_PATH')
+      .flatMap((variable) => settingAt(child(variable, 'value')) ?? []),
+  };
+}

@@ -1,0 +1,150 @@
+// What `patch` makes of one file, on its own.
+import { plannedText } from '../../change/plan';
+import { attempt, PatcherError } from '../../errors';
+import type { Location } from '../../errors';
+import { limits } from '../../formats/limits';
+import { documentRanges, lineNumber, parseDocument } from '../../formats/source';
+import type { Source } from '../../formats/source';
+import { applySplices } from '../../formats/text';
+import type { Range } from '../../formats/text';
+import { blanked, splicesFrom } from '../../formats/yaml/blanked-stream';
+import { formatOf } from '../../model/input/embedded';
+import { isStaticPodText } from '../../model/input/relevance';
+import { readInput } from '../../model/input/snapshot';
+import type { InputContext } from '../../model/input/snapshot';
+import { isReachedByPatches, patchesBetween } from '../../model/kubeadm/emitted-patches';
+import type { KubernetesVersion } from '../../model/version';
+import type { Rule } from '../../rules/rule';
+import { leftOver, mend } from '../mend';
+import type { ReportedChange, ReportedFinding } from '../report';
+import { reported, reportedChanges } from '../reporting';
+import { STANDARD_INPUT } from './inputs';
+import type { Input } from './inputs';
+
+// Above this size, a file that concerns no rule is passed on unread.
+const LONGEST_PROOFREAD = 1024 * 1024;
+// A stream with more static pods than this describes many nodes, which have nothing to adopt from each other.
+const MOST_PODS_TOGETHER = 16;
+
+export interface PatchJob extends InputContext {
+  rules: readonly Rule[];
+  /** Completes the remedy of what is mended, as in "This run moves it to /opt". */
+  mender: string;
+  emitsPatches: boolean;
+}
+
+/** Plain data, so that what was parsed for one file is free before the next is read. */
+export interface PatchedFile {
+  name: string;
+  isYaml: boolean;
+  before: string;
+  after: string;
+  mended: ReportedFinding[];
+  findings: ReportedFinding[];
+  changes: ReportedChange[];
+  /** The same fix as kubeadm patches, by file name, if the job asks for them. */
+  patches: [string, string][];
+  version?: KubernetesVersion | undefined;
+}
+
+export function patchFile({ path, isFound }: Input, text: string, job: PatchJob): PatchedFile {
+  const source: Source = { name: path, text, format: formatOf(path, text), home: { kind: 'file', path } };
+  if (!job.relevance.concerns(text)) {
+    if (!isFound) proofread(source);
+    if (!job.relevance.mayHide(text)) return untouched(source);
+  }
+  const ranges = documentRanges(source);
+  return ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
+}
+
+function untouched({ name, text, format }: Source): PatchedFile {
+  const lists = { mended: [], findings: [], changes: [], patches: [] };
+  return { name, isYaml: format.name === 'YAML', before: text, after: text, ...lists };
+}
+
+function patchTogether(source: Source, job: PatchJob): PatchedFile {
+  const home = { kind: 'file', path: source.name } as const;
+  const mending = mend(
+    (plan) => readInput({ ...source, text: plannedText(plan, home) ?? source.text }, job),
+    job.rules,
+    'edits',
+  );
+  const { plan, before, after } = mending;
+  const unreached = mending.mended.filter(
+    (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
+  );
+  const mended =
+    unreached.length > 0 ? mending.mended.filter((finding) => !unreached.includes(finding)) : mending.mended;
+  const remedy = 'No kubeadm patch can mend this. Patch the file itself, without --emit-patches.';
+  const left = [
+    ...leftOver(mending, false),
+    ...unreached.map((finding) => ({ ...finding, severity: 'unknown', remedy }) as const),
+  ];
+  return {
+    ...untouched(source),
+    after: plannedText(plan, home) ?? source.text,
+    mended: mended.map((finding) => reported(finding, job.mender)),
+    findings: left.map((finding) => reported(finding)),
+    changes: reportedChanges(plan.changes.values()),
+    patches: job.emitsPatches ? patchesBetween(before, after) : [],
+    version: after.version,
+  };
+}
+
+/** A long stream. Its relevant documents are mended without the others in memory, and a crowd of pods one by one. */
+function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): PatchedFile {
+  const { text } = source;
+  const where = (test: (text: string) => boolean): Range[] =>
+    ranges.filter(({ start, end }) => test(text.slice(start, end)));
+  const pods = where(isStaticPodText);
+  if (pods.length > limits.staticPods) {
+    const message = `more than ${limits.staticPods} static pods in the file need judging`;
+    throw new PatcherError('limit', message, 'Split it into several files.', { file: source.name });
+  }
+  const apart = new Set(pods.length > MOST_PODS_TOGETHER ? pods : []);
+  const blanks = new Set([
+    ...apart,
+    ...where((each) => !job.relevance.concerns(each) && !job.relevance.mayHide(each)),
+  ]);
+
+  const file = patchTogether({ ...source, text: blanked(text, [...blanks]) }, job);
+  const edited = { text: file.after, ranges: documentRanges({ ...source, text: file.after }) };
+  const splices = file.after === file.before ? [] : splicesFrom(edited, { text, ranges }, blanks);
+  for (const [document, range] of ranges.entries()) {
+    if (!apart.has(range)) continue;
+    const pod = patchPart(source, range, job);
+    file.mended.push(...pod.mended);
+    file.findings.push(...pod.findings);
+    file.changes.push(...pod.changes.map((change) => ({ ...change, document })));
+    file.patches.push(...pod.patches);
+    // One wide character doubles the memory of a text and of all that is cut from it, but not of a fresh copy.
+    if (pod.after !== pod.before) splices.push({ ...range, text: Buffer.from(pod.after).toString() });
+  }
+  return { ...file, before: text, after: applySplices(text, splices) };
+}
+
+/** One document, as if it were a file, but with the stream's line numbers. */
+function patchPart(source: Source, { start, end }: Range, job: PatchJob): PatchedFile {
+  const linesAbove = lineNumber(source, start) - 1;
+  const inStream = (location: Location): Location =>
+    location.line === undefined ? location : { ...location, line: location.line + linesAbove };
+  const placed = (finding: ReportedFinding): ReportedFinding => ({
+    ...finding,
+    location: finding.location && inStream(finding.location),
+  });
+  const text = source.text.slice(start, end);
+  const part = attempt(() => patchTogether({ ...source, text }, job));
+  if (part instanceof PatcherError)
+    throw new PatcherError(part.code, part.message, part.remedy, part.location && inStream(part.location));
+  return { ...part, mended: part.mended.map(placed), findings: part.findings.map(placed) };
+}
+
+/** Whoever names a broken file should hear of it, since the break may be why nothing in it was recognised. */
+function proofread(source: Source): void {
+  const isDocument = source.name === STANDARD_INPUT || /\.(ya?ml|json|toml|bu)$/.test(source.name);
+  if (!isDocument || source.text.length > LONGEST_PROOFREAD) return;
+  for (const [index, range] of documentRanges(source).entries()) {
+    const result = attempt(() => parseDocument(source, range, index));
+    if (result instanceof PatcherError && result.code !== 'template') throw result;
+  }
+}

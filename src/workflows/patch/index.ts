@@ -1,0 +1,150 @@
+import { writeInPlace } from '../../change/in-place';
+import { attempt, PatcherError } from '../../errors';
+import { findingFrom } from '../../finding';
+import { openHost } from '../../host/host';
+import type { Host } from '../../host/host';
+import { profileHost, writableHost } from '../../host/profiles';
+import { probe } from '../../model/host-view';
+import { relevanceFor } from '../../model/input/relevance';
+import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { versionOption } from '../../model/version';
+import type { Wanted } from '../../model/wanted';
+import { selectedRules, wantedOf } from '../options';
+import type { RuleOptions } from '../options';
+import type { Report } from '../report';
+import { failureReport, reported, reportOf, versionPart } from '../reporting';
+import { DEFAULT_CONFIG, emitPatches } from './emit-patches';
+import { patchFile } from './file';
+import type { PatchedFile, PatchJob } from './file';
+import { inputsAt, readText } from './inputs';
+import { diffOf, streamOf } from './output';
+
+export interface PatchOptions extends RuleOptions {
+  /** Files and directories. `-` is standard input, which is also the default. */
+  paths?: readonly string[] | undefined;
+  /** Assume this distribution's layout instead of probing a host. */
+  os?: string | undefined;
+  inPlace?: boolean | undefined;
+  diff?: boolean | undefined;
+  /** Only report what would change. */
+  check?: boolean | undefined;
+  /** Write the fix to this directory as kubeadm patches, and leave the files alone. */
+  emitPatches?: string | undefined;
+}
+
+export interface PatchReport extends Report {
+  /** The whole result, unless `inPlace`, `diff`, `check` or `emitPatches` is set. */
+  output?: string;
+}
+
+/** Rewrites the named files, and nothing else. If one of them is broken, nothing is written or printed. */
+export function patch(options: PatchOptions = {}): PatchReport {
+  const { inPlace, diff, check, emitPatches: directory } = options;
+  checkMode(options);
+  const job = jobOf(options);
+  const isPrinted = !inPlace && !diff && !check && directory === undefined;
+
+  const { files, failures } = patchAll(options, job, isPrinted);
+  const [failure, ...others] = failures;
+  if (failure) {
+    return {
+      ...failureReport(failure),
+      findings: others.map((each) => reported(findingFrom('input', each))),
+    };
+  }
+
+  const changed = files.filter(({ before, after }) => before !== after);
+  const mended = files.flatMap((file) => file.mended);
+  const report = reportOf({
+    ...(check && changed.length > 0 && { status: 'error' }),
+    findings: files.flatMap((file) => (check ? file.mended.concat(file.findings) : file.findings)),
+    mended: check ? [] : mended,
+    changes: files.flatMap(({ changes }) => changes),
+    diff: diff ? changed.map(diffOf).join('') : '',
+    notes: notesOn(options, job.host),
+    ...(files.length === 1 && versionPart(files[0]?.version)),
+  });
+  if (directory !== undefined)
+    return emitPatches(
+      directory,
+      files.flatMap(({ patches }) => patches),
+      report,
+    );
+  if (inPlace) writeInPlace(changed);
+  return isPrinted ? { ...report, output: streamOf(files) } : report;
+}
+
+/** Goes on past a broken file, so that one run names them all. */
+function patchAll(
+  { paths = [] }: PatchOptions,
+  job: PatchJob,
+  keepsUnchanged: boolean,
+): { files: PatchedFile[]; failures: PatcherError[] } {
+  if (paths.length === 0 && job.emitsPatches) {
+    const defaults = patchFile({ path: "kubeadm's defaults", isFound: false }, DEFAULT_CONFIG, job);
+    return { files: [defaults], failures: [] };
+  }
+  const files: PatchedFile[] = [];
+  const failures: PatcherError[] = [];
+  for (const input of inputsAt(paths.length > 0 ? paths : ['-'])) {
+    const file = attempt(() => {
+      const text = readText(input, job.relevance);
+      return text === undefined ? undefined : patchFile(input, text, job);
+    });
+    if (file instanceof PatcherError) {
+      // It is the options that are at fault, and every file would say the same.
+      if (file.code === 'unusable-value') throw file;
+      failures.push(file);
+    } else if (file) {
+      files.push(keepsUnchanged || file.before !== file.after ? file : { ...file, before: '', after: '' });
+    }
+  }
+  return { files, failures };
+}
+
+function jobOf(options: PatchOptions): PatchJob {
+  const rules = selectedRules(options);
+  const wanted = wantedOf(options);
+  const host = hostFor(options, wanted);
+  return {
+    host,
+    wanted,
+    version: versionOption(options.kubernetesVersion),
+    relevance: relevanceFor(host, wanted),
+    rules,
+    mender: options.check ? '`kubeadm-patcher patch`' : 'This run',
+    emitsPatches: options.emitPatches !== undefined,
+  };
+}
+
+/** The caller's own machine is probed only if nothing else says what the files are meant for. */
+function hostFor(options: PatchOptions, wanted: Wanted): Host {
+  const namesHost = options.root !== undefined || options.mountinfo !== undefined;
+  if (options.os !== undefined && namesHost) {
+    throw new PatcherError(
+      'usage',
+      '--os contradicts --root and --mountinfo',
+      'Either name a distribution or give a host to probe.',
+    );
+  }
+  if (options.os !== undefined) return profileHost(options.os);
+  return !namesHost && Object.values(wanted).some((value) => value !== undefined)
+    ? writableHost()
+    : openHost(options);
+}
+
+function checkMode({ paths = [], inPlace, diff, check, emitPatches: directory }: PatchOptions): void {
+  const usage = (message: string, remedy: string): PatcherError => new PatcherError('usage', message, remedy);
+  if (inPlace && check) throw usage('--in-place contradicts --check', 'Give one of them.');
+  if (directory !== undefined && (inPlace || diff || check))
+    throw usage('--emit-patches leaves the files alone', 'Give it without --in-place, --diff and --check.');
+  if (inPlace && (paths.length === 0 || paths.includes('-')))
+    throw usage('--in-place cannot rewrite standard input', 'Name the files.');
+}
+
+function notesOn({ os, flexVolumeDir }: PatchOptions, host: Host): string[] {
+  if (os === undefined || flexVolumeDir !== undefined) return [];
+  const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
+  const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
+  return reason === undefined ? [`${os} needs no FlexVolume change: the default directory ${why}.`] : [];
+}

@@ -1,0 +1,70 @@
+// The files that `patch` is given: named ones, those under named directories, and standard input.
+import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { blocking } from '../../blocking';
+import { attempt, PatcherError } from '../../errors';
+import { limits } from '../../formats/limits';
+import { decode } from '../../formats/text';
+import { reading, readRegularFile, tooLarge } from '../../host/disk';
+import type { Relevance } from '../../model/input/relevance';
+import { readOwnFile } from '../options';
+
+export const STANDARD_INPUT = '<stdin>';
+
+const WALKED =
+  /(\.(ya?ml|json|toml|bu|fcc|ign|cfg)|(^|[.-])(user-?data|cloud-config)|^crio\.conf)(\.(tpl|tmpl|tftpl|j2|template))?$/i;
+
+export interface Input {
+  path: string;
+  /** It was found by walking, so it may well be nothing to us. */
+  isFound: boolean;
+}
+
+/** Each file once, however many ways it is named. */
+export function inputsAt(paths: readonly string[]): Input[] {
+  const inputs = new Map<string, Input>();
+  const add = (real: string, input: Input): void => {
+    if (!inputs.has(real)) inputs.set(real, input);
+  };
+  const walk = (directory: string, real: string): void => {
+    const entries = reading(directory, () => readdirSync(directory, { withFileTypes: true }));
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const [path, realPath] = [join(directory, entry.name), join(real, entry.name)];
+      if (entry.isDirectory() && !entry.name.startsWith('.')) walk(path, realPath);
+      else if (entry.isFile() && WALKED.test(entry.name)) add(realPath, { path, isFound: true });
+    }
+  };
+  for (const path of paths) {
+    if (path === '-') add(path, { path: STANDARD_INPUT, isFound: false });
+    else if (/^\/(dev|proc)\/.*fd\/\d+$|^\/dev\/stdin$/.test(path)) add(path, { path, isFound: false });
+    else {
+      const real = reading(path, () => realpathSync.native(path));
+      if (statSync(real).isDirectory()) walk(path, real);
+      else add(real, { path, isFound: false });
+    }
+  }
+  return [...inputs.values()];
+}
+
+/** Nothing for a file that was found by walking, is not text, and is none of our business. */
+export function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
+  if (path === STANDARD_INPUT) return decode(readStandardInput(), path);
+  if (!isFound) return readOwnFile(path);
+  const bytes = reading(path, () => readRegularFile(path, path));
+  const text = attempt(() => decode(bytes, path));
+  if (!(text instanceof PatcherError)) return text;
+  if (relevance.concerns(Buffer.from(bytes.filter(Boolean)).toString('latin1'))) throw text;
+  return undefined;
+}
+
+function readStandardInput(): Buffer {
+  const chunks: Buffer[] = [];
+  for (let size = 0; size <= limits.fileBytes;) {
+    const chunk = Buffer.allocUnsafe(64 * 1024);
+    const length = reading(STANDARD_INPUT, () => blocking(() => readSync(0, chunk)));
+    if (length === 0) return Buffer.concat(chunks);
+    chunks.push(Buffer.from(chunk.subarray(0, length)));
+    size += length;
+  }
+  throw tooLarge(STANDARD_INPUT);
+}

@@ -1,0 +1,52 @@
+import { PatcherError } from '../../errors';
+import { parseKubeadmCommand, resumedInit } from '../../model/kubeadm/command';
+import { repairAfterKubeadm } from '../repair';
+import { combine } from '../reporting';
+import { configOf } from '../running-kubeadm';
+import { stateOfInit } from './afterwards';
+import { ERRAND } from './options';
+import type { PostInitOptions, PostInitReport } from './options';
+import { wrap } from './wrap';
+
+/** Mends the node, and runs the phases that a failed `kubeadm init` never reached. */
+export async function resumeInit(
+  options: PostInitOptions,
+  given: readonly string[],
+): Promise<PostInitReport> {
+  const original =
+    given.length > 0 || options.config === undefined
+      ? given
+      : ['kubeadm', 'init', '--config', options.config];
+  const kubeadm = parseKubeadmCommand(original);
+  if (kubeadm.verb !== 'init' || kubeadm.isPhase) {
+    const remedy =
+      'Give its config with `--config FILE`, or its whole command line after `--`. With any other, kubeadm would store the wrong configuration.';
+    throw new PatcherError('usage', '--resume needs to know how `kubeadm init` was run', remedy);
+  }
+  const config = configOf(kubeadm, process.cwd());
+  if (kubeadm.config !== undefined && !config) {
+    throw new PatcherError(
+      'unreadable',
+      'cannot read the original config',
+      'Name the file that init was given.',
+      { file: kubeadm.config },
+    );
+  }
+  if ((await stateOfInit(options)).pods.length === 0) {
+    throw new PatcherError(
+      'usage',
+      'there is nothing to resume: kubeadm has written no control plane',
+      'Run `kubeadm-patcher post-init -- kubeadm init` instead.',
+    );
+  }
+
+  const mended = await repairAfterKubeadm(options, { ...ERRAND, reference: config });
+  if ((await stateOfInit(options)).hasFinished)
+    return {
+      ...mended,
+      notes: [...mended.notes, '`kubeadm init` had finished, so there was nothing to resume.'],
+    };
+  if (mended.status === 'error') return mended;
+  const resumed = await wrap(options, resumedInit(original, config), mended.transaction);
+  return { ...resumed, ...combine(mended, resumed) };
+}

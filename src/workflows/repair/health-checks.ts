@@ -1,0 +1,133 @@
+// The proof that a changed static pod or a restarted service works.
+import { readFileSync } from 'node:fs';
+import type { HealthCheck } from '../../change/health-check';
+import { parseJson, textAt } from '../../data';
+import type { Expectation } from '../../finding';
+import { usesOf } from '../../formats/command-line';
+import { containerRuns, getLocally, lastWordsOf, whyUnhealthy } from '../../host/health';
+import type { ContainerRun } from '../../host/health';
+import { argumentsOf, processesNamed } from '../../host/processes';
+import { run, versionPrintedBy } from '../../host/programs';
+import { invocationOf, mainProcessOf, recentLog } from '../../host/services';
+import { cleanPath } from '../../model/host-view';
+import { effective, healthzUrlOf, POD_LOGS_DIR } from '../../model/kubelet';
+import type { Kubelet } from '../../model/kubelet';
+import { KUBELET_UNIT } from '../../model/paths';
+import { healthOf } from '../../model/pods/health';
+import type { Pod } from '../../model/pods/pod';
+
+// A service that dies on its new configuration does so within this time.
+const SETTLING = 2_000;
+const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
+
+export function isKubeletRunning(): boolean {
+  return invocationOf(KUBELET_UNIT) !== undefined || processesNamed('kubelet').length > 0;
+}
+
+export function runsOf(pod: Pod, kubelet: Kubelet | undefined): ContainerRun[] {
+  const logsDir = (kubelet && effective(kubelet, POD_LOGS_DIR)?.value) ?? '/var/log/pods';
+  return containerRuns(logsDir, pod.id, healthOf(pod).container);
+}
+
+export async function whyPodUnhealthy(pod: Pod, kubelet: Kubelet | undefined): Promise<string | undefined> {
+  const { url } = healthOf(pod);
+  if (url !== undefined) return whyUnhealthy(url);
+  return runsOf(pod, kubelet).length > 0 ? undefined : 'its container has never started';
+}
+
+/** The old process answers for a while after the write, so a container of the new manifest must have started. */
+export function podCheck(pod: Pod, kubelet: Kubelet | undefined): HealthCheck {
+  return {
+    subject: pod.name,
+    observe: async () => {
+      const known = runsOf(pod, kubelet);
+      const wasHealthy = (await whyPodUnhealthy(pod, kubelet)) === undefined;
+      const oldUid = wasHealthy ? known.at(-1)?.uid : undefined;
+      const newRun = (): ContainerRun | undefined =>
+        runsOf(pod, kubelet).findLast(
+          ({ id, uid }) => uid !== oldUid && !known.some((each) => each.id === id),
+        );
+      return {
+        wasHealthy,
+        whyNotReplaced: async () =>
+          newRun() ? whyPodUnhealthy(pod, kubelet) : 'the kubelet has not started the new pod',
+        whyNotRestored: () => whyPodUnhealthy(pod, kubelet),
+        evidence: () => {
+          const started = newRun();
+          const complaint = (): string | undefined =>
+            recentLog(KUBELET_UNIT).findLast((line) => line.startsWith('E') && line.includes(pod.name));
+          return [started && lastWordsOf(started), complaint()].find(Boolean);
+        },
+      };
+    },
+  };
+}
+
+export function serviceCheck(
+  unit: string,
+  kubelet: Kubelet | undefined,
+  expectations: readonly Expectation[],
+): HealthCheck {
+  const healthz = unit === KUBELET_UNIT && kubelet ? healthzUrlOf(kubelet) : undefined;
+  const whyDown = async (): Promise<string | undefined> => {
+    if (!run('systemctl', ['is-active', '--quiet', unit]).isOk) return `${unit} is not running`;
+    return healthz === undefined ? undefined : whyUnhealthy(healthz);
+  };
+  let seen = { invocation: '', since: 0 };
+  const whyUnsettled = async (): Promise<string | undefined> => {
+    const invocation = invocationOf(unit) ?? '';
+    if (invocation !== seen.invocation) seen = { invocation, since: performance.now() };
+    return (
+      (await whyDown()) ??
+      (performance.now() - seen.since < SETTLING ? `${unit} keeps restarting` : undefined)
+    );
+  };
+  return {
+    subject: unit,
+    observe: async () => ({
+      wasHealthy: (await whyDown()) === undefined,
+      whyNotReplaced: async () => (await whyUnsettled()) ?? whyNotInEffect(expectations),
+      whyNotRestored: whyUnsettled,
+      evidence: () => recentLog(unit).findLast((line) => /^[EF]\d|level=(error|fatal)|error/i.test(line)),
+    }),
+  };
+}
+
+/** By the kubelet's own account where a control plane's certificate can ask for it; else by its command line. */
+async function whyNotInEffect(expectations: readonly Expectation[]): Promise<string | undefined> {
+  const config = expectations.some(({ field }) => field) ? await kubeletConfigz() : undefined;
+  const args = argumentsOf(mainProcessOf(KUBELET_UNIT) ?? 0).map((value) => ({ value }));
+  for (const { flag, field, value } of expectations) {
+    const actual =
+      (field && textAt(parseJson(config ?? ''), 'kubeletconfig', field)) ?? usesOf(args, flag).at(-1)?.value;
+    const isUnknowable = actual === undefined && field !== undefined;
+    if (!isUnknowable && cleanPath(actual ?? '') !== value)
+      return `the kubelet runs with --${flag}=${actual ?? ''}, not ${value}`;
+  }
+  return undefined;
+}
+
+async function kubeletConfigz(): Promise<string | undefined> {
+  try {
+    const client = {
+      cert: readFileSync(`${KUBELET_CLIENT}.crt`),
+      key: readFileSync(`${KUBELET_CLIENT}.key`),
+    };
+    return (await getLocally('https://127.0.0.1:10250/configz', client)).body;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Mid-upgrade, a restart would start a kubelet that is newer than its API server. */
+export function whyNotRestart(unit: string, kubelet: Kubelet | undefined): string | undefined {
+  const [running] = unit === KUBELET_UNIT ? processesNamed('kubelet') : [];
+  const program = kubelet?.service.words[0]?.replace(/^[-@+!:]+/, '');
+  if (!running || program === undefined || !/(^|\/)kubelet$/.test(program)) return undefined;
+  const [old, onDisk] = [`/proc/${running.pid}/exe`, program].map((each) =>
+    versionPrintedBy(each, '--version'),
+  );
+  return old && onDisk && old !== onDisk
+    ? `The kubelet was not restarted: ${old} is running, but ${onDisk} is on disk.`
+    : undefined;
+}

@@ -1,0 +1,70 @@
+import { PatcherError } from '../../errors';
+import { hasSystemd } from '../../host/services';
+import { inspect } from '../inspection';
+import { diagnose } from '../preflight';
+import type { Report, ReportedFinding } from '../report';
+import { combine, diffOf, reportedChanges, restartsOf, withFindings } from '../reporting';
+import { runningKubeadm } from '../running-kubeadm';
+import { attend } from './attend';
+import { patienceOf, planRepair, repairOnce } from './once';
+import type { Errand, RepairOptions } from './once';
+
+const KUBEADM_IS_RUNNING: ReportedFinding = {
+  rule: 'kubeadm',
+  severity: 'at-risk',
+  message: 'kubeadm is still running, and will store the configuration that it started with',
+  remedy: 'Only what blocks it has been mended. Run the command again when it has finished.',
+  location: null,
+};
+
+/** Mends this node, the named config and the cluster's stored configuration, as one transaction. */
+export async function repair(options: RepairOptions = {}): Promise<Report> {
+  if (options.restart && (options.root !== undefined || !hasSystemd())) {
+    const cause = options.root === undefined ? 'systemd is not running' : 'nothing runs under --root';
+    throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
+  }
+  return options.dryRun ? dryRun(options) : repairAfterKubeadm(options, { command: 'repair', scope: 'all' });
+}
+
+async function dryRun(options: RepairOptions): Promise<Report> {
+  const inspection = await inspect(options);
+  const { plan, refusals } = planRepair(inspection, options, 'all');
+  const units = options.restart ? plan.restarts.map(({ unit }) => unit) : [];
+  return {
+    ...(await diagnose(inspection, options)),
+    changes: [...reportedChanges(plan.changes.values()), ...restartsOf(units)],
+    diff: diffOf(plan.changes.values()),
+    notes: [
+      ...new Set(
+        [...refusals.values()].map(
+          ({ location, message }) => `${location?.file ?? 'One fix'} would be left alone: ${message}.`,
+        ),
+      ),
+    ],
+  };
+}
+
+/** If kubeadm is running, only what blocks it is mended at once. The rest follows when it exits. */
+export async function repairAfterKubeadm(
+  options: RepairOptions,
+  errand: Errand,
+  limit?: number,
+): Promise<Report> {
+  const run = options.root === undefined ? runningKubeadm() : undefined;
+  if (!run) return repairOnce(options, errand);
+  // Bad options must fail now, and not once kubeadm is done.
+  planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  const early = await attend(
+    run,
+    options,
+    errand.command,
+    limit ?? (options.wait === false ? 0 : patienceOf(options).timeout),
+  );
+  if (!run.isRunning())
+    return combine(
+      early,
+      await repairOnce(options, { ...errand, reference: run.config, continues: early.transaction }),
+    );
+  const state = await diagnose(await inspect(options, { isHurried: true }), options);
+  return combine(early, withFindings(state, [...state.findings, KUBEADM_IS_RUNNING]));
+}

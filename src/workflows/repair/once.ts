@@ -1,0 +1,119 @@
+// One transaction: read, plan, lock, carry out, and plan again if someone else wrote in between.
+import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-restarts';
+import type { Patience } from '../../change/health-check';
+import { readJournal } from '../../change/journal';
+import { withLock } from '../../change/lock';
+import { Transaction } from '../../change/transaction';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
+import type { Finding } from '../../finding';
+import type { Host } from '../../host/host';
+import { inspect } from '../inspection';
+import type { Aside, Inspection } from '../inspection';
+import { mend } from '../mend';
+import type { Mending, Scope } from '../mend';
+import { selectedRules } from '../options';
+import type { PreflightOptions, WaitOptions } from '../options';
+import type { Report } from '../report';
+import { isMendedBy, repairReport } from './report';
+import type { Planned } from './report';
+import { schedule } from './stages';
+import type { Conduct } from './stages';
+
+const DEFAULT_TIMEOUT = 4 * 60_000;
+const MOST_ATTEMPTS = 8;
+
+export interface RepairOptions extends PreflightOptions, WaitOptions {
+  dryRun?: boolean | undefined;
+  /** Restart the services whose configuration changed. */
+  restart?: boolean | undefined;
+}
+
+export interface Errand extends Aside {
+  /** For the journal. */
+  command: string;
+  scope: Scope;
+  continues?: string | undefined;
+}
+
+export function patienceOf({
+  timeout = DEFAULT_TIMEOUT,
+  onProgress = () => undefined,
+}: WaitOptions): Patience {
+  return { timeout, onProgress };
+}
+
+export function planRepair(inspection: Inspection, options: RepairOptions, scope: Scope): Mending {
+  const mending = mend((plan) => inspection.snapshot(plan), selectedRules(options), scope);
+  // A wanted value is set everywhere or nowhere.
+  for (const [finding, refusal] of mending.refusals)
+    if (finding.isRequested && refusal.code !== 'unsupported') throw refusal;
+  return mending;
+}
+
+export async function repairOnce(options: RepairOptions, errand: Errand): Promise<Report> {
+  const plan = async (): Promise<Planned> => {
+    const inspection = await inspect(options, errand);
+    const mending = planRepair(inspection, options, errand.scope);
+    return { inspection, mending, ...schedule(mending, conductOf(options, errand)) };
+  };
+  // A healthy node is not written to at all, not even for a lock.
+  const first = await plan();
+  const { host } = first.inspection;
+  if (first.stages.length === 0 && !wasInterrupted(host)) return repairReport(first);
+
+  const patience = patienceOf(options);
+  const onWait = (pid: string): void => {
+    patience.onProgress({ message: `waiting for process ${pid}, which is changing this node`, seconds: 0 });
+  };
+  return withLock(host, onWait, async () => {
+    const transaction = new Transaction({
+      host,
+      patience,
+      command: errand.command,
+      continues: errand.continues,
+    });
+    const awaited = host.kind === 'live' ? readAwaitedRestarts() : undefined;
+    try {
+      return repairReport(await carryOut(transaction, plan), transaction);
+    } catch (error) {
+      if (!(error instanceof PatcherError)) throw error;
+      const failure = await transaction.abort(error);
+      attempt(() => {
+        if (awaited) saveAwaitedRestarts(awaited);
+      });
+      throw failure;
+    }
+  });
+}
+
+function conductOf({ restart, wait }: RepairOptions, { scope, command }: Errand): Conduct {
+  // While kubeadm runs, nothing is restarted or undone.
+  if (scope === 'blocking') return { restarts: 'none', waits: false };
+  // An operator's own repair wakes the hook, which must not then restart what they chose not to.
+  return { restarts: !restart ? 'none' : command === 'hook' ? 'own' : 'all', waits: wait !== false };
+}
+
+function wasInterrupted(host: Host): boolean {
+  return unlessFailed(() => readJournal(host))?.at(-1)?.state === 'started';
+}
+
+/** Gives the plan that went through, with what the attempts before it had mended. */
+async function carryOut(transaction: Transaction, plan: () => Promise<Planned>): Promise<Planned> {
+  let earlier: Finding[] = [];
+  for (let attempts = 1; ; attempts++) {
+    const planned = await plan();
+    const { inspection, mending, stages, needed } = planned;
+    try {
+      if (inspection.host.kind === 'live')
+        saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
+      const affected = mending.plan.restarts.map(({ unit }) => unit);
+      await transaction.carryOut(stages, affected, inspection.cluster?.api);
+      transaction.commit();
+      return { ...planned, mending: { ...mending, mended: [...earlier, ...mending.mended] } };
+    } catch (error) {
+      const isStale = error instanceof PatcherError && error.code === 'changed-meanwhile';
+      if (!isStale || attempts === MOST_ATTEMPTS) throw error;
+      earlier = [...earlier, ...mending.mended.filter((finding) => isMendedBy(finding, transaction.made))];
+    }
+  }
+}

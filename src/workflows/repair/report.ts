@@ -1,0 +1,89 @@
+// How a repair left things.
+import { readJournal } from '../../change/journal';
+import { keyOf } from '../../change/plan';
+import type { Change } from '../../change/plan';
+import type { Transaction } from '../../change/transaction';
+import { unlessFailed } from '../../errors';
+import { actionsOf, findingFrom } from '../../finding';
+import type { Finding } from '../../finding';
+import type { Host } from '../../host/host';
+import { invocationOf } from '../../host/services';
+import type { Inspection } from '../inspection';
+import { leftOver } from '../mend';
+import type { Mending } from '../mend';
+import { awaitingRestart } from '../preflight';
+import type { Report } from '../report';
+import { diffOf, reported, reportedChanges, reportOf, restartsOf, versionPart } from '../reporting';
+import type { Schedule } from './stages';
+
+export interface Planned extends Schedule {
+  inspection: Inspection;
+  mending: Mending;
+}
+
+type Outcome = Pick<Transaction, 'id' | 'made' | 'restarted' | 'stillUnhealthy' | 'unstored'>;
+
+const NOTHING_DONE: Outcome = {
+  id: undefined,
+  made: [],
+  restarted: [],
+  stillUnhealthy: [],
+  unstored: new Map(),
+};
+
+export function repairReport(
+  { inspection, mending, needed, obstacles }: Planned,
+  outcome = NOTHING_DONE,
+): Report {
+  const { id, made, restarted, stillUnhealthy, unstored } = outcome;
+  const awaited = needed.filter(({ unit, invocation }) => invocationOf(unit) === invocation);
+  const stopped = new Set(needed.map(({ unit }) => unit).filter((unit) => invocationOf(unit) === undefined));
+  const findings: Finding[] = [
+    ...stillUnhealthy.map(unhealthyFinding),
+    ...leftOver(mending, true),
+    ...awaited.map((each) => awaitingRestart(each, obstacles.get(each.unit))),
+    ...inspection.findings,
+    ...[...unstored].map(([{ name }, error]) => ({
+      ...findingFrom('cluster', error),
+      detail: 'It is not mended yet.',
+      location: { file: name },
+    })),
+    ...damagedEntries(inspection.host),
+  ];
+  const mended = mending.mended.filter((finding) => !isMendedBy(finding, unstored.keys()));
+  return reportOf({
+    findings: findings.map((finding) => reported(finding)),
+    mended: mended.map((finding) => reported(finding, 'This run')),
+    changes: [...reportedChanges(made), ...restartsOf(restarted)],
+    diff: diffOf(made),
+    notChecked: inspection.notChecked,
+    notes: [...stopped].map((unit) => `${unit} is not running. The change takes effect when it starts.`),
+    ...versionPart(mending.after.version),
+    ...(id !== undefined && made.length > 0 && { transaction: id }),
+  });
+}
+
+/** Whether one of the changes writes a text that the finding's fix edits. */
+export function isMendedBy(finding: Finding, changes: Iterable<Change>): boolean {
+  const keys = [...changes].flatMap((change) => (change.kind === 'write' ? [keyOf(change.home)] : []));
+  return actionsOf(finding).some((action) => {
+    const home = action.kind === 'edit' ? action.field.document.source.home : undefined;
+    return home !== undefined && home.kind !== 'embedded' && keys.includes(keyOf(home));
+  });
+}
+
+function unhealthyFinding({ subject, reason }: Outcome['stillUnhealthy'][number]): Finding {
+  return {
+    rule: 'health',
+    severity: 'error',
+    message: `${subject} is still not healthy`,
+    detail: `${reason}.`,
+    remedy: 'It was not healthy before either, so the change stays. Read `journalctl -u kubelet`.',
+  };
+}
+
+function damagedEntries(host: Host): Finding[] {
+  return (unlessFailed(() => readJournal(host)) ?? [])
+    .filter((entry) => entry.state === 'damaged')
+    .map(({ error }) => findingFrom('journal', error, 'warning'));
+}

@@ -1,0 +1,110 @@
+// The order in which a plan is carried out on a node, and what is awaited after each part.
+import { readAwaitedRestarts } from '../../change/awaited-restarts';
+import type { AwaitedRestart } from '../../change/awaited-restarts';
+import type { Change } from '../../change/plan';
+import { isUnitChange } from '../../change/transaction';
+import type { Stage } from '../../change/transaction';
+import { isSameData } from '../../data';
+import { actionsOf } from '../../finding';
+import { invocationOf } from '../../host/services';
+import { KUBELET_UNIT } from '../../model/paths';
+import type { StaticPod } from '../../model/pods/static-pods';
+import type { Mending } from '../mend';
+import { isKubeletRunning, podCheck, serviceCheck, whyNotRestart } from './health-checks';
+
+export interface Conduct {
+  /** `own`: only for what this run mends. `all`: also for what an earlier one left waiting. */
+  restarts: 'none' | 'own' | 'all';
+  waits: boolean;
+}
+
+export interface Schedule {
+  stages: Stage[];
+  /** Every restart that a fix needs, now or from an earlier run. */
+  needed: AwaitedRestart[];
+  /** Why a unit that should be restarted is not. */
+  obstacles: Map<string, string>;
+}
+
+export function schedule(mending: Mending, { restarts, waits }: Conduct): Schedule {
+  const { before, after, plan } = mending;
+  const isLive = before.host.kind === 'live';
+  const kubelet = after.node?.kubelet;
+  const needed = isLive ? neededRestarts(mending) : [];
+  const obstacles = new Map<string, string>();
+  // The runtime first: the kubelet needs it to come up.
+  const due = { none: [], own: isLive ? plan.restarts : [], all: needed }[restarts];
+  const units = [...new Set(due.map(({ unit }) => unit))]
+    .sort((a, b) => Number(a === KUBELET_UNIT) - Number(b === KUBELET_UNIT))
+    .filter((unit) => {
+      const obstacle = whyNotRestart(unit, kubelet);
+      if (obstacle !== undefined) obstacles.set(unit, obstacle);
+      return obstacle === undefined;
+    });
+
+  const unscheduled = new Set(plan.changes.values());
+  const take = (belongs: (change: Change) => boolean): Change[] =>
+    [...unscheduled].filter((change) => belongs(change) && unscheduled.delete(change));
+  const watchesPods = isLive && waits && (isKubeletRunning() || units.includes(KUBELET_UNIT));
+  const podStages = (before.node?.staticPods ?? []).map((pod): Stage => {
+    const mended = after.node?.staticPods.find(({ original }) => original.pod.id === pod.original.pod.id)
+      ?.running.pod;
+    const isReplaced = mended !== undefined && !isSameData(mended.field.value, pod.running.pod.field.value);
+    return {
+      // The original is mended before its copy goes, so that the pod is replaced only once.
+      changes: [
+        ...take((change) => change.kind === 'write' && change.name === pod.original.path),
+        ...take((change) => isCopyOf(pod, change)),
+      ],
+      check: watchesPods && isReplaced ? podCheck(mended, kubelet) : undefined,
+    };
+  });
+  const stages: Stage[] = [
+    { changes: take(({ kind }) => kind === 'mkdir' || kind === 'copy') },
+    { changes: take((change) => change.kind === 'write' && change.home.kind === 'configmap') },
+    { changes: take((change) => change.kind === 'write' && !isUnitChange(change)) },
+    // After the files that it holds are mended, and before a unit makes the kubelet use the copy.
+    { changes: take(({ kind }) => kind === 'copy-tree') },
+    { changes: take(() => true) },
+    ...units.map((unit) => {
+      const expectations = needed.flatMap((each) => (each.unit === unit && each.expect ? [each.expect] : []));
+      // Before kubeadm has run, the kubelet cannot stay up.
+      const canBeHealthy = unit !== KUBELET_UNIT || kubelet?.isConfigured === true;
+      return {
+        changes: [],
+        restart: unit,
+        check: waits && canBeHealthy ? serviceCheck(unit, kubelet, expectations) : undefined,
+      };
+    }),
+    ...podStages,
+  ];
+  return {
+    stages: stages.filter(({ changes, restart }) => changes.length > 0 || restart !== undefined),
+    needed,
+    obstacles,
+  };
+}
+
+function isCopyOf({ copies }: StaticPod, change: Change): boolean {
+  return change.kind === 'move' && copies.some(({ path }) => path === change.from);
+}
+
+function neededRestarts({ mended }: Mending): AwaitedRestart[] {
+  const fresh = mended.flatMap((finding) =>
+    actionsOf(finding)
+      .filter((action) => action.kind === 'restart')
+      .map(({ unit, expect }) => ({
+        unit,
+        invocation: invocationOf(unit) ?? '',
+        rule: finding.rule,
+        severity: finding.severity,
+        message: finding.message,
+        ...(expect && { expect }),
+      })),
+  );
+  // A new value for a setting supersedes the one that an earlier run was waiting for.
+  const earlier = readAwaitedRestarts().filter(
+    (old) => !fresh.some(({ rule, unit }) => rule === old.rule && unit === old.unit),
+  );
+  return [...earlier, ...fresh];
+}
