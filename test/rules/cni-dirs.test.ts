@@ -35,6 +35,13 @@ const crio = (...keys: string[]) => lines('[crio.network]', ...keys);
 const usesCrio = {
   [KUBELET_CONFIG]: edited(kubeletAt(OPT_DIR), 'containerd/containerd.sock', 'crio/crio.sock'),
 };
+const CRIO_UNIT = '/systemd/system/crio.service';
+const crioRunWith = (flags: string) => ({
+  [`/etc${CRIO_UNIT}`]: service(
+    'Environment=CONTAINER_CNI_CONFIG_DIR=/srv/net.d',
+    `ExecStart=/usr/bin/crio ${flags}`,
+  ),
+});
 const usesDocker = (version: string, flags: string) => ({
   ...ofRelease(version),
   '/var/lib/kubelet/instance-config.yaml': null,
@@ -195,6 +202,40 @@ testRule('cni-dirs', {
       options,
       findings: [unwanted('CRI-O')],
       output: { [`${CRIO}.d/10.conf.bak`]: crio(`plugin_dirs = ["${BIN}", "/srv/a"]`), [BIN]: DIRECTORY },
+    },
+    {
+      name: "CRI-O's variable, which beats its files, and overrides it in a drop-in if it is set under /usr",
+      files: {
+        ...usesCrio,
+        [CRIO]: crio(`plugin_dirs = ["${BIN}"]`),
+        [`/usr/lib${CRIO_UNIT}`]: service(
+          'Environment="CONTAINER_CNI_PLUGIN_DIR=/srv/a"',
+          'ExecStart=/usr/bin/crio',
+        ),
+      },
+      options,
+      findings: [unwanted('CRI-O')],
+      output: {
+        [`/etc${CRIO_UNIT}.d/80-cni-plugin-dir.conf`]: `# Written by kubeadm-patcher.\n${service(`Environment="CONTAINER_CNI_PLUGIN_DIR=${BIN},/srv/a"`)}`,
+        [BIN]: DIRECTORY,
+      },
+    },
+    {
+      name: "CRI-O's flag, which beats its variable",
+      files: { ...usesCrio, ...crioRunWith('--cni-config-dir /usr/a') },
+      findings: [error('CRI-O cannot use its CNI configuration directory')],
+      output: { ...crioRunWith('--cni-config-dir /etc/cni/net.d'), '/etc/cni/net.d': DIRECTORY },
+    },
+    {
+      name: "a drop-in in the directory that CRI-O's unit names",
+      files: {
+        ...usesCrio,
+        ...crioRunWith('--config-dir /srv/crio.d/'),
+        '/srv/crio.d/cni': crio('plugin_dirs = ["/srv/a"]'),
+      },
+      options,
+      findings: [unwanted('CRI-O')],
+      output: { '/srv/crio.d/cni': crio(`plugin_dirs = ["${BIN}", "/srv/a"]`), [BIN]: DIRECTORY },
     },
     {
       name: "CRI-O's default, and overrides it in a drop-in",

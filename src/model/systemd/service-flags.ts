@@ -100,7 +100,13 @@ function operatorFile(host: Host, service: Service, isLasting: (file: Field) => 
   return files.findLast((file) => has(host, nameOf(file))) ?? files[0];
 }
 
-function setVariable(host: Host, service: Service, variable: string, flag: string, value: string): Action[] {
+export function setVariable(
+  host: Host,
+  service: Service,
+  variable: string,
+  flag: string,
+  value: string,
+): Action[] {
   const assignment = variableOf(service, variable);
   if (assignment && canEdit(host, assignment.field)) return [assignment.update(() => value)];
   const defining = service.environmentFiles.findLastIndex(

@@ -26,7 +26,7 @@ export const cniDirs: Rule = {
   name: 'cni-dirs',
   summary: 'The runtime, an old kubelet and the installers name the same usable CNI directories.',
   why: 'Installers copy their plugins into the binary directory, and the runtime runs them from it, so it must be writable and executable. The configuration directory is a separate setting. If either is wrong, no pod gets an address.',
-  mending: `The setting is edited where it takes effect: in containerd's config or the import that wins, in CRI-O's config or drop-in, or in the kubelet's flags before 1.24. An unusable binary directory moves to the first of ${BIN_CANDIDATES.join(', ')} that works. Plugins and configs are copied first, and the move is refused if a network that loads now would stop loading.`,
+  mending: `The setting is edited where it takes effect: in containerd's config or the import that wins, in CRI-O's config, drop-in, variable or flag, or in the kubelet's flags before 1.24. An unusable binary directory moves to the first of ${BIN_CANDIDATES.join(', ')} that works. Plugins and configs are copied first, and the move is refused if a network that loads now would stop loading.`,
   options: ['cniBinDir', 'cniConfDir', 'cniConfTemplate'],
   check: (snapshot) => {
     checkWantedDirectories(snapshot);
