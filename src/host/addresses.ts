@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { isIP, SocketAddress } from 'node:net';
 import { networkInterfaces } from 'node:os';
 
@@ -15,12 +16,25 @@ export function parseAddress(text: string): Address | undefined {
   return { family, text: new SocketAddress({ address: text, family: 'ipv6' }).address };
 }
 
-/** Of the live machine. Nothing if they cannot be read. */
+/**
+ * Of the live machine, or nothing if they cannot be read. Node's own list leaves out an interface that has no
+ * carrier yet, whose address the kubelet accepts.
+ */
 export function ownAddresses(): string[] | undefined {
   try {
-    const interfaces = Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
-    return interfaces.flatMap(({ address }) => parseAddress(address)?.text ?? []);
+    const listed = Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
+    const v4 = kernelTable('fib_trie').match(/[\d.]+(?=\n +\/32 host LOCAL)/g) ?? [];
+    const v6 = (kernelTable('if_inet6').match(/^[\da-f]{32}/gm) ?? []).map((hex) =>
+      hex.replace(/.{4}(?!$)/g, '$&:'),
+    );
+    const all = [...listed.map(({ address }) => address), ...v4, ...v6];
+    return [...new Set(all.flatMap((address) => parseAddress(address)?.text ?? []))];
   } catch {
     return undefined;
   }
+}
+
+function kernelTable(name: string): string {
+  const path = `/proc/net/${name}`;
+  return existsSync(path) ? readFileSync(path, 'utf8') : '';
 }

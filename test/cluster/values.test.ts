@@ -107,3 +107,18 @@ test.each([...REFUSED.map((name) => `/var/lib/${name}`), 'no', '0644'])(
     expect(node.everything()).toEqual(original);
   },
 );
+
+test("an address on an interface with no carrier is the host's own, as it is for the kubelet", async () => {
+  const { stdout } =
+    await inMountNamespace(`cp -r ${CHECKOUT}/fixtures/coreos-node/root/var/lib/kubelet /var/lib
+    ip link add name idle type veth peer name down
+    ip address add 198.51.100.7/24 dev idle; ip address add 2001:db8::7/64 dev idle
+    for address in 198.51.100.7,2001:db8::7 198.51.100.8; do
+      kubeadm-patcher preflight --ignore flex-volume-dir --node-ip $address -o json | grep '"message"' || true
+    done`);
+
+  expect(stdout.trim().split('\n')).toEqual([
+    expect.stringContaining('is not given the node IP 198.51.100.7,2001:db8::7'),
+    expect.stringContaining('is not on this host: 198.51.100.8'),
+  ]);
+});
