@@ -27,7 +27,8 @@ const severalRounds = () => sleep(2_500);
 const nsenter = (node: string) => `#!/bin/bash
   echo "begin ${node}" >>/run/fleet/turns
   until [ -e /run/fleet/gate ]; do kill -0 $PPID || exit; sleep 0.05; done
-  kubeadm-patcher "\${@:6}" --root ${rootOf(node)} --mountinfo ${rootOf(node)}/proc/1/mountinfo
+  until [ "$1" = post-init ]; do shift || exit; done
+  kubeadm-patcher "$@" --root ${rootOf(node)} --mountinfo ${rootOf(node)}/proc/1/mountinfo
   echo "end ${node}" >>/run/fleet/turns`;
 
 function startAgent(node: string, ...flags: string[]): Job {
