@@ -70,52 +70,50 @@ async function sweep(name: string, { directory, args, files, recoveries }: Scena
   const points = clean.calls.filter((call) => isOurs(call) && !call.line.includes('ENOENT'));
   expect(points.length).toBeGreaterThan(8);
 
-  let runs = 0;
-  for (const [index, point] of points.entries()) {
+  const suffer = (point: (typeof points)[number], fault: string) => {
+    // Node also writes to its own pipes, and not always equally often, so a write is found by its file.
+    const file = /^write\(\d+<(.*?)>/.exec(point.line)?.[1]?.replace(`.${clean.pid}.`, '.<pid>.');
+    const injection = ['-e', `inject=${point.name}:${fault}:when=${file ? 1 : point.number}`];
+    const { status, signal, stderr, calls } = traced(args, [...injection, ...(file ? ['-P', file] : [])]);
+    expect(calls.find(({ line }) => /\(INJECTED\)$|= \?$/.test(line))?.line).toContain(directory);
+    const left = files();
+    if (fault === 'signal=KILL') {
+      expect(signal).toBe('SIGKILL');
+      const visible = without(left, STAGED);
+      for (const path of Object.keys({ ...before, ...visible }))
+        expect([path, visible[path]]).toEqual([
+          path,
+          visible[path] === before[path] ? before[path] : after[path],
+        ]);
+    } else if (status === 0) {
+      // Only giving up the lock may fail unnoticed.
+      expect(point.line).toMatch(/^unlink.*\/lock\//);
+      expect(left).toEqual(after);
+    } else {
+      expect(stderr).toContain(`(${fault.slice('error='.length)})`);
+      expect(stderr).not.toMatch(/^\s+at |This is a bug/m);
+      expect(status).toBe(2);
+      expect(left).toEqual(before);
+    }
+  };
+
+  const trials = points.flatMap((point, index) => {
     const sampled = [FAULTS[index % 2 === 0 ? 0 : 1 + (index % 3)]!];
-    for (const fault of process.env.FAULTS === 'all' ? FAULTS : sampled) {
-      // Node also writes to its own pipes, and not always equally often, so a write is found by its file.
-      const file = /^write\(\d+<(.*?)>/.exec(point.line)?.[1]?.replace(`.${clean.pid}.`, '.<pid>.');
-      const injection = `inject=${point.name}:${fault}:when=${file ? 1 : point.number}`;
-      reset();
-      const { status, signal, stderr, calls } = traced(args, [
-        '-e',
-        injection,
-        ...(file ? ['-P', file] : []),
-      ]);
-      runs++;
+    return (process.env.FAULTS === 'all' ? FAULTS : sampled).map((fault) => ({ point, fault }));
+  });
+  for (const { point, fault } of trials) {
+    // The fault is staged anew for each: a copy of what it left would have other change times.
+    for (const recover of recoveries) {
       try {
-        expect(calls.find(({ line }) => /\(INJECTED\)$|= \?$/.test(line))?.line).toContain(directory);
-        const left = files();
-        if (fault === 'signal=KILL') {
-          expect(signal).toBe('SIGKILL');
-          const visible = without(left, STAGED);
-          for (const path of Object.keys({ ...before, ...visible }))
-            expect([path, visible[path]]).toEqual([
-              path,
-              visible[path] === before[path] ? before[path] : after[path],
-            ]);
-        } else if (status === 0) {
-          // Only giving up the lock may fail unnoticed.
-          expect(point.line).toMatch(/^unlink.*\/lock\//);
-          expect(left).toEqual(after);
-        } else {
-          expect(status).toBe(2);
-          expect(stderr).toContain(`(${fault.slice('error='.length)})`);
-          expect(stderr).not.toMatch(/^\s+at |This is a bug/m);
-          expect(left).toEqual(before);
-        }
-        const again = keep(directory);
-        for (const recover of recoveries) {
-          again();
-          await recover(before, after);
-        }
+        reset();
+        suffer(point, fault);
+        await recover(before, after);
       } catch (error) {
-        throw new Error(`after ${fault} at ${point.line}\n${stderr}\n${String(error)}`, { cause: error });
+        throw new Error(`after ${fault} at ${point.line}\n${String(error)}`, { cause: error });
       }
     }
   }
-  process.stderr.write(`${name}: ${points.length} points, ${runs} faults\n`);
+  process.stderr.write(`${name}: ${points.length} points, ${trials.length} faults\n`);
 }
 
 async function undoAll(options: { root: string; mountinfo: string }) {
