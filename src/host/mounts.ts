@@ -63,6 +63,11 @@ export function mountAt(mounts: readonly Mount[], path: string): Mount | undefin
   return visible;
 }
 
+/** What the mount's filesystem itself calls a path that lies under the mount. */
+export function pathInFilesystem(mount: Mount, path: string): string {
+  return posix.join(mount.root, posix.relative(mount.point, path));
+}
+
 /** The caller's mounts, as a host whose filesystem is at `root` would see them. */
 export function rebase(mounts: readonly Mount[], root: string): Mount[] {
   if (root === '/') return [...mounts];
@@ -70,11 +75,7 @@ export function rebase(mounts: readonly Mount[], root: string): Mount[] {
   const inside = mounts
     .filter((mount) => mount.point.startsWith(`${root}/`) && mountAt(mounts, mount.point) === mount)
     .map((mount) => ({ ...mount, point: mount.point.slice(root.length) }));
-  const top = holder && {
-    ...holder,
-    point: '/',
-    root: posix.join(holder.root, posix.relative(holder.point, root)),
-  };
+  const top = holder && { ...holder, point: '/', root: pathInFilesystem(holder, root) };
   // Only visible mounts are left, so their parents no longer matter.
   return [...(top ? [top] : []), ...inside].map((mount) => ({
     ...mount,

@@ -1,7 +1,7 @@
 // What lies at /var/lib/kubelet, now and after a reboot, and whether its data could be moved.
 import { posix } from 'node:path';
 import { resolve } from '../host/files';
-import { mountAt, optionValue } from '../host/mounts';
+import { mountAt, optionValue, pathInFilesystem } from '../host/mounts';
 import type { Mount } from '../host/mounts';
 import { holdersOf, processesNamed } from '../host/processes';
 import { run } from '../host/programs';
@@ -48,7 +48,18 @@ function sourceOf(mounts: readonly Mount[], mount: Mount): string | undefined {
     .filter((other) => !isWithin(other.point, mount.point))
     .map((other) => posix.join(other.point, posix.relative(other.root, mount.root)));
   if (sources.includes(mount.point)) return mount.point;
-  return sources.at(-1) ?? (mount.root === '/' ? undefined : mount.root);
+  // Of several names, the shortest is the one that people use: on ostree, /var/x and not its name under /sysroot.
+  return sources.sort((a, b) => a.length - b.length)[0] ?? (mount.root === '/' ? undefined : mount.root);
+}
+
+/** Whether two paths lead to one directory, through links or through different mounts of its filesystem. */
+export function isSamePlace(host: Host, a: string, b: string): boolean {
+  const placeOf = (name: string): string => {
+    const { path } = resolve(host.files, name);
+    const mount = mountAt(host.mounts(), path);
+    return mount ? `${mount.device}:${pathInFilesystem(mount, path)}` : path;
+  };
+  return placeOf(a) === placeOf(b);
 }
 
 function isRequiredBy(kubelet: Kubelet | undefined): boolean {

@@ -4,7 +4,13 @@ import type { Action, Fault } from '../finding';
 import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import type { Kubelet } from '../model/kubelet';
-import { readKubeletRoot, ROOT_MOUNT_UNIT, spaceShortfall, whyInUse } from '../model/kubelet-root';
+import {
+  isSamePlace,
+  readKubeletRoot,
+  ROOT_MOUNT_UNIT,
+  spaceShortfall,
+  whyInUse,
+} from '../model/kubelet-root';
 import type { KubeletRoot } from '../model/kubelet-root';
 import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../model/paths';
 import { flagOf, whereIs } from '../model/setting';
@@ -91,10 +97,6 @@ function lossAtReboot(
   return declared.isAtBoot ? undefined : fault(`Nothing starts the mount in ${declared.file}.`, repair);
 }
 
-function isSamePlace(host: Host, a: string, b: string): boolean {
-  return probe(host, a).resolved === probe(host, b).resolved;
-}
-
 function requestedMove(
   host: Host,
   root: KubeletRoot,
@@ -102,9 +104,11 @@ function requestedMove(
   kubelet: Kubelet | undefined,
   flag: Setting | undefined,
 ): Fault | undefined {
-  if (isSamePlace(host, wanted, KUBELET_ROOT) && !root.boundFrom && !flag) return undefined;
+  // By name, since a bind mount makes its source the same place as well.
+  const isDefault = probe(host, wanted).resolved === root.path;
+  if (isDefault && !root.boundFrom && !flag) return undefined;
   const other = [root.boundFrom, root.declared?.source, flag?.value].find(
-    (place) => place !== undefined && !isSamePlace(host, place, wanted),
+    (place) => place !== undefined && (isDefault || !isSamePlace(host, place, wanted)),
   );
   if (other !== undefined || root.isOwnFilesystem) {
     throw refusal(

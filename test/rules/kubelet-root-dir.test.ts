@@ -11,6 +11,8 @@ const MOUNT_UNIT = '/etc/systemd/system/var-lib-kubelet.mount';
 const options = { kubeletRootDir: DATA };
 const disks = mountinfo({ ...READ_ONLY_USR, '/data': 'xfs rw' });
 const bound = `${disks}9 2 8:2 /kubelet ${ROOT} rw - xfs none rw\n`;
+const SECOND_NAME = '/sysroot/disks/second';
+const boundWithTwoNames = `${disks}8 2 8:2 / ${SECOND_NAME} rw - xfs none rw\n${bound.slice(disks.length)}`;
 const fstab = (flags: string, source = DATA) => ({ '/etc/fstab': `${source} ${ROOT} none ${flags} 0 0\n` });
 const dropIn = {
   [`${DROP_INS}/70-root-dir.conf`]: lines(
@@ -38,6 +40,12 @@ testRule('kubelet-root-dir', {
       mounts: `${disks}9 2 8:0 ${ROOT} ${ROOT} rw - ext4 none rw\n`,
     },
     { name: 'a bind mount from fstab', files: fstab('bind'), mounts: bound },
+    ...[DATA, `${SECOND_NAME}/kubelet`].map((source) => ({
+      name: `a bind mount of ${source}, whose filesystem is mounted twice`,
+      files: { ...fstab('bind', source), [source]: { directory: true } },
+      mounts: boundWithTwoNames,
+      options,
+    })),
     {
       name: 'a mount unit that the kubelet requires',
       files: { ...mountUnit, ...dropIn },
@@ -52,6 +60,11 @@ testRule('kubelet-root-dir', {
     },
   ],
   invalid: [
+    {
+      name: 'a bind mount that nothing declares, by the shorter of its names',
+      mounts: boundWithTwoNames,
+      findings: [atRisk(lostAtReboot)],
+    },
     {
       name: "a bare --root-dir, and still finds kubeadm's files through the unit",
       files: { ...extraArgs(`--root-dir ${DATA}`), [`${DATA}/config.yaml`]: 'not: [this' },
@@ -120,6 +133,12 @@ testRule('kubelet-root-dir', {
     { name: 'a read-only target', options: { kubeletRootDir: '/usr/kubelet' }, message: /read-only/ },
     { name: 'a target in memory', options: { kubeletRootDir: '/run/kubelet' }, message: /held in memory/ },
     { name: 'a relative target', options: { kubeletRootDir: 'data' }, message: /not an absolute path/ },
+    {
+      name: 'a move back to the default',
+      mounts: bound,
+      options: { kubeletRootDir: ROOT },
+      message: /already on \/data\/kubelet/,
+    },
     { name: 'a second move', files: fstab('bind', '/data/old'), message: /already on \/data\/old/ },
     {
       name: 'a move with a volume mounted beneath',
