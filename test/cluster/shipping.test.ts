@@ -92,13 +92,12 @@ describe('on a node with a read-only /usr and no Node.js', () => {
     expect(programs).toBe('kubeadm-patcher\nnsenter\n');
   });
 
-  test('systemd-sysext merges the extension, and its command lets an unmodified init succeed', async () => {
+  test('systemd-sysext merges the unpacked extension, and its command lets an unmodified init succeed', async () => {
     expect((await node.sh('command -v node || command -v kubeadm-patcher')).stdout).toBe('');
-    // The bed's /dev has no loop devices, which systemd needs for an image. It frees the one that it takes.
+    // Unpacked, since systemd mounts an image through a loop device, and those belong to the whole machine.
     await node.must(`
-      mknod /dev/loop-control c 10 237
-      for minor in {0..31}; do mknod /dev/loop$minor b 7 $minor; done
-      install -D -t /var/lib/extensions ${RELEASE}/kubeadm-patcher.raw
+      mkdir /var/lib/extensions
+      unsquashfs -quiet -dest /var/lib/extensions/kubeadm-patcher ${RELEASE}/kubeadm-patcher.raw
       systemd-sysext merge`);
 
     await node.must([
