@@ -35,11 +35,6 @@ export class Node extends Host {
     await this.must(['kubeadm', 'init', '--config', config]);
   }
 
-  /** Joins the first node's cluster as a worker. */
-  async join(): Promise<void> {
-    await this.must(['kubeadm', 'join', '--config', CONFIG.join]);
-  }
-
   /** Installs a release's kubeadm, kubectl and images, as one does before `kubeadm upgrade`. */
   async stage(version: string): Promise<void> {
     await this.install(version, 'kubeadm', 'kubectl');
