@@ -18,7 +18,7 @@ export function insertItem(
   if (!neighbour) return [insertion(list.start + 1, render(undefined))];
 
   const indent = startsLine(text, neighbour.start) ? indentAt(text, neighbour.start) : undefined;
-  const gap = indent === undefined ? inlineGap(text, list) : newlineOf(text) + indent;
+  const gap = indent === undefined ? inlineGap(text, list) : newlineOf(text, neighbour.end) + indent;
   if (next) return [insertion(next.start, `${render(indent)},${gap}`)];
 
   const end = lineEnd(text, neighbour.end);

@@ -120,6 +120,7 @@ const linesAtStrides = new WeakMap<Source, number[]>();
 
 // A stream may have thousands of findings, so the count so far is noted at every stride.
 export function lineNumber(source: Source, offset: number): number {
+  if (offset < STRIDE) return 1 + countLineBreaks(source.text.slice(0, offset));
   const lines = linesAtStrides.get(source) ?? [1];
   linesAtStrides.set(source, lines);
   const lineAt = (stride: number, end: number): number =>

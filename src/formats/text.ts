@@ -32,8 +32,10 @@ function firstUndecodableLine(bytes: Buffer): number {
   }
 }
 
-export function newlineOf(text: string): string {
-  return text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+/** How the line at `offset` ends, or the one above if it is the last. A file's lines need not agree. */
+export function newlineOf(text: string, offset = 0): string {
+  const next = text.indexOf('\n', offset);
+  return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
 }
 
 export function countLineBreaks(text: string): number {
@@ -75,12 +77,12 @@ export function lineRemoval(text: string, range: Range): Splice {
   const start = lineStart(text, range.start);
   if (text.includes('\n', range.end)) return { start, end: nextLineStart(text, range.end), text: '' };
   // The file ends without a line break, and still should.
-  return { start: Math.max(0, start - newlineOf(text).length), end: text.length, text: '' };
+  return { start: Math.max(0, start - newlineOf(text, start).length), end: text.length, text: '' };
 }
 
 /** Adds lines to the end of a file. */
 export function appendLines(text: string, lines: string[]): Splice {
-  const newline = newlineOf(text);
+  const newline = newlineOf(text, text.length);
   const opening = text === '' || text.endsWith('\n') ? '' : newline;
   return insertion(text.length, opening + lines.join(newline) + newline);
 }

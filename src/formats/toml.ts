@@ -151,9 +151,8 @@ function add(outline: Outline, path: Path, value: Json): Splice[] {
   }
   const previous = own.at(-1)?.node ?? (table.node.type === 'TOMLTable' ? table.node.key : undefined);
   if (!previous) return [insertion(text.startsWith('\ufeff') ? 1 : 0, line + newlineOf(text))];
-  return [
-    insertion(lineEnd(text, previous.range[1]), newlineOf(text) + indentAt(text, previous.range[0]) + line),
-  ];
+  const [start, end] = previous.range;
+  return [insertion(lineEnd(text, end), newlineOf(text, end) + indentAt(text, start) + line)];
 }
 
 function renderTables(path: Path, table: JsonObject): string[] {

@@ -32,15 +32,14 @@ export function flexVolume(directory: string): Volume {
   };
 }
 
-// Several checks ask for the same component, and a component never changes.
-const uses = new WeakMap<Component, FlexVolumeUse>();
+// Several checks ask for the same component in turn. A WeakMap would keep each one until a full collection.
+let latest: FlexVolumeUse | undefined;
 
 /** Nothing for any other component. */
 export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined {
   if (component.name !== CONTROLLER_MANAGER) return undefined;
-  const use = uses.get(component) ?? readUse(component);
-  uses.set(component, use);
-  return use;
+  if (latest?.component !== component) latest = readUse(component);
+  return latest;
 }
 
 function readUse(component: Component): FlexVolumeUse {

@@ -19,6 +19,6 @@ export function refuseTemplate(field: Field): void {
 }
 
 function holdsPlaceholder(value: Json | undefined): boolean {
-  if (typeof value === 'string') return PLACEHOLDER.test(value);
+  if (typeof value === 'string') return value.includes('{') && PLACEHOLDER.test(value);
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsPlaceholder);
 }

@@ -17,6 +17,12 @@ test.each<[string, string, Change, string]>([
     setting(['plugins', 'io.cri', 'cni', 'a'], 'x'),
     'version = 2\n\n[plugins."io.cri".cni]\na = "x"\n',
   ],
+  [
+    'a line ends like its neighbour',
+    '#\n[t]\r\na = 1\r\n',
+    setting('t.b', 2),
+    '#\n[t]\r\na = 1\r\nb = 2\r\n',
+  ],
   ['an empty file gains a table', '', setting('t.a', 1), '[t]\na = 1\n'],
   ['a top-level key goes above the tables', '\ufeff[t]\n', setting('a', 1), '\ufeffa = 1\n[t]\n'],
   ['dotted keys are continued', 't.a = 1\n', setting('t.b', 2), 't.a = 1\nt.b = 2\n'],

@@ -27,6 +27,8 @@ const cases: [string, string, Change[], string][] = [
     'a: 0644\nb: yes\nc: z\n',
   ],
   ['an equal value changes nothing', 'a: 0644\n', [setting('a', 420)], 'a: 0644\n'],
+  ['CRLF after an LF is followed', '#\na:\r\n- p\r\n', [inserting('a', 'q')], '#\na:\r\n- p\r\n- q\r\n'],
+  ['LF after a CRLF is followed', 'z: 1\r\na: {}\n', [setting('a.b', 2)], 'z: 1\r\na:\n  b: 2\n'],
   ['CRLF is followed', 'a:\r\n  b: 1\r\n', [setting('a.c.d', 2)], 'a:\r\n  b: 1\r\n  c:\r\n    d: 2\r\n'],
   ['a byte order mark stays', '\ufeffa: 1\n', [setting('b', 2)], '\ufeffa: 1\nb: 2\n'],
   ['a missing final newline stays missing', 'a: 1', [setting('b', 2)], 'a: 1\nb: 2'],

@@ -1,15 +1,10 @@
-import { lineEnd, nextLineStart } from '../text';
+import { lineEnd, newlineOf, nextLineStart } from '../text';
 import type { Splice } from '../text';
 import { canBeVerbatim } from './render';
 import type { Scalar } from './tree';
 
 /** Puts new content into a `|` block, as when a document inside it was edited. Unchanged lines keep their bytes. */
-export function spliceLiteralBlock(
-  text: string,
-  block: Scalar,
-  content: string,
-  newline: string,
-): Splice | undefined {
+export function spliceLiteralBlock(text: string, block: Scalar, content: string): Splice | undefined {
   const before = String(block.value);
   const finalBreaks = (value: string): number => value.length - value.replace(/(?<!\n)\n+$/, '').length;
   // The header says how the content ends, and it is kept.
@@ -30,5 +25,5 @@ export function spliceLiteralBlock(
   const newLines = content.replace(/\n$/, '').split('\n');
   const lines = newLines.map((line) => (line === '' ? (blanks.next().value ?? '') : indent + line));
   const end = oldLines.reduce((at, _, index) => (index ? nextLineStart(text, at) : at), start);
-  return { start, end: lineEnd(text, end), text: lines.join(newline) };
+  return { start, end: lineEnd(text, end), text: lines.join(newlineOf(text, start)) };
 }

@@ -6,6 +6,7 @@ const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 export function resolvePlain(source: string): string | number | boolean | null {
+  if (source.startsWith('/') || source.startsWith('--')) return source;
   if (source.length <= 5) {
     if (NULL.test(source)) return null;
     if (TRUE.test(source)) return true;

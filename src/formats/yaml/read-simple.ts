@@ -8,14 +8,11 @@ import { resolvePlain } from './plain-scalar';
 import { emptyScalar } from './tree';
 import type { Collection, Member, Scalar, YamlNode } from './tree';
 
-const UNUSUAL_BREAK = /\r(?!\n)|[\u2028\u2029]/;
+const LONE_RETURN = /\r(?!\n)/;
 const UNUSUAL_CHARACTER = /[^ -~\u00a1-\u167f\u1681-\u1fff\u2010-\u2027\u2030-\u205e\u3001-\udfff]/;
-const UP_TO_CONTENT = /^ *(?=[^ #\r\n])/gm;
-const REST_OF_LINE = /.*/y;
-const SPACES = / */y;
 const LITERAL_HEADER = /^\|(-?) *$/;
-const KEY = /\w[\w./-]{0,255}:(?: +|$)/my;
-const DASH = /-(?: +|$)/my;
+const KEY = /\w[\w./-]*:(?: +|$)/my;
+const LONGEST_KEY = 256;
 // Most values are a name, a path or a flag, with nothing after it.
 const ONE_WORD = /(?:[\w/]|--)[!-~]*(?<!:)$/my;
 const QUOTED_OR_EMPTY = /^("[^"\\]*"|'[^']*'|\{\}|\[\])(?: +#.*| *)$/;
@@ -35,18 +32,36 @@ interface Cursor {
 }
 
 export function readSimple(text: string): YamlNode | undefined {
-  if (UNUSUAL_BREAK.test(text)) return undefined;
+  if (hasUnusualBreak(text)) return undefined;
   const cursor = { text, line: lineFrom(text, 0), values: 0 };
   const root = readCollection(cursor, 0);
   return cursor.line ? undefined : root;
 }
 
+function hasUnusualBreak(text: string): boolean {
+  return (
+    text.includes('\u2028') || text.includes('\u2029') || (text.includes('\r') && LONE_RETURN.test(text))
+  );
+}
+
+/** The first line with content, from the one that begins at `offset`. */
 function lineFrom(text: string, offset: number): Line | undefined {
-  const start = endOf(UP_TO_CONTENT, text, offset);
-  if (start < 0) return undefined;
-  let indent = 0;
-  while (indent < start && text[start - indent - 1] === ' ') indent++;
-  return { start, indent, end: endOf(REST_OF_LINE, text, start) };
+  for (let at = offset; at < text.length; at = nextLineStart(text, at)) {
+    const start = afterSpaces(text, at);
+    const end = lineEnd(text, start);
+    if (start < end && text[start] !== '#') return { start, indent: start - at, end };
+  }
+  return undefined;
+}
+
+function lineAfter(text: string, offset: number): Line | undefined {
+  return lineFrom(text, text[offset] === '\n' ? offset + 1 : nextLineStart(text, offset));
+}
+
+function afterSpaces(text: string, offset: number): number {
+  let at = offset;
+  while (at < text.length && text[at] === ' ') at++;
+  return at;
 }
 
 function countValue(cursor: Cursor, offset: number): void {
@@ -62,7 +77,13 @@ function endOf(pattern: RegExp, text: string, offset: number): number {
 }
 
 function isDash(text: string, offset: number): boolean {
-  return text[offset] === '-' && endOf(DASH, text, offset) >= 0;
+  return text[offset] === '-' && ' \r\n'.includes(text.charAt(offset + 1));
+}
+
+/** Past a dash or a key, and the spaces that follow it; or -1. */
+function afterOpening(text: string, offset: number, isList: boolean): number {
+  if (isList) return isDash(text, offset) ? afterSpaces(text, offset + 1) : -1;
+  return text[offset] === '-' ? -1 : endOf(KEY, text, offset);
 }
 
 function readCollection(cursor: Cursor, depth: number): Collection | undefined {
@@ -75,33 +96,34 @@ function readCollection(cursor: Cursor, depth: number): Collection | undefined {
   for (let line: Line | undefined = first; line && line.indent >= indent; line = cursor.line) {
     if (line.indent > indent) return undefined;
     const index = line.start;
-    const afterOpening = endOf(isList ? DASH : KEY, text, index);
+    const valueStart = afterOpening(text, index, isList);
     // A list may be indented no further than its key, so the next key ends it.
-    if (afterOpening < 0) break;
+    if (valueStart < 0) break;
     const key = isList ? undefined : text.slice(index, text.indexOf(':', index));
+    if (key && key.length > LONGEST_KEY) return undefined;
     const afterIndicator = index + (key?.length ?? 0) + 1;
     countValue(cursor, index);
-    line.start = afterOpening;
-    line.indent += afterOpening - index;
+    line.start = valueStart;
+    line.indent += valueStart - index;
 
     let value: YamlNode | undefined;
     if (line.start === line.end || text[line.start] === '#') {
-      const next = (cursor.line = lineFrom(text, line.end));
+      const next = (cursor.line = lineAfter(text, line.end));
       const isNested =
         next && (next.indent > indent || (!isList && next.indent === indent && isDash(text, next.start)));
       value = isNested ? readCollection(cursor, depth + 1) : emptyScalar(afterIndicator);
-    } else if (isList && endOf(KEY, text, line.start) >= 0) {
+    } else if (isList && afterOpening(text, line.start, false) >= 0) {
       value = readCollection(cursor, depth + 1);
     } else if (endOf(ONE_WORD, text, line.start) >= 0) {
       value = plainScalar(text.slice(line.start, line.end), line.start);
-      cursor.line = lineFrom(text, line.end);
+      cursor.line = lineAfter(text, line.end);
     } else {
       const rest = text.slice(line.start, line.end);
       const header = LITERAL_HEADER.exec(rest);
       value = header
         ? readLiteral(cursor, line.start, indent, header[1] ? '' : '\n')
         : readValue(rest, line.start);
-      if (value) cursor.line = lineFrom(text, Math.max(line.end, value.end));
+      if (value) cursor.line = lineAfter(text, Math.max(line.end, value.end));
     }
     if (!value) return undefined;
     members.push(
@@ -124,7 +146,7 @@ function readCollection(cursor: Cursor, depth: number): Collection | undefined {
 
 function readLiteral(cursor: Cursor, start: number, margin: number, ending: string): Scalar | undefined {
   const { text } = cursor;
-  const spacesAt = (offset: number): number => endOf(SPACES, text, offset) - offset;
+  const spacesAt = (offset: number): number => afterSpaces(text, offset) - offset;
   const first = nextLineStart(text, start);
   const indent = spacesAt(first);
   const lines: string[] = [];

@@ -4,7 +4,7 @@ import type { BracketList } from '../bracket-list';
 import { cannotEdit, FormatError } from '../format';
 import type { Operation } from '../format';
 import { revise } from '../revise';
-import { indentAt, insertion, lineEnd, lineRemoval, startsLine } from '../text';
+import { indentAt, insertion, lineEnd, lineRemoval, newlineOf, startsLine } from '../text';
 import type { Splice } from '../text';
 import { spliceLiteralBlock } from './literal-block';
 import {
@@ -98,9 +98,9 @@ function add(
       prefix + renderFlow(value, style, isSpread ? indent : undefined);
     return insertItem(text, bracketsOf(parent), index, render);
   }
-  const gap = style.newline + ' '.repeat(columnOf(text, parent.start));
-  const rendered = renderBlock(addition, style).join(gap);
   const previous = parent.members[index - 1];
+  const gap = newlineOf(text, previous?.value.end ?? parent.start) + ' '.repeat(columnOf(text, parent.start));
+  const rendered = renderBlock(addition, style).join(gap);
   // Below the previous member, so that the next one keeps the comment above it.
   return [
     previous
@@ -130,7 +130,7 @@ function replace(page: Page, { parent, member }: Slot, value: Json): Splice[] {
     const gap = old.start === old.end ? ' ' : '';
     return [{ start: old.start, end: old.end, text: gap + renderFlow(value, style, indent) }];
   }
-  const margin = style.newline + ' '.repeat(columnOf(text, member.start));
+  const margin = newlineOf(text, old.end) + ' '.repeat(columnOf(text, member.start));
   const oldValue = { start: member.afterIndicator, end: old.end };
   if (parent.kind === 'list' || !needsBlock(value)) {
     return [{ ...oldValue, text: ` ${renderBlock(value, style).join(`${margin}  `)}` }];
@@ -144,7 +144,7 @@ function replaceString(page: Page, { parent, member }: Slot, old: Scalar, value:
   const { text } = page;
   const isInFlow = parent.isFlow;
   const whole = (raw: string): Splice => ({ start: old.start, end: old.end, text: raw });
-  const block = old.style === 'literal' && spliceLiteralBlock(text, old, value, page.style.newline);
+  const block = old.style === 'literal' && spliceLiteralBlock(text, old, value);
   if (block) return block;
   // A command line keeps its folds and its escapes. JSON allows no bare tab, and YAML readers differ over
   // what a plain scalar may hold between brackets.

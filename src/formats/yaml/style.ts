@@ -29,7 +29,7 @@ export function columnOf(text: string, offset: number): number {
 }
 
 export function styleOf(text: string, root: YamlNode): Style {
-  const style = { ...kubeadmStyle, newline: newlineOf(text) };
+  const style = { ...kubeadmStyle, newline: newlineOf(text, root.start) };
   const first = isCollection(root) && root.isFlow ? root.members[0] : undefined;
   if (first && text[first.start] === '"') {
     const step = startsLine(text, first.start) ? indentAt(text, first.start) : '';
@@ -56,6 +56,7 @@ function stepBefore(kind: Collection['kind'], text: string, node: YamlNode): str
 
 /** How most strings under a node are quoted, of those that had the choice. */
 export function quotingIn(node: YamlNode): Quoting {
+  if (!hasQuotes(node)) return 'plain';
   const votes = { plain: 0, single: 0, double: 0 };
   const count = (each: YamlNode): void => {
     if (isCollection(each)) for (const { value } of each.members) count(value);
@@ -65,4 +66,9 @@ export function quotingIn(node: YamlNode): Quoting {
   count(node);
   if (votes.plain >= Math.max(votes.single, votes.double)) return 'plain';
   return votes.single > votes.double ? 'single' : 'double';
+}
+
+function hasQuotes(node: YamlNode): boolean {
+  if (isCollection(node)) return node.members.some(({ value }) => hasQuotes(value));
+  return node.kind === 'scalar' && node.style !== 'plain';
 }

@@ -33,7 +33,8 @@ export function formatOf(name: string, text: string): Format {
 
 /** A script or a unit may mention kubeadm without being a document. */
 export function isScript({ name, text }: Source): boolean {
-  return text.startsWith('#!') || name.endsWith('.sh') || /^\[(Unit|Service)\]/m.test(text);
+  if (text.startsWith('#!') || name.endsWith('.sh')) return true;
+  return text.includes('[') && /^\[(Unit|Service)\]/m.test(text);
 }
 
 /** One at a time, since a small file may inflate to a large one. */
