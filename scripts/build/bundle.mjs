@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 // Most runs need none of these. Each is loaded when one of its exports is first used, a library from a
 // bundle of its own.
 const LAZY = [
-  ...['yaml', 'toml-eslint-parser', 'diff'],
+  ...['yaml', 'toml-eslint-parser', 'diff', 'picocolors'],
   ...['jsonpath-plus', 'openid-client', 'socks-proxy-agent'],
   ...[
     'node:child_process',

@@ -1,7 +1,7 @@
 // A fleet's report as text. Nearly every word of it comes from some node.
-import type { Colors } from 'picocolors/types';
 import { severities } from '../finding';
 import type { Disagreement, FleetFinding, FleetReport } from '../workflows/fleet/summary';
+import type { Colors } from './colors';
 import { printable, renderFinding, table, VERDICTS, wrap } from './render';
 
 const MOST_NAMES = 10;

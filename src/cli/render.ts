@@ -1,7 +1,7 @@
 // A report as text.
-import type { Colors } from 'picocolors/types';
 import { severities } from '../finding';
 import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../workflows/report';
+import type { Colors } from './colors';
 
 const WIDTH = 100;
 const MOST_LISTED_COPIES = 3;

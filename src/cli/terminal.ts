@@ -1,9 +1,8 @@
 // Results go to standard output, and progress and failures to standard error.
-import { createColors } from 'picocolors';
-import type { Colors } from 'picocolors/types';
 import type { WaitOptions } from '../workflows/options';
 import type { PatchOptions, PatchReport } from '../workflows/patch';
 import type { Report } from '../workflows/report';
+import { colorsFor } from './colors';
 import type { OutputOptions } from './options';
 import {
   printable,
@@ -16,13 +15,8 @@ import {
 } from './render';
 import type { Manner } from './render';
 import { stderr, stdout } from './streams';
-import type { Stream } from './streams';
 
 const SECONDS_BETWEEN_LOG_LINES = 30;
-
-export function colorsFor(stream: Stream): Colors {
-  return createColors(stream.isTerminal() && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
-}
 
 let shown = '';
 let isLineOpen = false;

@@ -3,6 +3,8 @@ import { X509Certificate } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { delimiter } from 'node:path';
+import { createSecureContext } from 'node:tls';
+import type { ConnectionOptions, SecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { causeOf, errnoOf } from '../errors';
 
@@ -35,11 +37,16 @@ export function loadCredentials({ kubeconfig, context }: KubeconfigChoice): Cred
   const server = config.getCurrentCluster()?.server;
   if (!server || !URL.canParse(server))
     return `it names no server for the context "${config.getCurrentContext()}"`;
+  let known: { material: string; context: SecureContext } | undefined;
   return {
     server,
     requestOptions: async () => {
-      const options: RequestOptions = {};
+      const options: RequestOptions & ConnectionOptions = {};
       await config.applyToHTTPSOptions(options);
+      // Parsing a key takes longer than a request, so it is done again only if the key has changed.
+      const material = JSON.stringify([options.ca, options.cert, options.key]);
+      if (known?.material !== material) known = { material, context: createSecureContext(options) };
+      options.secureContext = known.context;
       return options;
     },
     expiry: () => expiryOf(config),

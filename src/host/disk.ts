@@ -15,9 +15,16 @@ export function diskAt(root: string): FileSystem {
       return result.value;
     };
   };
+  // A listing says which names are links, which spares an lstat for each of a CA directory's hundreds.
+  const links = new Set<string>();
+  const list = (path: string): string[] =>
+    readdirSync(prefix + path, { withFileTypes: true }).map((each) => {
+      if (each.isSymbolicLink()) links.add(`${path}/${each.name}`);
+      return each.name;
+    });
   return {
-    entry: remembered((path) => entryAt(prefix + path)),
-    list: remembered((path) => readdirSync(prefix + path)),
+    entry: remembered((path) => (links.has(path) ? listedLinkAt : entryAt)(prefix + path)),
+    list: remembered(list),
     read: remembered((path) => readRegularFile(prefix + path, path)),
     isImmutable: remembered((path) => isImmutable(prefix + path)),
   };
@@ -37,9 +44,22 @@ export function reading<T>(file: string, read: () => T): T {
 function entryAt(path: string): Entry | undefined {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  const ownership = { mode: stats.mode & 0o7777, uid: stats.uid };
-  if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path), ...ownership };
-  return { kind: stats.isDirectory() ? 'directory' : stats.isFile() ? 'file' : 'other', ...ownership };
+  if (stats.isSymbolicLink()) return linkAt(path);
+  const kind = stats.isDirectory() ? 'directory' : stats.isFile() ? 'file' : 'other';
+  return { kind, mode: stats.mode & 0o7777, uid: stats.uid };
+}
+
+/** It may have been replaced since it was listed. */
+function listedLinkAt(path: string): Entry | undefined {
+  try {
+    return linkAt(path);
+  } catch {
+    return entryAt(path);
+  }
+}
+
+function linkAt(path: string): Entry {
+  return { kind: 'link', target: readlinkSync(path), mode: 0o777, uid: 0 };
 }
 
 export function readRegularFile(path: string, file: string): Buffer {

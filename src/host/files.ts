@@ -33,36 +33,44 @@ export interface Resolution {
 // Linux's own limit.
 const MOST_LINKS = 40;
 
-export function resolve(files: Pick<FileSystem, 'entry'>, path: string): Resolution {
-  const namesIn = (text: string, link?: string): { name: string; link: string | undefined }[] =>
-    text
-      .split('/')
-      .filter((name) => name !== '' && name !== '.')
-      .map((name) => ({ name, link }));
+/** `from` is the link-free directory at which a relative path starts. */
+export function resolve(files: Pick<FileSystem, 'entry'>, path: string, from = '/'): Resolution {
+  // The names that are still to be followed, last first, and the link that each came from.
   const pending = namesIn(path);
-  let current = '/';
+  const origins = new Array<string | undefined>(pending.length);
+  let current = from;
   let links = 0;
 
-  for (let step = pending.shift(); step; step = pending.shift()) {
-    const next =
-      step.name === '..' ? posix.dirname(current) : `${current === '/' ? '' : current}/${step.name}`;
+  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    const origin = origins.pop();
+    const next = name === '..' ? posix.dirname(current) : `${current === '/' ? '' : current}/${name}`;
     const entry = files.entry(next);
-    const stopped = { path: next, entry: undefined, existing: current };
     if (!entry) {
-      const rest = pending.map(({ name }) => name);
-      return rest.includes('..')
-        ? { ...stopped, obstacle: `${next} does not exist` }
-        : { ...stopped, path: [next, ...rest].join('/'), danglingLink: step.link };
+      if (pending.includes('..')) return deadEnd(current, next, 'does not exist');
+      const whole = [next, ...pending.reverse()].join('/');
+      return { path: whole, entry, existing: current, danglingLink: origin };
     }
     if (entry.target !== undefined) {
-      if (++links > MOST_LINKS) return { ...stopped, obstacle: `${next} is a loop of links` };
-      pending.unshift(...namesIn(entry.target, next));
+      if (++links > MOST_LINKS) return deadEnd(current, next, 'is a loop of links');
+      const names = namesIn(entry.target);
+      pending.push(...names);
+      origins.push(...names.fill(next));
       if (entry.target.startsWith('/')) current = '/';
     } else if (entry.kind !== 'directory' && pending.length > 0) {
-      return { ...stopped, obstacle: `${next} is not a directory` };
+      return deadEnd(current, next, 'is not a directory');
     } else current = next;
   }
   return { path: current, entry: files.entry(current), existing: current };
+}
+
+/** Last first. */
+function namesIn(path: string): string[] {
+  const names = path.match(/(?<![^/])(?!\.(?:\/|$))[^/]+/g);
+  return names ? names.reverse() : [];
+}
+
+function deadEnd(existing: string, path: string, predicate: string): Resolution {
+  return { path, entry: undefined, existing, obstacle: `${path} ${predicate}` };
 }
 
 export function exists(files: FileSystem, path: string): boolean {

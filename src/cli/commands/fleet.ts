@@ -3,12 +3,12 @@ import { PatcherError } from '../../errors';
 import type { AgentOptions } from '../../workflows/fleet/agent';
 import type { ManifestOptions } from '../../workflows/fleet/manifest';
 import type { StatusOptions } from '../../workflows/fleet/status';
+import { colorsFor } from '../colors';
 import { duration, examples, having, withIgnore, withOutput, withTimeout, withVersion } from '../options';
 import type { OutputOptions } from '../options';
 import { printable } from '../render';
 import { renderFleet } from '../render-fleet';
 import { stderr, stdout } from '../streams';
-import { colorsFor } from '../terminal';
 
 export function addFleet(program: Command, self: readonly string[]): void {
   const fleet = program

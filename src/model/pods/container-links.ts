@@ -15,22 +15,35 @@ export interface DanglingLink {
   missing: string;
 }
 
+const selfContained = new WeakMap<Host, Map<string, boolean>>();
+
 /** The links under `directories` that resolve on the host, but not in a container that has only `volumes`. */
 export function danglingLinks(
   host: Host,
   volumes: readonly Volume[],
   directories: readonly Volume[],
 ): DanglingLink[] {
-  const container = containerFiles(host, volumes);
-  return directories.flatMap(({ hostPath, mountPath }) =>
-    linksUnder(host, resolve(host.files, hostPath).path, DEEPEST).flatMap((name) => {
-      const link = posix.join(mountPath, name);
-      const inside = resolve(container, link);
-      return inside.entry || !resolve(host.files, posix.join(hostPath, name)).entry
-        ? []
-        : [{ link, missing: inside.path }];
-    }),
+  // Every component mounts the same few directories. If their links stay among them, one scan serves for all.
+  const own = volumes.filter(({ mountPath }) =>
+    directories.some((directory) => isWithin(cleanPath(mountPath), cleanPath(directory.mountPath))),
   );
+  const key = JSON.stringify(
+    [own, directories].map((each) => each.map(({ hostPath, mountPath }) => [hostPath, mountPath])),
+  );
+  const known = selfContained.get(host) ?? new Map<string, boolean>();
+  const isSelfContained = known.get(key) ?? scan(host, own, directories).length === 0;
+  selfContained.set(host, known.set(key, isSelfContained));
+  return isSelfContained ? [] : scan(host, volumes, directories);
+}
+
+function scan(host: Host, volumes: readonly Volume[], directories: readonly Volume[]): DanglingLink[] {
+  const container = containerFiles(host, volumes);
+  return directories.flatMap(({ hostPath, mountPath }) => {
+    const [outside, inside] = [resolve(host.files, hostPath).path, resolve(container, mountPath).path];
+    return linksUnder(host, outside, DEEPEST)
+      .filter((name) => !resolve(container, name, inside).entry && resolve(host.files, name, outside).entry)
+      .map((name) => ({ link: posix.join(mountPath, name), missing: resolve(container, name, inside).path }));
+  });
 }
 
 function containerFiles(host: Host, volumes: readonly Volume[]): { entry(path: string): Entry | undefined } {
