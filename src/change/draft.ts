@@ -30,6 +30,8 @@ export function draftHost(host: Host, plan: Plan): Host {
       });
     } else if (change.kind === 'mkdir') {
       add(change.path, { entry: DIRECTORY });
+    } else if (change.kind === 'copy-tree') {
+      add(change.to, { entry: DIRECTORY });
     } else if (change.kind === 'copy') {
       const { path, entry } = resolve(files, change.from);
       add(resolve(files, change.to).path, { entry, read: () => files.read(path) });

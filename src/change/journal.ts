@@ -1,5 +1,5 @@
 // One file for each transaction, durable before its first write. docs/journal.md describes the format.
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseJson, valueAt } from '../data';
@@ -88,6 +88,8 @@ function idsIn(directory: string): string[] {
 /** Oldest first. */
 export function readJournal(host: Host): (Entry | Damaged)[] {
   const directory = realPathOf(host, JOURNAL_DIR);
+  if (reading(JOURNAL_DIR, () => existsSync(directory) && !lstatSync(directory).isDirectory()))
+    throw inTheWay(JOURNAL_DIR);
   return reading(JOURNAL_DIR, () => idsIn(directory)).map((id) => {
     const entry = attempt(() => readEntry(host, id));
     return entry instanceof PatcherError ? { id, state: 'damaged', error: entry } : entry;
@@ -121,11 +123,19 @@ export function newEntry(previous: Entry | Damaged | undefined, command: string)
 export function stateDirectory(host: Host, name: string): string {
   const path = join(STATE_DIR, name);
   return writing(path, () => {
-    makeDirectory(realPathOf(host, STATE_DIR), 0o700);
-    const real = realPathOf(host, path);
-    makeDirectory(real, 0o700);
-    return real;
+    for (const each of [STATE_DIR, path]) {
+      const real = realPathOf(host, each);
+      makeDirectory(real, 0o700);
+      const stats = lstatSync(real);
+      if (!stats.isDirectory()) throw inTheWay(each);
+      if ((stats.mode & 0o077) !== 0) chmodSync(real, 0o700);
+    }
+    return realPathOf(host, path);
   });
+}
+
+function inTheWay(file: string): PatcherError {
+  return new PatcherError('journal', 'the journal needs a directory here', 'Move this file aside.', { file });
 }
 
 export function saveEntry(host: Host, entry: Entry): void {

@@ -84,10 +84,10 @@ export function firstRoot(source: Source): Field | undefined {
   return document && rootOf(document);
 }
 
-/** /usr belongs to the distribution even where it is writable: an update would undo the edit. */
+/** Even where they are writable, an update would undo an edit under /usr, and a reboot one under /run. */
 export function isEditable(host: Host, path: string): boolean {
   const { resolved, isWritable } = probe(host, path);
-  return isWritable && !isWithin(resolved, '/usr') && !isWithin(resolved, '/lib');
+  return isWritable && !['/usr', '/lib', '/run'].some((directory) => isWithin(resolved, directory));
 }
 
 /** For explanations only: no verdict rests on it. */

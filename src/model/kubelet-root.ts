@@ -6,7 +6,7 @@ import type { Mount } from '../host/mounts';
 import { holdersOf, processesNamed } from '../host/processes';
 import { run } from '../host/programs';
 import { freeBytes, usageOf } from '../host/space';
-import { bytesOf, cleanPath, has, isWithin } from './host-view';
+import { bytesOf, cleanPath, filesBelow, has, isWithin, probe } from './host-view';
 import type { Host } from './host-view';
 import type { Kubelet } from './kubelet';
 import { KUBELET_ROOT, KUBELET_UNIT, UNITS_DIR } from './paths';
@@ -83,16 +83,46 @@ function fromUnit(host: Host): KubeletRoot['declared'] {
   return { source: cleanPath(what.value), file, isAtBoot: isEnabled };
 }
 
-function fromFstab(host: Host): KubeletRoot['declared'] {
+function fstabEntryFor(host: Host, point: string): { source: string; isAtBoot: boolean } | undefined {
   const lines = (bytesOf(host, '/etc/fstab')?.toString() ?? '')
     .split('\n')
     .map((line) => line.trim().split(/\s+/));
   const [source, , , options = ''] =
-    lines.findLast(
-      ([first = '#', point = '']) => !first.startsWith('#') && cleanPath(point) === KUBELET_ROOT,
-    ) ?? [];
+    lines.findLast(([first = '#', second = '']) => !first.startsWith('#') && cleanPath(second) === point) ??
+    [];
   if (source === undefined) return undefined;
-  return { source: cleanPath(source), file: '/etc/fstab', isAtBoot: !options.split(',').includes('noauto') };
+  return { source: cleanPath(source), isAtBoot: !options.split(',').includes('noauto') };
+}
+
+function fromFstab(host: Host): KubeletRoot['declared'] {
+  const entry = fstabEntryFor(host, KUBELET_ROOT);
+  return entry && { ...entry, file: '/etc/fstab' };
+}
+
+/** A mount point at or above `to`, and not above `from`, for which fstab or a unit has a disk that is not there now. */
+export function absentMountAbove(host: Host, to: string, from: string): string | undefined {
+  for (let point = to; !isWithin(from, point); point = posix.dirname(point)) {
+    const unit = `${point.slice(1).replaceAll('-', '\\x2d').replaceAll('/', '-')}.mount`;
+    const isDeclared = fstabEntryFor(host, point) ?? readUnit(host, unit);
+    if (isDeclared && mountAt(host.mounts(), point)?.point !== point) return point;
+  }
+  return undefined;
+}
+
+/** The first of the files at or below `names` that both directories hold, with different contents. */
+export function firstConflict(
+  host: Host,
+  from: string,
+  to: string,
+  names: readonly string[],
+): string | undefined {
+  const isFile = (path: string): boolean => probe(host, path).entry?.kind === 'file';
+  return names
+    .flatMap((name) => [name, ...filesBelow(host, `${to}/${name}`).map((inner) => `${name}/${inner}`)])
+    .find((name) => {
+      const [own, other] = [`${from}/${name}`, `${to}/${name}`];
+      return isFile(own) && isFile(other) && !bytesOf(host, own)?.equals(bytesOf(host, other) ?? Buffer.of());
+    });
 }
 
 /** Why the data under a directory is in use. Open files would keep the old view after a move. */

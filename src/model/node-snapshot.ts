@@ -18,6 +18,7 @@ import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR, UNITS_DIR } from './paths'
 import { readStaticPods } from './pods/static-pods';
 import { readWorkload } from './pods/workload';
 import type { Workload } from './pods/workload';
+import { whereIs } from './setting';
 import type { Snapshot } from './snapshot';
 import type { KubernetesVersion } from './version';
 import { wantsCni } from './wanted';
@@ -44,9 +45,11 @@ export function readNode(inputs: NodeInputs): Snapshot {
   problems.push(...unreadable);
   const pods = staticPods.map(({ original }) => original.pod);
 
+  const isControlPlane = pods.some((pod) => pod.isControlPlane);
+  if (found && !isControlPlane) problems.push(...unreadManifests(host, found, manifests));
+
   const running = pods.find(({ version }) => version)?.version;
   const context = { host, version: inputs.version, fallbackVersion: running };
-  const isControlPlane = pods.some((pod) => pod.isControlPlane);
   const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, problems);
   const given = readNamedConfig(inputs.config, context);
   const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;
@@ -81,6 +84,15 @@ function kubeletOrProblem({ host, wanted }: NodeInputs, problems: PatcherError[]
   if (wanted.nodeIp !== undefined || wanted.kubeletRootDir !== undefined) throw kubelet;
   problems.push(kubelet);
   return undefined;
+}
+
+/** Unless static pods are turned off, which is no accident. */
+function unreadManifests(host: Host, kubelet: Kubelet, read: string): PatcherError[] {
+  const unread = read === MANIFESTS_DIR || read === '' ? [] : readStaticPods(host, MANIFESTS_DIR).pods;
+  if (!unread.some(({ original }) => original.pod.isControlPlane)) return [];
+  const message = `the kubelet does not run the control plane in ${MANIFESTS_DIR}: it reads static pods from ${read}`;
+  const remedy = `Set ${STATIC_POD_PATH.field} to ${MANIFESTS_DIR}, or remove the manifests if they are left over.`;
+  return [new PatcherError('unsupported', message, remedy, whereIs(effective(kubelet, STATIC_POD_PATH)))];
 }
 
 function readNamedConfig(source: Source | undefined, context: ConfigContext): KubeadmConfig | undefined {

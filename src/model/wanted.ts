@@ -38,13 +38,26 @@ export function checkWanted(wanted: Wanted): Wanted {
     value === undefined ? value : checkPath(name, value);
   const { cniConfTemplate: template, nodeIp } = wanted;
   return {
-    flexVolumeDir: path('--flex-volume-dir', wanted.flexVolumeDir),
+    flexVolumeDir: checkMountable('--flex-volume-dir', path('--flex-volume-dir', wanted.flexVolumeDir)),
     cniBinDir: path('--cni-bin-dir', wanted.cniBinDir),
     cniConfDir: path('--cni-conf-dir', wanted.cniConfDir),
     cniConfTemplate: template === '' ? template : path('--cni-conf-template', template),
     nodeIp: nodeIp === undefined ? nodeIp : checkNodeIp('--node-ip', nodeIp),
     kubeletRootDir: path('--kubelet-root-dir', wanted.kubeletRootDir),
   };
+}
+
+const SYSTEM_DIRECTORY =
+  /^\/((dev|proc|sys)(\/.*)?|(usr\/(local\/)?)?(s?bin|lib(64|exec)?|share)|boot|etc|home|opt|root|run|tmp|usr|var|usr\/local|etc\/kubernetes(\/(manifests|pki))?|var\/lib(\/(kubelet|etcd))?)$/;
+
+/** The controller manager gets the whole directory, to write in, and in place of its own. */
+function checkMountable(name: string, path: string | undefined): string | undefined {
+  if (path === undefined || !SYSTEM_DIRECTORY.test(path)) return path;
+  throw new PatcherError(
+    'unusable-value',
+    `${name} "${path}" holds more than drivers`,
+    'Name a directory of its own.',
+  );
 }
 
 export function checkPath(name: string, path: string, location?: Location): string {

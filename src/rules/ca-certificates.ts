@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
+import { unlessFailed } from '../errors';
 import type { Fault } from '../finding';
 import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../model/ca-directories';
 import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../model/component';
 import type { HostMount, Volume } from '../model/component';
-import { cleanPath, has, isWithin, probe } from '../model/host-view';
+import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
 import type { Host } from '../model/host-view';
 import { danglingLinks } from '../model/pods/container-links';
 import { whereIs } from '../model/setting';
@@ -15,14 +16,16 @@ import type { Rule } from './rule';
 const BROAD =
   /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|kubernetes|ssl|pki)|usr\/local\/(share|lib)|nix\/store|(var\/)?home\/[^/]+)$/;
 const KEYS = /\/private\b|^\/etc\/kubernetes\/pki/;
+const CERTIFICATE = /(?<![-._]key)\.(crt|pem|cer|der|r?\d+)$|cacerts$|^README/;
 const LONGEST_CHAIN = 8;
+const DEEPEST = 3;
 
 export const caCertificates: Rule = {
   name: 'ca-certificates',
   summary: 'Every link in a mounted CA directory resolves inside the container.',
   why: 'On CoreOS, /etc/ssl/certs holds only links into /usr. Unless their targets are mounted too, they dangle in the API server and the controller manager, and TLS to the outside fails.',
   mending:
-    "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies directly in a broad directory such as /etc, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
+    "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies in a broad directory such as /etc, or beside anything but certificates, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
   options: [],
   check: (snapshot) =>
     snapshot.host.kind === 'profile'
@@ -118,8 +121,25 @@ function volumesToAdd(host: Host, mounts: readonly Volume[], directories: readon
 function volumeFor(host: Host, target: string): Volume | undefined {
   if (!has(host, target)) return undefined;
   const isDirectory = probe(host, target).entry?.kind === 'directory';
-  const directory = kubeadmCaDirectory(target) ?? (isDirectory ? target : posix.dirname(target));
-  const holdsKeys = KEYS.test(directory) || has(host, `${directory}/private`);
-  if (!BROAD.test(directory) && !holdsKeys) return caVolume(directory);
+  const known = kubeadmCaDirectory(target);
+  const directory = known ?? (isDirectory ? target : posix.dirname(target));
+  const isHarmless = known
+    ? !has(host, `${known}/private`)
+    : !BROAD.test(directory) && holdsOnlyCertificates(host, directory, DEEPEST);
+  if (isHarmless) return caVolume(directory);
   return isDirectory ? undefined : caVolume(target, 'File');
+}
+
+/** What the caller may not read is taken for a key. A link brings nothing into a container by itself. */
+function holdsOnlyCertificates(host: Host, directory: string, depth: number): boolean {
+  const isHarmless = (name: string): boolean => {
+    const path = posix.join(directory, name);
+    const { entry, resolved } = probe(host, path);
+    if (resolved !== posix.join(probe(host, directory).resolved, name)) return true;
+    if (entry?.kind === 'directory') return depth > 0 && holdsOnlyCertificates(host, path, depth - 1);
+    return CERTIFICATE.test(name) && bytesOf(host, path)?.includes('PRIVATE KEY') === false;
+  };
+  return (
+    !KEYS.test(directory) && (unlessFailed(() => everyNameIn(host, directory).every(isHarmless)) ?? false)
+  );
 }

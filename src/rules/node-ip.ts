@@ -60,7 +60,7 @@ function ownFault(snapshot: Snapshot, kubelet: Kubelet): Fault | undefined {
       severity: 'warning',
       message: `the node IP ${loser.value} never reaches the kubelet: ${loser.reason}`,
       location: whereIs(loser),
-      remedy: ASK,
+      remedy: `Delete this setting. If it is the right one, run \`kubeadm-patcher repair --node-ip ${loser.value} --restart\`.`,
     };
   }
   if (winner?.value !== '') return undefined;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { repair, rollback } from '../../src';
 import { listTransactions } from '../../src/workflows/rollback';
@@ -22,6 +22,18 @@ test('only its owner can read the journal, whatever the umask', async () => {
     [`${STATE_DIR}/strays`]: '700',
     [FIRST]: '600',
   });
+});
+
+test('a journal directory that others could write to is closed', async () => {
+  const node = sampleNode({ [JOURNAL]: { directory: true } });
+  for (const path of [STATE_DIR, JOURNAL]) chmodSync(node.root + path, 0o777);
+  await repair(node.options);
+  expect([STATE_DIR, JOURNAL].map((path) => statSync(node.root + path).mode & 0o777)).toEqual([0o700, 0o700]);
+});
+
+test.each([STATE_DIR, JOURNAL])('a file in place of %s is named', async (file) => {
+  const failure = repair(sampleNode({ [file]: '' }).options);
+  await expect(failure).rejects.toMatchObject({ remedy: expect.stringMatching(/^(Move|Remove)/) });
 });
 
 describe('credentials', () => {

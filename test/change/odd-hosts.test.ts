@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { linkSync, readFileSync, renameSync } from 'node:fs';
+import { linkSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { preflight, repair, rollback } from '../../src';
 import { run, runJson } from '../support/command';
 import { fixture, readTree, temporaryDirectory } from '../support/files';
-import { KUBELET_CONFIG, MANIFEST, sampleNode, STATE_DIR, VAR_DIR } from '../support/sample-node';
+import { KUBELET_CONFIG, MANIFEST, mountinfo, sampleNode, STATE_DIR, VAR_DIR } from '../support/sample-node';
 import { BROKEN_MANIFEST, busyNode, JOURNAL, STRAY } from './busy-node';
 
 const MANIFESTS = '/etc/kubernetes/manifests';
@@ -24,6 +24,8 @@ describe.each([
     const outside = temporaryDirectory({ 'config.toml': 'version = 2\n', '1-00000000.1-0': '' });
     const untouched = readTree(outside);
     const node = busyNode({ [path]: { link: prefix + outside }, [outside]: { directory: true } });
+    // The link leads to the host's /tmp, which has to last.
+    writeFileSync(node.options.mountinfo, mountinfo({ '/': 'ext4 rw', '/usr': 'ext4 ro' }));
     expect((await repair(node.repairOptions)).exitCode).toBe(0);
     expect(readTree(outside)).toEqual(untouched);
     await rollback(node.options);

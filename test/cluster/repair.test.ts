@@ -2,6 +2,9 @@ import { bootNode, BUSYBOX_IMAGE, CONFIG, destroyAll, eventually, PLUGIN_DIR, ty
 import { controllerManagerHealth, DEFAULT_DIR, expectStatus, kubeletDirectory, MANIFEST } from './operator';
 import { manifestDirectories, storedDirectories, storedTexts } from './operator';
 
+// Where the image has its program. Mounted there, a directory of the host's keeps the container from starting.
+const PROGRAM = '/bin/kube-controller-manager';
+
 const DRIVER = `#!/bin/sh
 case $1 in
   init) echo '{"status": "Success", "capabilities": {"attach": false}}' ;;
@@ -34,7 +37,7 @@ const podWithFlexVolume = {
 describe('a real control plane with a read-only /usr', () => {
   let node: Node;
   beforeAll(async () => {
-    node = await bootNode();
+    node = await bootNode({ beforeBoot: `mkdir ${PROGRAM}` });
   });
   afterAll(destroyAll);
 
@@ -99,8 +102,9 @@ describe('a real control plane with a read-only /usr', () => {
   test('a change that leaves the controller manager unhealthy is undone', async () => {
     const before = [await node.read(MANIFEST), await storedTexts(node)];
 
-    // Mounted there, the host's directory hides the program in the image.
-    const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', '/bin', '--timeout', '20s');
+    await node.must(`rm -r ${PLUGIN_DIR}/*`);
+
+    const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', PROGRAM, '--timeout', '20s');
 
     expect(output).toContain('kube-controller-manager was healthy, and did not come back within 20 s');
     expect(output).toContain('Every change was undone.');

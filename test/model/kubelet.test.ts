@@ -62,6 +62,16 @@ testRule('flex-volume-dir', {
     },
   ],
   invalid: [
+    {
+      name: "a kubelet that reads another directory than kubeadm's",
+      files: { [KUBELET_CONFIG]: kubeletAt(OPT_DIR).replace('kubernetes/manifests', 'kubernetes/manifest') },
+      findings: [
+        unknown(
+          'the kubelet does not run the control plane in /etc/kubernetes/manifests: it reads static pods from /etc/kubernetes/manifest',
+          { rule: 'input' },
+        ),
+      ],
+    },
     wins('the field in --config', (directory) => ({ [KUBELET_CONFIG]: kubeletAt(directory) })),
     wins("a flag in kubeadm's file", (directory) => ({
       [KUBEADM_FLAGS]: `KUBELET_KUBEADM_ARGS="${FLAG}=${directory}"\n`,

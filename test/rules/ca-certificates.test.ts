@@ -67,6 +67,17 @@ testRule('ca-certificates', {
     },
   ],
   invalid: [
+    ...Object.entries({
+      'a.key': 'key',
+      'a-key.pem': 'key',
+      'b.pem': '-----BEGIN EC PRIVATE KEY-----',
+      'app.db': '',
+    }).map(([name, text]) => ({
+      name: `a target beside ${name}, and mounts only that file`,
+      files: { ...linkTo('/var/tls/a.crt'), [`/var/tls/${name}`]: text },
+      findings: dangles(),
+      output: adding(['/var/tls/a.crt', 'var-tls-a-crt', 'File']),
+    })),
     {
       name: 'links into an unmounted directory, and mounts it as kubeadm would',
       files: {

@@ -164,10 +164,31 @@ testRule('cni-dirs', {
     },
     {
       name: 'an unwanted conf_dir, and copies the networks first',
-      files: { ...containerd(2, 'conf_dir = "/etc/cni/net.d"'), ...network },
+      files: {
+        ...containerd(2, 'conf_dir = "/etc/cni/net.d"'),
+        ...network,
+        ...pluginsIn('/opt/cni/bin'),
+        '/etc/cni/net.d/pods/a.conf': '{}',
+      },
       options: { cniConfDir: '/srv/net.d' },
       findings: [warning('containerd does not read CNI networks from /srv/net.d')],
-      output: { ...containerd(2, 'conf_dir = "/srv/net.d"'), '/srv/net.d/10-pods.conflist': NETWORK },
+      output: {
+        ...containerd(2, 'conf_dir = "/srv/net.d"'),
+        '/srv/net.d/10-pods.conflist': NETWORK,
+        '/srv/net.d/pods/a.conf': '{}',
+      },
+    },
+    {
+      name: 'a network whose plugin is nowhere',
+      files: network,
+      findings: [
+        warning('the network in 10-pods.conflist needs the plugin bridge, which containerd will not find'),
+      ],
+    },
+    {
+      name: 'a bin_dir in memory',
+      files: containerd(2, 'bin_dir = "/tmp/cni"'),
+      findings: [warning('the CNI plugins in /tmp/cni will not outlive a reboot')],
     },
     {
       name: 'a conf_dir that cannot be created',
@@ -304,6 +325,11 @@ testRule('cni-dirs', {
     })),
   ],
   rejected: [
+    ...[{ cniBinDir: '/tmp/cni' }, { cniConfDir: '/run/cni' }].map((options) => ({
+      name: `${Object.values(options)}, which is in memory`,
+      options,
+      error: { code: 'unusable-value' as const, message: /held in memory/ },
+    })),
     {
       name: 'an edit beside a table that its config version ignores',
       files: { [CONTAINERD]: table(2, 'max_conf_num = 1') },

@@ -201,16 +201,28 @@ testRule('flex-volume-dir', {
       ],
     },
   ],
-  rejected: Object.entries({
-    '/usr/flex': /read-only/,
-    '/etc/default/kubelet': /not a directory/,
-    flex: /not an absolute path/,
-    '/srv/my drivers': /holds " "/,
-    '/srv/../flex': /holds "\.\."/,
-    '/': /root directory/,
-  }).map(([flexVolumeDir, message]) => ({
-    name: `the wanted directory ${flexVolumeDir}`,
-    options: { flexVolumeDir },
-    error: { code: 'unusable-value', message },
-  })),
+  rejected: [
+    ...Object.entries({
+      '/etc': /holds more than drivers/,
+      '/usr/lib': /holds more than drivers/,
+      '/etc/kubernetes/manifests': /holds more than drivers/,
+      '/usr/flex': /read-only/,
+      '/etc/default/kubelet': /not a directory/,
+      flex: /not an absolute path/,
+      '/srv/my drivers': /holds " "/,
+      '/srv/../flex': /holds "\.\."/,
+      '/': /root directory/,
+    }).map(([flexVolumeDir, message]) => ({
+      name: `the wanted directory ${flexVolumeDir}`,
+      options: { flexVolumeDir },
+      error: { code: 'unusable-value' as const, message },
+    })),
+    ...['/usr/flex', '/srv/flex'].map((flexVolumeDir) => ({
+      name: `${flexVolumeDir}, where the installed drivers could not be put or run`,
+      files: { ...HEALTHY, [`${OPT_DIR}/a~b/b`]: program('b'), [flexVolumeDir]: DIRECTORY },
+      mounts: { ...READ_ONLY_USR, '/srv': 'ext4 rw,noexec' },
+      options: { flexVolumeDir },
+      error: { code: 'unusable-value' as const, message: /would stop working/ },
+    })),
+  ],
 });

@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, linkSync, lstatSync } from 'node:fs';
 import { preflight, repair, rollback } from '../../src';
 import { readTree } from '../support/files';
-import { mountinfo, sampleNode } from '../support/sample-node';
-import { DEFAULTS, DROP_INS, extraArgs, HEALTHY, lines, program, READ_ONLY_USR } from './nodes';
-import { atRisk, testRule, warning } from './rule-tester';
+import { mountinfo, OPT_DIR, sampleNode } from '../support/sample-node';
+import { DEFAULTS, DROP_INS, extraArgs, HEALTHY, kubeadm, lines, program, READ_ONLY_USR } from './nodes';
+import { atRisk, CONFIG, testRule, warning } from './rule-tester';
 
 const ROOT = '/var/lib/kubelet';
 const DATA = '/data/kubelet';
@@ -28,6 +28,15 @@ const mountUnit = {
     ...['[Mount]', `What=${DATA}`, `Where=${ROOT}`, 'Type=none', 'Options=bind'],
   ),
 };
+const joining = (...more: string[]) =>
+  kubeadm(
+    'v1beta3',
+    'JoinConfiguration',
+    'nodeRegistration:',
+    '  kubeletExtraArgs:',
+    `    volume-plugin-dir: ${OPT_DIR}`,
+    ...more,
+  );
 const lostAtReboot = `after a reboot, ${DATA} will not be mounted at ${ROOT}`;
 const notAtBoot = warning(`${DATA} is not mounted at ${ROOT} at boot`);
 
@@ -60,6 +69,24 @@ testRule('kubelet-root-dir', {
     },
   ],
   invalid: [
+    {
+      name: 'a mount unit whose source is gone',
+      files: { ...mountUnit, ...dropIn },
+      findings: [atRisk(`${DATA} is to be mounted at ${ROOT}, but does not exist`)],
+    },
+    {
+      name: 'a config that has changed since it was copied, and is yet to be hidden',
+      files: { ...mountUnit, ...dropIn, [`${DATA}/config.yaml`]: 'older' },
+      findings: [atRisk(`once ${DATA} is mounted at ${ROOT}, the kubelet will read another config.yaml`)],
+    },
+    {
+      name: "a --root-dir in kubeadm's config that the wanted mount replaces",
+      files: { ...fstab('bind'), [CONFIG]: joining(`    root-dir: ${DATA}`) },
+      mounts: bound,
+      options,
+      findings: [warning(`--root-dir moves the kubelet's data, but CSI drivers will still look in ${ROOT}`)],
+      output: { [CONFIG]: joining() },
+    },
     {
       name: 'a bind mount that nothing declares, by the shorter of its names',
       mounts: boundWithTwoNames,
@@ -114,6 +141,25 @@ testRule('kubelet-root-dir', {
     },
   ],
   rejected: [
+    {
+      name: 'a move that would overwrite a key in use',
+      files: {
+        ...extraArgs(`--root-dir=${DATA} --cert-dir=${DATA}/pki`),
+        [`${DATA}/pki/kubelet.key`]: 'live',
+        [`${ROOT}/pki/kubelet.key`]: 'stale',
+      },
+      message: /pki\/kubelet.key differs from/,
+    },
+    {
+      name: 'a target whose disk in fstab is not mounted',
+      files: { '/etc/fstab': '/dev/sdb1 /data xfs defaults 0 2\n' },
+      message: /\/data is not mounted/,
+    },
+    {
+      name: 'a target whose mount unit has not run',
+      files: { '/etc/systemd/system/data.mount': '[Mount]\nWhat=/dev/sdb1\n' },
+      message: /\/data is not mounted/,
+    },
     {
       name: 'a target inside its source',
       options: { kubeletRootDir: `${ROOT}/new` },

@@ -10,9 +10,9 @@ const KUBELET_ENV = '/etc/kubernetes/kubelet-env';
 const options = { nodeIp: IP };
 const notGiven = error(`the kubelet is not given the node IP ${IP}`);
 const differs = error(`the kubelet has the node IP 192.0.2.1, not ${IP}`);
-const passing = (flag: string) => ({
+const passing = (flag: string, file = KUBELET_ENV) => ({
   [`${DROP_INS}/20-start.conf`]: service(
-    `EnvironmentFile=-${KUBELET_ENV}`,
+    `EnvironmentFile=-${file}`,
     'ExecStart=',
     `ExecStart=/opt/bin/kubelet --config=/var/lib/kubelet/config.yaml ${flag}`,
   ),
@@ -41,6 +41,30 @@ testRule('node-ip', {
     },
   ],
   invalid: [
+    ...[
+      ['that also names the node', KUBELET_ENV, 'KUBELET_NODE_IP', ' --hostname-override=${KUBELET_NODE_IP}'],
+      ['of the whole host', '/etc/environment', 'COREOS_PRIVATE_IPV4', ''],
+      ["from the cloud's metadata", '/run/metadata/coreos', 'COREOS_EC2_IPV4_LOCAL', ''],
+    ].map(([what, file = '', variable, more]) => ({
+      name: `a variable ${what}, and sets the flag instead`,
+      files: { ...passing(`--node-ip=\${${variable}}${more}`, file), [file]: `${variable}=192.0.2.1\n` },
+      options,
+      findings: [differs],
+      output: passing(`--node-ip=${IP}${more}`, file),
+    })),
+    {
+      name: 'an address in a drop-in under /run, and writes where it lasts',
+      files: {
+        '/run/systemd/system/kubelet.service.d/05-ip.conf': service(
+          'Environment=KUBELET_KUBECONFIG_ARGS=--node-ip=192.0.2.1',
+        ),
+        ...passing('$KUBELET_KUBECONFIG_ARGS $KUBELET_EXTRA_ARGS'),
+        [`${DROP_INS}/10-kubeadm.conf`]: '',
+      },
+      options,
+      findings: [differs],
+      output: { [KUBELET_ENV]: `KUBELET_EXTRA_ARGS=--node-ip=${IP}\n` },
+    },
     {
       name: 'a missing address, and writes it where it wins',
       options,

@@ -35,10 +35,12 @@ export function readAny(text: string): YamlNode {
   const error = document?.errors[0];
   if (error) {
     // The library's message may quote the source, which may be a secret.
-    const cause = error.message.replace(/(scalar|token|characters?|sequence)\b:? .*/s, '$1').toLowerCase();
+    const cause = error.message
+      .replace(/(scalar|token|characters?|escape sequence)\b:? .*/s, '$1')
+      .toLowerCase();
     throw new FormatError(
       'syntax',
-      error.pos[0],
+      Math.min(error.pos[0], text.trimEnd().length),
       `invalid YAML: ${cause}`,
       'Correct the syntax at this line.',
     );

@@ -67,7 +67,7 @@ function setFlag(host: Host, service: Service, name: string, value: string): Act
     carrier.update((line) => withFlag(line, carrier.dialect, name, value)),
   ];
   const winner = usesOf(service.args, name).at(-1);
-  if (winner?.last.variable !== undefined)
+  if (winner?.last.variable !== undefined && isForOneFlag(service, winner.last.variable))
     return setVariable(host, service, winner.last.variable, name, value);
   const current = winner?.first.carrier === winner?.last.carrier ? winner?.last.carrier : undefined;
   if (current && canEdit(host, current.field)) return write(current);
@@ -89,6 +89,16 @@ function setFlag(host: Host, service: Service, name: string, value: string): Act
   if (canEdit(host, service.execStart.field)) return write(service.execStart);
   const line = withFlag(service.execStart.value, 'unit', name, value);
   return addDropIn(service, service.execStart.field, OVERRIDE, ['ExecStart=', `ExecStart=${line}`]);
+}
+
+/** A variable of the host's or the cloud's has other readers, and one that also names the node would rename it. */
+function isForOneFlag(service: Service, variable: string): boolean {
+  const origin = variableOf(service, variable)?.field.document.source.name ?? '';
+  // OpenShift's unit has the kubelet listen on its node IP, and that should follow.
+  const readers = service.words.filter(
+    (word) => word.includes(`\${${variable}}`) && !word.startsWith('--address='),
+  );
+  return readers.length === 1 && /kubelet/i.test(variable + origin);
 }
 
 /** An environment file that the unit reads and that is the operator's to write: one that exists, if any does. */

@@ -4,7 +4,7 @@ import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import { filesIn } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
-import { has, isWithin, probe } from '../../model/host-view';
+import { filesBelow, has, isWithin, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
@@ -44,11 +44,17 @@ export function confDirFor({ host }: Snapshot): string | undefined {
   );
 }
 
+/** A host that keeps even /etc in memory is set up afresh at each boot, and so loses nothing. */
+export function isLostAtReboot(host: Host, directory: string): boolean {
+  return !probe(host, directory).isPersistent && probe(host, '/etc').isPersistent;
+}
+
 export function checkWantedDirectories({ host, wanted }: Snapshot): void {
   const check = (option: string, directory: string | undefined, flawIn: typeof flawInBinDir): void => {
     if (directory === undefined) return;
     const { isWritable, reason } = probe(host, directory);
-    const flaw = flawIn(host, directory) ?? (isWritable ? undefined : reason);
+    const flaw =
+      flawIn(host, directory) ?? (isWritable && !isLostAtReboot(host, directory) ? undefined : reason);
     if (flaw !== undefined) {
       throw new PatcherError(
         'unusable-value',
@@ -76,7 +82,7 @@ export function fill({ host, node }: Snapshot, sources: readonly string[], to: s
         'Name a directory elsewhere.',
       );
     }
-    for (const name of filesIn(host, from).filter(
+    for (const name of filesBelow(host, from).filter(
       (each) => !copies.has(each) && !has(host, posix.join(to, each)),
     )) {
       copies.set(name, { kind: 'copy', from: posix.join(from, name), to: posix.join(resolved, name) });

@@ -21,6 +21,7 @@ import {
   restartOf,
 } from './directories';
 import { kubeletFlagFaults, misusedPluginDir } from './kubelet-flags';
+import { remarks } from './remarks';
 
 export const cniDirs: Rule = {
   name: 'cni-dirs',
@@ -87,46 +88,6 @@ function templateFault(
     location,
     remedy,
   };
-}
-
-function remarks({ host, node }: Snapshot, loaders: readonly CniLoader[]): Fault[] {
-  if (!node) return [];
-  const faults: Fault[] = [];
-  const warn = (message: string, remedy: string): void => {
-    faults.push({ severity: 'warning', message, remedy });
-  };
-  for (const directory of new Set(
-    loaders.flatMap(({ binDirs }) => binDirs.slice(0, 1).map(({ value }) => value)),
-  )) {
-    const { entry, isWritable, reason = '' } = probe(host, directory);
-    // In an image that was unpacked without root, nothing is root's.
-    if (entry && ![0, probe(host, '/').entry?.uid].includes(entry.uid)) {
-      warn(
-        `${directory} is owned by user ${entry.uid}, so installers without CAP_DAC_OVERRIDE cannot write there`,
-        `Run \`chown root ${directory}\`.`,
-      );
-    }
-    const hasWritable = loaders.some(({ binDirs }) =>
-      binDirs.some(({ value }) => probe(host, value).isWritable),
-    );
-    if (!isWritable && !hasWritable) {
-      warn(
-        `no CNI plugin can be installed in ${directory}: ${reason}`,
-        'If your network needs to install one, move it with `--cni-bin-dir`.',
-      );
-    }
-  }
-  const [first, ...others] = loaders;
-  const namesOf = ({ binDirs, confDir }: CniLoader): string =>
-    `${binDirs[0]?.value ?? 'nothing'} and ${confDir.value}`;
-  const dissenter = first && others.find((other) => namesOf(other) !== namesOf(first));
-  if (dissenter) {
-    warn(
-      `${first.name} uses ${namesOf(first)}, but ${dissenter.name} uses ${namesOf(dissenter)}`,
-      'Make them agree with `--cni-bin-dir` and `--cni-conf-dir`.',
-    );
-  }
-  return faults;
 }
 
 function addOnFaults(snapshot: Snapshot, loaders: readonly CniLoader[]): Fault[] {

@@ -1,4 +1,6 @@
 import { posix } from 'node:path';
+import { PatcherError } from '../../errors';
+import { refuse } from '../../finding';
 import type { Action, Fault } from '../../finding';
 import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
@@ -131,10 +133,14 @@ function localFault(
 
 /** Pods that use a driver would fail to mount it from an empty directory. */
 function copyDrivers(host: Host, from: string, to: string): Action[] {
-  if (!holdsDrivers(host, from) || !probe(host, to).isWritable) return [];
-  return filesBelow(host, from)
+  if (!holdsDrivers(host, from)) return [];
+  const copies = filesBelow(host, from)
     .map((name) => ({ kind: 'copy', from: posix.join(from, name), to: posix.join(to, name) }) as const)
     .filter((copy) => !has(host, copy.to));
+  const { isWritable, isExecutable, reason = '' } = probe(host, to);
+  if (isExecutable && (isWritable || copies.length === 0)) return copies;
+  const message = `the drivers in ${from} would stop working in ${to}: ${reason}`;
+  return refuse(new PatcherError('unusable-value', message, 'Name a writable, executable directory.'));
 }
 
 function sharedFault(snapshot: Snapshot, { choice }: Survey, shared: Shared): Fault | undefined {

@@ -1,0 +1,117 @@
+import type { Fault } from '../../finding';
+import { cleanPath, has, isWithin, probe } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import { firstConflict, isSamePlace, readKubeletRoot } from '../../model/kubelet-root';
+import type { KubeletRoot } from '../../model/kubelet-root';
+import { KUBELET_ROOT } from '../../model/paths';
+import { flagOf, whereIs } from '../../model/setting';
+import type { Flags, Setting } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import type { Rule } from '../rule';
+import { requestedMove } from './move';
+
+const KUBEADM_FILES = ['config.yaml', 'kubeadm-flags.env'];
+
+export const kubeletRootDir: Rule = {
+  name: 'kubelet-root-dir',
+  summary: `A moved root directory is still reachable at ${KUBELET_ROOT}, from boot.`,
+  why: `CSI drivers and operators hard-code ${KUBELET_ROOT}, and kubeadm keeps its own files there whatever --root-dir says. A bind mount keeps one directory under both names, but only if it is made at every boot, before the kubelet starts.`,
+  mending: `With --kubelet-root-dir, the data is copied with its owners, modes, links and extended attributes, and a mount unit that the kubelet requires binds the new place at ${KUBELET_ROOT}. Nothing is deleted. The move is refused while the kubelet runs, anything is mounted beneath, or a process holds a file there.`,
+  options: ['kubeletRootDir'],
+  check: (snapshot) =>
+    [...plannedFaults(snapshot), snapshot.node && nodeFault(snapshot)].filter((fault) => fault !== undefined),
+};
+
+function plannedFaults({ configs, wanted, node }: Snapshot): Fault[] {
+  return configs.flatMap((config) => {
+    if (node || wanted.kubeletRootDir === undefined)
+      return config.registrations.flatMap(({ flags }) => plannedFlag(flags, wanted.kubeletRootDir) ?? []);
+    const remedy = `Run \`kubeadm-patcher repair --kubelet-root-dir ${wanted.kubeletRootDir}\` on the node before kubeadm, or with --root on its image.`;
+    return [
+      {
+        severity: 'warning',
+        message: 'a kubeadm config cannot describe a bind mount',
+        location: whereIs(config),
+        remedy,
+      },
+    ];
+  });
+}
+
+function plannedFlag(flags: Flags, wanted: string | undefined): Fault | undefined {
+  const flag = movedBy(flagOf(flags, 'root-dir'));
+  if (!flag || flag.value !== wanted) return flag && bareFlag(flag);
+  const remedy = { does: 'removes the flag in favour of the bind mount', actions: flags.remove('root-dir') };
+  return { ...bareFlag(flag), isRequested: true, remedy };
+}
+
+function movedBy(flag: Setting | undefined): Setting | undefined {
+  return flag && cleanPath(flag.value) !== KUBELET_ROOT
+    ? { ...flag, value: cleanPath(flag.value) }
+    : undefined;
+}
+
+function bareFlag(flag: Setting): Fault {
+  return {
+    severity: 'warning',
+    message: `--root-dir moves the kubelet's data, but CSI drivers will still look in ${KUBELET_ROOT}`,
+    location: whereIs(flag),
+    remedy: `Replace the flag with a bind mount: \`kubeadm-patcher repair --kubelet-root-dir ${flag.value}\`.`,
+  };
+}
+
+function nodeFault({ host, node, wanted: { kubeletRootDir: wanted } }: Snapshot): Fault | undefined {
+  const kubelet = node?.kubelet;
+  const root = readKubeletRoot(host, kubelet);
+  const flag = kubelet && movedBy(flagOf(kubelet.flags, 'root-dir'));
+  if (wanted !== undefined) return requestedMove(host, root, wanted, kubelet, flag);
+
+  const source = root.boundFrom ?? root.declared?.source;
+  const loss = source === undefined ? undefined : lossAtReboot(host, root, source);
+  if (loss) return loss;
+  return flag && !isSamePlace(host, flag.value, source ?? root.path) ? bareFlag(flag) : undefined;
+}
+
+function lossAtReboot(
+  host: Host,
+  { path, boundFrom, declared, isOwnFilesystem }: KubeletRoot,
+  source: string,
+): Fault | undefined {
+  const fault = (detail: string, remedy: string): Fault => ({
+    severity: 'at-risk',
+    message: `after a reboot, ${source} will not be mounted at ${KUBELET_ROOT}`,
+    detail,
+    remedy,
+  });
+  const repair = `Make it permanent with \`kubeadm-patcher repair --kubelet-root-dir ${source}\`.`;
+  if (isOwnFilesystem) return undefined;
+  if (!declared) return fault('No mount unit or fstab entry makes this bind mount.', repair);
+  // A device, as opposed to a directory, may well be the one that holds the source.
+  const isDirectory =
+    declared.source.startsWith('/') && probe(host, declared.source).entry?.kind === 'directory';
+  if (isDirectory && !isSamePlace(host, declared.source, source))
+    return fault(`${declared.file} mounts ${declared.source} there.`, `Name ${source} in ${declared.file}.`);
+  if (!declared.isAtBoot) return fault(`Nothing starts the mount in ${declared.file}.`, repair);
+  return boundFrom === undefined ? flawInSource(host, path, declared) : undefined;
+}
+
+/** For a mount that is yet to be made. */
+function flawInSource(
+  host: Host,
+  root: string,
+  { source, file }: { source: string; file: string },
+): Fault | undefined {
+  if (!source.startsWith('/') || isWithin(source, '/dev')) return undefined;
+  if (!has(host, source)) {
+    const message = `${source} is to be mounted at ${KUBELET_ROOT}, but does not exist`;
+    return { severity: 'at-risk', message, location: { file }, remedy: 'Mount its disk, or restore it.' };
+  }
+  const stale = firstConflict(host, root, source, KUBEADM_FILES);
+  if (stale === undefined) return undefined;
+  return {
+    severity: 'at-risk',
+    message: `once ${source} is mounted at ${KUBELET_ROOT}, the kubelet will read another ${stale}`,
+    location: { file: `${source}/${stale}` },
+    remedy: `If ${root}/${stale} is the right one, copy it there.`,
+  };
+}

@@ -1,0 +1,130 @@
+// The move that --kubelet-root-dir asks for, and every reason to refuse it.
+import { PatcherError } from '../../errors';
+import { COPY_MARKER } from '../../finding';
+import type { Action, Fault } from '../../finding';
+import { bytesOf, everyNameIn, has, isWithin, probe } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import type { Kubelet } from '../../model/kubelet';
+import { absentMountAbove, firstConflict, isSamePlace, ROOT_MOUNT_UNIT } from '../../model/kubelet-root';
+import { spaceShortfall, whyInUse } from '../../model/kubelet-root';
+import type { KubeletRoot } from '../../model/kubelet-root';
+import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../../model/paths';
+import type { Setting } from '../../model/setting';
+import { dropInPath } from '../../model/systemd/unit';
+
+const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
+const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;
+
+export function requestedMove(
+  host: Host,
+  root: KubeletRoot,
+  wanted: string,
+  kubelet: Kubelet | undefined,
+  flag: Setting | undefined,
+): Fault | undefined {
+  // By name, since a bind mount makes its source the same place as well.
+  const isDefault = probe(host, wanted).resolved === root.path;
+  if (isDefault && !root.boundFrom && !flag) return undefined;
+  const other = [root.boundFrom, root.declared?.source, flag?.value].find(
+    (place) => place !== undefined && (isDefault || !isSamePlace(host, place, wanted)),
+  );
+  if (other !== undefined || root.isOwnFilesystem) {
+    throw refusal(
+      `the kubelet's data is already on ${other ?? 'a filesystem of its own'}`,
+      'Undo that first, or name that place.',
+    );
+  }
+  if (root.declared?.isAtBoot) return undefined;
+  // If it is bound already, only the units are missing.
+  const copy = root.boundFrom ? [] : copyOf(host, root.path, wanted, flag !== undefined);
+  const actions: Action[] = [
+    ...copy,
+    ...(root.declared
+      ? []
+      : [{ kind: 'create', path: `${UNITS_DIR}/${ROOT_MOUNT_UNIT}`, text: mountUnit(wanted) } as const]),
+    {
+      kind: 'create',
+      path: dropInPath(KUBELET_UNIT, '70-root-dir.conf'),
+      text: `${SIGNATURE}\n[Unit]\nRequiresMountsFor=${KUBELET_ROOT}\n`,
+    },
+    ...(flag && kubelet && !root.boundFrom ? kubelet.flags.remove('root-dir') : []),
+    { kind: 'restart', unit: KUBELET_UNIT },
+  ];
+  return {
+    severity: 'warning',
+    message: `${wanted} is not mounted at ${KUBELET_ROOT} at boot`,
+    isRequested: true,
+    remedy: {
+      does: `${root.boundFrom ? '' : "copies the kubelet's data there, and "}has the kubelet require ${ROOT_MOUNT_UNIT}`,
+      actions,
+    },
+  };
+}
+
+function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Action[] {
+  const { resolved: to, entry, state, isWritable, isPersistent, reason = '' } = probe(host, wanted);
+  if (isWithin(to, from) || isWithin(from, to))
+    throw refusal(`${wanted} and ${KUBELET_ROOT} lie one inside the other`, 'Name a directory elsewhere.');
+  if (entry && entry.kind !== 'directory') throw refusal(`${wanted} is not a directory`, 'Name a directory.');
+  if (!isWritable || !isPersistent || state === 'dangling')
+    throw refusal(reason, 'Name a writable directory on a disk.');
+  const unmounted = absentMountAbove(host, to, from);
+  if (unmounted !== undefined)
+    throw refusal(
+      `the disk that belongs at ${unmounted} is not mounted`,
+      'Mount it, or it would hide the data at boot.',
+    );
+  const marker = bytesOf(host, `${to}/${COPY_MARKER}`)?.toString();
+  // Where --root-dir points, the kubelet's data is already, and only what stayed behind is missing.
+  const isKubelets = hasFlag || marker === 'part';
+  const names = everyNameIn(host, to).filter((name) => name !== 'lost+found');
+  if (names.length > 0 && marker === undefined && !isKubelets) {
+    throw refusal(
+      `${wanted} holds other data, such as ${names[0] ?? ''}`,
+      'Name an empty directory. If this is the copy from a move that was rolled back, empty it first.',
+    );
+  }
+  const use = whyInUse(host, from) ?? (isKubelets ? whyInUse(host, to) : undefined);
+  if (use !== undefined) throw refusal(use, DRAIN);
+  if (!has(host, from))
+    return [
+      { kind: 'mkdir', path: from },
+      { kind: 'mkdir', path: to },
+    ];
+  const shortfall = spaceShortfall(host, from, to);
+  if (shortfall > 0)
+    throw refusal(
+      `${wanted} lacks ${Math.ceil(shortfall / 2 ** 20)} MiB of free space`,
+      'Free some, or name another disk.',
+    );
+  const leftBehind = everyNameIn(host, from).filter(
+    (name) => IGNORES_ROOT_DIR.test(name) || !names.includes(name),
+  );
+  // Where a copy was cut short, what differs is its own unfinished work.
+  const conflict = marker === undefined ? firstConflict(host, from, to, leftBehind) : undefined;
+  if (conflict !== undefined) {
+    throw refusal(
+      `${from}/${conflict} differs from ${to}/${conflict}, and only one can stay`,
+      'Move aside the one that the kubelet does not use.',
+    );
+  }
+  return [{ kind: 'copy-tree', from, to, ...(isKubelets && { names: leftBehind }) }];
+}
+
+function mountUnit(source: string): string {
+  return `${SIGNATURE}
+[Unit]
+Description=The kubelet's data, kept in ${source}
+RequiresMountsFor=${source}
+
+[Mount]
+What=${source}
+Where=${KUBELET_ROOT}
+Type=none
+Options=bind
+`;
+}
+
+function refusal(cause: string, remedy: string): PatcherError {
+  return new PatcherError('unusable-value', `cannot move ${KUBELET_ROOT}: ${cause}`, remedy);
+}
