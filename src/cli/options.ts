@@ -16,7 +16,7 @@ export function duration(text: string): number {
   throw new InvalidArgumentError('Write it with a unit, as 90s or 4m.');
 }
 
-function repeatable(value: string, earlier: string[] = []): string[] {
+export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

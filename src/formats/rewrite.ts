@@ -1,9 +1,10 @@
 import { set } from './field';
 import type { Edit } from './field';
+import { FormatError } from './format';
 import { patchText, toJsonPatch } from './json-patch';
 import type { PatchOperation } from './json-patch';
 import { toOperations } from './operations';
-import { withinSource } from './source';
+import { isJsonFile, withinSource } from './source';
 import type { Document, Home, Source } from './source';
 import { applySplices, insertion } from './text';
 import type { Splice } from './text';
@@ -60,6 +61,14 @@ function rewriteSource(source: Source, edits: readonly Edit[]): Pick<Rewrite, 't
         const patched = patchText(format, { text: text.slice(start, end), syntax }, operations);
         splices.push({ start, end, text: patched.text });
         patches.push({ document: index, patch: toJsonPatch(operations) });
+      } else if (isJsonFile(source)) {
+        const remedy = 'Give the file a name that ends in .yaml, and run the command again.';
+        throw new FormatError(
+          'unsafe-edit',
+          0,
+          'the fix needs a second document, which JSON cannot hold',
+          remedy,
+        );
       } else if (format.stream) {
         const position = format.stream.split(text + appended).length;
         appended += format.stream.append(text + appended, data);

@@ -65,6 +65,11 @@ export function countValues(data: Json): number {
   return count;
 }
 
+/** kubeadm would read a second document there, but no JSON tool would. */
+export function isJsonFile(source: Source): boolean {
+  return source.name.endsWith('.json') && documentRanges(source).length === 1;
+}
+
 /** A document that is appended to the stream if, and only if, something edits it. */
 export function prospectiveDocument(source: Source, header: Json): Document {
   const syntax = { data: header, offsetOf: () => 0, splice: () => [] };

@@ -121,6 +121,18 @@ test.each([
   ['a Terraform template', MANIFEST.replace(/image: .*/, 'image: ${image}')],
   ['a template in cloud-init', cloudInit(`${CONFIG}{% if ha %}\nx: y\n{% endif %}\n`)],
   ['a runcmd that writes a config', stringify({ runcmd: [`cat >/etc/kubeadm.yaml <<EOF\n${CONFIG}EOF\n`] })],
+  [
+    'a runcmd in list form',
+    stringify({ runcmd: [['sh', '-c', `cat >/etc/kubeadm.yaml <<EOF\n${CONFIG}EOF\n`]] }),
+  ],
+  [
+    'multipart user data',
+    `Content-Type: multipart/mixed; boundary="b"\n\n--b\n\n${cloudInit(CONFIG)}--b--\n`,
+  ],
+  [
+    'a script with no #!',
+    cloudInit(`cat >/etc/kubeadm.yaml <<EOF\n${CONFIG}EOF\n`).replace('kubeadm.yaml', 'setup'),
+  ],
   ['user data that is a script', `#!/bin/sh\ncat >/etc/kubeadm.yaml <<EOF\n${CONFIG}EOF\n`],
   ['a script that writes a config', cloudInit(`#!/bin/sh\ncat >/etc/kubeadm.yaml <<EOF\n${CONFIG}EOF\n`)],
 ])('%s is named and left alone, with exit 4', (_, text) => {
@@ -140,4 +152,29 @@ test('a template that names nothing of ours passes silently', () => {
 
 test('a script that only mentions kubeadm passes silently', () => {
   expect(patchText(cloudInit('#!/bin/sh\nkubeadm init: [\n'))).toMatchObject({ exitCode: 0, findings: [] });
+});
+
+test.each(['kubeadm.config', 'kubeadm.yaml.tmpl'])('a config is edited under the name %s', (name) => {
+  const wrap = (text: string) => cloudInit(text).replaceAll('kubeadm.yaml', name);
+  expect(patchText(wrap(CONFIG), wanted).output).toBe(wrap(MENDED_CONFIG));
+});
+
+test.each([
+  [
+    "another program's config",
+    configMap(`[INPUT]\n  Exclude_Path ${DEFAULT_DIR}/*\n`).replace('file.yaml', 'a.conf'),
+    8,
+  ],
+  [
+    "the kubelet's flags",
+    cloudInit(`A=--volume-plugin-dir=${DEFAULT_DIR}\n`).replace('kubeadm.yaml', 'kubelet'),
+    5,
+  ],
+  ["a chart's values", `# ${DEFAULT_DIR}\nflexDir: ${DEFAULT_DIR}\n`, 2],
+])('the old directory in %s is pointed out, and fails nothing', (_, text, line) => {
+  expect(patchText(text)).toMatchObject({
+    exitCode: 0,
+    output: text,
+    findings: [{ severity: 'warning', location: { line } }],
+  });
 });

@@ -108,6 +108,84 @@ describe('in a repository', () => {
     expect(readFileSync(join(outside, 'kcm.yaml'), 'utf8')).toBe(MANIFEST);
   });
 
+  test('a kustomize patch gains no list that would replace its base, but its hostPaths follow', () => {
+    const controlPlane =
+      'apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane\nspec:\n';
+    const directory = temporaryDirectory({
+      'kustomization.yaml':
+        'patches:\n- path: patches/size.yaml\n- path: flags.yaml\npatchesStrategicMerge:\n- agent.yaml\n',
+      'patches/size.yaml': `${controlPlane}  replicas: 5\n`,
+      'flags.yaml': `${controlPlane}  kubeadmConfigSpec: {clusterConfiguration: {controllerManager: {extraArgs: []}}}\n`,
+      'agent.yaml': daemonSet(DEFAULT_DIR),
+    });
+    expect(patch({ ...wanted, inPlace: true, paths: [directory] })).toMatchObject({
+      exitCode: 0,
+      changes: [{ target: join(directory, 'agent.yaml') }],
+      findings: [
+        {
+          message: expect.stringContaining('kustomize patch'),
+          location: { file: join(directory, 'flags.yaml'), line: 4 },
+        },
+      ],
+    });
+  });
+
+  test('files that settle on different directories are pointed out', () => {
+    const directory = temporaryDirectory({
+      'a.yaml': patchText(CONFIG, wanted).output,
+      'b.yaml': daemonSet(DEFAULT_DIR),
+    });
+    expect(patch({ os: 'coreos', diff: true, paths: [directory] }).findings).toMatchObject([
+      {
+        severity: 'warning',
+        message: `${directory}/a.yaml uses ${OPT_DIR}, but ${directory}/b.yaml uses ${VAR_DIR}`,
+      },
+    ]);
+  });
+
+  test('a script or a template is found, and can be excluded', () => {
+    const cwd = temporaryDirectory({
+      'boot.sh': `cat <<EOF\n${CONFIG}EOF\n`,
+      't/kubeadm.tftpl': `${CONFIG}clusterName: \${name}\n`,
+    });
+    const statusWithout = (...paths: string[]) =>
+      run([...PATCH, '--check', '.', ...paths.flatMap((path) => ['--exclude', path])], { cwd }).status;
+    expect([
+      statusWithout('t'),
+      statusWithout('boot.sh'),
+      statusWithout('t', 'boot.sh'),
+      statusWithout('typo'),
+    ]).toEqual([4, 4, 0, 2]);
+  });
+
+  test('what is not YAML and not ours stays out of the printed stream', () => {
+    const directory = temporaryDirectory({
+      'a.yaml': MANIFEST,
+      'package.json': '{}',
+      'setup.cfg': '[metadata]\n',
+    });
+    expect(patch({ ...wanted, paths: [directory] }).output).toBe(RELOCATED);
+  });
+
+  test('a JSON config stays JSON', () => {
+    const config = (kind: string) => JSON.stringify({ apiVersion: 'kubeadm.k8s.io/v1beta3', kind });
+    const { output, findings } = patchText(config('ClusterConfiguration'), wanted, 'a.json');
+    expect(JSON.parse(output).controllerManager).toMatchObject({
+      extraArgs: { 'flex-volume-plugin-dir': OPT_DIR },
+    });
+    expect(findings).toMatchObject([{ remedy: expect.stringContaining("cannot set the kubelet's") }]);
+    expect(patchText(config('InitConfiguration'), wanted, 'a.json')).toMatchObject({
+      exitCode: 4,
+      output: config('InitConfiguration'),
+    });
+  });
+
+  test.each(['1.20.0', '1.24.0'])('no kubelet patch is emitted for kubeadm %s', (kubernetesVersion) => {
+    const emitPatches = temporaryDirectory();
+    expect(patch({ ...wanted, kubernetesVersion, emitPatches }).exitCode).toBe(4);
+    expect(readdirSync(emitPatches)).toEqual(['kube-controller-manager-kubeadm-patcher+strategic.yaml']);
+  });
+
   test('a link that is named is written through', () => {
     const directory = temporaryDirectory({ real: MANIFEST, link: { link: 'real' } });
     patch({ ...wanted, inPlace: true, paths: [join(directory, 'link')] });
@@ -168,7 +246,11 @@ describe('in a repository', () => {
   });
 
   test('a named file that is broken is reported even if nothing in it is recognised', () => {
-    expect(patchText('a: 1\nb: [\n').error).toMatchObject({ code: 'syntax' });
+    expect(patchText('a: 1\nb: [\n').error).toMatchObject({
+      code: 'syntax',
+      message: expect.stringContaining('end with a ]'),
+      location: { line: 2 },
+    });
   });
 
   test('a failed write puts back the files before it', () => {

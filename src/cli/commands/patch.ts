@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { PatcherError } from '../../errors';
 import type { PatchOptions } from '../../workflows/patch';
-import { examples, having, withHost, withOutput, withRules } from '../options';
+import { examples, having, repeatable, withHost, withOutput, withRules } from '../options';
 import type { OutputOptions } from '../options';
 import { isTerminal } from '../streams';
 import { printPatchReport } from '../terminal';
@@ -14,6 +14,7 @@ export function addPatch(program: Command): void {
     .option('-i, --in-place', 'write the files instead of printing them')
     .option('--diff', 'print a diff that `git apply` accepts')
     .option('--check', 'change nothing, and exit 1 if something would change')
+    .option('--exclude <path>', 'leave out this file or directory (repeatable)', repeatable)
     .option('--emit-patches <dir>', 'write the fix as a kubeadm patches directory');
   having(command, withRules, withHost).option(
     '--os <name>',

@@ -5,7 +5,7 @@ import type { Field } from '../../formats/field';
 import { limits, mebibytes } from '../../formats/limits';
 import { countValues, documentRanges, locate, parseDocument } from '../../formats/source';
 import type { Source } from '../../formats/source';
-import { embeddedSources, isScript } from './embedded';
+import { embeddedSources, isOtherText } from './embedded';
 import type { Relevance } from './relevance';
 
 const DEEPEST_EMBEDDING = 4;
@@ -45,7 +45,7 @@ export function readDocuments(input: Source, relevance: Relevance): InputDocumen
 
 function visit(source: Source, depth: number, reading: Reading): void {
   const { relevance } = reading;
-  if (isScript(source)) {
+  if (isOtherText(source)) {
     const offset = relevance.unmendedConfigAt(source.text);
     if (offset >= 0) reading.problems.push(configInScript(source, offset));
     return;
@@ -96,7 +96,7 @@ function withoutLists(root: Field): Field[] {
 function configInScript(script: Source, offset: number): PatcherError {
   return new PatcherError(
     'template',
-    'a script writes this kubeadm config, which names no FlexVolume directory',
+    'this kubeadm config names no FlexVolume directory, and lies in text that cannot be edited safely',
     'Mend it by hand, or move it into a file of its own and patch that.',
     locate(script, offset),
   );

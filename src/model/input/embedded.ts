@@ -21,7 +21,9 @@ interface Carried {
   encoded?: { bytes: Buffer; origin: string };
 }
 
-const DOCUMENT_NAME = /(\.(ya?ml|json|toml|bu|ign|conf|cfg|sh)|(^|\/)[^./]+)$/;
+const PROSE = /\.(md|rst|txt|html?)$/;
+const DOCUMENT_NAME = /\.(ya?ml|json|toml|bu|ign)$/;
+const DOCUMENT_OPENING = /^\ufeff?(?:[ \t]*(?:#.*)?\r?\n){0,200}[ \t]*(?:---|\{|[\w-]+:(?:\s|$))/;
 
 /** TOML by its name or its first table; else YAML, which includes JSON. */
 export function formatOf(name: string, text: string): Format {
@@ -31,16 +33,18 @@ export function formatOf(name: string, text: string): Format {
   return isToml ? toml : yaml;
 }
 
-/** A script or a unit may mention kubeadm without being a document. */
-export function isScript({ name, text }: Source): boolean {
-  if (text.startsWith('#!') || name.endsWith('.sh')) return true;
-  return text.includes('[') && /^\[(Unit|Service)\]/m.test(text);
+/** A script, a unit or another program's config may mention kubeadm or a path without being a document. */
+export function isOtherText({ name, text, format, home }: Source): boolean {
+  if (/^(#!|Content-Type:|MIME-Version:)/i.test(text) || name.endsWith('.sh')) return true;
+  if (text.includes('[') && /^\[(Unit|Service)\]/m.test(text)) return true;
+  if (home.kind !== 'embedded' || format.name !== 'YAML') return false;
+  return !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(text);
 }
 
 /** One at a time, since a small file may inflate to a large one. */
 export function* embeddedSources(root: Field, onDecoded: (bytes: number) => void): Generator<Source> {
   for (const { name, field, encoded } of carriedBy(root)) {
-    if (!DOCUMENT_NAME.test(name)) continue;
+    if (PROSE.test(name)) continue;
     const text = encoded ? decoded(encoded.bytes, onDecoded) : textOf(field);
     if (text === undefined) continue;
     const format = formatOf(name, text);
@@ -68,7 +72,9 @@ function carriedBy(root: Field): Carried[] {
   const spec = kubeadmConfigSpecOf(root);
   return [
     ...[...itemsOf(root, 'write_files'), ...(spec ? itemsOf(spec, 'files') : [])].map(cloudInitFile),
-    ...itemsOf(root, 'runcmd').map((field) => ({ name: 'runcmd.sh', field })),
+    ...itemsOf(root, 'runcmd')
+      .flatMap((command) => [command, ...itemsOf(command)])
+      .map((field) => ({ name: 'runcmd.sh', field })),
     ...itemsOf(root, 'storage', 'files').map((file) =>
       storageFile(file, child(root, 'ignition').value !== undefined),
     ),

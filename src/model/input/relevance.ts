@@ -29,6 +29,8 @@ export interface Relevance {
   mayHide(text: string): boolean;
   /** Where a script holds a kubeadm config that needs a FlexVolume directory and names none; or -1. */
   unmendedConfigAt(script: string): number;
+  /** The first line that names a FlexVolume directory which has moved, unless a container is meant to see it. */
+  staleLineIn(text: string): string | undefined;
 }
 
 export function relevanceFor(host: Host, wanted: Wanted): Relevance {
@@ -49,7 +51,19 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
     mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
     unmendedConfigAt: (script) =>
       flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
+    staleLineIn: (text) =>
+      flexVolumesMove && wanted.flexVolumeDir !== DEFAULT_FLEX_VOLUME_DIR
+        ? defaultDirectoryIn(text)
+        : undefined,
   };
+}
+
+function defaultDirectoryIn(text: string): string | undefined {
+  if (!text.includes(DEFAULT_FLEX_VOLUME_DIR)) return undefined;
+  // Not as the end of a longer path, such as a container's /host/usr.
+  const whole = new RegExp(String.raw`(?<![\w/])${DEFAULT_FLEX_VOLUME_DIR}(?![\w.-])`);
+  const lines = text.split('\n').filter((line) => whole.test(line) && !line.trimStart().startsWith('#'));
+  return lines.some((line) => line.includes('mountPath')) ? undefined : lines[0];
 }
 
 /** A document that is itself a control plane's pod, rather than one that holds it. */

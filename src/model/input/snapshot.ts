@@ -20,6 +20,8 @@ export interface InputContext {
   wanted: Wanted;
   version: KubernetesVersion | undefined;
   relevance: Relevance;
+  /** It is laid over another document, whose settings it may not hold, and whose lists it would replace. */
+  isFragment?: boolean;
 }
 
 /** A template is listed among the problems. Any other fault in a relevant document throws. */
@@ -55,8 +57,8 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     host,
     wanted,
     version: context.version ?? configs.find((config) => config.version)?.version ?? fallbackVersion,
-    pods,
-    configs,
+    pods: context.isFragment ? [] : pods,
+    configs: context.isFragment ? [] : configs,
     workloads: [...addOns].flatMap((root) => readWorkload(root, false) ?? []),
     cniLoaders: () => [
       ...roots.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),

@@ -23,11 +23,14 @@ const ARGS: Record<string, 'map' | 'list' | undefined> = {
 };
 const SUPPORTED_RELEASES = { first: 16, last: Infinity };
 
-const REPLACES_MACHINES: Action = {
-  kind: 'caveat',
-  message: 'applying a changed KubeadmControlPlane replaces its machines, one by one',
-  remedy: 'Apply it when a rollout of the control plane is acceptable.',
-};
+function replacesMachines(root: Field): Action {
+  const name = [textOf(root, 'kind'), textOf(root, 'metadata', 'name')].filter(Boolean).join(' ');
+  return {
+    kind: 'caveat',
+    message: `applying the changed ${name} replaces its machines, one by one`,
+    remedy: 'Apply it when a rollout of the control plane is acceptable.',
+  };
+}
 
 export function kubeadmConfigSpecOf(root: Field): Field | undefined {
   const path = SPEC_PATHS.get(textOf(root, 'kind'));
@@ -58,7 +61,7 @@ export function readClusterApiConfig(root: Field, context: ConfigContext): Kubea
     join: joins ? section('joinConfiguration') : undefined,
   };
   const version = context.version ?? parseVersion(textOf(root, 'spec', 'version'), 'kubernetesVersion');
-  const caveats = isControlPlane ? [REPLACES_MACHINES] : [];
+  const caveats = isControlPlane ? [replacesMachines(root)] : [];
   const releases = narrow(SUPPORTED_RELEASES, version);
   return { ...configFrom(spec, sections, { host: context.host, releases, caveats }), version };
 }

@@ -3,7 +3,7 @@ import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import { child, locationOf, rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { prospectiveDocument } from '../../formats/source';
+import { isJsonFile, prospectiveDocument } from '../../formats/source';
 import type { Component } from '../component';
 import type { Host } from '../host-view';
 import type { Flags } from '../setting';
@@ -74,7 +74,8 @@ export function readKubeadmConfig(
   const lead = written('cluster') ?? written('init');
   const field = (lead ?? written('join'))?.field ?? kubelets[0];
   if (!field) return undefined;
-  const canGrow = lead !== undefined && !context.isStored;
+  const isComplete = context.isStored === true || (written('cluster') && isJsonFile(field.document.source));
+  const canGrow = lead !== undefined && !isComplete;
   const section = (purpose: Purpose): Section | undefined =>
     written(purpose) ?? (canGrow && purpose !== 'join' ? prospective(lead, purpose) : undefined);
 

@@ -65,10 +65,10 @@ function initKubelet(
 }
 
 function hasNoSetting({ field }: KubeadmConfig, { flag }: KubeletOption, value: string): PatcherError {
-  const remedy = `Run \`kubeadm-patcher repair\` on the node, or add --${flag}=${value} to the kubelet's unit.`;
+  const remedy = `Run \`kubeadm-patcher repair\` on the node, or set ${value} where the kubelet is configured.`;
   return new PatcherError(
     'unsupported',
-    `this version's config cannot set the kubelet's --${flag}`,
+    `this config cannot set the kubelet's --${flag}`,
     remedy,
     locationOf(field),
   );

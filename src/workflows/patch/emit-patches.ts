@@ -5,12 +5,17 @@ import { PatcherError } from '../../errors';
 import { makeDirectory, writeAtomically, writing } from '../../host/atomic-write';
 import { PATCH_SUFFIX } from '../../model/kubeadm/emitted-patches';
 import { SIGNATURE } from '../../model/paths';
+import type { KubernetesVersion } from '../../model/version';
 import type { Report } from '../report';
 
 const HEADER = `${SIGNATURE}\n`;
+const FIRST_WITH_V1BETA3 = 22;
 
-/** What is patched when no file is named. v1beta3 is read by every kubeadm that has `--patches`, up to 1.36. */
-export const DEFAULT_CONFIG = 'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n';
+/** What is patched when no file is named. */
+export function defaultConfigFor(version: KubernetesVersion | undefined): string {
+  const api = version && version.minor < FIRST_WITH_V1BETA3 ? 'v1beta2' : 'v1beta3';
+  return `apiVersion: kubeadm.k8s.io/${api}\nkind: ClusterConfiguration\n`;
+}
 
 export function emitPatches(directory: string, patches: readonly [string, string][], report: Report): Report {
   const files = new Map(patches);

@@ -14,12 +14,14 @@ import { readInput } from '../../model/input/snapshot';
 import type { InputContext } from '../../model/input/snapshot';
 import { isReachedByPatches, patchesBetween } from '../../model/kubeadm/emitted-patches';
 import type { KubernetesVersion } from '../../model/version';
+import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { Rule } from '../../rules/rule';
 import { leftOver, mend } from '../mend';
 import type { ReportedChange, ReportedFinding } from '../report';
 import { reported, reportedChanges } from '../reporting';
 import { STANDARD_INPUT } from './inputs';
 import type { Input } from './inputs';
+import { directoryIn, remarksOn } from './remarks';
 
 // Above this size, a file that concerns no rule is passed on unread.
 const LONGEST_PROOFREAD = 1024 * 1024;
@@ -31,12 +33,15 @@ export interface PatchJob extends InputContext {
   /** Completes the remedy of what is mended, as in "This run moves it to /opt". */
   mender: string;
   emitsPatches: boolean;
+  isKustomizePatch: (path: string) => boolean;
 }
 
 /** Plain data, so that what was parsed for one file is free before the next is read. */
 export interface PatchedFile {
   name: string;
   isYaml: boolean;
+  /** It was found by walking, and neither is YAML by its name nor has been changed. */
+  isBystander?: boolean;
   before: string;
   after: string;
   mended: ReportedFinding[];
@@ -45,16 +50,27 @@ export interface PatchedFile {
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
   patches: [string, string][];
   version?: KubernetesVersion | undefined;
+  directory?: string | undefined;
 }
 
 export function patchFile({ path, isFound }: Input, text: string, job: PatchJob): PatchedFile {
   const source: Source = { name: path, text, format: formatOf(path, text), home: { kind: 'file', path } };
-  if (!job.relevance.concerns(text)) {
-    if (!isFound) proofread(source);
-    if (!job.relevance.mayHide(text)) return untouched(source);
-  }
+  const isConcerned = job.relevance.concerns(text);
+  if (!isConcerned && !isFound) proofread(source);
+  const file = isConcerned || job.relevance.mayHide(text) ? patchRelevant(source, job) : untouched(source);
+  file.isBystander = isFound && file.after === text && !/\.ya?ml$/.test(path);
+  return file;
+}
+
+function patchRelevant(source: Source, common: PatchJob): PatchedFile {
+  const job = common.isKustomizePatch(source.name) ? { ...common, isFragment: true } : common;
   const ranges = documentRanges(source);
-  return ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
+  const file =
+    ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
+  const isJudged =
+    job.rules.includes(flexVolumeDir) && file.findings.every(({ severity }) => severity === 'warning');
+  if (isJudged) file.findings.push(...remarksOn(source, file.after, job));
+  return file;
 }
 
 function untouched({ name, text, format }: Source): PatchedFile {
@@ -88,6 +104,12 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     changes: reportedChanges(plan.changes.values()),
     patches: job.emitsPatches ? patchesBetween(before, after) : [],
     version: after.version,
+    directory: job.rules.includes(flexVolumeDir)
+      ? directoryIn(
+          after,
+          mended.some(({ rule }) => rule === flexVolumeDir.name),
+        )
+      : undefined,
   };
 }
 

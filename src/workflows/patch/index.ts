@@ -13,17 +13,21 @@ import { selectedRules, wantedOf } from '../options';
 import type { RuleOptions } from '../options';
 import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
-import { DEFAULT_CONFIG, emitPatches } from './emit-patches';
+import { defaultConfigFor, emitPatches } from './emit-patches';
 import { patchFile } from './file';
 import type { PatchedFile, PatchJob } from './file';
 import { inputsAt, readText } from './inputs';
+import { patchFinder } from './kustomize';
 import { diffOf, streamOf } from './output';
+import { disagreementAmong } from './remarks';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
   paths?: readonly string[] | undefined;
   /** Assume this distribution's layout instead of probing a host. */
   os?: string | undefined;
+  /** Files and directories to leave out. */
+  exclude?: readonly string[] | undefined;
   inPlace?: boolean | undefined;
   diff?: boolean | undefined;
   /** Only report what would change. */
@@ -57,11 +61,14 @@ export function patch(options: PatchOptions = {}): PatchReport {
   const mended = files.flatMap((file) => file.mended);
   const report = reportOf({
     ...(check && changed.length > 0 && { status: 'error' }),
-    findings: files.flatMap((file) => (check ? file.mended.concat(file.findings) : file.findings)),
+    findings: [
+      ...files.flatMap((file) => (check ? file.mended.concat(file.findings) : file.findings)),
+      ...(changed.length > 0 ? disagreementAmong(files) : []),
+    ],
     mended: check ? [] : mended,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',
-    notes: notesOn(options, job.host),
+    notes: [...noteOnProfile(options, job.host), ...noteOnDefaults(options)],
     ...(files.length === 1 && versionPart(files[0]?.version)),
   });
   if (directory !== undefined)
@@ -76,17 +83,21 @@ export function patch(options: PatchOptions = {}): PatchReport {
 
 /** Goes on past a broken file, so that one run names them all. */
 function patchAll(
-  { paths = [] }: PatchOptions,
+  { paths = [], exclude = [] }: PatchOptions,
   job: PatchJob,
   keepsUnchanged: boolean,
 ): { files: PatchedFile[]; failures: PatcherError[] } {
   if (paths.length === 0 && job.emitsPatches) {
-    const defaults = patchFile({ path: "kubeadm's defaults", isFound: false }, DEFAULT_CONFIG, job);
+    const defaults = patchFile(
+      { path: "kubeadm's defaults", isFound: false },
+      defaultConfigFor(job.version),
+      job,
+    );
     return { files: [defaults], failures: [] };
   }
   const files: PatchedFile[] = [];
   const failures: PatcherError[] = [];
-  for (const input of inputsAt(paths.length > 0 ? paths : ['-'])) {
+  for (const input of inputsAt(paths.length > 0 ? paths : ['-'], exclude)) {
     const file = attempt(() => {
       const text = readText(input, job.relevance);
       return text === undefined ? undefined : patchFile(input, text, job);
@@ -114,6 +125,7 @@ function jobOf(options: PatchOptions): PatchJob {
     rules,
     mender: options.check ? '`kubeadm-patcher patch`' : 'This run',
     emitsPatches: options.emitPatches !== undefined,
+    isKustomizePatch: patchFinder(),
   };
 }
 
@@ -142,7 +154,12 @@ function checkMode({ paths = [], inPlace, diff, check, emitPatches: directory }:
     throw usage('--in-place cannot rewrite standard input', 'Name the files.');
 }
 
-function notesOn({ os, flexVolumeDir }: PatchOptions, host: Host): string[] {
+function noteOnDefaults({ paths = [], emitPatches: directory }: PatchOptions): string[] {
+  const note = "No file was named, so this is for kubeadm's defaults. Name `-` to read standard input.";
+  return directory !== undefined && paths.length === 0 ? [note] : [];
+}
+
+function noteOnProfile({ os, flexVolumeDir }: PatchOptions, host: Host): string[] {
   if (os === undefined || flexVolumeDir !== undefined) return [];
   const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
   const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;

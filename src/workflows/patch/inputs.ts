@@ -6,13 +6,14 @@ import { attempt, PatcherError } from '../../errors';
 import { limits } from '../../formats/limits';
 import { decode } from '../../formats/text';
 import { reading, readRegularFile, tooLarge } from '../../host/disk';
+import { isWithin } from '../../host/files';
 import type { Relevance } from '../../model/input/relevance';
 import { readOwnFile } from '../options';
 
 export const STANDARD_INPUT = '<stdin>';
 
 const WALKED =
-  /(\.(ya?ml|json|toml|bu|fcc|ign|cfg)|(^|[.-])(user-?data|cloud-config)|^crio\.conf)(\.(tpl|tmpl|tftpl|j2|template))?$/i;
+  /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template)|(^|[.-])(user-?data|cloud-config)|^(crio|kubeadm.*)\.conf(ig)?)$/i;
 
 export interface Input {
   path: string;
@@ -21,12 +22,15 @@ export interface Input {
 }
 
 /** Each file once, however many ways it is named. */
-export function inputsAt(paths: readonly string[]): Input[] {
+export function inputsAt(paths: readonly string[], exclude: readonly string[]): Input[] {
+  const excluded = exclude.map((path) => reading(path, () => realpathSync.native(path)));
+  const isExcluded = (real: string): boolean => excluded.some((each) => isWithin(real, each));
   const inputs = new Map<string, Input>();
   const add = (real: string, input: Input): void => {
-    if (!inputs.has(real)) inputs.set(real, input);
+    if (!inputs.has(real) && !isExcluded(real)) inputs.set(real, input);
   };
   const walk = (directory: string, real: string): void => {
+    if (isExcluded(real)) return;
     const entries = reading(directory, () => readdirSync(directory, { withFileTypes: true }));
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const [path, realPath] = [join(directory, entry.name), join(real, entry.name)];

@@ -36,7 +36,7 @@ export function streamOf(files: readonly PatchedFile[]): string {
     throw new PatcherError('usage', message, 'Use --in-place or --diff.', { file: misfit.name });
   }
   return files
-    .filter(({ isYaml }) => isYaml)
+    .filter(({ isYaml, isBystander }) => isYaml && !isBystander)
     .map(({ after }, index) => {
       const text = after.startsWith('\ufeff') ? after.slice(1) : after;
       const opening = index === 0 || /^---\s/.test(text) ? '' : '---\n';
