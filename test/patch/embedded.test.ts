@@ -143,6 +143,13 @@ test.each([
   });
 });
 
+test('a file of another format that names the old directory is no broken YAML', () => {
+  expect(patchText(`[paths]\nflex = ${DEFAULT_DIR}\n`, wanted, 'a.cfg')).toMatchObject({
+    exitCode: 0,
+    findings: [{ location: { line: 2 } }],
+  });
+});
+
 test('a template that names nothing of ours passes silently', () => {
   expect(patchText('{{- if .Values.x }}\nkind: Service\n{{- end }}\n')).toMatchObject({
     exitCode: 0,

@@ -22,7 +22,7 @@ interface Carried {
 }
 
 const PROSE = /\.(md|rst|txt|html?)$/;
-const DOCUMENT_NAME = /\.(ya?ml|json|toml|bu|ign)$/;
+const DOCUMENT_NAME = /\.(ya?ml|json|toml|bu|fcc|ign)$|^<stdin>$/;
 const DOCUMENT_OPENING = /^\ufeff?(?:[ \t]*(?:#.*)?\r?\n){0,200}[ \t]*(?:---|\{|[\w-]+:(?:\s|$))/;
 
 /** TOML by its name or its first table; else YAML, which includes JSON. */
@@ -34,11 +34,10 @@ export function formatOf(name: string, text: string): Format {
 }
 
 /** A script, a unit or another program's config may mention kubeadm or a path without being a document. */
-export function isOtherText({ name, text, format, home }: Source): boolean {
+export function isOtherText({ name, text, format }: Source): boolean {
   if (/^(#!|Content-Type:|MIME-Version:)/i.test(text) || name.endsWith('.sh')) return true;
   if (text.includes('[') && /^\[(Unit|Service)\]/m.test(text)) return true;
-  if (home.kind !== 'embedded' || format.name !== 'YAML') return false;
-  return !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(text);
+  return format.name === 'YAML' && !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(text);
 }
 
 /** One at a time, since a small file may inflate to a large one. */
