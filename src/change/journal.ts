@@ -36,6 +36,7 @@ const Step = v.variant('kind', [
     kind: v.literal('configmap'),
     name: v.string(),
     key: v.string(),
+    uid: v.optional(v.string()),
     before: KeptText,
     after: v.string(),
   }),

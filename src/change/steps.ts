@@ -50,7 +50,7 @@ function stepsOfWrite(host: Host, write: Write): Step[] {
   const text = keep(write.before ?? '', write.after, write.isConfidential);
   const after = digestOf(write.after);
   if (home.kind === 'configmap')
-    return [{ kind: 'configmap', name: home.name, key: home.key, before: text, after }];
+    return [{ kind: 'configmap', name: home.name, key: home.key, uid: home.uid, before: text, after }];
   const real = realPathAt(host, home);
   checkUnchanged(real, write);
   // By the host's own path wherever there is one: the disk may be mounted elsewhere when this is undone.

@@ -132,8 +132,9 @@ export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: 
     const target = storedName(current);
     const text = stored
       .filter((step) => step.name === name)
-      .reduce((each, { before, after }) => {
+      .reduce((each, { before, after, uid = current.uid }) => {
         if (digestOf(each) === before.digest) return each;
+        if (uid !== current.uid) throw madeAnew(target);
         if (digestOf(each) !== after && mandate !== 'forced') throw changedSince(target);
         return restored(before, each, target);
       }, current.text);
@@ -163,8 +164,16 @@ function restored(kept: KeptText, current: string, file: string): string {
   return text;
 }
 
+function madeAnew(file: string): PatcherError {
+  const message = "it has been made anew since the transaction, so it may be another cluster's";
+  return new PatcherError('changed-meanwhile', message, 'This cannot be undone, even with --force.', {
+    file,
+  });
+}
+
 function changedSince(file: string): PatcherError {
-  const remedy = 'Undo the later change first, or discard it with `rollback --force`.';
+  const remedy =
+    'Undo the later change first. `rollback --force` discards it, and any other in the places that `rollback --list` names.';
   return new PatcherError('changed-meanwhile', 'it has changed since the transaction', remedy, { file });
 }
 

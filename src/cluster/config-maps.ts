@@ -1,5 +1,5 @@
 import { textAt } from '../data';
-import { ApiError, get } from './api';
+import { ApiError, except, get } from './api';
 import type { Api } from './api';
 
 /** One key of a ConfigMap in kube-system. */
@@ -8,6 +8,8 @@ export interface StoredText {
   key: string;
   text: string;
   resourceVersion: string;
+  /** Another cluster's ConfigMap of the same name has another. */
+  uid?: string | undefined;
 }
 
 /** For messages. */
@@ -30,7 +32,8 @@ export async function readStored(api: Api, name: string, keys: readonly string[]
   const resourceVersion = textAt(configMap, 'metadata', 'resourceVersion') ?? '';
   for (const key of keys) {
     const text = textAt(configMap, 'data', key);
-    if (text !== undefined) return { name, key, text, resourceVersion };
+    if (text !== undefined)
+      return { name, key, text, resourceVersion, uid: textAt(configMap, 'metadata', 'uid') };
   }
   const remedy = 'Restore it with `kubeadm init phase upload-config all --config FILE`.';
   throw new ApiError(200, `the ConfigMap kube-system/${name} has no key ${keys.join(' or ')}`, remedy);
@@ -43,4 +46,12 @@ export async function readStored(api: Api, name: string, keys: readonly string[]
 export async function writeStored(api: Api, { name, key, text, resourceVersion }: StoredText): Promise<void> {
   const body = { metadata: { resourceVersion }, data: { [key]: text } };
   await api.call({ method: 'PATCH', path: pathOf(name), body });
+}
+
+/** A node that joins by token needs it. `kubeadm init` makes it in its bootstrap-token phase. */
+export async function hasClusterInfo(api: Api): Promise<boolean> {
+  return (
+    (await get(api, '/api/v1/namespaces/kube-public/configmaps/cluster-info').catch(except(404))) !==
+    undefined
+  );
 }

@@ -12,7 +12,7 @@ import type { Range } from './text';
 /** Where a text is kept. A host file is addressed inside the root; any other file by the caller's own path. */
 export type Home =
   | { kind: 'host-file' | 'file'; path: string }
-  | { kind: 'configmap'; name: string; key: string; resourceVersion: string };
+  | { kind: 'configmap'; name: string; key: string; resourceVersion: string; uid?: string | undefined };
 
 export interface Source {
   /** For messages. */

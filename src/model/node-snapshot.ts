@@ -6,7 +6,8 @@ import { parseDocuments, prospectiveDocument } from '../formats/source';
 import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
 import { readCniLoaders } from './cni/runtime';
-import { bytesOf, isKnownToHave, namesIn } from './host-view';
+import { hookCommandOf } from './hook';
+import { bytesOf, namesIn } from './host-view';
 import type { Host } from './host-view';
 import { kubeadmDocument } from './kubeadm/api';
 import { readKubeadmConfig } from './kubeadm/config';
@@ -14,7 +15,7 @@ import type { ConfigContext, KubeadmConfig } from './kubeadm/config';
 import { readStoredState } from './kubeadm/stored-state';
 import { effective, readKubelet, STATIC_POD_PATH } from './kubelet';
 import type { Kubelet } from './kubelet';
-import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR, UNITS_DIR } from './paths';
+import { KUBELET_ROOT, MANIFESTS_DIR } from './paths';
 import { readStaticPods } from './pods/static-pods';
 import { readWorkload } from './pods/workload';
 import type { Workload } from './pods/workload';
@@ -69,7 +70,7 @@ export function readNode(inputs: NodeInputs): Snapshot {
       staticPods,
       kubelet,
       reference: unlessFailed(() => readNamedConfig(inputs.reference, context)),
-      hasHook: isKnownToHave(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`),
+      hasHook: hookCommandOf(host) !== undefined,
       addresses: inputs.addresses,
     },
     cluster,

@@ -16,5 +16,6 @@ export const UNITS_DIR = '/etc/systemd/system';
 export const SIGNATURE = '# Written by kubeadm-patcher.';
 
 export const HOOK_PATH_UNIT = 'kubeadm-patcher.path';
+export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
 /** Not part of the journal, so never pruned. */
 export const STRAYS_DIR = '/var/lib/kubeadm-patcher/strays';

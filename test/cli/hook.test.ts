@@ -33,6 +33,24 @@ test('installing again with other options replaces them', () => {
   expect(node.read(SERVICE)).toMatch(/^ExecStart="\/my bin\/kp" post-init --from-hook --ignore=cni-dirs$/m);
 });
 
+test("an env file inside the root is named by the host's path, and one that is missing is pointed out", () => {
+  const node = sampleNode({ '/etc/environment': '' });
+  const files = ['--env-file', `${node.root}/etc/environment`, '--env-file', '/etc/kube-env'];
+  expect(run(['hook', 'install', '--root', node.root, ...files]).stdout).toContain('needs /etc/kube-env,');
+  expect(node.read(SERVICE)).toContain(' --env-file=/etc/environment --env-file=/etc/kube-env\n');
+});
+
+test('repair refuses a value that the hook would undo', () => {
+  const node = sampleNode({ '/opt/bin/kubeadm-patcher': '' });
+  run(['hook', 'install', '--root', node.root, '--flex-volume-dir', '/opt/a']);
+  const repairTo = (directory: string) => run(['repair', ...node.flags, '--flex-volume-dir', directory]);
+  expect(repairTo('/opt/b')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--flex-volume-dir=/opt/a'),
+  });
+  expect(repairTo('/opt/a').status).toBe(0);
+});
+
 describe.each<[string, Tree[string]]>([
   ["someone else's", '[Path]\nPathChanged=/srv\n'],
   ['masked', { link: '/dev/null' }],

@@ -6,11 +6,11 @@ import {
   kubeletDirectory,
   manifestDirectories,
 } from './operator';
-import { patcher, storedDirectories } from './operator';
+import { KUBELET_CONFIG, patcher, storedDirectories } from './operator';
 
 afterEach(destroyAll);
 
-test('wrapped, an unmodified init succeeds on a read-only host, and its config is left alone', async () => {
+test('wrapped, an unmodified init succeeds on a read-only host, and an upgrade strands no driver', async () => {
   const node = await bootNode();
   const config = await node.read(CONFIG.init);
 
@@ -22,6 +22,36 @@ test('wrapped, an unmodified init succeeds on a read-only host, and its config i
   expect(await node.read(CONFIG.init)).toBe(config);
   expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
   expect(await expectStatus(node, 0, 'post-init')).toContain('Nothing was changed.');
+
+  await node.must(`install -D /dev/null /opt/drivers/a~b/b
+    sed -i 's#${PLUGIN_DIR}#/opt/drivers#' ${KUBELET_CONFIG}; systemctl restart kubelet`);
+  await expectStatus(node, 0, 'post-init', '--', ...'kubeadm upgrade node phase kubelet-config'.split(' '));
+  expect(await node.read(KUBELET_CONFIG)).toContain(PLUGIN_DIR);
+  expect(await kubeletDirectory(node)).toBe('/opt/drivers');
+});
+
+test('--resume finishes an init that stopped after its upload, and a rollback says what it breaks', async () => {
+  const node = await bootNode();
+  const init = ['kubeadm', 'init', '--config', CONFIG.init];
+  await expectStatus(
+    node,
+    0,
+    'post-init',
+    '--',
+    ...init,
+    '--skip-phases=bootstrap-token,show-join-command,addon',
+  );
+  const clusterInfo = () => node.run('kubectl -n kube-public get configmap cluster-info');
+  expect(await clusterInfo()).toMatchObject({ status: 1 });
+
+  await expectStatus(node, 0, 'post-init', '--resume', '--', ...init);
+
+  expect(await clusterInfo()).toMatchObject({ status: 0 });
+  expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
+  expect(await expectStatus(node, 0, 'post-init', '--resume', '--', ...init)).toContain('nothing to resume');
+  expect(await expectStatus(node, 0, 'rollback')).toContain(
+    '[WARNING flex-volume-dir] kube-controller-manager cannot start',
+  );
 });
 
 test('--resume finishes a failed init without a reset, and installs no add-on that the config skips', async () => {
@@ -102,6 +132,17 @@ describe('the wrapper around a real kubeadm', () => {
       'apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v1.34.3\n';
     const command = 'cat | kubeadm-patcher post-init -- kubeadm config images list --config /dev/stdin';
     expect(await host.must(command, { input })).toContain('kube-apiserver:v1.34.3');
+  });
+
+  test('refuses a script, in which it would not see kubeadm', async () => {
+    const output = await expectStatus(await sandbox(), 2, 'post-init', '--', 'bash', '-c', 'kubeadm init');
+    expect(output).toContain('bash is not kubeadm');
+  });
+
+  test('is not installed as a hook with a value that cannot work', async () => {
+    const host = await sandbox();
+    await expectStatus(host, 2, 'hook', 'install', '--flex-volume-dir', '/usr/libexec/x');
+    expect(await host.must('find /etc/systemd -name "kubeadm-patcher*"')).toBe('');
   });
 
   test('exits as a shell does when there is no kubeadm', async () => {

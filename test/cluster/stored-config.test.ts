@@ -114,6 +114,18 @@ describe('mending', () => {
     expect(await node.read(MANIFEST)).toContain(PLUGIN_DIR);
   });
 
+  test("rollback does not write into another cluster's ConfigMap, even when forced", async () => {
+    const node = await sampleNode();
+    await node.expect(0, 'repair');
+    const other = original.kubeadm.replace('clusterName: kubernetes', 'clusterName: second');
+    await api.kubectl('-n', 'kube-system', 'delete', 'configmap', 'kubeadm-config');
+    await store('kubeadm-config', other);
+
+    expect(await node.expect(2, 'rollback', '--force')).toContain("may be another cluster's");
+    expect((await storedTexts(api)).kubeadm).toBe(other);
+    expect(await node.read(MANIFEST)).toContain(PLUGIN_DIR);
+  });
+
   test("another writer's edit between the read and the write is kept", async () => {
     const node = await sampleNode();
     // The journal is synced after the last read and before the first write, which strace holds up.
@@ -298,6 +310,15 @@ describe('other nodes', () => {
 
     expect(await node.read('/etc/default/kubelet')).toBe(pinned(PLUGIN_DIR));
     expect(await storedDirectories(api)).toEqual([OPT_DIR, OPT_DIR]);
+  });
+
+  test('a directory without drivers that an upgrade will replace is named', async () => {
+    await store('kubeadm-config', withFlag(OPT_DIR));
+    await store('kubelet-config', withField(OPT_DIR));
+    const node = await sampleNode();
+    await node.mendByHand();
+
+    expect(await node.expect(0, 'preflight')).toContain(`${PLUGIN_DIR}, with the cluster's ${OPT_DIR}`);
   });
 
   test('among several distributions kubelet-config stays and the node is pinned, unless a value is wanted', async () => {

@@ -138,6 +138,7 @@ test.each(cases)('%s', (_, before, changes, after) => {
 
 test.each<[string, string, Change, string, number]>([
   ['through an anchor', 'a: &x\n  k: 1\nb: *x\n', setting('a.k', 2), 'shared-anchor', 2],
+  ['of an anchored value', 'a: &x p\nb: *x\n', setting('a', 'q'), 'shared-anchor', 1],
   ['through an alias', 'a: &x\n  k: 1\nb: *x\n', setting('b.k', 2), 'shared-anchor', 3],
   ['of a merged key', 'a: &x\n  k: 1\nb:\n  <<: *x\n', setting('b.k', 2), 'shared-anchor', 4],
   ['that would uncover an earlier key', 'a: p\na: q\n', removing('a'), 'unsafe-edit', 2],

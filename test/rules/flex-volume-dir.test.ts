@@ -33,6 +33,12 @@ const withSecondVolume = (path: string) =>
     .replace('  hostNetwork', `    - {name: old, mountPath: ${path}}\n$&`)
     .replace('status: {}', `  - {name: old, hostPath: {path: ${path}}}\n$&`);
 
+const hook = {
+  '/etc/systemd/system/kubeadm-patcher.path': '',
+  '/etc/systemd/system/kubeadm-patcher.service':
+    '[Service]\nExecStart=/opt/bin/kubeadm-patcher post-init --from-hook\n',
+};
+
 testRule('flex-volume-dir', {
   valid: [
     { name: 'the default on a writable host', mounts: WRITABLE },
@@ -56,11 +62,16 @@ testRule('flex-volume-dir', {
     { name: 'a blank host that awaits 1.36', files: BLANK, options: { kubernetesVersion: '1.36' } },
     {
       name: 'a blank host that has the hook',
-      files: { ...BLANK, '/etc/systemd/system/kubeadm-patcher.path': '' },
+      files: { ...BLANK, ...hook, '/opt/bin/kubeadm-patcher': program('') },
     },
     { name: 'anything, when it is ignored', options: { ignore: ['flex-volume-dir'] } },
   ],
   invalid: [
+    {
+      name: 'a blank host whose hook has no program',
+      files: { ...BLANK, ...hook },
+      findings: [atRisk("`kubeadm init` will time out: the controller manager's volume cannot be created")],
+    },
     {
       name: 'the default under a read-only /usr',
       findings: [

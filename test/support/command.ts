@@ -7,7 +7,7 @@ export const CHECKOUT = resolve(__dirname, '../..');
 export const COMMAND = resolve(CHECKOUT, 'bin/kubeadm-patcher.js');
 
 export function run(args: string[], options: SpawnSyncOptions = {}) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [COMMAND, ...args], {
+  const { status, stdout, stderr } = spawnSync(process.execPath, ['--', COMMAND, ...args], {
     timeout: 50_000,
     maxBuffer: 2 ** 28,
     ...options,

@@ -34,7 +34,7 @@ export function addHook(program: Command, self: readonly string[]): void {
     withOutput,
   ).action(async (options: Flags) => {
     const { installHook } = await import('../../workflows/hook');
-    printReport(installHook({ ...options, self }), { ...options, hasVerdict: false });
+    printReport(await installHook({ ...options, self }), { ...options, hasVerdict: false });
   });
   having(
     hook.command('uninstall').description('stop watching and remove the units'),

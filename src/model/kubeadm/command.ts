@@ -46,20 +46,35 @@ export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand 
   };
 }
 
+/** What a shell or a script will run cannot be told from outside. */
+export function namesKubeadm(command: readonly string[]): boolean {
+  return command.some((word) => /^kubeadm([-_]v?[\d.]+)?$/.test(posix.basename(word)));
+}
+
 export function isDryRunConfig(config: Source): boolean {
   return parseDocuments(config).some((document) =>
     [[], ['apply'], ['node']].some((path) => child(rootOf(document), ...path, 'dryRun').value === true),
   );
 }
 
-/** The original `kubeadm init`, without the phases that it finished or was told to skip. */
-export function resumedInit(original: readonly string[], config: Source | undefined): string[] {
+/** Those that the operator has left out, in either place. */
+export function skippedPhases(original: readonly string[], config: Source | undefined): string[] {
   const flagged = flagValues(original, 'skip-phases').flatMap((list) => list.split(','));
   const configured = (config ? parseDocuments(config).map(rootOf) : [])
     .filter((root) => textOf(root, 'kind') === 'InitConfiguration')
     .flatMap((root) => itemsOf(root, 'skipPhases').flatMap((phase) => textOf(phase) ?? []));
+  return [...flagged, ...configured].filter(Boolean);
+}
+
+/** The original `kubeadm init`, without the phases that it finished or was told to skip. */
+export function resumedInit(
+  original: readonly string[],
+  config: Source | undefined,
+  hasUploaded = false,
+): string[] {
+  const finished = hasUploaded ? [...FINISHED_PHASES, 'upload-config'] : FINISHED_PHASES;
   // --skip-phases replaces the config's list, so that has to be repeated.
-  const skipped = new Set([...FINISHED_PHASES, ...flagged, ...configured].filter(Boolean));
+  const skipped = new Set([...finished, ...skippedPhases(original, config)]);
   const isSkipFlag = (word = ''): boolean => /^--skip[-_]phases$/.test(word);
   const others = original.filter(
     (word, index) => !isSkipFlag(word.replace(/=.*/s, '')) && !isSkipFlag(original[index - 1]),

@@ -36,13 +36,13 @@ export function readStoredState(
 }
 
 function checkedRoot(stored: StoredText, context: ConfigContext): Field {
-  const { name, key, text, resourceVersion } = stored;
+  const { name, key, text, resourceVersion, uid } = stored;
   const file = storedName(stored);
   const root = firstRoot({
     name: file,
     text,
     format: yaml,
-    home: { kind: 'configmap', name, key, resourceVersion },
+    home: { kind: 'configmap', name, key, resourceVersion, uid },
   });
   const config = root && readKubeadmConfig([root], context);
   if (root && config && (key === 'kubelet') === (config.kubelet !== undefined)) return root;

@@ -107,10 +107,11 @@ function localFault(
       remedy: creation,
     };
   }
+  const replacement = `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with the cluster's ${afterUpgrade ?? ''}`;
   if ((setting?.isRegenerated ?? true) && needsPin(current)) {
     return {
       severity: 'at-risk',
-      message: `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with the cluster's ${afterUpgrade ?? ''}`,
+      message: replacement,
       detail: holdsDrivers(host, current)
         ? "This node's drivers would be left behind."
         : 'kubelet-config is shared with other nodes, so it stays.',
@@ -120,6 +121,10 @@ function localFault(
         actions: pin(kubelet, OPTION, current),
       },
     };
+  }
+  if (setting?.isRegenerated && (afterUpgrade ?? current) !== current) {
+    const remedy = `No driver is installed, so nothing breaks. To keep the value, give the kubelet --${OPTION.flag}.`;
+    return { severity: 'warning', message: replacement, location, remedy };
   }
   return (
     cancelled && {

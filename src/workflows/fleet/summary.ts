@@ -54,13 +54,14 @@ const UNKNOWN = {
 
 export function summarize(observations: Observations): FleetReport {
   const { names, publications, lease, now } = observations;
-  const results = names.map((node) => ({ node, ...resultOf(publications.get(node), now) }));
+  const cause = rolloutFinding(observations);
+  const results = names.map((node) => ({ node, ...resultOf(publications.get(node), now, cause) }));
   const shared = grouped(results, ({ findings }) => findings, sameness).map(({ item, nodes }) => ({
     ...item,
     nodes,
   }));
   const findings = [
-    ...[rolloutFinding(observations), leaseFinding(observations)].flatMap((each) => each ?? []),
+    ...[cause, leaseFinding(observations)].flatMap((each) => each ?? []),
     ...shared.sort((a, b) => bySeverity(a, b) || b.nodes.length - a.nodes.length),
   ];
   const notChecked = grouped(results, (result) => result.notChecked, String).map(
@@ -79,13 +80,19 @@ export function summarize(observations: Observations): FleetReport {
   };
 }
 
-function resultOf(publication: Publication | undefined, now: number): NodeResult {
+/** `cause` is why no pod runs at all, if none does. */
+function resultOf(
+  publication: Publication | undefined,
+  now: number,
+  cause: FleetFinding | undefined,
+): NodeResult {
   // A clock that is ahead must not keep a dead node's result fresh.
   const isFresh = publication && Math.abs(now - publication.time) <= publication.lifetime;
   const result = isFresh ? decodeResult(publication.text) : publication ? 'stale' : 'silent';
   if (typeof result !== 'string') return result;
   const [message, remedy] = UNKNOWN[result];
-  return { findings: [finding('unknown', message, remedy)], settings: {}, notChecked: [] };
+  const advice = cause && result === 'silent' ? 'See the first finding.' : remedy;
+  return { findings: [finding('unknown', message, advice)], settings: {}, notChecked: [] };
 }
 
 /** One fault may be on another line in each node's file. The line that is shown is the first node's. */

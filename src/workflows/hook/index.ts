@@ -1,5 +1,5 @@
 import { lstatSync, symlinkSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { contentAt, realEntryOf } from '../../change/file-changes';
 import { PatcherError } from '../../errors';
 import { makeDirectory, removeFile, syncDirectory, writeAtomically, writing } from '../../host/atomic-write';
@@ -8,13 +8,14 @@ import type { Host } from '../../host/host';
 import { run } from '../../host/programs';
 import { hasSystemd, systemctl } from '../../host/services';
 import { has } from '../../model/host-view';
-import { HOOK_PATH_UNIT, SIGNATURE, UNITS_DIR } from '../../model/paths';
-import { checkWanted } from '../../model/wanted';
-import { selectedRules } from '../options';
+import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, SIGNATURE, UNITS_DIR } from '../../model/paths';
+import { inspect } from '../inspection';
 import type { RuleOptions } from '../options';
+import { planRepair } from '../repair/once';
 import type { Report, ReportedChange } from '../report';
 import { reportOf } from '../reporting';
-import { asButane, asText, HOOK_SERVICE_UNIT, hookUnits } from './units';
+import { envFilesOf, hookFlags } from './flags';
+import { asButane, asText, hookUnits } from './units';
 import type { HookUnit } from './units';
 
 const ENABLING_LINK = `${UNITS_DIR}/multi-user.target.wants/${HOOK_PATH_UNIT}`;
@@ -47,18 +48,7 @@ function programFor(options: HookOptions, host: Host): readonly string[] {
 
 /** The hook is given the same wanted values and ignored rules as this command. */
 function unitsFor(options: HookOptions, host: Host): HookUnit[] {
-  selectedRules(options);
-  const { envFile = [], ignore = [] } = options;
-  const flagOf = (key: string): string =>
-    `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  const flags = [
-    ...Object.entries<string | undefined>({ ...checkWanted(options) }).flatMap(([key, value]) =>
-      value === undefined ? [] : [`${flagOf(key)}=${value}`],
-    ),
-    ...envFile.map((path) => `--env-file=${resolve(path)}`),
-    ...(ignore.length > 0 ? [`--ignore=${ignore.join(',')}`] : []),
-  ];
-  return hookUnits([...programFor(options, host), 'post-init', '--from-hook', ...flags]);
+  return hookUnits([...programFor(options, host), 'post-init', '--from-hook', ...hookFlags(options)]);
 }
 
 export function printHook(options: HookOptions): string {
@@ -80,8 +70,10 @@ function ownUnitText(host: Host, target: string): string | undefined {
   );
 }
 
-export function installHook(options: HookOptions): Report {
+export async function installHook(options: HookOptions): Promise<Report> {
   const host = openHost(options);
+  // Bad options must fail now, and not unattended. An image's mounts and addresses are not known yet.
+  if (host.kind === 'live') planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
   const units = unitsFor(options, host).map((unit) => {
     const target = `${UNITS_DIR}/${unit.name}`;
     return { ...unit, target, current: ownUnitText(host, target) };
@@ -110,7 +102,12 @@ export function installHook(options: HookOptions): Report {
   const [program = ''] = programFor(options, host);
   const notes = [
     isArmed ? 'The hook is watching for kubeadm.' : 'The hook starts at the next boot.',
-    ...(has(host, program) ? [] : [`It runs ${program}, which is not there yet.`]),
+    ...[program, ...envFilesOf(options)]
+      .filter((path) => !has(host, path))
+      .map((path) => `It needs ${path}, which is not there yet.`),
+    ...(has(host, `${KUBELET_ROOT}/config.yaml`)
+      ? ['It cannot save a setting that kubeadm overwrites. `kubeadm-patcher preflight` names any such.']
+      : []),
   ];
   return reportOf({ changes, notes });
 }

@@ -1,7 +1,5 @@
 // The systemd units that run the hook. docs/hook.md explains them.
-import { HOOK_PATH_UNIT, KUBELET_ROOT, MANIFESTS_DIR, SIGNATURE } from '../../model/paths';
-
-export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
+import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, MANIFESTS_DIR, SIGNATURE } from '../../model/paths';
 
 export interface HookUnit {
   name: string;

@@ -1,5 +1,6 @@
 import { waitFor } from '../../change/health-check';
 import { emptyPlan } from '../../change/plan';
+import type { Api } from '../../cluster/api';
 import type { Kubelet } from '../../model/kubelet';
 import type { Pod } from '../../model/pods/pod';
 import { inspect } from '../inspection';
@@ -42,7 +43,9 @@ function finding(rule: string, message: string, remedy: string): ReportedFinding
 
 interface InitState {
   hasFailed: boolean;
-  hasFinished: boolean;
+  /** Both ConfigMaps are there. */
+  hasUploaded: boolean;
+  api: Api | undefined;
   pods: Pod[];
   kubelet: Kubelet | undefined;
 }
@@ -55,7 +58,8 @@ export async function stateOfInit(options: PostInitOptions): Promise<InitState> 
   const isUnstored = cluster?.kubeadm === undefined && cluster?.problems[0]?.status === 404;
   return {
     hasFailed: controlPlane.length > 0 && isUnstored,
-    hasFinished: cluster?.kubeadm !== undefined,
+    hasUploaded: cluster?.kubeadm !== undefined && cluster.problems.every(({ status }) => status !== 404),
+    api: cluster?.api,
     pods: controlPlane,
     kubelet: node?.kubelet,
   };

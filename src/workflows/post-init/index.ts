@@ -2,6 +2,7 @@ import { PatcherError } from '../../errors';
 import { openHost } from '../../host/host';
 import { hasSystemd } from '../../host/services';
 import { kubeadmOutputOf } from '../../model/node-snapshot';
+import { checkAgainstHook } from '../hook/flags';
 import { repairAfterKubeadm } from '../repair';
 import type { RepairOptions } from '../repair/once';
 import type { Report } from '../report';
@@ -27,6 +28,7 @@ export async function postInit(options: PostInitOptions = {}): Promise<PostInitR
       'Run the command on the node itself.',
     );
   }
+  checkAgainstHook(options);
   const unattended = withRestarts(options);
   if (resume) return resumeInit(unattended, command);
   return command.length > 0

@@ -1,5 +1,6 @@
+import { hasClusterInfo } from '../../cluster/config-maps';
 import { PatcherError } from '../../errors';
-import { parseKubeadmCommand, resumedInit } from '../../model/kubeadm/command';
+import { parseKubeadmCommand, resumedInit, skippedPhases } from '../../model/kubeadm/command';
 import { repairAfterKubeadm } from '../repair';
 import { combine } from '../reporting';
 import { configOf } from '../running-kubeadm';
@@ -41,12 +42,16 @@ export async function resumeInit(
   }
 
   const mended = await repairAfterKubeadm(options, { ...ERRAND, reference: config });
-  if ((await stateOfInit(options)).hasFinished)
-    return {
-      ...mended,
-      notes: [...mended.notes, '`kubeadm init` had finished, so there was nothing to resume.'],
-    };
+  const { hasUploaded, api } = await stateOfInit(options);
+  // Only the add-ons come later, and one that is missing may have been removed on purpose.
+  const isJoinable = async (): Promise<boolean> =>
+    skippedPhases(original, config).includes('bootstrap-token') || !api || (await hasClusterInfo(api));
+  if (hasUploaded && (await isJoinable())) {
+    const note =
+      'There was nothing to resume. If an add-on is missing, `kubeadm init phase addon` installs it.';
+    return { ...mended, notes: [...mended.notes, note] };
+  }
   if (mended.status === 'error') return mended;
-  const resumed = await wrap(options, resumedInit(original, config), mended.transaction);
+  const resumed = await wrap(options, resumedInit(original, config, hasUploaded), mended.transaction);
   return { ...resumed, ...combine(mended, resumed) };
 }

@@ -1,6 +1,6 @@
-import { attempt } from '../../errors';
+import { attempt, PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
-import { isDryRunConfig, parseKubeadmCommand } from '../../model/kubeadm/command';
+import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/kubeadm/command';
 import { inspect } from '../inspection';
 import { attend } from '../repair/attend';
 import { planRepair, repairOnce } from '../repair/once';
@@ -16,6 +16,11 @@ export async function wrap(
   continues?: string,
 ): Promise<PostInitReport> {
   const kubeadm = parseKubeadmCommand(command);
+  if (kubeadm.verb === undefined && !namesKubeadm(command)) {
+    const remedy =
+      'Name kubeadm itself after `--`. For a script that runs it, use `kubeadm-patcher hook install`.';
+    throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be mended`, remedy);
+  }
   const config = configOf(kubeadm, process.cwd());
   const isHarmless =
     kubeadm.verb === undefined ||
@@ -23,15 +28,22 @@ export async function wrap(
     (config && attempt(() => isDryRunConfig(config)) === true);
   // Bad options must fail before kubeadm has begun.
   if (!isHarmless) planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  // An upgrade overwrites whatever is only in this node's files, and afterwards nothing shows what that was.
+  const prior = kubeadm.verb === 'upgrade' && !isHarmless ? await repairOnce(options, ERRAND) : reportOf({});
 
   const child = await launch(command, options.kubeadmOutput ?? 'stdout');
   if ('error' in child)
-    return { ...failureReport(child.error), exitCode: child.status, kubeadmStatus: child.status };
+    return {
+      ...combine(prior, failureReport(child.error)),
+      exitCode: child.status,
+      kubeadmStatus: child.status,
+    };
   const run = { verb: kubeadm.verb, config, isRunning: child.isRunning };
   // However the attending ends, kubeadm is never left to run on alone.
-  const early = isHarmless
+  const during = isHarmless
     ? reportOf({})
     : await attend(run, options, ERRAND.command).finally(() => child.status);
+  const early = combine(prior, during);
   const kubeadmStatus = await child.status;
   if (kubeadmStatus !== 0)
     return { ...early, findings: [], status: 'failed', exitCode: kubeadmStatus, kubeadmStatus };
@@ -45,7 +57,7 @@ export async function wrap(
     ...ERRAND,
     ...rest,
     reference: config,
-    continues: early.transaction ?? continues,
+    continues: during.transaction ?? continues,
   });
   return { ...combine(early, late), kubeadmStatus };
 }

@@ -1,5 +1,6 @@
 import { PatcherError } from '../../errors';
 import { hasSystemd } from '../../host/services';
+import { checkAgainstHook } from '../hook/flags';
 import { inspect } from '../inspection';
 import { diagnose } from '../preflight';
 import type { Report, ReportedFinding } from '../report';
@@ -23,6 +24,7 @@ export async function repair(options: RepairOptions = {}): Promise<Report> {
     const cause = options.root === undefined ? 'systemd is not running' : 'nothing runs under --root';
     throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
   }
+  checkAgainstHook(options);
   return options.dryRun ? dryRun(options) : repairAfterKubeadm(options, { command: 'repair', scope: 'all' });
 }
 

@@ -1,23 +1,19 @@
-import { readAwaitedRestarts, saveAwaitedRestarts } from '../change/awaited-restarts';
-import { isUnitStep, readJournal, saveEntry } from '../change/journal';
-import type { Entry, Step } from '../change/journal';
-import { withLock } from '../change/lock';
-import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../change/undo';
-import type { Mandate, Undoing } from '../change/undo';
-import { ApiError, caught } from '../cluster/api';
-import { readCluster } from '../cluster/state';
-import { PatcherError } from '../errors';
-import { findingFrom } from '../finding';
-import type { Finding } from '../finding';
-import { openHost } from '../host/host';
-import type { Host, HostOptions } from '../host/host';
-import { hasSystemd, systemctl } from '../host/services';
-import { has } from '../model/host-view';
-import { HOOK_PATH_UNIT, UNITS_DIR } from '../model/paths';
-import { kubeconfigsFor } from './inspection';
-import type { ClusterOptions } from './options';
-import type { Report } from './report';
-import { reported, reportOf } from './reporting';
+import { readJournal, saveEntry } from '../../change/journal';
+import type { Entry, Step } from '../../change/journal';
+import { withLock } from '../../change/lock';
+import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../../change/undo';
+import type { Mandate, Undoing } from '../../change/undo';
+import { ApiError, caught } from '../../cluster/api';
+import { readCluster } from '../../cluster/state';
+import { PatcherError } from '../../errors';
+import { findingFrom } from '../../finding';
+import { openHost } from '../../host/host';
+import type { Host, HostOptions } from '../../host/host';
+import { consequences } from './consequences';
+import { kubeconfigsFor } from '../inspection';
+import type { ClusterOptions } from '../options';
+import type { Report } from '../report';
+import { reported, reportOf } from '../reporting';
 
 export interface RollbackOptions extends HostOptions, ClusterOptions {
   /** The latest that has not been undone, by default. */
@@ -95,7 +91,7 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
     detail: `The files are restored, but not the ConfigMaps: \`rollback ${entry.id}\` finishes that.`,
   };
   return reportOf({
-    findings: [...(unfinished ? [unfinished] : []), ...consequences(host, entry)].map((each) =>
+    findings: [...(unfinished ? [unfinished] : []), ...(await consequences(host, entry))].map((each) =>
       reported(each),
     ),
     changes: done.map(({ kind, target }) => ({ kind, target })),
@@ -157,35 +153,4 @@ async function storedUndoings(
   if (!api)
     throw problems[0] ?? new ApiError(undefined, 'the cluster is out of reach', 'Give it a --kubeconfig.');
   return planStoredUndo(api, steps, mandate);
-}
-
-/** What the operator still has to see to on a live node. */
-function consequences(host: Host, { steps }: Entry): Finding[] {
-  if (host.kind !== 'live' || !hasSystemd()) return [];
-  if (steps.some(isUnitStep)) systemctl('daemon-reload');
-  const units = new Set(steps.flatMap((step) => (step.kind === 'restart' ? [step.unit] : [])));
-  const awaited = readAwaitedRestarts();
-  saveAwaitedRestarts(awaited.filter(({ unit }) => !units.has(unit)));
-  const warning = (message: string, remedy: string): Finding => ({
-    rule: 'journal',
-    severity: 'warning',
-    message,
-    remedy,
-  });
-  return [
-    // One that was never restarted still runs on what has now been restored.
-    ...[...units]
-      .filter((unit) => !awaited.some((each) => each.unit === unit))
-      .map((unit) =>
-        warning(`${unit} still runs with the undone change`, `Run \`systemctl restart ${unit}\`.`),
-      ),
-    ...(has(host, `${UNITS_DIR}/${HOOK_PATH_UNIT}`)
-      ? [
-          warning(
-            'the hook is installed, and will mend any fault that this has brought back',
-            'To keep the fault, run `kubeadm-patcher hook uninstall` first.',
-          ),
-        ]
-      : []),
-  ];
 }
