@@ -59,12 +59,14 @@ export function workingCopy(original: Json): WorkingCopy {
 
 /**
  * The one way that text is edited. The operations are spliced into it, and the result is accepted only if it
- * parses to what fast-json-patch makes of the original data.
+ * parses to `expected`, which is what fast-json-patch has made of the original data.
  */
-export function patchText(format: Format, original: Parsed, operations: readonly Operation[]): Parsed {
-  const expected = workingCopy(original.syntax.data);
-  for (const operation of operations) expected.apply(operation);
-
+export function patchText(
+  format: Format,
+  original: Parsed,
+  operations: readonly Operation[],
+  expected: Json,
+): Parsed {
   const splice = ({ text, syntax }: Parsed, batch: readonly Operation[]): Parsed => {
     const splices = batch.flatMap((operation) => syntax.splice(operation));
     // The text might still read back as YAML, and yet be JSON with a comma too many.
@@ -81,7 +83,7 @@ export function patchText(format: Format, original: Parsed, operations: readonly
   for (const strategy of strategies) {
     try {
       const result = strategy();
-      if (isSameData(result.syntax.data, expected.data)) return result;
+      if (isSameData(result.syntax.data, expected)) return result;
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
       // These two say more than that the edit failed.

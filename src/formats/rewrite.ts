@@ -58,7 +58,7 @@ function rewriteSource(source: Source, edits: readonly Edit[]): Pick<Rewrite, 't
       const { operations, data } = toOperations(syntax, own);
       if (operations.length === 0) return;
       if (index !== undefined) {
-        const patched = patchText(format, { text: text.slice(start, end), syntax }, operations);
+        const patched = patchText(format, { text: text.slice(start, end), syntax }, operations, data);
         splices.push({ start, end, text: patched.text });
         patches.push({ document: index, patch: toJsonPatch(operations) });
       } else if (isJsonFile(source)) {

@@ -91,17 +91,18 @@ export function locatePath(document: Document, path: Path): Location {
 }
 
 export function locate(source: Source, offset: number): Location {
-  const { text, home } = source;
-  const { excerpt, ...position } =
+  const { name: file, text, home } = source;
+  const location: Location =
     home.kind === 'embedded'
       ? locateInParent(source, home.parent, offset)
       : {
-          file: source.name,
+          file,
           line: lineNumber(source, offset),
           column: columnNumber(text, offset),
           excerpt: excerptAt(text, offset),
         };
-  return source.isConfidential || excerpt === undefined ? position : { ...position, excerpt };
+  if (source.isConfidential) delete location.excerpt;
+  return location;
 }
 
 function columnNumber(text: string, offset: number): number {

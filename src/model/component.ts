@@ -37,7 +37,7 @@ export interface HostMount extends Volume {
   /** kubeadm adds it by itself. */
   isBuiltIn?: boolean;
   /** A flag of the container names something inside it. */
-  holdsNamedFile?: boolean;
+  holdsNamedFile?: () => boolean;
 }
 
 export interface Component {

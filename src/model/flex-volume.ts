@@ -48,10 +48,11 @@ function readUse(component: Component): FlexVolumeUse {
   const serving = mountHolding(component.mounts, containerPath);
 
   const byPath = component.mounts.filter(({ hostPath, mountPath, holdsNamedFile }) => {
-    const paths = [hostPath, mountPath].map(cleanPath);
+    const paths =
+      hostPath === mountPath ? [cleanPath(hostPath)] : [cleanPath(hostPath), cleanPath(mountPath)];
     // The flag may name a directory that is mounted for another purpose, and that has to stay.
-    const hasOtherUse = holdsNamedFile === true || isCaDirectory(mountPath);
-    return paths.some((path) => USUAL_PATH.test(path) || (path === containerPath && !hasOtherUse));
+    const hasOtherUse = (): boolean => holdsNamedFile?.() === true || isCaDirectory(mountPath);
+    return paths.some((path) => USUAL_PATH.test(path)) || (paths.includes(containerPath) && !hasOtherUse());
   });
   const found =
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);

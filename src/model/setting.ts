@@ -30,12 +30,12 @@ export function settingAt(field: Field): Setting | undefined {
 export function whereIs(placed: { field?: Field | undefined } | undefined): Location | undefined {
   const field = placed?.field;
   if (!field) return undefined;
-  const { file, ...position } = locationOf(field);
+  const location = locationOf(field);
   // The first line of a file has nothing to say about a key that the file lacks.
   const isAtTop = field.path.length === 0 || (field.path.length === 1 && field.value === undefined);
   return isAtTop && field.document.start <= 1 && field.document.source.home.kind !== 'embedded'
-    ? { file }
-    : { file, ...position };
+    ? { file: location.file }
+    : location;
 }
 
 export function change({ field }: Setting, value: string): Action[] {

@@ -5,6 +5,12 @@ import type { Field } from '../formats/field';
 
 const PLACEHOLDER = /\{\{.*\}\}|\{%|%\{|\$\{\w/;
 
+/** Far cheaper than looking at each value, and nearly always false. */
+export function mayBeTemplate({ document: { source, start, end } }: Field): boolean {
+  const text = source.text.slice(start, end);
+  return ['{{', '{%', '%{', '${'].some((opening) => text.includes(opening));
+}
+
 /** A template may well parse. What it will hold is still unknown, so it is neither judged nor edited. */
 export function refuseTemplate(field: Field): void {
   if (!holdsPlaceholder(field.value)) return;

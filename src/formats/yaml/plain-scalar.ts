@@ -2,12 +2,16 @@
 const NULL = /^(~|null|Null|NULL|)$/;
 const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+const LONGEST_WORD = 'false'.length;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 export function resolvePlain(source: string): string | number | boolean | null {
-  if (source.startsWith('/') || source.startsWith('--')) return source;
-  if (source.length <= 5) {
+  const first = source.charAt(0);
+  // Most are paths, flags and long names.
+  if (first === '/' || (first >= 'A' && source.length > LONGEST_WORD) || (first === '-' && source[1] === '-'))
+    return source;
+  if (source.length <= LONGEST_WORD) {
     if (NULL.test(source)) return null;
     if (TRUE.test(source)) return true;
     if (FALSE.test(source)) return false;
