@@ -44,7 +44,7 @@ export function parseDocument(source: Source, range: Range, index: number): Docu
     }
     return source.format.parse(source.text.slice(range.start, range.end));
   });
-  return { source, index, syntax, ...range };
+  return { source, index, syntax, start: range.start, end: range.end };
 }
 
 export function parseDocuments(source: Source): Document[] {

@@ -58,8 +58,8 @@ function readUse(component: Component): FlexVolumeUse {
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);
   const volumes = found.toSorted((a, b) => Number(b === serving) - Number(a === serving));
 
-  const use = { component, flag, containerPath, serving, volumes };
   const meant = flag?.value ?? volumes[0]?.hostPath;
-  if (meant === undefined) return { ...use, directory: undefined };
-  return { ...use, directory: serving ? hostPathOf(serving, containerPath) : cleanPath(meant) };
+  const directory =
+    meant === undefined ? meant : serving ? hostPathOf(serving, containerPath) : cleanPath(meant);
+  return { component, flag, containerPath, serving, volumes, directory };
 }

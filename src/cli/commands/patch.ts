@@ -38,6 +38,8 @@ export function addPatch(program: Command): void {
         );
       }
       const { patch } = await import('../../workflows/patch');
+      // With inlining, V8 takes longer to optimise the rules than a run over a thousand files lasts.
+      (await import('node:v8')).setFlagsFromString('--no-turbo-inlining');
       printPatchReport(patch({ ...options, paths }), options);
     });
 }

@@ -46,7 +46,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     return pod?.isControlPlane ? [pod] : [];
   });
   const fallbackVersion = pods.find((pod) => pod.version)?.version;
-  const configContext = { host, version: context.version, fallbackVersion };
+  const configContext = { host, version: context.version, fallbackVersion, isStored: false };
   const configs = [
     ...files.flatMap((each) =>
       unlessTemplate(() => readKubeadmConfig(each, { ...configContext, isStored: isStoredCopy(each) })),

@@ -31,7 +31,7 @@ export function controllerManagerFaults(snapshot: Snapshot, survey: Survey): Fau
       : presentFault(snapshot, survey, use);
     const isRequested = snapshot.wanted.flexVolumeDir !== undefined;
     const result = fault ?? unwanted(snapshot, placed, use);
-    return result ? [{ ...result, isRequested }] : [];
+    return result ? [{ isRequested, ...result }] : [];
   });
 }
 

@@ -74,8 +74,16 @@ function patchRelevant(source: Source, common: PatchJob): PatchedFile {
 }
 
 function untouched({ name, text, format }: Source): PatchedFile {
-  const lists = { mended: [], findings: [], changes: [], patches: [] };
-  return { name, isYaml: format.name === 'YAML', before: text, after: text, ...lists };
+  return {
+    name,
+    isYaml: format.name === 'YAML',
+    before: text,
+    after: text,
+    mended: [],
+    findings: [],
+    changes: [],
+    patches: [],
+  };
 }
 
 function patchTogether(source: Source, job: PatchJob): PatchedFile {
@@ -97,7 +105,9 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     ...unreached.map((finding) => ({ ...finding, severity: 'unknown', remedy }) as const),
   ];
   return {
-    ...untouched(source),
+    name: source.name,
+    isYaml: source.format.name === 'YAML',
+    before: source.text,
     after: plannedText(plan, home) ?? source.text,
     mended: mended.map((finding) => reported(finding, job.mender)),
     findings: left.map((finding) => reported(finding)),
