@@ -5,7 +5,7 @@ import { bundle } from './build/bundle.mjs';
 import { noticesFor } from './build/notices.mjs';
 
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(await bundle()));
-execFileSync(process.execPath, ['scripts/build/code-cache.mjs', 'dist'], { stdio: ['ignore', 'ignore', 2] });
+execFileSync(process.execPath, ['scripts/build/code-cache.mjs', 'dist'], { stdio: 'pipe' });
 
 if (process.argv.includes('--types')) {
   const { writeTypes } = await import('./build/types.mjs');

@@ -61,7 +61,8 @@ export function parseDocuments(source: Source): Document[] {
 export function countValues(data: Json): number {
   if (typeof data !== 'object' || data === null) return 1;
   let count = 1;
-  for (const item of Array.isArray(data) ? data : Object.values(data)) count += countValues(item);
+  if (Array.isArray(data)) for (const item of data) count += countValues(item);
+  else for (const key in data) count += countValues(data[key] ?? null);
   return count;
 }
 

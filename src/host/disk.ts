@@ -1,5 +1,5 @@
 import { accessSync, closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, readSync, statSync } from 'node:fs';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { limits, mebibytes } from '../formats/limits';
 import type { Entry, FileSystem } from './files';
@@ -71,7 +71,12 @@ export function readRegularFile(path: string, file: string): Buffer {
       throw new PatcherError('unreadable', 'this is not a regular file', 'Replace it with one.', { file });
     }
     if (stats.size > limits.fileBytes) throw tooLarge(file);
-    return readFileSync(descriptor);
+    // One more byte shows whether that was all: a file may grow, and one in /proc gives no size.
+    const bytes = Buffer.allocUnsafe(stats.size + 1);
+    const length = readSync(descriptor, bytes, 0, bytes.length, null);
+    return length === stats.size
+      ? bytes.subarray(0, length)
+      : Buffer.concat([bytes.subarray(0, length), readFileSync(descriptor)]);
   } finally {
     closeSync(descriptor);
   }

@@ -20,7 +20,9 @@ const probes = new WeakMap<Host, Map<string, Probe>>();
 
 export function probe(host: Host, path: string): Probe {
   const known = probes.get(host) ?? new Map<string, Probe>();
-  const result = known.get(path) ?? probeAfresh(host, path);
+  const earlier = known.get(path);
+  if (earlier) return earlier;
+  const result = probeAfresh(host, path);
   probes.set(host, known.set(path, result));
   return result;
 }

@@ -19,9 +19,8 @@ export interface Wanted {
 
 /** kubeadm writes flags unquoted, and systemd, Kubernetes and shells each expand something of their own. */
 function specialCharacterIn(path: string): string | undefined {
-  const rest = path.replace(/[\w/.~+@=,:#-]/g, '');
   // Unicode's classes take milliseconds to compile, and few paths need them.
-  return rest === '' ? undefined : /[^\p{L}\p{M}\p{N}]/u.exec(rest)?.[0];
+  return /^[\w/.-]*$/.test(path) ? undefined : /[^\p{L}\p{M}\p{N}_/.~+@=,:#-]/u.exec(path)?.[0];
 }
 
 /** Whether a path reaches every consumer as it is written. */

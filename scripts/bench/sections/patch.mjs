@@ -31,6 +31,15 @@ const YQ_EXPRESSION = [
   `.spec.volumes[${VOLUME_AT}].hostPath.path = "${DIRECTORY}"`,
 ].join(' | ');
 
+// As one would write it for manifests that one has not seen.
+const YQ_BY_NAME = [
+  `.spec.containers[0].command |= map(select(test("^--flex-volume-plugin-dir=") | not)) + ["${FLAG}"]`,
+  `(.spec.containers[0].volumeMounts[] | select(.name == "flexvolume-dir")).mountPath = "${DIRECTORY}"`,
+  `(.spec.volumes[] | select(.name == "flexvolume-dir")).hostPath.path = "${DIRECTORY}"`,
+]
+  .map((step) => `(${step})`)
+  .join(' | ');
+
 const STYLES = {
   plain: (text) => text,
   commented: (text) =>
@@ -63,6 +72,7 @@ function writeInputs(scratch, count) {
     patches: [{ target: { kind: 'Pod' }, patch: JSON_PATCH }],
   };
   writeFileSync(join(directory, 'kustomization.yaml'), JSON.stringify(kustomization));
+  return names.map((name) => `${count}/${name}`);
 }
 
 /** Checks that the edit was made in each, and counts by style the lines that should have stayed and did not. */
@@ -88,54 +98,38 @@ function otherLinesChanged(output, count) {
   return changed;
 }
 
-export async function run({ scratch, runs = 5 }) {
+export async function run({ scratch, runs = 9 }) {
   const [kubectl, yq, kustomize] = await Promise.all(
     ['kubectl', 'yq', 'kustomize'].map((name) => tool(name)),
   );
-  for (const count of [1000, 10_000]) writeInputs(scratch, count);
-  const contender = (name, count, ...command) => ({
+  const [names] = [1000, 10_000].map((count) => writeInputs(scratch, count));
+  const contender = (name, command, count = 1000) => ({
     name,
     command,
     check: (output) => otherLinesChanged(output, count),
   });
-  const ours = (count, input, layout) =>
-    contender(
-      `\`patch\`, ${count.toLocaleString('en')} ${layout}`,
-      count,
-      ...[...PATCHER, 'patch', '--flex-volume-dir', DIRECTORY, `${count}/${input}`],
-    );
+  const patch = [...PATCHER, 'patch', '--flex-volume-dir', DIRECTORY];
+  const kubectlPatch = [kubectl, 'patch', '--local', '--type=json', '-p', JSON_PATCH, '-o', 'yaml', '-f'];
+  const yqWith = (expression) => [yq, '--yaml-compact-seq-indent', expression];
   const results = await race(
     [
-      ours(1000, 'stream.yaml', 'in a stream'),
-      ours(1000, 'files', 'files'),
-      contender(
-        '`kubectl patch --local`, 1,000',
-        1000,
-        ...[
-          kubectl,
-          'patch',
-          '--local',
-          '-f',
-          '1000/stream.yaml',
-          '--type=json',
-          '-p',
-          JSON_PATCH,
-          '-o',
-          'yaml',
-        ],
-      ),
-      contender('`yq`, 1,000', 1000, yq, '--yaml-compact-seq-indent', YQ_EXPRESSION, '1000/stream.yaml'),
-      contender('`kustomize build`, 1,000', 1000, kustomize, 'build', '1000'),
-      ours(10_000, 'stream.yaml', 'in a stream'),
-      ours(10_000, 'files', 'files'),
+      contender('`patch`, 1,000 in a stream', [...patch, '1000/stream.yaml']),
+      contender('`patch`, 1,000 files', [...patch, '1000/files']),
+      contender('`yq` by index, 1,000 in a stream', [...yqWith(YQ_EXPRESSION), '1000/stream.yaml']),
+      contender('`yq` by index, 1,000 files', [...yqWith(YQ_EXPRESSION), ...names]),
+      contender('`yq` by name, 1,000 in a stream', [...yqWith(YQ_BY_NAME), '1000/stream.yaml']),
+      contender('`kubectl patch --local`, 1,000 in a stream', [...kubectlPatch, '1000/stream.yaml']),
+      contender('`kustomize build`, 1,000 in a stream', [kustomize, 'build', '1000']),
+      contender('`patch`, 10,000 in a stream', [...patch, '10000/stream.yaml'], 10_000),
+      contender('`patch`, 10,000 files', [...patch, '10000/files'], 10_000),
     ],
     { scratch, runs },
   );
 
   const [stream, files, ...peers] = results;
   const [longStream, manyFiles] = peers.splice(-2);
-  const [fastest] = peers.toSorted((a, b) => a.wall - b.wall);
-  const slower = stream.wall > files.wall ? stream : files;
+  const fastest = (layout) =>
+    peers.filter(({ name }) => name.endsWith(layout)).sort((a, b) => a.wall - b.wall)[0];
   const larger = longStream.megabytes > manyFiles.megabytes ? longStream : manyFiles;
   const changed = [stream, files, longStream, manyFiles]
     .flatMap(({ checked }) => checked)
@@ -144,8 +138,9 @@ export async function run({ scratch, runs = 5 }) {
   return {
     rows: results.map((result) => ({ ...rowOf(result), [heading]: result.checked.join(' / ') })),
     targets: [
-      timesAsLong('No longer than the fastest peer', slower, fastest, 1),
-      timesAsLong('Aim: half its time', slower, fastest, 0.5),
+      timesAsLong('On a stream, no longer than the fastest peer', stream, fastest('stream'), 1),
+      timesAsLong('On files, no longer than the fastest peer', files, fastest('files'), 1),
+      timesAsLong('Aim: half its time', stream, fastest('stream'), 0.5),
       ['No other line changes', `${changed} lines`, changed === 0],
       timesAsLong('10,000 in a stream take at most 11 times as long', longStream, stream, 11),
       timesAsLong('10,000 files take at most 11 times as long', manyFiles, files, 11),

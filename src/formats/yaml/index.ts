@@ -16,6 +16,7 @@ import { dataOf, isCollection, memberAt } from './tree';
 import type { YamlNode } from './tree';
 
 const MARKER = /---(?<=(?:^\ufeff?|\n)---)(?=\s|$)/g;
+const CONTENT = /^(?:[ \t]+[^\s#]|[^\s#%])/m;
 const TEMPLATE_ACTION = /\{\{|\{%|%\{|<%|^[ \t]*\$\{/m;
 
 export const yaml: Format = { name: 'YAML', parse, stream: { split, append } };
@@ -82,15 +83,17 @@ function offsetOf(root: YamlNode, path: Path): number {
 /** Cuts at `---` lines, as Kubernetes does, so that a document is parsed only if it is needed. */
 function split(text: string): Range[] {
   const first = text.startsWith('\ufeff') ? 1 : 0;
+  if (!text.includes('---'))
+    return CONTENT.test(text.slice(first)) ? [{ start: first, end: text.length }] : [];
   const markers: number[] = [];
-  for (const { index } of text.includes('---') ? text.matchAll(MARKER) : []) {
+  for (const { index } of text.matchAll(MARKER)) {
     if (markers.push(index) <= limits.fileDocuments) continue;
     const message = `the file has more than ${limits.fileDocuments} documents`;
     throw new FormatError('limit', index, message, 'Split it into several files.');
   }
   return [first, ...markers.map((marker) => marker + '---'.length)]
     .map((start, index) => ({ start, end: markers[index] ?? text.length }))
-    .filter(({ start, end }) => /^(?:[ \t]+[^\s#]|[^\s#%])/m.test(text.slice(start, end)));
+    .filter(({ start, end }) => CONTENT.test(text.slice(start, end)));
 }
 
 function append(text: string, data: Json): string {

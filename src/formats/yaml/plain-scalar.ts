@@ -1,22 +1,22 @@
 // What an unquoted scalar means to Kubernetes: YAML 1.1, but for dates and base 60, which stay strings.
-const NULL = /^(~|null|Null|NULL|)$/;
-const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
-const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+const meaning = (value: boolean | null, words: string): [string, boolean | null][] =>
+  words.split('|').map((word) => [word, value]);
+const WORDS = new Map([
+  ...meaning(null, '|~|null|Null|NULL'),
+  ...meaning(true, 'y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON'),
+  ...meaning(false, 'n|N|no|No|NO|false|False|FALSE|off|Off|OFF'),
+]);
 const LONGEST_WORD = 'false'.length;
+const NINE = '9'.charCodeAt(0);
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 export function resolvePlain(source: string): string | number | boolean | null {
-  const first = source.charAt(0);
-  // Most are paths, flags and long names.
-  if (first === '/' || (first >= 'A' && source.length > LONGEST_WORD) || (first === '-' && source[1] === '-'))
+  const word = source.length <= LONGEST_WORD ? WORDS.get(source) : undefined;
+  if (word !== undefined) return word;
+  // Most are names and paths, which their first character rules out.
+  if (source.charCodeAt(0) > NINE || source.startsWith('/') || !/^(?:[-+][\d._]|\.?\d)/.test(source))
     return source;
-  if (source.length <= LONGEST_WORD) {
-    if (NULL.test(source)) return null;
-    if (TRUE.test(source)) return true;
-    if (FALSE.test(source)) return false;
-  }
-  if (!/^(?:[-+][\d._]|\.?\d)/.test(source)) return source;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
   if (magnitude) return (sign === '-' ? -1 : 1) * Number(magnitude.replace(/^0(?=\d)/, '0o'));

@@ -75,10 +75,10 @@ export function surveyOf(snapshot: Snapshot): Survey {
   ];
   const isDeliberate = (directory: string): boolean =>
     directory !== DEFAULT_FLEX_VOLUME_DIR || holdsDrivers(host, directory);
-  const adopted = named.find(
-    (directory) => isPlainPath(directory) && works(host, directory) && isDeliberate(directory),
-  );
-  const choice = checkedWanted(host, wanted.flexVolumeDir) ?? adopted ?? firstUsable(host);
+  const choice =
+    checkedWanted(host, wanted.flexVolumeDir) ??
+    named.find((directory) => isPlainPath(directory) && works(host, directory) && isDeliberate(directory)) ??
+    firstUsable(host);
   const plannedUses = planned.map((each) => ({ user: 'the planned kubelet', ...directoryOf(each.setting) }));
   return {
     choice,
