@@ -83,6 +83,15 @@ export function withinSource<T>(source: Source, base: number, action: () => T): 
     return action();
   } catch (error) {
     if (!(error instanceof FormatError)) throw error;
+    if (error.code === 'syntax' && source.text.includes('\r') && !source.text.includes('\n')) {
+      const place = { file: source.name, line: 1 };
+      throw new PatcherError(
+        'syntax',
+        'its lines end in a carriage return alone',
+        'Save it with LF or CRLF.',
+        place,
+      );
+    }
     throw new PatcherError(error.code, error.message, error.remedy, locate(source, base + error.offset));
   }
 }

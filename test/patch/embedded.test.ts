@@ -177,6 +177,7 @@ test.each([
     cloudInit(`A=--volume-plugin-dir=${DEFAULT_DIR}\n`).replace('kubeadm.yaml', 'kubelet'),
     5,
   ],
+  ['a kind that is not known', daemonSet(DEFAULT_DIR).replace('DaemonSet', 'Rollout'), 17],
   ["a chart's values", `# ${DEFAULT_DIR}\nflexDir: ${DEFAULT_DIR}\n`, 2],
 ])('the old directory in %s is pointed out, and fails nothing', (_, text, line) => {
   expect(patchText(text)).toMatchObject({

@@ -253,6 +253,10 @@ describe('in a repository', () => {
     });
   });
 
+  test('lines that end in a carriage return alone are named as the cause', () => {
+    expect(patchText(MANIFEST.replaceAll('\n', '\r')).error?.message).toContain('carriage return alone');
+  });
+
   test('a failed write puts back the files before it', () => {
     const directory = temporaryDirectory({ 'a.yaml': MANIFEST, 'b.yaml': MANIFEST, 'c.yaml': MANIFEST });
     const before = readTree(directory);

@@ -37,6 +37,9 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
   const mayMove = (path: string, requested: string | undefined): boolean =>
     requested !== undefined || probe(host, path).reason !== undefined;
   const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir);
+  const isDefaultAbandoned =
+    (wanted.flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
+    probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
   const addOnPaths = [
     ...(flexVolumesMove ? ['kubelet-plugins'] : []),
     ...(mayMove(DEFAULT_CNI_BIN_DIR, wanted.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
@@ -51,10 +54,7 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
     mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
     unmendedConfigAt: (script) =>
       flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
-    staleLineIn: (text) =>
-      flexVolumesMove && wanted.flexVolumeDir !== DEFAULT_FLEX_VOLUME_DIR
-        ? defaultDirectoryIn(text)
-        : undefined,
+    staleLineIn: (text) => (isDefaultAbandoned ? defaultDirectoryIn(text) : undefined),
   };
 }
 
@@ -63,7 +63,8 @@ function defaultDirectoryIn(text: string): string | undefined {
   // Not as the end of a longer path, such as a container's /host/usr.
   const whole = new RegExp(String.raw`(?<![\w/])${DEFAULT_FLEX_VOLUME_DIR}(?![\w.-])`);
   const lines = text.split('\n').filter((line) => whole.test(line) && !line.trimStart().startsWith('#'));
-  return lines.some((line) => line.includes('mountPath')) ? undefined : lines[0];
+  const hostPath = lines.find((line) => /\bpath["']?:/.test(line));
+  return hostPath ?? (lines.some((line) => line.includes('mountPath')) ? undefined : lines[0]);
 }
 
 /** A document that is itself a control plane's pod, rather than one that holds it. */
