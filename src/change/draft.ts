@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { resolve } from '../host/files';
+import { resolve, unfollowed } from '../host/files';
 import type { Entry, FileSystem } from '../host/files';
 import type { Host } from '../host/host';
 import type { Plan } from './plan';
@@ -40,11 +40,6 @@ export function draftHost(host: Host, plan: Plan): Host {
     }
   }
   return drafts.size === 0 ? host : { ...host, files: overlay(files, drafts) };
-}
-
-/** The path with the links above it resolved, but not its last name. */
-export function unfollowed(files: FileSystem, path: string): string {
-  return posix.join(resolve(files, posix.dirname(path)).path, posix.basename(path));
 }
 
 function overlay(files: FileSystem, drafts: ReadonlyMap<string, Drafted>): FileSystem {

@@ -84,6 +84,12 @@ export function usesOf<W extends { value: string }>(words: readonly W[], name: s
   return uses;
 }
 
+/** The value of every use of `--name` among a program's arguments. */
+export function flagValues(args: readonly string[], name: string): string[] {
+  const words = args.map((value) => ({ value }));
+  return usesOf(words, name).map(({ value }) => value);
+}
+
 /** The word that should replace `use.last`. */
 export function wordWithValue(use: FlagUse<{ value: string }>, value: string): string {
   return use.last.value.slice(0, use.last.value.length - use.value.length) + value;

@@ -16,6 +16,11 @@ export function parseAddress(text: string): Address | undefined {
   return { family, text: new SocketAddress({ address: text, family: 'ipv6' }).address };
 }
 
+/** An address and a port, as a URL writes them. */
+export function withPort(address: string, port: number | string): string {
+  return `${address.includes(':') ? `[${address}]` : address}:${port}`;
+}
+
 /**
  * Of the live machine, or nothing if they cannot be read. Node's own list leaves out an interface that has no
  * carrier yet, whose address the kubelet accepts.

@@ -73,6 +73,11 @@ function deadEnd(existing: string, path: string, predicate: string): Resolution 
   return { path, entry: undefined, existing, obstacle: `${path} ${predicate}` };
 }
 
+/** The path with the links above it resolved, but not its last name. */
+export function unfollowed(files: FileSystem, path: string): string {
+  return posix.join(resolve(files, posix.dirname(path)).path, posix.basename(path));
+}
+
 export function exists(files: FileSystem, path: string): boolean {
   return resolve(files, path).entry !== undefined;
 }

@@ -4,6 +4,7 @@ import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from './component';
 import type { Component, HostMount, Volume } from './component';
 import { cleanPath } from './host-view';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from './paths';
+import type { Pod } from './pods/pod';
 import { flagOf } from './setting';
 import type { Setting } from './setting';
 
@@ -40,6 +41,11 @@ export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined
   if (component.name !== CONTROLLER_MANAGER) return undefined;
   if (latest?.component !== component) latest = readUse(component);
   return latest;
+}
+
+/** That of the first controller manager among the pods. */
+export function flexVolumeUseIn(pods: readonly Pod[]): FlexVolumeUse | undefined {
+  return pods.flatMap(({ containers }) => containers.flatMap((each) => flexVolumeUseOf(each) ?? []))[0];
 }
 
 function readUse(component: Component): FlexVolumeUse {

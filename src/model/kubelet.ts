@@ -7,6 +7,7 @@ import { child, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { unitFile } from '../formats/unit-file';
 import { yaml } from '../formats/yaml';
+import { withPort } from '../host/addresses';
 import { walk } from '../host/files';
 import { firstRoot, has, hostSource } from './host-view';
 import type { Host } from './host-view';
@@ -144,5 +145,5 @@ export function healthzUrlOf({ flags, config, dropIns }: Kubelet): string | unde
   const port = Number(valueOf('healthz-port', 'healthzPort') ?? 10248);
   const bound = valueOf('healthz-bind-address', 'healthzBindAddress');
   const address = typeof bound === 'string' && bound !== '' ? bound : '127.0.0.1';
-  return port > 0 ? `http://${address.includes(':') ? `[${address}]` : address}:${port}/healthz` : undefined;
+  return port > 0 ? `http://${withPort(address, port)}/healthz` : undefined;
 }

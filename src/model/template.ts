@@ -2,6 +2,7 @@ import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import { child, entriesOf, itemsOf, locationOf } from '../formats/field';
 import type { Field } from '../formats/field';
+import { templateError } from '../formats/yaml';
 
 const PLACEHOLDER = /\{\{.*\}\}|\{%|%\{|\$\{\w/;
 
@@ -16,12 +17,8 @@ export function refuseTemplate(field: Field): void {
   if (!holdsPlaceholder(field.value)) return;
   const inner = [...itemsOf(field), ...entriesOf(field).map(([key]) => child(field, key))];
   inner.forEach(refuseTemplate);
-  throw new PatcherError(
-    'template',
-    'this is a template, so what it will hold is not known',
-    'Mend the template by hand, or render it and patch the result.',
-    locationOf(field),
-  );
+  const { code, message, remedy } = templateError(0);
+  throw new PatcherError(code, message, remedy, locationOf(field));
 }
 
 function holdsPlaceholder(value: Json | undefined): boolean {

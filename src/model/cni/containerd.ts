@@ -4,7 +4,7 @@ import type { Path } from '../../data';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { usesOf } from '../../formats/command-line';
+import { flagValues } from '../../formats/command-line';
 import { child, itemsOf, locationOf, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { toml } from '../../formats/toml';
@@ -31,8 +31,8 @@ const CRI_PLUGINS = new Map<unknown, string>([
 export function readContainerd(host: Host, isAssumed: boolean): CniLoader | undefined {
   const unit = readUnit(host, UNIT);
   const args = (unit && readService(host, unit)?.args) ?? [];
-  const words = args.map(({ value }) => ({ value: value.replace(/^-c(?==|$)/, '--config') }));
-  const path = usesOf(words, 'config').at(-1)?.value ?? DEFAULT_CONFIG;
+  const words = args.map(({ value }) => value.replace(/^-c(?==|$)/, '--config'));
+  const path = flagValues(words, 'config').at(-1) ?? DEFAULT_CONFIG;
   if (!unit && !has(host, path) && !isAssumed) return undefined;
 
   const files = withImports(host, path);

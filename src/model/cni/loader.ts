@@ -73,7 +73,7 @@ export function filesIn(host: Host, directory: string): string[] {
   );
 }
 
-export function isNetworkFile(name: string): boolean {
+function isNetworkFile(name: string): boolean {
   return /\.(conf|conflist|json)$/.test(name);
 }
 

@@ -1,6 +1,6 @@
 // What a kubeadm command line is about to do.
 import { posix } from 'node:path';
-import { usesOf } from '../../formats/command-line';
+import { flagValues } from '../../formats/command-line';
 import { child, itemsOf, rootOf, textOf } from '../../formats/field';
 import { parseDocuments } from '../../formats/source';
 import type { Source } from '../../formats/source';
@@ -15,13 +15,6 @@ export interface KubeadmCommand {
   /** It runs one phase, and someone else the rest. */
   isPhase: boolean;
   config: string | undefined;
-}
-
-function flagValues(args: readonly string[], name: string): string[] {
-  return usesOf(
-    args.map((value) => ({ value })),
-    name,
-  ).map(({ value }) => value);
 }
 
 export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand {

@@ -1,6 +1,7 @@
 import { valueAt } from '../../data';
 import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { withPort } from '../../host/addresses';
 import type { Pod } from './pod';
 
 /** How to tell that a static pod works. */
@@ -26,6 +27,6 @@ function urlOf(container: Field, probe: Field): string | undefined {
   const port = named ? child(named, 'containerPort').value : given;
   const host = textOf(probe, 'host') ?? '127.0.0.1';
   const scheme = textOf(probe, 'scheme')?.toLowerCase() ?? 'http';
-  const url = `${scheme}://${host.includes(':') ? `[${host}]` : host}:${Number(port)}${textOf(probe, 'path') ?? '/'}`;
+  const url = `${scheme}://${withPort(host, Number(port))}${textOf(probe, 'path') ?? '/'}`;
   return URL.canParse(url) ? url : undefined;
 }

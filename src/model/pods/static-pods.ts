@@ -5,7 +5,7 @@ import { unifiedDiff } from '../../formats/diff';
 import { rootOf } from '../../formats/field';
 import { documentRanges, parseDocument } from '../../formats/source';
 import { yaml } from '../../formats/yaml';
-import { resolve } from '../../host/files';
+import { resolve, unfollowed } from '../../host/files';
 import { hostSource, namesIn } from '../host-view';
 import type { Host } from '../host-view';
 import { isPod, readPod } from './pod';
@@ -78,8 +78,7 @@ function staticPodOf(host: Host, manifests: Manifest[]): StaticPod[] {
   if (!original || !running) return [];
   // The original may be a link to one of the others, which then must stay.
   const isLinkedTo = ({ path }: Manifest): boolean =>
-    resolve(host.files, original.path).path ===
-    posix.join(resolve(host.files, posix.dirname(path)).path, posix.basename(path));
+    resolve(host.files, original.path).path === unfollowed(host.files, path);
   return [
     { original, copies: manifests.filter((other) => other !== original && !isLinkedTo(other)), running },
   ];

@@ -4,7 +4,7 @@ import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import type { Source } from '../../formats/source';
 import { unitFile } from '../../formats/unit-file';
-import { resolve } from '../../host/files';
+import { resolve, unfollowed } from '../../host/files';
 import { firstRoot, hostSource, namesIn } from '../host-view';
 import type { Host } from '../host-view';
 import { UNITS_DIR } from '../paths';
@@ -40,7 +40,7 @@ export function readUnit(host: Host, name: string): Unit | undefined {
   const directories = SEARCH_PATH.filter((directory) => resolve(host.files, directory).entry);
   const main = directories
     .map((directory) => posix.join(directory, name))
-    .find((path) => isListed(host, path));
+    .find((path) => host.files.entry(unfollowed(host.files, path)));
   const dropIns = new Map<string, string>();
   const collect = (folder: string): void => {
     for (const directory of directories.map((each) => posix.join(each, folder))) {
@@ -61,11 +61,6 @@ export function readUnit(host: Host, name: string): Unit | undefined {
     .filter((path) => resolve(host.files, path).entry?.kind === 'file')
     .flatMap((path) => directivesOf(hostSource(host, path, unitFile)));
   return { name, directives, dropIns: names };
-}
-
-function isListed(host: Host, path: string): boolean {
-  const directory = resolve(host.files, posix.dirname(path)).path;
-  return host.files.entry(posix.join(directory, posix.basename(path))) !== undefined;
 }
 
 export function directivesOf(source: Source): Directive[] {

@@ -1,7 +1,7 @@
 import type { Action, Fault } from '../../finding';
 import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
 import type { Component } from '../../model/component';
-import { flexVolume, flexVolumeUseOf } from '../../model/flex-volume';
+import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume';
 import type { FlexVolumeUse } from '../../model/flex-volume';
 import { cleanPath } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
@@ -53,7 +53,7 @@ function plannedFault(
   use: FlexVolumeUse,
 ): Fault | undefined {
   const { host, wanted } = snapshot;
-  const present = presentUse(snapshot);
+  const present = snapshot.node && flexVolumeUseIn(snapshot.pods);
   const defect = defectOf(host, use);
   const afterPatches = patchedControllerManager(use.component, placed.config?.patches ?? []);
   const patchedUse = afterPatches && flexVolumeUseOf(afterPatches);
@@ -104,12 +104,6 @@ function plannedFault(
 
 function isForOtherNodes(host: Host, directory: string): boolean {
   return directory.startsWith('/') && !works(host, directory);
-}
-
-function presentUse({ node, pods }: Snapshot): FlexVolumeUse | undefined {
-  return (
-    node && pods.flatMap(({ containers }) => containers.flatMap((each) => flexVolumeUseOf(each) ?? []))[0]
-  );
 }
 
 /** The config works, but does not produce what the manifest has now. */

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import type { Action, Fault } from '../../finding';
+import { pathSetting } from '../../model/cni/loader';
 import type { PathSetting } from '../../model/cni/loader';
 import type { Component } from '../../model/component';
 import { flexVolumeUseOf } from '../../model/flex-volume';
@@ -97,7 +98,7 @@ export function surveyOf(snapshot: Snapshot): Survey {
 }
 
 export function directoryOf(setting: PathSetting | undefined): PathSetting {
-  return { value: cleanPath(setting?.value ?? DEFAULT_FLEX_VOLUME_DIR), field: setting?.field };
+  return pathSetting(setting, DEFAULT_FLEX_VOLUME_DIR);
 }
 
 function usedBy(component: Component | undefined, user: string): Survey['inUse'] {

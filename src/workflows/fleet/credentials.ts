@@ -1,6 +1,5 @@
 // The kubeconfigs of an agent, which sees its host under a root. `scratch` is a private directory in memory.
 import { existsSync, writeFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { join, posix } from 'node:path';
 import { ApiError, connect } from '../../cluster/api';
 import type { Api } from '../../cluster/api';
@@ -8,6 +7,7 @@ import { textAt } from '../../data';
 import type { Json } from '../../data';
 import { PatcherError, unlessFailed } from '../../errors';
 import { yaml } from '../../formats/yaml';
+import { withPort } from '../../host/addresses';
 import { realPathOf } from '../../host/host';
 import type { Host } from '../../host/host';
 import { firstRoot, hostSource } from '../../model/host-view';
@@ -72,7 +72,7 @@ export async function connectAgent(host: Host, scratch: string): Promise<Api> {
 
 function serviceUrl(): string | undefined {
   const { KUBERNETES_SERVICE_HOST: address, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
-  return address && `https://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  return address && `https://${withPort(address, port)}`;
 }
 
 function connectAs(server: string, kubeconfig: string): Promise<Api> {

@@ -4,11 +4,11 @@ import { PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
-import { flexVolumeUseOf } from '../../model/flex-volume';
-import { cleanPath, distributionOf } from '../../model/host-view';
+import { flexVolumeUseIn } from '../../model/flex-volume';
+import { distributionOf } from '../../model/host-view';
 import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
+import { directoryOf } from '../../rules/flex-volume-dir/survey';
 import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
@@ -58,16 +58,12 @@ function mendableIn(inspection: Inspection, options: PreflightOptions): string[]
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {
   const kubelet = snapshot.node?.kubelet;
-  const [controllerManager] = snapshot.pods.flatMap(({ containers }) =>
-    containers.flatMap((each) => flexVolumeUseOf(each) ?? []),
-  );
   const cni = unlessFailed(() => snapshot.cniLoaders())?.[0];
   const values = {
     distribution: distributionOf(host),
     kubeadm,
-    "the controller manager's FlexVolume directory": controllerManager?.directory,
-    "the kubelet's FlexVolume directory":
-      kubelet && cleanPath(effective(kubelet, VOLUME_PLUGIN_DIR)?.value ?? DEFAULT_FLEX_VOLUME_DIR),
+    "the controller manager's FlexVolume directory": flexVolumeUseIn(snapshot.pods)?.directory,
+    "the kubelet's FlexVolume directory": kubelet && directoryOf(effective(kubelet, VOLUME_PLUGIN_DIR)).value,
     'CNI plugins': cni?.binDirs.map(({ value }) => value).join(', '),
     'CNI networks': cni?.confDir.value,
   };

@@ -1,17 +1,16 @@
-import { lstatSync, symlinkSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { contentAt, realEntryOf } from '../../change/file-changes';
 import { PatcherError } from '../../errors';
-import { makeDirectory, removeFile, syncDirectory, writeAtomically, writing } from '../../host/atomic-write';
+import { makeDirectory, makeLink, removeFile, writeAtomically, writing } from '../../host/atomic-write';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
 import { run } from '../../host/programs';
 import { hasSystemd, systemctl } from '../../host/services';
 import { has } from '../../model/host-view';
 import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, SIGNATURE, UNITS_DIR } from '../../model/paths';
-import { inspect } from '../inspection';
 import type { RuleOptions } from '../options';
-import { planRepair } from '../repair/once';
+import { tryOptions } from '../repair/once';
 import type { Report, ReportedChange } from '../report';
 import { reportOf } from '../reporting';
 import { envFilesOf, hookFlags } from './flags';
@@ -72,8 +71,8 @@ function ownUnitText(host: Host, target: string): string | undefined {
 
 export async function installHook(options: HookOptions): Promise<Report> {
   const host = openHost(options);
-  // Bad options must fail now, and not unattended. An image's mounts and addresses are not known yet.
-  if (host.kind === 'live') planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  // An image's mounts and addresses are not known yet.
+  if (host.kind === 'live') await tryOptions(options);
   const units = unitsFor(options, host).map((unit) => {
     const target = `${UNITS_DIR}/${unit.name}`;
     return { ...unit, target, current: ownUnitText(host, target) };
@@ -90,8 +89,7 @@ export async function installHook(options: HookOptions): Promise<Report> {
     const link = realEntryOf(host, ENABLING_LINK);
     if (lstatSync(link, { throwIfNoEntry: false })) return;
     makeDirectory(dirname(link));
-    symlinkSync(`../${HOOK_PATH_UNIT}`, link);
-    syncDirectory(dirname(link));
+    makeLink(link, `../${HOOK_PATH_UNIT}`);
     changes.push({ kind: 'create', target: ENABLING_LINK });
   });
   const isArmed = host.kind === 'live' && hasSystemd();

@@ -1,9 +1,8 @@
 import { attempt, PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
 import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/kubeadm/command';
-import { inspect } from '../inspection';
 import { attend } from '../repair/attend';
-import { planRepair, repairOnce } from '../repair/once';
+import { repairOnce, tryOptions } from '../repair/once';
 import { combine, failureReport, reportOf } from '../reporting';
 import { configOf } from '../running-kubeadm';
 import { ERRAND } from './options';
@@ -26,8 +25,7 @@ export async function wrap(
     kubeadm.verb === undefined ||
     kubeadm.verb === 'reset' ||
     (config && attempt(() => isDryRunConfig(config)) === true);
-  // Bad options must fail before kubeadm has begun.
-  if (!isHarmless) planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  if (!isHarmless) await tryOptions(options);
   // An upgrade overwrites whatever is only in this node's files, and afterwards nothing shows what that was.
   const prior = kubeadm.verb === 'upgrade' && !isHarmless ? await repairOnce(options, ERRAND) : reportOf({});
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { HealthCheck } from '../../change/health-check';
 import { parseJson, textAt } from '../../data';
 import type { Expectation } from '../../finding';
-import { usesOf } from '../../formats/command-line';
+import { flagValues } from '../../formats/command-line';
 import { containerRuns, getLocally, lastWordsOf, whyUnhealthy } from '../../host/health';
 import type { ContainerRun } from '../../host/health';
 import { argumentsOf, processesNamed } from '../../host/processes';
@@ -96,10 +96,10 @@ export function serviceCheck(
 /** By the kubelet's own account where a control plane's certificate can ask for it; else by its command line. */
 async function whyNotInEffect(expectations: readonly Expectation[]): Promise<string | undefined> {
   const config = expectations.some(({ field }) => field) ? await kubeletConfigz() : undefined;
-  const args = argumentsOf(mainProcessOf(KUBELET_UNIT) ?? 0).map((value) => ({ value }));
+  const args = argumentsOf(mainProcessOf(KUBELET_UNIT) ?? 0);
   for (const { flag, field, value } of expectations) {
     const actual =
-      (field && textAt(parseJson(config ?? ''), 'kubeletconfig', field)) ?? usesOf(args, flag).at(-1)?.value;
+      (field && textAt(parseJson(config ?? ''), 'kubeletconfig', field)) ?? flagValues(args, flag).at(-1);
     const isUnknowable = actual === undefined && field !== undefined;
     if (!isUnknowable && cleanPath(actual ?? '') !== value)
       return `the kubelet runs with --${flag}=${actual ?? ''}, not ${value}`;

@@ -7,7 +7,7 @@ import type { Report, ReportedFinding } from '../report';
 import { combine, diffOf, reportedChanges, restartsOf, withFindings } from '../reporting';
 import { runningKubeadm } from '../running-kubeadm';
 import { attend } from './attend';
-import { patienceOf, planRepair, repairOnce } from './once';
+import { patienceOf, planRepair, repairOnce, tryOptions } from './once';
 import type { Errand, RepairOptions } from './once';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {
@@ -54,8 +54,7 @@ export async function repairAfterKubeadm(
 ): Promise<Report> {
   const run = options.root === undefined ? runningKubeadm() : undefined;
   if (!run) return repairOnce(options, errand);
-  // Bad options must fail now, and not once kubeadm is done.
-  planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  await tryOptions(options);
   const early = await attend(
     run,
     options,

@@ -50,6 +50,11 @@ export function planRepair(inspection: Inspection, options: RepairOptions, scope
   return mending;
 }
 
+/** Throws if an option cannot work on this host. It is for failing at once, when the repair itself comes later. */
+export async function tryOptions(options: RepairOptions): Promise<void> {
+  planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+}
+
 export async function repairOnce(options: RepairOptions, errand: Errand): Promise<Report> {
   const plan = async (): Promise<Planned> => {
     const inspection = await inspect(options, errand);
