@@ -88,13 +88,24 @@ function idsIn(directory: string): string[] {
 
 /** Oldest first. */
 export function readJournal(host: Host): (Entry | Damaged)[] {
+  return entryIds(host).map((id) => entryOrDamaged(host, id));
+}
+
+export function latestEntry(host: Host): Entry | Damaged | undefined {
+  const id = entryIds(host).at(-1);
+  return id === undefined ? undefined : entryOrDamaged(host, id);
+}
+
+function entryIds(host: Host): string[] {
   const directory = realPathOf(host, JOURNAL_DIR);
   if (reading(JOURNAL_DIR, () => existsSync(directory) && !lstatSync(directory).isDirectory()))
     throw inTheWay(JOURNAL_DIR);
-  return reading(JOURNAL_DIR, () => idsIn(directory)).map((id) => {
-    const entry = attempt(() => readEntry(host, id));
-    return entry instanceof PatcherError ? { id, state: 'damaged', error: entry } : entry;
-  });
+  return reading(JOURNAL_DIR, () => idsIn(directory));
+}
+
+function entryOrDamaged(host: Host, id: string): Entry | Damaged {
+  const entry = attempt(() => readEntry(host, id));
+  return entry instanceof PatcherError ? { id, state: 'damaged', error: entry } : entry;
 }
 
 function readEntry(host: Host, id: string): Entry {

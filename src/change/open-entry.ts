@@ -2,7 +2,7 @@ import { attempt, PatcherError } from '../errors';
 import { reading } from '../host/disk';
 import type { Host } from '../host/host';
 import { contentAt, realPathAt } from './file-changes';
-import { isUnitStep, newEntry, prune, readJournal, saveEntry } from './journal';
+import { isUnitStep, latestEntry, newEntry, prune, saveEntry } from './journal';
 import type { Entry, Step, StepOf } from './journal';
 import { digestOf } from './kept-text';
 import { endTreeCopy } from './tree-copy';
@@ -19,7 +19,7 @@ export class OpenEntry {
     command: string,
     continues: string | undefined,
   ) {
-    const latest = readJournal(host).at(-1);
+    const latest = latestEntry(host);
     this.entry = newEntry(latest, command);
     if (latest && latest.state !== 'damaged') {
       sweepAfter(host, latest.steps);

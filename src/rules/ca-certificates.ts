@@ -39,7 +39,7 @@ export const caCertificates: Rule = {
 };
 
 function absentMounts(host: Host, placed: Placed): Fault[] {
-  const { component, config, isStored } = placed;
+  const { component, config, isShared } = placed;
   return component.mounts
     .filter((mount) => isAbsentCaMount(host, mount))
     .map((mount) => ({
@@ -50,7 +50,7 @@ function absentMounts(host: Host, placed: Placed): Fault[] {
       blocksPod: !config,
       // Another control plane may have the directory, and need it.
       remedy:
-        mount.isBuiltIn === true || (isStored && placed.isShared)
+        mount.isBuiltIn === true || isShared
           ? `Provide ${mount.hostPath} on this node, or replace the volume ${mount.name} in extraVolumes.`
           : { does: `removes the volume ${mount.name}`, actions: component.unmount(mount) },
     }));

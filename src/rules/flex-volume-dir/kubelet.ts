@@ -20,6 +20,8 @@ interface Shared extends PlannedKubelet {
   directory: string;
   /** Whether a repair on a control plane would set it. */
   willChange: boolean;
+  /** The directory that it holds after such a repair. */
+  mended: string;
 }
 
 export function kubeletFaults(snapshot: Snapshot, survey: Survey): Fault[] {
@@ -53,7 +55,8 @@ function sharedOf(snapshot: Snapshot, { choice }: Survey): Shared | undefined {
     directory === DEFAULT_FLEX_VOLUME_DIR &&
     (!works(host, directory) || regeneratedDirectory(snapshot) !== undefined);
   const mayChange = wanted.flexVolumeDir !== undefined || (isLacking && !cluster.isMixed);
-  return { ...stored, directory, willChange: mayChange && choice !== undefined && choice !== directory };
+  const mended = mayChange ? (choice ?? directory) : directory;
+  return { ...stored, directory, willChange: mended !== directory, mended };
 }
 
 function localFault(
@@ -66,7 +69,7 @@ function localFault(
   const setting = effective(kubelet, OPTION);
   const current = directoryOf(setting).value;
   const location = whereIs(setting ?? { field: kubelet.config });
-  const afterUpgrade = shared?.willChange ? survey.choice : shared?.directory;
+  const afterUpgrade = shared?.mended;
   const needsPin = (directory: string): boolean =>
     afterUpgrade !== undefined &&
     afterUpgrade !== directory &&
@@ -190,12 +193,7 @@ function plannedFault(
   shared: Shared | undefined,
 ): Fault | undefined {
   const { host, wanted } = snapshot;
-  const inherited =
-    planned.purpose === 'join' && !planned.setting
-      ? shared?.willChange
-        ? survey.choice
-        : shared?.directory
-      : undefined;
+  const inherited = planned.purpose === 'join' && !planned.setting ? shared?.mended : undefined;
   const directory = inherited ?? directoryOf(planned.setting).value;
   const subject = `the kubelet that \`kubeadm ${planned.purpose}\` sets up`;
   const fault = (severity: Fault['severity'], message: string, detail?: string): Fault => ({

@@ -55,19 +55,20 @@ const UNKNOWN = {
 export function summarize(observations: Observations): FleetReport {
   const { names, publications, lease, now } = observations;
   const cause = rolloutFinding(observations);
+  const holdUp = leaseFinding(observations);
   const results = names.map((node) => ({ node, ...resultOf(publications.get(node), now, cause) }));
   const shared = grouped(results, ({ findings }) => findings, sameness).map(({ item, nodes }) => ({
     ...item,
     nodes,
   }));
   const findings = [
-    ...[cause, leaseFinding(observations)].flatMap((each) => each ?? []),
+    ...[cause, holdUp].flatMap((each) => each ?? []),
     ...shared.sort((a, b) => bySeverity(a, b) || b.nodes.length - a.nodes.length),
   ];
   const notChecked = grouped(results, (result) => result.notChecked, String).map(
     ({ item, nodes }) => `${item} on ${nodes.length} of ${names.length} nodes`,
   );
-  const notes = lease && !leaseFinding(observations) ? [`${lease.node} is being mended.`] : [];
+  const notes = lease && !holdUp ? [`${lease.node} is being mended.`] : [];
   return {
     ...reportOf({ findings, notChecked, notes }),
     findings,

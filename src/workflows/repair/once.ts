@@ -1,7 +1,7 @@
 // One transaction: read, plan, lock, carry out, and plan again if someone else wrote in between.
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-restarts';
 import type { Patience } from '../../change/health-check';
-import { readJournal } from '../../change/journal';
+import { latestEntry } from '../../change/journal';
 import { withLock } from '../../change/lock';
 import { Transaction } from '../../change/transaction';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
@@ -99,7 +99,7 @@ function conductOf({ restart, wait }: RepairOptions, { scope, command }: Errand)
 }
 
 function wasInterrupted(host: Host): boolean {
-  return unlessFailed(() => readJournal(host))?.at(-1)?.state === 'started';
+  return unlessFailed(() => latestEntry(host))?.state === 'started';
 }
 
 /** Gives the plan that went through, with what the attempts before it had mended. */

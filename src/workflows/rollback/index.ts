@@ -48,6 +48,7 @@ function targetOf(step: Step): string[] {
 /** Undoes a transaction. If any part of it must not be undone, nothing is. */
 export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   const host = openHost(options);
+  // Also before the lock, so that a host with nothing to undo is not written to.
   chosenEntry(host, options.id);
   const onWait = (): undefined => undefined;
   return withLock(host, onWait, () => undo(host, chosenEntry(host, options.id), options));
