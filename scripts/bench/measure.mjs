@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT } from '../../test/cluster/bed';
-import { cached } from '../../test/cluster/bed/cache';
 import { onMachine } from '../../test/cluster/bed/job';
+import { fromDebian } from '../../test/cluster/bed/tools';
 
 export const PATCHER = [process.execPath, join(CHECKOUT, 'bin/kubeadm-patcher.js')];
 
@@ -12,12 +12,7 @@ echo "$start $EPOCHREALTIME $(<usage)"`;
 
 async function gnuTime() {
   if (existsSync('/usr/bin/time')) return '/usr/bin/time';
-  const directory = await cached('tools/time', (directory) => {
-    mkdirSync(directory);
-    const download = 'apt-get download -qq time || { apt-get update -qq && apt-get download -qq time; }';
-    return onMachine(['sh', '-ec', `${download}; dpkg --extract time_*.deb .`], directory);
-  });
-  return join(directory, 'usr/bin/time');
+  return join(await fromDebian('time', ['time']), 'usr/bin/time');
 }
 
 /**

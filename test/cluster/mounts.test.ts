@@ -1,13 +1,10 @@
 // The probe and the writes on real mounts, each in a private namespace.
 import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
+import { DEFAULT_DIR, MANIFEST, OPT_DIR, VAR_DIR } from '../support/sample-node';
 import { CHECKOUT, destroyAll, openSandbox } from './bed';
 import type { Host } from './bed';
 
-const DEFAULT_DIR = '/usr/libexec/kubernetes/kubelet-plugins/volume/exec';
-const OPT_DIR = '/opt/libexec/kubernetes/kubelet-plugins/volume/exec';
-const VAR_DIR = '/var/lib/kubelet/volumeplugins';
-const MANIFEST = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
 const NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
 
 afterEach(destroyAll);

@@ -1,10 +1,9 @@
 // What an operator runs on a node, and how they check it with tools other than ours.
 import { parse } from 'yaml';
+import { MANIFEST } from '../support/sample-node';
 import { CONFIG, eventually, type Host, type Node } from './bed';
 
-export const MANIFEST = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
-export const KUBELET_CONFIG = '/var/lib/kubelet/config.yaml';
-export const DEFAULT_DIR = '/usr/libexec/kubernetes/kubelet-plugins/volume/exec';
+export { DEFAULT_DIR, KUBELET_CONFIG, MANIFEST } from '../support/sample-node';
 
 export async function patcher(host: Host, ...args: string[]) {
   const result = await host.run(['kubeadm-patcher', ...args]);

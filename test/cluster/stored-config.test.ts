@@ -1,5 +1,6 @@
 // The two ConfigMaps, in a real API server. The node is a copy of the sample, under --root.
 import { join } from 'node:path';
+import { OPT_DIR } from '../support/sample-node';
 import { CHECKOUT, destroyAll, eventually, PLUGIN_DIR, startApiServer, type ApiServer } from './bed';
 import {
   DEFAULT_DIR,
@@ -11,7 +12,6 @@ import {
 } from './operator';
 
 const ADMIN = '/etc/kubernetes/admin.conf';
-const OPT_DIR = '/opt/libexec/kubernetes/kubelet-plugins/volume/exec';
 const KEYS = { 'kubeadm-config': 'ClusterConfiguration', 'kubelet-config': 'kubelet' };
 
 let api: ApiServer;

@@ -16,7 +16,7 @@ test.each([
   expect(secretsIn(text).map(({ start, end }) => text.slice(start, end))).toEqual(secrets);
 });
 
-test('every line of an environment file counts unless it is used', () => {
+test('every line of an environment file counts', () => {
   expect(linesIn('A=1\r\nB=2\n')).toEqual([
     { start: 0, end: 3 },
     { start: 5, end: 8 },

@@ -42,10 +42,13 @@ export async function tool(
   return join(await fromCondaForge(`${source}-${wanted}`, [`${source}=${wanted}`]), name);
 }
 
-/** Debian's container runtime, unpacked rather than installed so that nothing starts on the machine. */
 export function containerRuntime(): Promise<string> {
-  const packages = ['containerd', 'runc', 'busybox-static', 'containernetworking-plugins'];
-  return cached('tools/runtime', async (directory) => {
+  return fromDebian('runtime', ['containerd', 'runc', 'busybox-static', 'containernetworking-plugins']);
+}
+
+/** Unpacked rather than installed, so that nothing starts on the machine. */
+export function fromDebian(name: string, packages: string[]): Promise<string> {
+  return cached(`tools/${name}`, async (directory) => {
     mkdirSync(directory);
     const download = (): Promise<string> => onMachine(['apt-get', 'download', '-qq', ...packages], directory);
     // A new machine has no package lists, and an old one has stale ones.
