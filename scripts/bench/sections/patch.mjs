@@ -128,8 +128,8 @@ export async function run({ scratch, runs = 9 }) {
 
   const [stream, files, ...peers] = results;
   const [longStream, manyFiles] = peers.splice(-2);
-  const fastest = (layout) =>
-    peers.filter(({ name }) => name.endsWith(layout)).sort((a, b) => a.wall - b.wall)[0];
+  const [fastest] = peers.toSorted((a, b) => a.wall - b.wall);
+  const slower = stream.wall > files.wall ? stream : files;
   const larger = longStream.megabytes > manyFiles.megabytes ? longStream : manyFiles;
   const changed = [stream, files, longStream, manyFiles]
     .flatMap(({ checked }) => checked)
@@ -138,9 +138,8 @@ export async function run({ scratch, runs = 9 }) {
   return {
     rows: results.map((result) => ({ ...rowOf(result), [heading]: result.checked.join(' / ') })),
     targets: [
-      timesAsLong('On a stream, no longer than the fastest peer', stream, fastest('stream'), 1),
-      timesAsLong('On files, no longer than the fastest peer', files, fastest('files'), 1),
-      timesAsLong('Aim: half its time', stream, fastest('stream'), 0.5),
+      timesAsLong('No longer than the fastest peer', slower, fastest, 1),
+      timesAsLong('Aim: half its time', slower, fastest, 0.5),
       ['No other line changes', `${changed} lines`, changed === 0],
       timesAsLong('10,000 in a stream take at most 11 times as long', longStream, stream, 11),
       timesAsLong('10,000 files take at most 11 times as long', manyFiles, files, 11),
