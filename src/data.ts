@@ -2,19 +2,22 @@ export type Json = string | number | boolean | null | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
 }
-export type Path = readonly (string | number)[];
+export type Key = string | number;
+export type Path = readonly Key[];
 
 export function isObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** A list's item by its index, or a map's value by its key. */
+export function valueIn(data: Json | undefined, key: Key): Json | undefined {
+  if (typeof data !== 'object' || data === null) return undefined;
+  if (Array.isArray(data)) return typeof key === 'number' ? data[key] : undefined;
+  return typeof key === 'string' && Object.hasOwn(data, key) ? data[key] : undefined;
+}
+
 export function valueAt(data: Json | undefined, path: Path): Json | undefined {
-  let value = data;
-  for (const key of path) {
-    if (typeof key === 'number') value = Array.isArray(value) ? value[key] : undefined;
-    else value = isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-  }
-  return value;
+  return path.reduce(valueIn, data);
 }
 
 export function textAt(data: Json | undefined, ...path: Path): string | undefined {
@@ -29,13 +32,18 @@ export function listAt(data: Json | undefined, ...path: Path): Json[] {
 
 /** Equality of data: the order of keys does not count. */
 export function isSameData(a: Json | undefined, b: Json | undefined): boolean {
-  if (Object.is(a, b)) return true;
-  if (Array.isArray(a) && Array.isArray(b)) {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null || a === b)
+    return Object.is(a, b);
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b)) return false;
     return a.length === b.length && a.every((item, index) => isSameData(item, b[index]));
   }
-  if (!isObject(a) || !isObject(b)) return false;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => isSameData(a[key], b[key]));
+  let unmatched = Object.keys(b).length;
+  for (const key in a) {
+    if (!isSameData(a[key], b[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }
 
 /** Narrows what a library has parsed. Dates and big integers become text. */

@@ -1,8 +1,8 @@
 // Inputs near each limit and past it, with the outcome that each must have in a 300 MB heap.
-import { child, locationOf, rootOf, set } from '../../src/formats/field';
+import { child, rootOf, set } from '../../src/formats/field';
 import { limits } from '../../src/formats/limits';
 import { rewrite } from '../../src/formats/rewrite';
-import { parseDocuments } from '../../src/formats/source';
+import { locationOf, parseDocuments } from '../../src/formats/source';
 import { yaml } from '../../src/formats/yaml';
 import { embedded, rootIn, sourceOf } from '../../test/formats/editing';
 import { parsers, refusalOf } from './parsers.mjs';

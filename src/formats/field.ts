@@ -1,13 +1,13 @@
 // A place in a document, whether or not it holds a value yet, and the edits that can be asked of it.
-import { isObject, valueAt } from '../data';
-import type { Json, Path } from '../data';
-import type { Location } from '../errors';
-import { locatePath } from './source';
+import { isObject, valueAt, valueIn } from '../data';
+import type { Json, Key, Path } from '../data';
 import type { Document } from './source';
 
 export interface Field {
   document: Document;
-  path: Path;
+  /** The map or list that holds it, and its key there. A root has neither. */
+  parent: Field | undefined;
+  key: Key | undefined;
   value: Json | undefined;
 }
 
@@ -19,18 +19,27 @@ export type Edit = { kind: 'edit'; field: Field } & (
 );
 
 export function rootOf(document: Document): Field {
-  return { document, path: [], value: document.syntax.data };
+  return { document, parent: undefined, key: undefined, value: document.syntax.data };
+}
+
+/** Worked out on demand, since most fields are only read. */
+export function pathOf(field: Field): Path {
+  const path: Key[] = [];
+  for (let at: Field | undefined = field; at?.key !== undefined; at = at.parent) path.push(at.key);
+  return path.reverse();
 }
 
 export function child(field: Field, ...path: Path): Field {
-  return { document: field.document, path: [...field.path, ...path], value: valueAt(field.value, path) };
+  return path.reduce(memberOf, field);
+}
+
+function memberOf(parent: Field, key: Key): Field {
+  return { document: parent.document, parent, key, value: valueIn(parent.value, key) };
 }
 
 export function itemsOf(field: Field, ...path: Path): Field[] {
-  const list = child(field, ...path);
-  return Array.isArray(list.value)
-    ? list.value.map((value, index) => ({ document: list.document, path: [...list.path, index], value }))
-    : [];
+  const list = path.reduce(memberOf, field);
+  return Array.isArray(list.value) ? list.value.map((_, index) => memberOf(list, index)) : [];
 }
 
 export function entriesOf(field: Field, ...path: Path): [string, Field][] {
@@ -41,10 +50,6 @@ export function entriesOf(field: Field, ...path: Path): [string, Field][] {
 export function textOf(field: Field, ...path: Path): string | undefined {
   const value = valueAt(field.value, path);
   return typeof value === 'string' ? value : undefined;
-}
-
-export function locationOf(field: Field): Location {
-  return locatePath(field.document, field.path);
 }
 
 /** Missing parents are created. */

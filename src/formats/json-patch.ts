@@ -1,5 +1,5 @@
 import jsonPatch from 'fast-json-patch';
-import { isSameData, toJson, valueAt } from '../data';
+import { isSameData, toJson, valueIn } from '../data';
 import type { Json, Path } from '../data';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
@@ -14,7 +14,10 @@ export interface Parsed {
 }
 
 export function pointerTo(path: Path): string {
-  return path.map((key) => `/${jsonPatch.escapePathComponent(String(key))}`).join('');
+  return path.reduce<string>(
+    (pointer, key) => `${pointer}/${typeof key === 'number' ? key : jsonPatch.escapePathComponent(key)}`,
+    '',
+  );
 }
 
 export function toJsonPatch(operations: readonly Operation[]): PatchOperation[] {
@@ -46,7 +49,7 @@ export function workingCopy(original: Json): WorkingCopy {
   const apply = (operation: Operation): void => {
     let parent = data;
     for (const key of operation.path.slice(0, -1)) {
-      const shared = valueAt(parent, [key]);
+      const shared = valueIn(parent, key);
       if (shared === undefined || typeof parent !== 'object' || parent === null) break;
       const copy = own(shared);
       Reflect.set(parent, key, copy);

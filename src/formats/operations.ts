@@ -1,5 +1,6 @@
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
+import { pathOf } from './field';
 import type { Edit } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
@@ -23,21 +24,20 @@ export function toOperations(
 
 /** Lists change length last, and from the back, so that no edit shifts the index of another. */
 function inSafeOrder(edits: readonly Edit[]): Edit[] {
-  const removals = new Map(
-    edits.filter(({ op }) => op === 'remove').map((edit) => [pointerTo(edit.field.path), edit]),
-  );
+  const placeOf = (edit: Edit): string => pointerTo(pathOf(edit.field));
+  const removals = new Map(edits.filter(({ op }) => op === 'remove').map((edit) => [placeOf(edit), edit]));
   const positionOf = (edit: Edit): Path =>
-    edit.op === 'insert' ? [...edit.field.path, edit.index] : edit.field.path;
+    edit.op === 'insert' ? [...pathOf(edit.field), edit.index] : pathOf(edit.field);
   // Of two insertions at one index, the one that is made last ends up first.
   const resizing = [...removals.values(), ...edits.filter(({ op }) => op === 'insert').reverse()];
   // A list that is still to be made has no indices to shift, so new keys appear in the order that was asked for.
   const makesList = (edit: Edit): boolean => edit.op === 'insert' && !Array.isArray(edit.field.value);
-  const listsToMake = new Map(edits.filter(makesList).map((edit) => [pointerTo(edit.field.path), edit]));
+  const listsToMake = new Map(edits.filter(makesList).map((edit) => [placeOf(edit), edit]));
   return [
     ...edits.filter(({ op }) => op === 'update'),
     ...listsToMake.values(),
     ...resizing
-      .filter((edit) => listsToMake.get(pointerTo(edit.field.path)) !== edit)
+      .filter((edit) => !makesList(edit) || listsToMake.get(placeOf(edit)) !== edit)
       .sort((a, b) => comparePaths(positionOf(b), positionOf(a))),
   ];
 }
@@ -50,7 +50,7 @@ function comparePaths(a: Path, b: Path): number {
 }
 
 function operationFor(edit: Edit, data: Json, syntax: Syntax): Operation | undefined {
-  const { path } = edit.field;
+  const path = pathOf(edit.field);
   const current = valueAt(data, path);
   switch (edit.op) {
     case 'remove':

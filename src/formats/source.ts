@@ -1,6 +1,7 @@
-import type { Json, Path } from '../data';
+import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
+import { pathOf } from './field';
 import type { Field } from './field';
 import { FormatError } from './format';
 import type { Format, Syntax } from './format';
@@ -96,8 +97,13 @@ export function withinSource<T>(source: Source, base: number, action: () => T): 
   }
 }
 
-export function locatePath(document: Document, path: Path): Location {
-  return locate(document.source, document.start + document.syntax.offsetOf(path));
+export function locationOf(field: Field): Location {
+  return locate(field.document.source, offsetOf(field));
+}
+
+function offsetOf(field: Field): number {
+  const { start, syntax } = field.document;
+  return start + syntax.offsetOf(pathOf(field));
 }
 
 export function locate(source: Source, offset: number): Location {
@@ -120,9 +126,10 @@ function columnNumber(text: string, offset: number): number {
   return Math.max(1, offset - start + (text[start] === '\ufeff' ? 0 : 1));
 }
 
-function locateInParent({ text }: Source, { document, path }: Field, offset: number): Location {
+function locateInParent({ text }: Source, parent: Field, offset: number): Location {
+  const { document } = parent;
   const outer = document.source.text;
-  let at = document.start + document.syntax.offsetOf(path);
+  let at = offsetOf(parent);
   // Only in a literal block does each inner line have an outer one.
   if (outer[at] !== '|') return locate(document.source, at);
   for (let inner = 0; inner <= offset; inner = text.indexOf('\n', inner) + 1 || Infinity) {

@@ -105,7 +105,8 @@ export function readFile(files: FileSystem, path: string): { path: string; bytes
 }
 
 export function isWithin(path: string, directory: string): boolean {
-  return path === directory || path.startsWith(directory === '/' ? '/' : `${directory}/`);
+  if (!path.startsWith(directory)) return false;
+  return path.length === directory.length || directory === '/' || path[directory.length] === '/';
 }
 
 /** Without a trailing slash, or any `.`, `..` and doubled slash. */

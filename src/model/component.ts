@@ -60,15 +60,14 @@ export function mountHolding<M extends Volume>(mounts: readonly M[], path: strin
 
 /** Where a path inside a mount lies on the host. */
 export function hostPathOf(mount: Volume, path: string): string {
-  return cleanPath(
-    posix.join(mount.hostPath, mount.subPath ?? '', path.slice(cleanPath(mount.mountPath).length)),
-  );
+  const inside = path.slice(cleanPath(mount.mountPath).length);
+  return cleanPath([mount.hostPath, mount.subPath, inside].filter(Boolean).join('/'));
 }
 
 /** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */
 export function whyUnmountable(host: Host, { hostPath, type }: Volume): string | undefined {
   if (!hostPath.startsWith('/')) return `The hostPath "${hostPath}" is not an absolute path.`;
-  if (hostPath.split('/').includes('..')) return 'The kubelet rejects a hostPath that holds "..".';
+  if (/\/\.\.(\/|$)/.test(hostPath)) return 'The kubelet rejects a hostPath that holds "..".';
   const needed = HOST_PATH_TYPES.get(type);
   if (type !== '' && needed === undefined) return `The kubelet knows no hostPath of type ${type}.`;
   const { state, entry, reason = '' } = probe(host, hostPath);

@@ -1,7 +1,8 @@
 import type { Location } from '../errors';
 import type { Action } from '../finding';
-import { insert, itemsOf, locationOf, remove, set, textOf } from '../formats/field';
+import { insert, itemsOf, remove, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
+import { locationOf } from '../formats/source';
 
 /** A value, and the place where it is written. */
 export interface Setting {
@@ -32,7 +33,7 @@ export function whereIs(placed: { field?: Field | undefined } | undefined): Loca
   if (!field) return undefined;
   const location = locationOf(field);
   // The first line of a file has nothing to say about a key that the file lacks.
-  const isAtTop = field.path.length === 0 || (field.path.length === 1 && field.value === undefined);
+  const isAtTop = !field.parent || (!field.parent.parent && field.value === undefined);
   return isAtTop && field.document.start <= 1 && field.document.source.home.kind !== 'embedded'
     ? { file: location.file }
     : location;

@@ -1,7 +1,8 @@
 import type { Json } from '../data';
 import { PatcherError } from '../errors';
-import { child, entriesOf, itemsOf, locationOf } from '../formats/field';
+import { child, entriesOf, itemsOf } from '../formats/field';
 import type { Field } from '../formats/field';
+import { locationOf } from '../formats/source';
 import { templateError } from '../formats/yaml';
 
 const PLACEHOLDER = /\{\{.*\}\}|\{%|%\{|\$\{\w/;

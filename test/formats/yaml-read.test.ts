@@ -1,5 +1,5 @@
-import { child, locationOf } from '../../src/formats/field';
-import { parseDocuments } from '../../src/formats/source';
+import { child } from '../../src/formats/field';
+import { locationOf, parseDocuments } from '../../src/formats/source';
 import { decode } from '../../src/formats/text';
 import { yaml } from '../../src/formats/yaml';
 import { readSimple } from '../../src/formats/yaml/read-simple';

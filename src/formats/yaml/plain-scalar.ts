@@ -8,19 +8,29 @@ const WORDS = new Map([
 ]);
 const LONGEST_WORD = 'false'.length;
 const NINE = '9'.charCodeAt(0);
+const SLASH = '/'.charCodeAt(0);
+const DASH = '-'.charCodeAt(0);
+const COUNT = /^[1-9]\d{0,14}$/;
+const NUMBER_LIKE = /^(?:[-+][\d._]|\.?\d)/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 export function resolvePlain(source: string): string | number | boolean | null {
+  // Most are names, paths and flags, which their first two characters rule out as numbers.
+  const first = source.charCodeAt(0);
+  if (first === SLASH || (first === DASH && source.charCodeAt(1) === DASH)) return source;
+  if (first <= NINE) return numberOf(source) ?? source;
   const word = source.length <= LONGEST_WORD ? WORDS.get(source) : undefined;
-  if (word !== undefined) return word;
-  // Most are names and paths, which their first character rules out.
-  if (source.charCodeAt(0) > NINE || source.startsWith('/') || !/^(?:[-+][\d._]|\.?\d)/.test(source))
-    return source;
+  return word === undefined ? source : word;
+}
+
+function numberOf(source: string): number | undefined {
+  if (COUNT.test(source)) return Number(source);
+  if (!NUMBER_LIKE.test(source)) return undefined;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
   if (magnitude) return (sign === '-' ? -1 : 1) * Number(magnitude.replace(/^0(?=\d)/, '0o'));
-  return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : source;
+  return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : undefined;
 }
 
 /** Whether every YAML reader takes this text, unquoted, for the same string. */

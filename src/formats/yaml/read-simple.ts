@@ -11,31 +11,34 @@ import type { Collection, Member, Scalar, YamlNode } from './tree';
 const LONE_RETURN = /\r(?!\n)/;
 const UNUSUAL_CHARACTER = /[^ -~\u00a1-\u167f\u1681-\u1fff\u2010-\u2027\u2030-\u205e\u3001-\udfff]/;
 const LITERAL_HEADER = /^\|(-?) *$/;
-const KEY = /\w[\w./-]*:(?: +|$)/my;
-const LONGEST_KEY = 256;
+const KEY = /\w[\w./-]{0,255}:(?= |$)/my;
 // Most values are a name, a path or a flag, with nothing after it.
 const ONE_WORD = /(?:[\w/]|--)[!-~]*(?<!:)$/my;
 const QUOTED_OR_EMPTY = /^("[^"\\]*"|'[^']*'|\{\}|\[\])(?: +#.*| *)$/;
 const NOT_PLAIN = /^(?:[?:,[\]{}&*!|>'"%@`]|-(?: |$))|:(?: |$)/;
-
-interface Line {
-  /** Of what is still unread: a dash is consumed by moving both of these past it. */
-  start: number;
-  indent: number;
-  end: number;
-}
+const FEED = 0x0a;
+const RETURN = 0x0d;
+const SPACE = 0x20;
+const HASH = 0x23;
+const DASH = 0x2d;
+const PAST_THE_END = -1;
 
 interface Cursor {
   text: string;
-  line: Line | undefined;
+  /** The next thing to read, and its column. */
+  at: number;
+  column: number;
   values: number;
+  /** Of every open collection. Each takes its own off the end, in an array with no spare room. */
+  members: Member[];
 }
 
 export function readSimple(text: string): YamlNode | undefined {
   if (hasUnusualBreak(text)) return undefined;
-  const cursor = { text, line: lineFrom(text, 0), values: 0 };
+  const cursor = { text, at: 0, column: 0, values: 0, members: [] };
+  findContent(cursor, 0);
   const root = readCollection(cursor, 0);
-  return cursor.line ? undefined : root;
+  return cursor.column === PAST_THE_END ? root : undefined;
 }
 
 function hasUnusualBreak(text: string): boolean {
@@ -44,23 +47,33 @@ function hasUnusualBreak(text: string): boolean {
   );
 }
 
-/** The first line with content, from the one that begins at `offset`. */
-function lineFrom(text: string, offset: number): Line | undefined {
-  for (let at = offset; at < text.length; at = nextLineStart(text, at)) {
-    const start = afterSpaces(text, at);
-    const end = lineEnd(text, start);
-    if (start < end && text[start] !== '#') return { start, indent: start - at, end };
+/** Moves to the first line with content, from the one that begins at `offset`. */
+function findContent(cursor: Cursor, offset: number): void {
+  const { text } = cursor;
+  for (let line = offset; line < text.length; line = nextLineStart(text, line)) {
+    const at = afterSpaces(text, line);
+    if (isLineSpent(text, at)) continue;
+    cursor.at = at;
+    cursor.column = at - line;
+    return;
   }
-  return undefined;
+  cursor.column = PAST_THE_END;
 }
 
-function lineAfter(text: string, offset: number): Line | undefined {
-  return lineFrom(text, text[offset] === '\n' ? offset + 1 : nextLineStart(text, offset));
+function leaveLine(cursor: Cursor, offset: number): void {
+  const { text } = cursor;
+  findContent(cursor, text.charCodeAt(offset) === FEED ? offset + 1 : nextLineStart(text, offset));
+}
+
+/** Only a comment is left on it, if anything. */
+function isLineSpent(text: string, offset: number): boolean {
+  const code = offset < text.length ? text.charCodeAt(offset) : FEED;
+  return code === FEED || code === RETURN || code === HASH;
 }
 
 function afterSpaces(text: string, offset: number): number {
   let at = offset;
-  while (at < text.length && text[at] === ' ') at++;
+  while (at < text.length && text.charCodeAt(at) === SPACE) at++;
   return at;
 }
 
@@ -77,71 +90,57 @@ function endOf(pattern: RegExp, text: string, offset: number): number {
 }
 
 function isDash(text: string, offset: number): boolean {
-  return text[offset] === '-' && ' \r\n'.includes(text.charAt(offset + 1));
-}
-
-/** Past a dash or a key, and the spaces that follow it; or -1. */
-function afterOpening(text: string, offset: number, isList: boolean): number {
-  if (isList) return isDash(text, offset) ? afterSpaces(text, offset + 1) : -1;
-  return text[offset] === '-' ? -1 : endOf(KEY, text, offset);
+  if (text.charCodeAt(offset) !== DASH) return false;
+  const next = offset + 1 < text.length ? text.charCodeAt(offset + 1) : FEED;
+  return next === SPACE || next === FEED || next === RETURN;
 }
 
 function readCollection(cursor: Cursor, depth: number): Collection | undefined {
-  const { text, line: first } = cursor;
-  if (!first || depth >= limits.depth) return undefined;
-  const { start, indent } = first;
+  const { text, at: start, column: indent, members } = cursor;
+  if (indent === PAST_THE_END || depth >= limits.depth) return undefined;
   const isList = isDash(text, start);
-  const members: Member[] = [];
+  const first = members.length;
+  let end = start;
 
-  for (let line: Line | undefined = first; line && line.indent >= indent; line = cursor.line) {
-    if (line.indent > indent) return undefined;
-    const index = line.start;
-    const valueStart = afterOpening(text, index, isList);
+  while (cursor.column >= indent) {
+    if (cursor.column > indent) return undefined;
+    const index = cursor.at;
+    const afterIndicator = isList ? (isDash(text, index) ? index + 1 : -1) : endOf(KEY, text, index);
     // A list may be indented no further than its key, so the next key ends it.
-    if (valueStart < 0) break;
-    const key = isList ? undefined : text.slice(index, text.indexOf(':', index));
-    if (key && key.length > LONGEST_KEY) return undefined;
-    const afterIndicator = index + (key?.length ?? 0) + 1;
+    if (afterIndicator < 0) break;
     countValue(cursor, index);
-    line.start = valueStart;
-    line.indent += valueStart - index;
+    const at = afterSpaces(text, afterIndicator);
 
     let value: YamlNode | undefined;
-    if (line.start === line.end || text[line.start] === '#') {
-      const next = (cursor.line = lineAfter(text, line.end));
+    const wordEnd = endOf(ONE_WORD, text, at);
+    if (wordEnd >= 0) {
+      value = plainScalar(text.slice(at, wordEnd), at);
+      leaveLine(cursor, wordEnd);
+    } else if (isLineSpent(text, at)) {
+      leaveLine(cursor, at);
       const isNested =
-        next && (next.indent > indent || (!isList && next.indent === indent && isDash(text, next.start)));
+        cursor.column > indent || (!isList && cursor.column === indent && isDash(text, cursor.at));
       value = isNested ? readCollection(cursor, depth + 1) : emptyScalar(afterIndicator);
-    } else if (isList && afterOpening(text, line.start, false) >= 0) {
+    } else if (isList && endOf(KEY, text, at) >= 0) {
+      cursor.at = at;
+      cursor.column += at - index;
       value = readCollection(cursor, depth + 1);
-    } else if (endOf(ONE_WORD, text, line.start) >= 0) {
-      value = plainScalar(text.slice(line.start, line.end), line.start);
-      cursor.line = lineAfter(text, line.end);
     } else {
-      const rest = text.slice(line.start, line.end);
+      const rest = text.slice(at, lineEnd(text, at));
       const header = LITERAL_HEADER.exec(rest);
-      value = header
-        ? readLiteral(cursor, line.start, indent, header[1] ? '' : '\n')
-        : readValue(rest, line.start);
-      if (value) cursor.line = lineAfter(text, Math.max(line.end, value.end));
+      value = header ? readLiteral(cursor, at, indent, header[1] ? '' : '\n') : readValue(rest, at);
+      if (value) leaveLine(cursor, value.end);
     }
     if (!value) return undefined;
+    end = value.end;
     members.push(
-      key === undefined
+      isList
         ? { start: index, afterIndicator, value }
-        : { start: index, key, afterIndicator, value },
+        : { start: index, key: text.slice(index, afterIndicator - 1), afterIndicator, value },
     );
   }
-  const last = members.at(-1);
-  if (!last) return undefined;
-  // A copy drops the spare room of a grown array, which is most of a short one.
-  return {
-    kind: isList ? 'list' : 'map',
-    isFlow: false,
-    members: members.slice(),
-    start,
-    end: last.value.end,
-  };
+  if (members.length === first) return undefined;
+  return { kind: isList ? 'list' : 'map', isFlow: false, members: members.splice(first), start, end };
 }
 
 function readLiteral(cursor: Cursor, start: number, margin: number, ending: string): Scalar | undefined {

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { listAt, parseJson, textAt } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { locationOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import { bytesOf, cleanPath, namesIn, probe } from '../host-view';
 import type { Host } from '../host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../paths';
@@ -35,10 +35,10 @@ export function pathSetting(setting: PathSetting | undefined, fallback: string):
 
 /** A key of a runtime's config, whose type it would reject rather than ignore. */
 export function typed(runtime: CniLoader['name'], field: Field, type: 'string' | 'list'): Field {
-  const { value, path } = field;
+  const { value } = field;
   if (value === undefined || (type === 'list' ? Array.isArray(value) : typeof value === 'string'))
     return field;
-  const message = `${runtime} rejects this: ${String(path.at(-1))} is not a ${type}`;
+  const message = `${runtime} rejects this: ${String(field.key)} is not a ${type}`;
   const remedy = `Write it as ${type === 'list' ? '["/path"]' : '"/path"'}.`;
   throw new PatcherError('syntax', message, remedy, locationOf(field));
 }

@@ -1,8 +1,9 @@
 // kubeadm's configuration APIs: which releases read each, and where it keeps what.
 import type { Path } from '../../data';
 import { PatcherError } from '../../errors';
-import { child, locationOf, textOf } from '../../formats/field';
+import { child, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import type { Releases } from '../version';
 
 export const KUBEADM_GROUP = 'kubeadm.k8s.io';

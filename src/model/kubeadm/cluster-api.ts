@@ -52,7 +52,7 @@ export function readClusterApiConfig(root: Field, context: ConfigContext): Kubea
   });
   const isWritten = (key: string): boolean => child(spec, key).value !== undefined;
   // A control plane's first machine runs init, and its others join. A plain config says which it does.
-  const isControlPlane = spec.path.at(-1) === 'kubeadmConfigSpec';
+  const isControlPlane = spec.key === 'kubeadmConfigSpec';
   const inits = isControlPlane || isWritten('initConfiguration') || isWritten('clusterConfiguration');
   const joins = isControlPlane || isWritten('joinConfiguration') || !inits;
   const sections = {

@@ -1,9 +1,9 @@
 // What a kubeadm configuration will produce, from a file, from the cluster's ConfigMaps or from Cluster API.
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { child, locationOf, rootOf, textOf } from '../../formats/field';
+import { child, rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { isJsonFile, prospectiveDocument } from '../../formats/source';
+import { isJsonFile, locationOf, prospectiveDocument } from '../../formats/source';
 import type { Component } from '../component';
 import type { Host } from '../host-view';
 import type { Flags } from '../setting';

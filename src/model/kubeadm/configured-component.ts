@@ -4,8 +4,9 @@ import type { JsonObject } from '../../data';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { child, insert, itemsOf, locationOf, remove, set, textOf } from '../../formats/field';
+import { child, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import { CA_CERTS, caVolume, optionalCaDirectories } from '../ca-directories';
 import { API_SERVER, CONTROLLER_MANAGER } from '../component';
 import type { Component, HostMount, Volume } from '../component';
@@ -138,6 +139,6 @@ function hasNoExtraVolumes(field: Field): PatcherError {
 }
 
 function isNotList(field: Field): PatcherError {
-  const message = `kubeadm rejects this: ${String(field.path.at(-1))} is a list`;
+  const message = `kubeadm rejects this: ${String(field.key)} is a list`;
   return new PatcherError('syntax', message, 'Start each volume with a dash.', locationOf(field));
 }

@@ -2,7 +2,7 @@
 import type { Json } from '../../data';
 import { actionsOf } from '../../finding';
 import type { Finding } from '../../finding';
-import { rootOf, textOf } from '../../formats/field';
+import { pathOf, rootOf, textOf } from '../../formats/field';
 import { renderYaml } from '../../formats/yaml';
 import type { Component, Volume } from '../component';
 import { VOLUME_PLUGIN_DIR } from '../kubelet';
@@ -40,8 +40,7 @@ export function isReachedByPatches(finding: Finding, before: Snapshot): boolean 
   const takesPatches = before.configs.every(({ releases }) => releases.last >= FIRST_WITH_PATCHES);
   return actionsOf(finding).every((action) => {
     if (action.kind !== 'edit') return true;
-    const { document, path } = action.field;
-    const root = rootOf(document);
+    const [root, path] = [rootOf(action.field.document), pathOf(action.field)];
     if (path.includes('kubeletExtraArgs') || textOf(root, 'kind') === 'KubeletConfiguration')
       return finding.rule === 'flex-volume-dir' && takesKubeletPatch(before);
     if (isPod(root)) return readPod(root).isControlPlane;
@@ -58,7 +57,8 @@ function patchableKubelet({ configs }: Snapshot): { setting?: Setting | undefine
 /** A flag would win over the patched config. */
 function takesKubeletPatch(snapshot: Snapshot): boolean {
   const kubelet = patchableKubelet(snapshot);
-  return kubelet !== undefined && kubelet.setting?.field.path.includes('kubeletExtraArgs') !== true;
+  if (!kubelet?.setting) return kubelet !== undefined;
+  return !pathOf(kubelet.setting.field).includes('kubeletExtraArgs');
 }
 
 function podPatch(before: Component, after: Component): Json | undefined {

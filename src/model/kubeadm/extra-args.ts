@@ -2,8 +2,9 @@
 import { isObject } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { child, entriesOf, insert, itemsOf, locationOf, remove, set, textOf } from '../../formats/field';
+import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import type { Flags } from '../setting';
 import { refuseTemplate } from '../template';
 import type { Section } from './api';
@@ -40,7 +41,7 @@ function argumentsIn(field: Field, api: Section['api']): Argument[] {
   const isRightShape = api.args === 'list' ? Array.isArray(field.value) : isObject(field.value);
   if (!isRightShape && field.value !== undefined && field.value !== null) {
     const shape = api.args === 'list' ? 'a list of `name` and `value`' : 'a map';
-    const message = `kubeadm rejects this: in ${api.name}, ${String(field.path.at(-1))} is ${shape}`;
+    const message = `kubeadm rejects this: in ${api.name}, ${String(field.key)} is ${shape}`;
     throw new PatcherError('syntax', message, `Rewrite it as ${shape}.`, locationOf(field));
   }
   return api.args === 'list'

@@ -2,8 +2,9 @@
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { child, locationOf, set } from '../../formats/field';
+import { child, set } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import type { KubeletOption } from '../kubelet';
 import { flagOf, settingAt } from '../setting';
 import type { Setting } from '../setting';

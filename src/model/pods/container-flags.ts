@@ -4,8 +4,9 @@ import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { splitWords, usesOf, withFlag, withoutFlag, wordWithValue } from '../../formats/command-line';
-import { child, insert, itemsOf, locationOf, remove, set, textOf, updateText } from '../../formats/field';
+import { child, insert, itemsOf, remove, set, textOf, updateText } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import type { Flags, Setting } from '../setting';
 
 const SHELL = /(^|\/)(ba|da|a)?sh$/;
@@ -71,11 +72,11 @@ function expanded(container: Field, value: string): string {
 function addFlag(container: Field, own: readonly Setting[], name: string, value: string): Action {
   const flags = own.filter((word) => word.value.startsWith('--'));
   const hasCommandOnly = itemsOf(container, 'args').length === 0 && itemsOf(container, 'command').length > 0;
-  const listName = flags[0]?.field.path.at(-2) ?? (hasCommandOnly ? 'command' : 'args');
-  const listed = flags.filter(({ field }) => field.path.at(-2) === listName);
+  const listName = flags[0]?.field.parent?.key ?? (hasCommandOnly ? 'command' : 'args');
+  const listed = flags.filter(({ field }) => field.parent?.key === listName);
   const names = listed.map((word) => word.value.slice(2).replace(/=.*/s, ''));
   const isSorted = names.every((other, index) => (names[index - 1] ?? '') <= other);
-  const next = isSorted ? listed[names.findIndex((other) => other > name)]?.field.path.at(-1) : undefined;
+  const next = isSorted ? listed[names.findIndex((other) => other > name)]?.field.key : undefined;
   return insert(child(container, listName), `--${name}=${value}`, typeof next === 'number' ? next : Infinity);
 }
 

@@ -4,8 +4,9 @@ import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { child, insertSorted, itemsOf, locationOf, remove, set, textOf } from '../../formats/field';
+import { child, insertSorted, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
+import { locationOf } from '../../formats/source';
 import type { Volume } from '../component';
 
 /** The two halves of a mounted volume. */

@@ -1,6 +1,6 @@
 import type { Action, Fault } from '../../finding';
 import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
-import type { Component } from '../../model/component';
+import type { Component, HostMount } from '../../model/component';
 import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume';
 import type { FlexVolumeUse } from '../../model/flex-volume';
 import { cleanPath } from '../../model/host-view';
@@ -8,15 +8,17 @@ import type { Host } from '../../model/host-view';
 import { patchedControllerManager } from '../../model/kubeadm/patches';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
 import { whereIs } from '../../model/setting';
+import type { Setting } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';
 import type { Placed, Snapshot } from '../../model/snapshot';
 import { createTarget, holdsDrivers, moveTo, whyNot, works } from './survey';
 import type { Survey } from './survey';
 
 /** What is wrong with one controller manager, before it is known how much that matters. */
-interface Defect extends Pick<Fault, 'detail' | 'location'> {
+interface Defect extends Pick<Fault, 'detail'> {
   /** Follows the component's name. */
   predicate: string;
+  culprit: Setting | HostMount | undefined;
   stopsPod: boolean;
   /** A smaller fix than moving the directory. */
   remedy?: Fault['remedy'] | undefined;
@@ -60,13 +62,13 @@ function plannedFault(
   const patchedDefect = patchedUse && defectOf(host, patchedUse);
   if (!defect) {
     if (!patchedDefect) return lostSetting(snapshot, survey, use, present);
-    const { predicate, detail, location, stopsPod } = patchedDefect;
+    const { predicate, detail, culprit, stopsPod } = patchedDefect;
     const message = `once it is patched, ${subjectOf(placed)} ${predicate}`;
     return {
       severity: stopsPod ? 'at-risk' : 'warning',
       message,
       detail,
-      location,
+      location: whereIs(culprit),
       remedy: 'Correct this patch, or remove it.',
     };
   }
@@ -149,7 +151,7 @@ function defectOf(host: Host, use: FlexVolumeUse): Defect | undefined {
     return {
       predicate: `cannot start: its volume ${volume.name} cannot be created`,
       detail: works(host, volume.hostPath) ? obstacle : whyNot(host, volume.hostPath),
-      location: whereIs(volume),
+      culprit: volume,
       stopsPod: true,
       remedy: isLeftOver
         ? { does: 'removes it, since another volume serves the flag', actions: component.unmount(volume) }
@@ -165,27 +167,27 @@ function defectOf(host: Host, use: FlexVolumeUse): Defect | undefined {
   if (twin) {
     return {
       predicate: `cannot start: two volumes are mounted at ${twin.mountPath}`,
-      location: whereIs(twin),
+      culprit: twin,
       stopsPod: true,
     };
   }
   if (directory === undefined) return undefined;
-  const location = whereIs(flag ?? volumes[0]);
+  const culprit = flag ?? volumes[0];
   if (!serving) {
     const detail = `${flag ? `--${FLEX_VOLUME_FLAG}` : 'The default'} is ${containerPath}, which is not mounted in the container.`;
-    return { predicate: 'cannot see any FlexVolume drivers', detail, location, stopsPod: false };
+    return { predicate: 'cannot see any FlexVolume drivers', detail, culprit, stopsPod: false };
   }
   if (!works(host, directory)) {
     return {
       predicate: 'cannot see any FlexVolume drivers',
       detail: whyNot(host, directory),
-      location,
+      culprit,
       stopsPod: false,
     };
   }
   if (volumes.some(({ isBuiltIn }) => isBuiltIn) && !flagsAre(component, containerPath)) {
     const detail = 'kubeadm sorts the flags but mounts the last entry, so the two may disagree.';
-    return { predicate: `is given --${FLEX_VOLUME_FLAG} more than once`, detail, location, stopsPod: false };
+    return { predicate: `is given --${FLEX_VOLUME_FLAG} more than once`, detail, culprit, stopsPod: false };
   }
   return undefined;
 }
@@ -197,11 +199,11 @@ function describe(
   defect: Defect,
   subject: string,
 ): Omit<Fault, 'severity'> {
-  const { predicate, detail, location } = defect;
+  const { predicate, detail, culprit } = defect;
   const smaller = snapshot.wanted.flexVolumeDir === undefined ? defect.remedy : undefined;
   const does = survey.choice === use.directory ? 'makes the flag and its volume agree on' : undefined;
   const remedy = smaller ?? moveTo(snapshot, survey.choice, (directory) => pointAt(use, directory), does);
-  return { message: `${subject} ${predicate}`, detail, location, remedy };
+  return { message: `${subject} ${predicate}`, detail, location: whereIs(culprit), remedy };
 }
 
 function flagsAre({ flags }: Component, directory: string): boolean {
