@@ -47,15 +47,17 @@ export function workingCopy(original: Json): WorkingCopy {
   };
   const data = own(original);
   const apply = (operation: Operation): void => {
-    let parent = data;
-    for (const key of operation.path.slice(0, -1)) {
+    const { path } = operation;
+    let [parent, depth] = [data, 0];
+    for (const key of path.slice(0, -1)) {
       const shared = valueIn(parent, key);
       if (shared === undefined || typeof parent !== 'object' || parent === null) break;
       const copy = own(shared);
-      Reflect.set(parent, key, copy);
+      if (copy !== shared) Reflect.set(parent, key, copy);
       parent = copy;
+      depth++;
     }
-    applyInPlace(data, { ...operation, path: pointerTo(operation.path) });
+    applyInPlace(parent, { ...operation, path: pointerTo(path.slice(depth)) });
   };
   return { data, apply };
 }

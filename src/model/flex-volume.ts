@@ -53,13 +53,15 @@ function readUse(component: Component): FlexVolumeUse {
   const containerPath = cleanPath(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR);
   const serving = mountHolding(component.mounts, containerPath);
 
-  const byPath = component.mounts.filter(({ hostPath, mountPath, holdsNamedFile }) => {
-    const paths =
-      hostPath === mountPath ? [cleanPath(hostPath)] : [cleanPath(hostPath), cleanPath(mountPath)];
+  const isForDrivers = (path: string, { mountPath, holdsNamedFile }: HostMount): boolean =>
+    USUAL_PATH.test(path) ||
     // The flag may name a directory that is mounted for another purpose, and that has to stay.
-    const hasOtherUse = (): boolean => holdsNamedFile?.() === true || isCaDirectory(mountPath);
-    return paths.some((path) => USUAL_PATH.test(path)) || (paths.includes(containerPath) && !hasOtherUse());
-  });
+    (path === containerPath && holdsNamedFile?.() !== true && !isCaDirectory(mountPath));
+  const byPath = component.mounts.filter(
+    (mount) =>
+      isForDrivers(cleanPath(mount.hostPath), mount) ||
+      (mount.mountPath !== mount.hostPath && isForDrivers(cleanPath(mount.mountPath), mount)),
+  );
   const found =
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);
   const volumes = found.toSorted((a, b) => Number(b === serving) - Number(a === serving));

@@ -18,16 +18,21 @@ export interface CommandLine {
 }
 
 export function commandLineOf(container: Field): CommandLine {
-  const argv = [...itemsOf(container, 'command'), ...itemsOf(container, 'args')].map((field) => ({
-    value: textOf(field) ?? '',
-    field,
-  }));
-  const shell = argv.findIndex(({ value }) => SHELL.test(value));
-  const option = argv.findIndex(({ value }, index) => index > shell && /^-[a-z]*c[a-z]*$/.test(value));
-  const script = shell >= 0 && option >= 0 ? argv[option + 1] : undefined;
+  const argv = itemsOf(container, 'command')
+    .concat(itemsOf(container, 'args'))
+    .map((field) => ({ value: textOf(field) ?? '', field }));
+  const script = scriptAmong(argv);
   if (!script) return { words: argv, script };
   const words = splitWords(script.value.replace(/\\\n|[;|]/g, ' '), 'variable');
   return { words: words.map(({ value }) => ({ value, field: script.field })), script };
+}
+
+/** The word after a shell's `-c`. */
+function scriptAmong(argv: readonly Setting[]): Setting | undefined {
+  const shell = argv.findIndex(({ value }) => value.endsWith('sh') && SHELL.test(value));
+  if (shell < 0) return undefined;
+  const option = argv.findIndex(({ value }, index) => index > shell && /^-[a-z]*c[a-z]*$/.test(value));
+  return option < 0 ? undefined : argv[option + 1];
 }
 
 /** Whether a word names a program, as a launcher's or a script's words may. */
@@ -62,6 +67,7 @@ export function containerFlags(container: Field, { words, script }: CommandLine,
 
 /** The kubelet replaces `$(NAME)` with the container's variable, and leaves a name that it does not know. */
 function expanded(container: Field, value: string): string {
+  if (!value.includes('$(')) return value;
   return value.replace(/\$\(([\w.-]+)\)/g, (reference, name: string) => {
     const variable = itemsOf(container, 'env').findLast((each) => textOf(each, 'name') === name);
     return (variable && textOf(variable, 'value')) ?? reference;
@@ -74,10 +80,15 @@ function addFlag(container: Field, own: readonly Setting[], name: string, value:
   const hasCommandOnly = itemsOf(container, 'args').length === 0 && itemsOf(container, 'command').length > 0;
   const listName = flags[0]?.field.parent?.key ?? (hasCommandOnly ? 'command' : 'args');
   const listed = flags.filter(({ field }) => field.parent?.key === listName);
-  const names = listed.map((word) => word.value.slice(2).replace(/=.*/s, ''));
+  const names = listed.map((word) => nameOfFlag(word.value));
   const isSorted = names.every((other, index) => (names[index - 1] ?? '') <= other);
   const next = isSorted ? listed[names.findIndex((other) => other > name)]?.field.key : undefined;
   return insert(child(container, listName), `--${name}=${value}`, typeof next === 'number' ? next : Infinity);
+}
+
+function nameOfFlag(word: string): string {
+  const equals = word.indexOf('=');
+  return word.slice('--'.length, equals < 0 ? undefined : equals);
 }
 
 /** With no expansion, pipe or second command, every word of the script is an argument of the one program. */
