@@ -1,7 +1,8 @@
 #!/bin/sh
-//usr/bin/env true; exec node -- "$0" "$@"
-// The shell runs the line above. Without `--`, Node would take our --env-file for its own, and obey any
-// NODE_OPTIONS in it. BusyBox's env has no -S with which to pass that.
+':' //; exec node --v8-pool-size=1 -- "$0" "$@"
+// The shell runs the line above, since BusyBox's env has no -S with which to pass Node anything.
+// Without `--`, Node would take our --env-file for its own, and obey any NODE_OPTIONS in it.
+// On a small machine, V8's usual four background threads take the processor from the one that does the work.
 const { readFileSync } = require('node:fs');
 const { createLoader } = require('./load.js');
 

@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { CHECKOUT } from '../../test/cluster/bed';
 import { onMachine } from '../../test/cluster/bed/job';
 import { fromDebian } from '../../test/cluster/bed/tools';
 
-export const PATCHER = [process.execPath, join(CHECKOUT, 'bin/kubeadm-patcher.js')];
+/** As npm installs it, with the shell that starts Node. */
+export const PATCHER = join(CHECKOUT, 'bin/kubeadm-patcher.js');
 
-const TIMED = `start=$EPOCHREALTIME
+const VARIABLES = ['LC_ALL=C', `NODE_DIRECTORY=${dirname(process.execPath)}`];
+const TIMED = `PATH=$NODE_DIRECTORY:$PATH
+start=$EPOCHREALTIME
 "$0" --quiet --output=usage --format='%x %U %S %M' "$@" >stdout 2>stderr </dev/null
 echo "$start $EPOCHREALTIME $(<usage)"`;
 
@@ -26,7 +29,7 @@ export async function race(contenders, { scratch, runs, host }) {
   const checked = [];
   for (let round = 0; round <= runs; round++) {
     for (const [index, { command, status = 0, check }] of contenders.entries()) {
-      const timed = ['env', 'LC_ALL=C', 'bash', '--norc', '-c', TIMED, time, ...command];
+      const timed = ['env', ...VARIABLES, 'bash', '--norc', '-c', TIMED, time, ...command];
       const line = await (host ? host.must(timed, { cwd: scratch }) : onMachine(timed, scratch));
       const [start, end, exit, user, system, kibibytes] = line.split(' ').map(Number);
       const read = (name) => readFileSync(join(scratch, name), 'utf8');

@@ -12,7 +12,7 @@ export async function run({ scratch, runs = 15 }) {
       [
         {
           name: '`preflight`',
-          command: [...PATCHER, 'preflight'],
+          command: [PATCHER, 'preflight'],
           status: 1,
           check: (output) => assert.match(output, /configmap\/kubeadm-config/),
         },

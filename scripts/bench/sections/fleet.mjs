@@ -74,7 +74,7 @@ export async function run({ scratch, runs = 5 }) {
       [
         {
           name: '`fleet status -o json`',
-          command: [...PATCHER, 'fleet', 'status', '-o', 'json'],
+          command: [PATCHER, 'fleet', 'status', '-o', 'json'],
           status: 1,
           check: (output) =>
             assert.equal(JSON.parse(output).nodes.filter(({ status }) => status === 'error').length, NODES),

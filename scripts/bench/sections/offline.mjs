@@ -28,7 +28,7 @@ export async function run({ scratch, runs = 31 }) {
     [
       {
         name: '`preflight --offline`',
-        command: [...PATCHER, 'preflight', ...flags],
+        command: [PATCHER, 'preflight', ...flags],
         status: 1,
         check: (output) => assert.match(output, /\[ERROR flex-volume-dir\]/),
       },

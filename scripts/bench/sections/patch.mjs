@@ -108,7 +108,7 @@ export async function run({ scratch, runs = 9 }) {
     command,
     check: (output) => otherLinesChanged(output, count),
   });
-  const patch = [...PATCHER, 'patch', '--flex-volume-dir', DIRECTORY];
+  const patch = [PATCHER, 'patch', '--flex-volume-dir', DIRECTORY];
   const kubectlPatch = [kubectl, 'patch', '--local', '--type=json', '-p', JSON_PATCH, '-o', 'yaml', '-f'];
   const yqWith = (expression) => [yq, '--yaml-compact-seq-indent', expression];
   const results = await race(
