@@ -8,6 +8,8 @@ import { fixture, temporaryDirectory } from '../support/files';
 export const MANIFEST = fixture('kubeadm/1.34.3/manifests/kube-controller-manager.yaml');
 /** What kubeadm itself writes for OPT_DIR. */
 export const RELOCATED = fixture('kubeadm/1.34.3/relocated/manifests/kube-controller-manager.yaml');
+export const BROKEN = MANIFEST.replace('  name: kube', '   name: [kube');
+export const SERVICE = '# A comment.\nkind:   Service\n';
 
 export const CONFIG = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration

@@ -15,6 +15,8 @@ export const STANDARD_INPUT = '<stdin>';
 const WALKED =
   /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template)|(^|[.-])(user-?data|cloud-config)|^(crio|kubeadm.*)\.conf(ig)?)$/i;
 
+const BATCH_LENGTH = 4 * 1024 * 1024;
+
 export interface Input {
   path: string;
   /** It was found by walking, so it may well be nothing to us. */
@@ -50,8 +52,26 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   return [...inputs.values()];
 }
 
+/** In order, and a batch at a time: system calls between one small file and the next slow the work on each. */
+export function* textsOf(
+  inputs: readonly Input[],
+  relevance: Relevance,
+): Generator<[Input, string | PatcherError]> {
+  const batch: [Input, string | PatcherError][] = [];
+  let length = 0;
+  for (const input of inputs) {
+    const text = attempt(() => readText(input, relevance));
+    if (text !== undefined) batch.push([input, text]);
+    if (typeof text === 'string') length += text.length;
+    if (length < BATCH_LENGTH) continue;
+    yield* batch.splice(0);
+    length = 0;
+  }
+  yield* batch;
+}
+
 /** Nothing for a file that was found by walking, is not text, and is none of our business. */
-export function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
+function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
   if (path === STANDARD_INPUT) return decode(readStandardInput(), path);
   if (!isFound) return readOwnFile(path);
   const bytes = reading(path, () => readRegularFile(path, path));
