@@ -32,18 +32,13 @@ export function listAt(data: Json | undefined, ...path: Path): Json[] {
 
 /** Equality of data: the order of keys does not count. */
 export function isSameData(a: Json | undefined, b: Json | undefined): boolean {
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null || a === b)
-    return Object.is(a, b);
-  if (Array.isArray(a) || Array.isArray(b)) {
-    if (!Array.isArray(a) || !Array.isArray(b)) return false;
+  if (Object.is(a, b)) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => isSameData(item, b[index]));
   }
-  let unmatched = Object.keys(b).length;
-  for (const key in a) {
-    if (!isSameData(a[key], b[key])) return false;
-    unmatched--;
-  }
-  return unmatched === 0;
+  if (!isObject(a) || !isObject(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => isSameData(a[key], b[key]));
 }
 
 /** Narrows what a library has parsed. Dates and big integers become text. */

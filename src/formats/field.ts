@@ -38,7 +38,7 @@ function memberOf(parent: Field, key: Key): Field {
 }
 
 export function itemsOf(field: Field, ...path: Path): Field[] {
-  const list = path.reduce(memberOf, field);
+  const list = child(field, ...path);
   return Array.isArray(list.value) ? list.value.map((_, index) => memberOf(list, index)) : [];
 }
 

@@ -47,17 +47,15 @@ export function workingCopy(original: Json): WorkingCopy {
   };
   const data = own(original);
   const apply = (operation: Operation): void => {
-    const { path } = operation;
-    let [parent, depth] = [data, 0];
-    for (const key of path.slice(0, -1)) {
+    let parent = data;
+    for (const key of operation.path.slice(0, -1)) {
       const shared = valueIn(parent, key);
       if (shared === undefined || typeof parent !== 'object' || parent === null) break;
       const copy = own(shared);
       if (copy !== shared) Reflect.set(parent, key, copy);
       parent = copy;
-      depth++;
     }
-    applyInPlace(parent, { ...operation, path: pointerTo(path.slice(depth)) });
+    applyInPlace(data, { ...operation, path: pointerTo(operation.path) });
   };
   return { data, apply };
 }

@@ -37,7 +37,7 @@ function inSafeOrder(edits: readonly Edit[]): Edit[] {
     ...edits.filter(({ op }) => op === 'update'),
     ...listsToMake.values(),
     ...resizing
-      .filter((edit) => !makesList(edit) || listsToMake.get(placeOf(edit)) !== edit)
+      .filter((edit) => listsToMake.get(placeOf(edit)) !== edit)
       .sort((a, b) => comparePaths(positionOf(b), positionOf(a))),
   ];
 }

@@ -59,8 +59,7 @@ function readUse(component: Component): FlexVolumeUse {
     (path === containerPath && holdsNamedFile?.() !== true && !isCaDirectory(mountPath));
   const byPath = component.mounts.filter(
     (mount) =>
-      isForDrivers(cleanPath(mount.hostPath), mount) ||
-      (mount.mountPath !== mount.hostPath && isForDrivers(cleanPath(mount.mountPath), mount)),
+      isForDrivers(cleanPath(mount.hostPath), mount) || isForDrivers(cleanPath(mount.mountPath), mount),
   );
   const found =
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);

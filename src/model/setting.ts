@@ -1,6 +1,6 @@
 import type { Location } from '../errors';
 import type { Action } from '../finding';
-import { insert, itemsOf, remove, set, textOf } from '../formats/field';
+import { insert, itemsOf, pathOf, remove, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { locationOf } from '../formats/source';
 
@@ -33,7 +33,8 @@ export function whereIs(placed: { field?: Field | undefined } | undefined): Loca
   if (!field) return undefined;
   const location = locationOf(field);
   // The first line of a file has nothing to say about a key that the file lacks.
-  const isAtTop = !field.parent || (!field.parent.parent && field.value === undefined);
+  const { length } = pathOf(field);
+  const isAtTop = length === 0 || (length === 1 && field.value === undefined);
   return isAtTop && field.document.start <= 1 && field.document.source.home.kind !== 'embedded'
     ? { file: location.file }
     : location;

@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { patch } from '../../src';
 import { COMMAND, run } from '../support/command';
@@ -51,13 +52,20 @@ describe('as a filter', () => {
     const directory = temporaryDirectory({
       ...files,
       'a.yaml': BROKEN,
-      'c.yaml': undecodable,
-      'd.yaml': BROKEN,
+      'c.yaml': BROKEN,
+      'd.yaml': undecodable,
     });
     const { error, findings } = patch({ ...wanted, paths: [directory] });
     expect([error, ...findings].map((each) => each?.location?.file)).toEqual(
       ['a.yaml', 'c.yaml', 'd.yaml'].map((name) => join(directory, name)),
     );
+  });
+
+  test('an unusable option is refused without waiting for standard input', async () => {
+    const cwd = temporaryDirectory({ 'a.yaml': MANIFEST });
+    const args = ['patch', '--os', 'coreos', '--flex-volume-dir', '/usr/drivers', 'a.yaml', '-'];
+    const child = spawn(COMMAND, args, { cwd, timeout: 20_000 });
+    expect(await once(child, 'exit')).toEqual([2, null]);
   });
 
   test('one file does not adopt the directory of another', () => {

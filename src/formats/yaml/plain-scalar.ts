@@ -10,7 +10,8 @@ const LONGEST_WORD = 'false'.length;
 const NINE = '9'.charCodeAt(0);
 const SLASH = '/'.charCodeAt(0);
 const DASH = '-'.charCodeAt(0);
-const COUNT = /^[1-9]\d{0,14}$/;
+// Fifteen digits are always exact.
+const USUAL_NUMBER = /^[1-9]\d{0,14}$/;
 const NUMBER_LIKE = /^(?:[-+][\d._]|\.?\d)/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
@@ -25,7 +26,7 @@ export function resolvePlain(source: string): string | number | boolean | null {
 }
 
 function numberOf(source: string): number | undefined {
-  if (COUNT.test(source)) return Number(source);
+  if (USUAL_NUMBER.test(source)) return Number(source);
   if (!NUMBER_LIKE.test(source)) return undefined;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];

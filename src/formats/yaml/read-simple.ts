@@ -11,12 +11,13 @@ import type { Collection, Member, Scalar, YamlNode } from './tree';
 const LONE_RETURN = /\r(?!\n)/;
 const UNUSUAL_CHARACTER = /[^ -~\u00a1-\u167f\u1681-\u1fff\u2010-\u2027\u2030-\u205e\u3001-\udfff]/;
 const LITERAL_HEADER = /^\|(-?) *$/;
+// YAML bounds the length of such a key, so a long one is left to the library.
 const KEY = /\w[\w./-]{0,255}:(?= |$)/my;
 // Most values are a name, a path or a flag, with nothing after it.
 const ONE_WORD = /(?:[\w/]|--)[!-~]*(?<!:)$/my;
 const QUOTED_OR_EMPTY = /^("[^"\\]*"|'[^']*'|\{\}|\[\])(?: +#.*| *)$/;
 const NOT_PLAIN = /^(?:[?:,[\]{}&*!|>'"%@`]|-(?: |$))|:(?: |$)/;
-const FEED = 0x0a;
+const LINE_FEED = 0x0a;
 const RETURN = 0x0d;
 const SPACE = 0x20;
 const HASH = 0x23;
@@ -25,11 +26,11 @@ const PAST_THE_END = -1;
 
 interface Cursor {
   text: string;
-  /** The next thing to read, and its column. */
+  /** The next thing to read, and its column. `PAST_THE_END` is left of every column, and so closes all. */
   at: number;
   column: number;
   values: number;
-  /** Of every open collection. Each takes its own off the end, in an array with no spare room. */
+  /** A stack that the open collections share. `splice` gives each its own, in an array with no spare room. */
   members: Member[];
 }
 
@@ -62,13 +63,13 @@ function findContent(cursor: Cursor, offset: number): void {
 
 function leaveLine(cursor: Cursor, offset: number): void {
   const { text } = cursor;
-  findContent(cursor, text.charCodeAt(offset) === FEED ? offset + 1 : nextLineStart(text, offset));
+  findContent(cursor, text.charCodeAt(offset) === LINE_FEED ? offset + 1 : nextLineStart(text, offset));
 }
 
 /** Only a comment is left on it, if anything. */
 function isLineSpent(text: string, offset: number): boolean {
-  const code = offset < text.length ? text.charCodeAt(offset) : FEED;
-  return code === FEED || code === RETURN || code === HASH;
+  const code = offset < text.length ? text.charCodeAt(offset) : LINE_FEED;
+  return code === LINE_FEED || code === RETURN || code === HASH;
 }
 
 function afterSpaces(text: string, offset: number): number {
@@ -91,8 +92,8 @@ function endOf(pattern: RegExp, text: string, offset: number): number {
 
 function isDash(text: string, offset: number): boolean {
   if (text.charCodeAt(offset) !== DASH) return false;
-  const next = offset + 1 < text.length ? text.charCodeAt(offset + 1) : FEED;
-  return next === SPACE || next === FEED || next === RETURN;
+  const next = offset + 1 < text.length ? text.charCodeAt(offset + 1) : LINE_FEED;
+  return next === SPACE || next === LINE_FEED || next === RETURN;
 }
 
 function readCollection(cursor: Cursor, depth: number): Collection | undefined {

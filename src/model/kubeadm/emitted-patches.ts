@@ -57,8 +57,8 @@ function patchableKubelet({ configs }: Snapshot): { setting?: Setting | undefine
 /** A flag would win over the patched config. */
 function takesKubeletPatch(snapshot: Snapshot): boolean {
   const kubelet = patchableKubelet(snapshot);
-  if (!kubelet?.setting) return kubelet !== undefined;
-  return !pathOf(kubelet.setting.field).includes('kubeletExtraArgs');
+  const isFlag = kubelet?.setting && pathOf(kubelet.setting.field).includes('kubeletExtraArgs');
+  return kubelet !== undefined && !isFlag;
 }
 
 function podPatch(before: Component, after: Component): Json | undefined {

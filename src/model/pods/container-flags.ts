@@ -9,7 +9,8 @@ import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Flags, Setting } from '../setting';
 
-const SHELL = /(^|\/)(ba|da|a)?sh$/;
+// The end comes first, which spares a search at each slash of each flag.
+const SHELL = /sh$(?<=(?:^|\/)(?:ba|da|a)?sh)/;
 
 export interface CommandLine {
   /** With a script's words in place of the shell's. */
@@ -29,7 +30,7 @@ export function commandLineOf(container: Field): CommandLine {
 
 /** The word after a shell's `-c`. */
 function scriptAmong(argv: readonly Setting[]): Setting | undefined {
-  const shell = argv.findIndex(({ value }) => value.endsWith('sh') && SHELL.test(value));
+  const shell = argv.findIndex(({ value }) => SHELL.test(value));
   if (shell < 0) return undefined;
   const option = argv.findIndex(({ value }, index) => index > shell && /^-[a-z]*c[a-z]*$/.test(value));
   return option < 0 ? undefined : argv[option + 1];
@@ -67,7 +68,6 @@ export function containerFlags(container: Field, { words, script }: CommandLine,
 
 /** The kubelet replaces `$(NAME)` with the container's variable, and leaves a name that it does not know. */
 function expanded(container: Field, value: string): string {
-  if (!value.includes('$(')) return value;
   return value.replace(/\$\(([\w.-]+)\)/g, (reference, name: string) => {
     const variable = itemsOf(container, 'env').findLast((each) => textOf(each, 'name') === name);
     return (variable && textOf(variable, 'value')) ?? reference;

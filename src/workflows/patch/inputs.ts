@@ -15,12 +15,14 @@ export const STANDARD_INPUT = '<stdin>';
 const WALKED =
   /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template)|(^|[.-])(user-?data|cloud-config)|^(crio|kubeadm.*)\.conf(ig)?)$/i;
 
-const BATCH_LENGTH = 4 * 1024 * 1024;
+// Smaller batches save less time, and this is little beside the rest of the heap.
+const BATCH_CHARACTERS = 4 * 1024 * 1024;
 
 export interface Input {
   path: string;
   /** It was found by walking, so it may well be nothing to us. */
   isFound: boolean;
+  isPipe?: boolean;
 }
 
 /** Each file once, however many ways it is named. */
@@ -41,8 +43,9 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
     }
   };
   for (const path of paths) {
-    if (path === '-') add(path, { path: STANDARD_INPUT, isFound: false });
-    else if (/^\/(dev|proc)\/.*fd\/\d+$|^\/dev\/stdin$/.test(path)) add(path, { path, isFound: false });
+    if (path === '-') add(path, { path: STANDARD_INPUT, isFound: false, isPipe: true });
+    else if (/^\/(dev|proc)\/.*fd\/\d+$|^\/dev\/stdin$/.test(path))
+      add(path, { path, isFound: false, isPipe: true });
     else {
       const real = reading(path, () => realpathSync.native(path));
       if (statSync(real).isDirectory()) walk(path, real);
@@ -60,12 +63,14 @@ export function* textsOf(
   const batch: [Input, string | PatcherError][] = [];
   let length = 0;
   for (const input of inputs) {
+    // A pipe may keep us waiting, and should not hold back what is wrong with the options.
+    if (length >= BATCH_CHARACTERS || input.isPipe) {
+      yield* batch.splice(0);
+      length = 0;
+    }
     const text = attempt(() => readText(input, relevance));
     if (text !== undefined) batch.push([input, text]);
     if (typeof text === 'string') length += text.length;
-    if (length < BATCH_LENGTH) continue;
-    yield* batch.splice(0);
-    length = 0;
   }
   yield* batch;
 }
