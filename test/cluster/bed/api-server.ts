@@ -2,8 +2,7 @@ import { eventually } from './eventually';
 import { Host } from './host';
 import type { Job } from './job';
 import { CONFIG, initConfig } from './kubeadm-config';
-import { addressOf } from './network';
-import { sandboxParts, type SandboxOptions } from './sandbox';
+import { ADDRESS, sandboxParts, type SandboxOptions } from './sandbox';
 import { tool, VERSION } from './tools';
 
 const PKI = '/etc/kubernetes/pki';
@@ -68,7 +67,7 @@ export async function startApiServer(
     api.must(`kubeadm init phase ${name} --config ${CONFIG.init}`);
   try {
     api.start([etcd, '--data-dir=/run/etcd']);
-    await api.write(CONFIG.init, initConfig(version, addressOf(0)));
+    await api.write(CONFIG.init, initConfig(version, ADDRESS));
     await phase('certs all');
     await phase('kubeconfig all');
     await api.must('mkdir -p ~/.kube /etc/kubeadm/patches; ln -s /etc/kubernetes/admin.conf ~/.kube/config');

@@ -1,10 +1,8 @@
 export { startApiServer, type ApiServer } from './api-server';
 export { eventually } from './eventually';
 export { destroyAll, type Host } from './host';
-export { BUSYBOX_IMAGE } from './images';
 export type { Job, Result } from './job';
 export { CONFIG, PLUGIN_DIR } from './kubeadm-config';
-export { bootNode, type Node } from './node';
 export { CHECKOUT } from './paths';
 export { inMountNamespace, openSandbox } from './sandbox';
 export { OLD_VERSION, tool, VERSION } from './tools';

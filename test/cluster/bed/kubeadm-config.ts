@@ -1,5 +1,4 @@
 import { stringify } from 'yaml';
-import { REPOSITORY } from './images';
 import { ETCD_VERSION } from './tools';
 
 /** Where every node keeps its kubeadm configs. */
@@ -11,6 +10,9 @@ export const CONFIG = {
   join: '/etc/kubeadm/join.yaml',
   upgrade: '/etc/kubeadm/upgrade.yaml',
 };
+
+/** Nothing is pulled: each image is assembled by the bed, around one real program. */
+export const REPOSITORY = 'bed.test';
 
 export const PLUGIN_DIR = '/var/lib/kubelet/volumeplugins';
 

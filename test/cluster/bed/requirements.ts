@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { SYSTEM_PATH } from './paths';
 
@@ -27,22 +27,8 @@ const forNamespaces = (): Requirement[] => [
   debian('pgrep', 'procps'),
 ];
 
-const CGROUPS = ['cpu', 'cpuacct', 'cpuset', 'devices', 'freezer', 'blkio', 'pids', 'memory', 'unified'];
-
 export function requireNamespaces(): void {
   demand(forNamespaces());
-}
-
-export function requireNodes(): void {
-  demand([
-    ...forNamespaces(),
-    debian('/usr/lib/systemd/systemd', 'systemd'),
-    [installed('apt-get') && lstatSync('/bin').isSymbolicLink(), 'Debian 12, with its merged /usr'],
-    [
-      CGROUPS.every((name) => lstatSync(`/sys/fs/cgroup/${name}`, { throwIfNoEntry: false })?.isDirectory()),
-      `cgroup v1, with a hierarchy in /sys/fs/cgroup for each of ${CGROUPS.join(', ')}`,
-    ],
-  ]);
 }
 
 export function requireMicromamba(): void {

@@ -1,10 +1,11 @@
 import { Host, type RunOptions, type Usr } from './host';
 import type { Result } from './job';
 import { openNamespaces, type Namespaces } from './namespaces';
-import { addressOf } from './network';
 import { script, SYSTEM_PATH } from './paths';
 import { requireNamespaces } from './requirements';
 import { kubernetes } from './tools';
+
+export const ADDRESS = '192.0.2.10';
 
 export interface SandboxOptions {
   /** The release of the kubeadm and kubectl on the PATH. */
@@ -19,7 +20,7 @@ export async function sandboxParts({
   requireNamespaces();
   const PATH = `${await kubernetes(version)}:${SYSTEM_PATH}`;
   const unshare = ['unshare', '--mount', '--net', '--pid', '--uts', '--ipc', '--kill-child'];
-  const variables = { ADDRESS: addressOf(0), USR: usr };
+  const variables = { ADDRESS, USR: usr };
   const namespaces = await openNamespaces([...unshare, 'bash', script('sandbox.sh')], variables);
   return [namespaces, { PATH, HOME: '/run/home' }];
 }
