@@ -12,13 +12,20 @@ export default {
       ...shared,
       displayName: 'unit',
       testMatch: ['<rootDir>/test/**/*.test.ts'],
-      testPathIgnorePatterns: ['<rootDir>/test/cluster/'],
+      testPathIgnorePatterns: ['<rootDir>/test/cluster/', '<rootDir>/test/nodes/'],
     },
     {
       ...shared,
       displayName: 'cluster',
       testMatch: ['<rootDir>/test/cluster/**/*.test.ts'],
       setupFilesAfterEnv: ['<rootDir>/test/cluster/bed/jest-setup.ts'],
+    },
+    {
+      ...shared,
+      displayName: 'nodes',
+      testMatch: ['<rootDir>/test/nodes/**/*.test.ts'],
+      testEnvironment: '<rootDir>/test/nodes/bed/jest-environment.mjs',
+      setupFilesAfterEnv: ['<rootDir>/test/nodes/bed/jest-setup.ts'],
     },
   ],
 };

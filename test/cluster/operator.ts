@@ -1,7 +1,7 @@
 // What an operator runs on a node, and how they check it with tools other than ours.
 import { parse } from 'yaml';
 import { MANIFEST } from '../support/sample-node';
-import { CONFIG, eventually, type Host, type Node } from './bed';
+import type { Host } from './bed';
 
 export { DEFAULT_DIR, KUBELET_CONFIG, MANIFEST } from '../support/sample-node';
 
@@ -55,20 +55,4 @@ export async function manifestDirectories(host: Host) {
     containers[0].volumeMounts.find(({ name }) => name === 'flexvolume-dir')?.mountPath,
     volumes.find(({ name }) => name === 'flexvolume-dir')?.hostPath.path,
   ];
-}
-
-export async function kubeletDirectory(node: Node) {
-  const configz = await eventually(() =>
-    node.kubectl('get', '--raw', `/api/v1/nodes/${node.name}/proxy/configz`),
-  );
-  return JSON.parse(configz).kubeletconfig.volumePluginDir;
-}
-
-export async function controllerManagerHealth(node: Node) {
-  return (await node.run('curl --silent --insecure --max-time 3 https://127.0.0.1:10257/healthz')).stdout;
-}
-
-/** Leaves the fix in the node's files alone, as mending them by hand during `kubeadm init` does. */
-export async function unfixConfigMaps(host: Host) {
-  await host.must(['kubeadm', 'init', 'phase', 'upload-config', 'all', '--config', CONFIG.init]);
 }

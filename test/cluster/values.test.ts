@@ -8,7 +8,7 @@ import { CHECKOUT } from '../support/command';
 import { temporaryDirectory } from '../support/files';
 import { KUBELET_CONFIG, MANIFEST, sampleNode, WRITABLE } from '../support/sample-node';
 import { destroyAll, inMountNamespace } from './bed';
-import { containerRuntime } from './bed/tools';
+import { fromDebian } from './bed/tools';
 
 const SYSTEMD = '/usr/lib/x86_64-linux-gnu/systemd/libsystemd-shared-252.so';
 const ACCEPTED = ['no', '0644', 'a#b', '#a', 'a:b', 'a:', 'a,b', 'a=b', '~@+', '-a', 'é日本'];
@@ -85,7 +85,7 @@ describe.each(ACCEPTED)('a directory named %j', (name) => {
   test('reaches containerd', async () => {
     const node = sampleNode();
     await repair({ ...node.options, cniBinDir: directory });
-    const containerd = join(await containerRuntime(), 'usr/bin/containerd');
+    const containerd = join(await fromDebian('containerd', ['containerd']), 'usr/bin/containerd');
     const { stdout } = await inMountNamespace(
       `${containerd} --config ${node.root}/etc/containerd/config.toml config dump`,
     );

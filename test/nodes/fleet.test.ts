@@ -1,10 +1,11 @@
 // The image as a DaemonSet on two real nodes. Booting them is the cost, so the tests share them, and run in order.
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { version } from '../../package.json';
 import type { FleetReport } from '../../src/workflows/fleet/summary';
 import type { Report } from '../../src/workflows/report';
-import { bootNode, CHECKOUT, CONFIG, destroyAll, eventually, PLUGIN_DIR, type Node } from './bed';
+import { bootNode, CHECKOUT, CONFIG, destroyAll, eventually, PLUGIN_DIR, resumeControlPlane } from './bed';
+import type { Node } from './bed';
+import { importImage } from './operator';
 
 const MANIFEST = `kubeadm-patcher fleet manifest --image localhost/kubeadm-patcher:${version}`;
 const KUBECTL = 'kubectl --namespace kubeadm-patcher';
@@ -33,18 +34,16 @@ const journalOf = async (node: Node) => (await node.sh(`cat ${STATE}/journal/*`)
 // The same manifest, but for the time between two looks.
 const install = (flags = '') =>
   readOnly.must(
-    `${MANIFEST} ${flags} | sed 's/^\\( *\\)- agent$/&\\n\\1- --interval=2s/' | kubectl apply -f -`,
+    `${MANIFEST} ${flags} | sed 's/^\\( *\\)- agent$/&\\n\\1- --interval=10s/' | kubectl apply -f -`,
   );
 
 beforeAll(async () => {
   execFileSync('npm', ['run', 'package', '--', 'image'], { cwd: CHECKOUT, stdio: 'pipe' });
-  const image = join(CHECKOUT, 'release/kubeadm-patcher.oci.tar');
-  readOnly = await bootNode();
-  [writable] = await Promise.all([bootNode({ usr: 'writable' }), readOnly.init()]);
+  readOnly = await resumeControlPlane({ cpus: 1 });
+  [writable] = await Promise.all([bootNode({ usr: 'writable', cpus: 1 }), importImage(readOnly)]);
   await Promise.all([
     writable.must(`kubeadm-patcher post-init -- kubeadm join --config ${CONFIG.join}`),
-    readOnly.importImages(image),
-    writable.importImages(image),
+    importImage(writable),
   ]);
 }, 1_800_000);
 
@@ -105,7 +104,7 @@ test('a failure on the first node leaves the second untouched', async () => {
     expect(findingsOn(await status(), readOnly)).toMatchObject([{ severity: 'at-risk' }]),
   );
   // Both agents look several more times.
-  await readOnly.must('sleep 6');
+  await readOnly.must('sleep 30');
   expect([await journalOf(readOnly), await journalOf(writable)]).toEqual(['', '']);
 });
 
@@ -125,7 +124,7 @@ test('once cleared, both are mended in turn, though the pod of the first is kill
   const second = first === readOnly ? writable : readOnly;
   expect(await journalOf(first)).toContain('"started"');
 
-  await eventually(async () => expect(await journalOf(second)).toContain('"applied"'), { timeout: 120 });
+  await eventually(async () => expect(await journalOf(second)).toContain('"applied"'));
   const firstEnded = Number(await first.must(`date +%s%3N -r ${STATE}/journal/000001.json`));
   expect(JSON.parse(await journalOf(first))).toMatchObject({ state: 'applied' });
   expect(Date.parse(JSON.parse(await journalOf(second)).time)).toBeGreaterThan(firstEnded);
@@ -134,7 +133,7 @@ test('once cleared, both are mended in turn, though the pod of the first is kill
 });
 
 test('deleting the manifest leaves nothing in the cluster, and the host can still roll back', async () => {
-  await readOnly.must(`${MANIFEST} --repair | kubectl delete -f -`, { timeout: 120 });
+  await readOnly.must(`${MANIFEST} --repair | kubectl delete -f -`);
   const everything = await readOnly.must(
     'kubectl get "$(kubectl api-resources --verbs=list -o name | paste -sd,)" --all-namespaces -o json',
   );

@@ -1,4 +1,4 @@
-import { bootNode, BUSYBOX_IMAGE, destroyAll, eventually, type Node } from './bed';
+import { BUSYBOX_IMAGE, destroyAll, eventually, resumeControlPlane, type Node } from './bed';
 import { expectStatus, storedTexts } from './operator';
 
 // As on CoreOS, but in a directory that kubeadm does not know, and so does not mount by itself.
@@ -25,8 +25,8 @@ const sleeper = {
 describe('the other paths, on a real node', () => {
   let node: Node;
   beforeAll(async () => {
-    node = await bootNode({ beforeBoot: CA_LINKS });
-    await node.init();
+    node = await resumeControlPlane();
+    await node.changeUsr(CA_LINKS);
   });
   afterAll(destroyAll);
 
@@ -66,7 +66,7 @@ describe('the other paths, on a real node', () => {
     ]);
     await eventually(() => node.apply(sleeper));
     const address = () => node.kubectl('get', 'pod', 'sleeper', '-o', 'jsonpath={.status.podIP}');
-    await eventually(async () => expect(await address()).toMatch(/^198\.51\.100\.\d+$/), { timeout: 120 });
+    await eventually(async () => expect(await address()).toMatch(/^198\.51\.100\.\d+$/));
     await node.kubectl('delete', 'pod', 'sleeper');
   });
 

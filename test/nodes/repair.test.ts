@@ -1,9 +1,6 @@
 import { bootNode, BUSYBOX_IMAGE, CONFIG, destroyAll, eventually, PLUGIN_DIR, type Node } from './bed';
-import { controllerManagerHealth, DEFAULT_DIR, expectStatus, kubeletDirectory, MANIFEST } from './operator';
-import { manifestDirectories, storedDirectories, storedTexts } from './operator';
-
-// Where the image has its program. Mounted there, a directory of the host's keeps the container from starting.
-const PROGRAM = '/bin/kube-controller-manager';
+import { controllerManagerHealth, DEFAULT_DIR, expectStatus, kubeletDirectory } from './operator';
+import { manifestDirectories, storedDirectories } from './operator';
 
 const DRIVER = `#!/bin/sh
 case $1 in
@@ -37,7 +34,7 @@ const podWithFlexVolume = {
 describe('a real control plane with a read-only /usr', () => {
   let node: Node;
   beforeAll(async () => {
-    node = await bootNode({ beforeBoot: `mkdir ${PROGRAM}` });
+    node = await bootNode();
   });
   afterAll(destroyAll);
 
@@ -50,10 +47,10 @@ describe('a real control plane with a read-only /usr', () => {
 
   test('a stuck init finishes after repair, and both ConfigMaps get the fix', async () => {
     const init = node.start(['kubeadm', 'init', '--config', CONFIG.init]);
-    const isStuck = () =>
-      /MountVolume.SetUp failed.*flexvolume-dir/.test(node.log('kubelet')) &&
-      node.log('kubelet').includes('source="api"');
-    await eventually(isStuck, { timeout: 120 });
+    await eventually(async () => {
+      const log = await node.log('kubelet');
+      return /MountVolume.SetUp failed.*flexvolume-dir/.test(log) && log.includes('source="api"');
+    });
 
     const diagnosis = await expectStatus(node, 1, 'preflight');
     expect(diagnosis).toContain('its volume flexvolume-dir cannot be created');
@@ -75,9 +72,7 @@ describe('a real control plane with a read-only /usr', () => {
 
     await node.write(`${PLUGIN_DIR}/example.test~greeter/greeter`, DRIVER, 0o755);
     await eventually(() => node.apply(podWithFlexVolume));
-    await eventually(async () => expect(await node.kubectl('logs', 'reader')).toBe('from the driver\n'), {
-      timeout: 120,
-    });
+    await eventually(async () => expect(await node.kubectl('logs', 'reader')).toBe('from the driver\n'));
     await node.kubectl('delete', 'pod', 'reader');
   });
 
@@ -97,19 +92,5 @@ describe('a real control plane with a read-only /usr', () => {
 
     expect(await controllerManagerHealth(node)).toBe('ok');
     expect(await manifestDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR, PLUGIN_DIR]);
-  });
-
-  test('a change that leaves the controller manager unhealthy is undone', async () => {
-    const before = [await node.read(MANIFEST), await storedTexts(node)];
-
-    await node.must(`rm -r ${PLUGIN_DIR}/*`);
-
-    const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', PROGRAM, '--timeout', '20s');
-
-    expect(output).toContain('kube-controller-manager was healthy, and did not come back within 20 s');
-    expect(output).toContain('Every change was undone.');
-    expect([await node.read(MANIFEST), await storedTexts(node)]).toEqual(before);
-    expect(await controllerManagerHealth(node)).toBe('ok');
-    expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
   });
 });

@@ -1,5 +1,4 @@
-import { Job, outputOf, type Result } from './job';
-import type { Namespaces } from './namespaces';
+import { outputOf, type Job, type Result } from './job';
 
 export type Usr = 'read-only' | 'writable';
 
@@ -11,6 +10,12 @@ export interface RunOptions {
   timeout?: number;
 }
 
+/** The way into a sandbox or a guest. */
+export interface Transport {
+  start(command: string[], input?: string): Job;
+  close(): Promise<void>;
+}
+
 const live = new Set<Host>();
 // bash takes a socket on its input for ssh, and would read the machine's bashrc.
 const inShell = (script: string): string[] => ['bash', '--norc', '-euo', 'pipefail', '-c', script];
@@ -18,7 +23,7 @@ const inShell = (script: string): string[] => ['bash', '--norc', '-euo', 'pipefa
 /** Somewhere to run commands as root without touching the machine: a node or a sandbox. */
 export class Host {
   constructor(
-    private readonly namespaces: Namespaces,
+    private readonly transport: Transport,
     private readonly environment: Record<string, string>,
   ) {
     live.add(this);
@@ -27,9 +32,8 @@ export class Host {
   /** Starts a command in the background. A string is a bash script that stops at its first failure. */
   start(command: string | string[], { input, env, cwd = '/', timeout }: RunOptions = {}): Job {
     const variables = Object.entries({ ...this.environment, ...env }).map((pair) => pair.join('='));
-    const job = new Job(
+    const job = this.transport.start(
       [
-        ...['nsenter', '--all', `--target=${this.namespaces.pid()}`],
         ...['/usr/bin/env', '--ignore-environment', `--chdir=${cwd}`, ...variables],
         ...(typeof command === 'string' ? inShell(command) : command),
       ],
@@ -79,10 +83,12 @@ export class Host {
   }
 
   async destroy(): Promise<void> {
-    if (live.delete(this)) await this.namespaces.close();
+    if (live.delete(this)) await this.transport.close();
   }
 }
 
+export const liveHosts = (): Host[] => [...live];
+
 export async function destroyAll(): Promise<void> {
-  await Promise.all([...live].map((host) => host.destroy()));
+  await Promise.all(liveHosts().map((host) => host.destroy()));
 }

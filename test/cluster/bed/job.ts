@@ -1,4 +1,4 @@
-import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { constants } from 'node:os';
 
 export interface Result {
@@ -8,14 +8,26 @@ export interface Result {
   stderr: string;
 }
 
+/** Put before a command, has the kernel kill it when the tests end, however they do. */
+export const TIED_TO_TESTS = ['setpriv', '--pdeathsig', 'KILL'];
+
+interface JobOptions {
+  input?: string;
+  cwd?: string;
+  /** Signals the real command, when the process that was started only stands in for it. */
+  relay?: (signal: NodeJS.Signals, standIn: number) => void;
+}
+
 /** A running command, and what it has printed so far. */
 export class Job {
   stdout = '';
   stderr = '';
   readonly result: Promise<Result>;
   private readonly child: ChildProcessWithoutNullStreams;
+  private readonly relay: JobOptions['relay'];
 
-  constructor([program = '', ...args]: string[], input = '', cwd?: string) {
+  constructor([program = '', ...args]: string[], { input = '', cwd, relay }: JobOptions = {}) {
+    this.relay = relay;
     this.child = spawn(program, args, { cwd });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
@@ -29,17 +41,16 @@ export class Job {
     });
   }
 
-  /** Signals a command in a node or sandbox. It is the child of nsenter, which passes no signal on. */
   kill(signal: NodeJS.Signals = 'SIGTERM'): void {
     if (this.child.exitCode !== null || this.child.signalCode !== null) return;
-    const command = Number(spawnSync('pgrep', ['-P', String(this.child.pid)], { encoding: 'utf8' }).stdout);
-    if (command) process.kill(command, signal);
+    if (this.relay) this.relay(signal, Number(this.child.pid));
     else this.child.kill(signal);
   }
 
   /** Kills the command, and stops waiting for any children that still hold its output open. */
   abandon(): void {
     this.kill('SIGKILL');
+    this.child.kill('SIGKILL');
     this.child.stdout.destroy();
     this.child.stderr.destroy();
   }
@@ -52,5 +63,5 @@ export function outputOf(command: string | string[], { status, stdout, stderr }:
 
 /** Runs a command outside any namespace, for installing things. */
 export async function onMachine(command: string[], cwd?: string): Promise<string> {
-  return outputOf(command, await new Job(command, '', cwd).result);
+  return outputOf(command, await new Job(command, { cwd }).result);
 }

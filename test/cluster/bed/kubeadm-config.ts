@@ -1,5 +1,4 @@
 import { stringify } from 'yaml';
-import { ETCD_VERSION } from './tools';
 
 /** Where every node keeps its kubeadm configs. */
 export const CONFIG = {
@@ -8,29 +7,38 @@ export const CONFIG = {
   /** The same, with that directory moved to PLUGIN_DIR. */
   initFixed: '/etc/kubeadm/init-fixed.yaml',
   join: '/etc/kubeadm/join.yaml',
+  joinControlPlane: '/etc/kubeadm/join-control-plane.yaml',
   upgrade: '/etc/kubeadm/upgrade.yaml',
 };
 
 /** Nothing is pulled: each image is assembled by the bed, around one real program. */
 export const REPOSITORY = 'bed.test';
 
+/** Debian's etcd. kubeadm chooses etcd's flags by this tag. */
+export const ETCD_TAG = '3.5.16-0';
+
 export const PLUGIN_DIR = '/var/lib/kubelet/volumeplugins';
 
 const apiVersion = 'kubeadm.k8s.io/v1beta4';
+const token = 'abcdef.0123456789abcdef';
+const certificateKey = '0'.repeat(64);
+const pulling = { imagePullPolicy: 'Never' };
+const nodeRegistration = {
+  ...pulling,
+  criSocket: 'unix:///run/containerd/containerd.sock',
+  taints: [],
+  ignorePreflightErrors: ['NumCPU'],
+};
 
 export function initConfig(version: string, address: string, pluginDir?: string): string {
   const init = {
     apiVersion,
     kind: 'InitConfiguration',
-    // join.yaml holds the same token.
-    bootstrapTokens: [{ token: 'abcdef.0123456789abcdef' }],
+    // It has to outlast a snapshot.
+    bootstrapTokens: [{ token, ttl: '0s' }],
+    certificateKey,
     localAPIEndpoint: { advertiseAddress: address },
-    nodeRegistration: {
-      criSocket: 'unix:///run/containerd/containerd.sock',
-      imagePullPolicy: 'Never',
-      taints: [],
-      ignorePreflightErrors: ['SystemVerification'],
-    },
+    nodeRegistration,
     patches: { directory: '/etc/kubeadm/patches' },
     skipPhases: ['addon'],
     timeouts: { controlPlaneComponentHealthCheck: '4m0s' },
@@ -39,24 +47,41 @@ export function initConfig(version: string, address: string, pluginDir?: string)
     apiVersion,
     kind: 'ClusterConfiguration',
     kubernetesVersion: `v${version}`,
+    controlPlaneEndpoint: `${address}:6443`,
     imageRepository: REPOSITORY,
     encryptionAlgorithm: 'ECDSA-P256',
-    etcd: { local: { imageTag: ETCD_VERSION } },
+    etcd: { local: { imageTag: ETCD_TAG } },
     controllerManager: pluginDir && { extraArgs: [{ name: 'flex-volume-plugin-dir', value: pluginDir }] },
   };
-  // The kubelet shares the machine's disk and memory, so it must not try to manage either.
   const kubelet = {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
     kind: 'KubeletConfiguration',
-    cgroupDriver: 'cgroupfs',
-    cgroupsPerQOS: false,
-    enforceNodeAllocatable: ['none'],
-    oomScoreAdj: 0,
-    failSwapOn: false,
-    imageGCHighThresholdPercent: 100,
-    evictionHard: { 'nodefs.available': '0%', 'imagefs.available': '0%' },
+    // At this level it logs when it has reached the API server.
     logging: { verbosity: 2 },
     volumePluginDir: pluginDir,
   };
   return [init, cluster, kubelet].map((document) => stringify(document)).join('---\n');
+}
+
+export function joinConfig(address: string, role: 'worker' | 'control-plane'): string {
+  const bootstrapToken = { apiServerEndpoint: `${address}:6443`, token, unsafeSkipCAVerification: true };
+  return stringify({
+    apiVersion,
+    kind: 'JoinConfiguration',
+    discovery: { bootstrapToken },
+    nodeRegistration,
+    controlPlane: role === 'control-plane' ? { certificateKey } : undefined,
+  });
+}
+
+export function upgradeConfig(): string {
+  const step = { ...pulling, etcdUpgrade: false, skipPhases: ['addon'] };
+  const ignorePreflightErrors = ['CreateJob', 'CoreDNSUnsupportedPlugins', 'CoreDNSMigration'];
+  const config = {
+    apiVersion,
+    kind: 'UpgradeConfiguration',
+    apply: { ...step, ignorePreflightErrors },
+    node: step,
+  };
+  return stringify(config, { aliasDuplicateObjects: false });
 }

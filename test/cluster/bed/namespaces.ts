@@ -1,11 +1,13 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
-import { CACHE, CHECKOUT, SYSTEM_PATH } from './paths';
+import type { Transport } from './host';
+import { Job } from './job';
+import { CHECKOUT, SYSTEM_PATH } from './paths';
 
-export interface Namespaces {
-  /** The id of their process 1, as the machine sees it. Throws once they are gone: the id may be reused. */
-  pid(): number;
-  close(): Promise<void>;
+// nsenter passes no signal on to its child.
+function relay(signal: NodeJS.Signals, nsenter: number): void {
+  const command = Number(spawnSync('pgrep', ['-P', String(nsenter)], { encoding: 'utf8' }).stdout);
+  process.kill(command || nsenter, signal);
 }
 
 /**
@@ -15,35 +17,34 @@ export interface Namespaces {
 export async function openNamespaces(
   [program = '', ...args]: string[],
   variables: Record<string, string> = {},
-  lock?: number,
-): Promise<Namespaces> {
+): Promise<Transport> {
   const child = spawn(program, args, {
-    env: { PATH: SYSTEM_PATH, CACHE, CHECKOUT, NODE_BINARY: process.execPath, ...variables },
-    stdio: ['pipe', 'pipe', 'pipe', lock ?? 'ignore'],
+    env: { PATH: SYSTEM_PATH, CHECKOUT, NODE_BINARY: process.execPath, ...variables },
     // Out of reach of a Ctrl-C, which would interrupt the cleaning up.
     detached: true,
   });
-  const errors = text(child.stderr!);
+  const errors = text(child.stderr);
   let open = true;
   const exited = new Promise((resolve) => child.on('exit', resolve)).then(() => (open = false));
   const close = async (): Promise<void> => {
     open = false;
-    child.stdin!.destroy();
+    child.stdin.destroy();
     await exited;
   };
 
   const pid = await new Promise<number>((resolve, reject) => {
     child.on('error', reject);
-    child.stdout!.once('data', (line) => resolve(Number(String(line)))).once('end', () => resolve(0));
+    child.stdout.once('data', (line) => resolve(Number(String(line)))).once('end', () => resolve(0));
   });
   if (!pid) {
     await close();
     throw new Error(`${args.at(-1)} failed:\n${await errors}`);
   }
   return {
-    pid() {
-      if (!open) throw new Error('this node or sandbox has been destroyed');
-      return pid;
+    start(command, input) {
+      // The id may have been reused.
+      if (!open) throw new Error('this sandbox has been destroyed');
+      return new Job(['nsenter', '--all', `--target=${pid}`, ...command], { input, relay });
     },
     close,
   };

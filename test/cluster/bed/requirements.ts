@@ -31,6 +31,17 @@ export function requireNamespaces(): void {
   demand(forNamespaces());
 }
 
+export function requireGuests(): void {
+  demand([
+    ...forNamespaces(),
+    debian('qemu-system-x86_64', 'qemu-system-x86'),
+    debian('qemu-img', 'qemu-utils'),
+    debian('mmdebstrap', 'mmdebstrap'),
+    debian('mkfs.ext4', 'e2fsprogs'),
+    debian('ssh', 'openssh-client'),
+  ]);
+}
+
 export function requireMicromamba(): void {
   demand([
     [installed('micromamba', process.env.PATH), 'micromamba on the PATH, to install from conda-forge'],

@@ -1,6 +1,6 @@
-import { Host, type RunOptions, type Usr } from './host';
+import { Host, type RunOptions, type Transport, type Usr } from './host';
 import type { Result } from './job';
-import { openNamespaces, type Namespaces } from './namespaces';
+import { openNamespaces } from './namespaces';
 import { script, SYSTEM_PATH } from './paths';
 import { requireNamespaces } from './requirements';
 import { kubernetes } from './tools';
@@ -16,7 +16,7 @@ export interface SandboxOptions {
 export async function sandboxParts({
   version,
   usr = 'writable',
-}: SandboxOptions): Promise<[Namespaces, Record<string, string>]> {
+}: SandboxOptions): Promise<[Transport, Record<string, string>]> {
   requireNamespaces();
   const PATH = `${await kubernetes(version)}:${SYSTEM_PATH}`;
   const unshare = ['unshare', '--mount', '--net', '--pid', '--uts', '--ipc', '--kill-child'];

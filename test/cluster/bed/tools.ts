@@ -6,10 +6,9 @@ import { requireMicromamba } from './requirements';
 
 export const OLD_VERSION = '1.33.4';
 export const VERSION = '1.34.3';
-export const ETCD_VERSION = '3.4.16';
 
 const PINNED = {
-  etcd: ['etcd', ETCD_VERSION],
+  etcd: ['etcd', '3.4.16'],
   helm: ['kubernetes-helm', '3.19.0'],
   kustomize: ['kustomize', '5.8.1'],
   node: ['nodejs', '24.16.0'],
@@ -40,10 +39,6 @@ export async function tool(
   const [source, pinned] = PINNED[name];
   const wanted = version ?? pinned;
   return join(await fromCondaForge(`${source}-${wanted}`, [`${source}=${wanted}`]), name);
-}
-
-export function containerRuntime(): Promise<string> {
-  return fromDebian('runtime', ['containerd', 'runc', 'busybox-static', 'containernetworking-plugins']);
 }
 
 /** Unpacked rather than installed, so that nothing starts on the machine. */
