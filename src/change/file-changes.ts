@@ -13,6 +13,7 @@ import {
 import type { Ownership } from '../host/atomic-write';
 import { realPathOf } from '../host/host';
 import type { Host } from '../host/host';
+import { copyLabel, withPolicyLabels } from '../host/selinux';
 import { stateDirectory } from './journal';
 import type { Change, Write } from './plan';
 
@@ -55,32 +56,40 @@ export function checkUnchanged(path: string, { before, name }: Pick<Write, 'befo
 export function writeFile(host: Host, home: Place, write: Write): void {
   writing(write.name, () => {
     const path = realPathAt(host, home);
-    makeDirectory(dirname(path));
-    checkUnchanged(path, write);
-    writeAtomically(
-      path,
-      write.after,
-      write.before === undefined ? { mode: 0o644 } : ownershipAt(path),
-      () => {
-        checkUnchanged(path, write);
-      },
-    );
+    const check = (): void => {
+      checkUnchanged(path, write);
+    };
+    withPolicyLabels(host, path, () => {
+      makeDirectory(dirname(path));
+      check();
+      writeAtomically(
+        path,
+        write.after,
+        write.before === undefined ? { mode: 0o644 } : ownershipAt(path),
+        check,
+      );
+    });
   });
 }
 
 export function makeChange(host: Host, change: Extract<Change, { kind: 'mkdir' | 'copy' | 'move' }>): void {
-  writing(change.kind === 'mkdir' ? change.path : change.to, () => {
-    if (change.kind === 'mkdir') makeDirectory(realPathOf(host, change.path));
-    else if (change.kind === 'copy') {
-      const to = realPathOf(host, change.to);
-      // An installer may have put its own there since.
-      copyFile(realPathOf(host, change.from), to, () => {
-        if (existsSync(to)) throw changedMeanwhile(change.to);
-      });
-    } else {
-      stateDirectory(host, posix.basename(posix.dirname(change.to)));
-      moveFile(realEntryOf(host, change.from), realEntryOf(host, change.to));
+  const target = change.kind === 'mkdir' ? change.path : change.to;
+  writing(target, () => {
+    if (change.kind === 'move') {
+      stateDirectory(host, posix.basename(posix.dirname(target)));
+      moveFile(realEntryOf(host, change.from), realEntryOf(host, target));
+      return;
     }
+    const path = realPathOf(host, target);
+    withPolicyLabels(host, path, () => {
+      if (change.kind === 'mkdir') makeDirectory(path);
+      else {
+        // An installer may have put its own there since.
+        copyFile(realPathOf(host, change.from), path, () => {
+          if (existsSync(path)) throw changedMeanwhile(target);
+        });
+      }
+    });
   });
 }
 
@@ -99,7 +108,10 @@ export function moveFile(from: string, to: string): void {
     // /etc and /var are often two filesystems.
     if (errnoOf(error) !== 'EXDEV') throw error;
     if (lstatSync(from).isSymbolicLink()) makeLink(to, readlinkSync(from));
-    else copyFile(from, to);
+    else {
+      copyFile(from, to);
+      copyLabel(from, to);
+    }
   }
   // Even a rename leaves it there, if the two are hard links to one file.
   removeFile(from);

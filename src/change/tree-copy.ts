@@ -8,6 +8,7 @@ import { realPathOf, reread } from '../host/host';
 import type { Host } from '../host/host';
 import { mountAt } from '../host/mounts';
 import { run } from '../host/programs';
+import { withPolicyLabels } from '../host/selinux';
 import { usageOf } from '../host/space';
 import { contentAt } from './file-changes';
 import type { StepOf } from './journal';
@@ -23,7 +24,9 @@ export function beginTreeCopy(host: Host, { to, names }: TreeCopy): void {
     const extent = names ? 'part' : 'whole';
     // By now it may be the only record that the target holds the kubelet's own data.
     if (contentAt(marker)?.toString() === extent) return;
-    makeDirectory(target, 0o700);
+    withPolicyLabels(host, target, () => {
+      makeDirectory(target, 0o700);
+    });
     removeFile(marker);
     // Not by way of a staged file: one left behind would look like someone else's data.
     writeFileSync(marker, extent, { mode: 0o600, flag: 'wx', flush: true });

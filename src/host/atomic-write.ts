@@ -10,10 +10,11 @@ import {
   mkdirSync,
 } from 'node:fs';
 import { openSync, readdirSync, renameSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { birthOf } from './processes';
-import { run } from './programs';
+import { copyLabel } from './selinux';
 
 export interface Ownership {
   mode: number;
@@ -59,12 +60,6 @@ export function stage(path: string, content: string | Buffer, { mode, uid, gid }
     },
     discard,
   };
-}
-
-// Node cannot read extended attributes. Without chcon, the file has its directory's default label.
-function copyLabel(from: string, to: string): void {
-  if (existsSync('/sys/fs/selinux/enforce') && existsSync(from))
-    run('chcon', [`--reference=${from}`, '--', to]);
 }
 
 /** `lastCheck` runs just before the rename, and may throw to call it off. */
@@ -135,8 +130,14 @@ export function makeLink(path: string, target: string): void {
 export function sweep(directory: string): void {
   for (const name of existsSync(directory) ? readdirSync(directory) : []) {
     const pid = STAGING_NAME.exec(name)?.[1];
-    if (pid && birthOf(Number(pid)) === undefined) unlinkIfThere(join(directory, name));
+    const path = join(directory, name);
+    if (pid && (birthOf(Number(pid)) === undefined || isFromEarlierBoot(path))) unlinkIfThere(path);
   }
+}
+
+// After a power cut, the id of the process that staged it may be another's.
+function isFromEarlierBoot(path: string): boolean {
+  return statSync(path).mtimeMs < Date.now() - uptime() * 1000;
 }
 
 export function writing<T>(file: string, write: () => T): T {

@@ -6,6 +6,7 @@ import { makeDirectory, makeLink, removeFile, writeAtomically, writing } from '.
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
 import { run } from '../../host/programs';
+import { withPolicyLabels } from '../../host/selinux';
 import { hasSystemd, systemctl } from '../../host/services';
 import { has } from '../../model/host-view';
 import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, SIGNATURE, UNITS_DIR } from '../../model/paths';
@@ -80,8 +81,11 @@ export async function installHook(options: HookOptions): Promise<Report> {
   const changes: ReportedChange[] = [];
   for (const { target, text, current } of units.filter((unit) => unit.current !== unit.text)) {
     writing(target, () => {
-      makeDirectory(dirname(realEntryOf(host, target)));
-      writeAtomically(realEntryOf(host, target), text, { mode: 0o644 });
+      const path = realEntryOf(host, target);
+      withPolicyLabels(host, path, () => {
+        makeDirectory(dirname(path));
+        writeAtomically(path, text, { mode: 0o644 });
+      });
     });
     changes.push({ kind: current === undefined ? 'create' : 'edit', target });
   }
