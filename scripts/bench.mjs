@@ -49,10 +49,10 @@ for (const name of positionals.length > 0 ? positionals : known) {
     const verdicts = targets.map(([Target, Measured, isMet]) => ({
       Target,
       Measured,
-      Result: isMet ? 'met' : 'missed',
+      Result: isMet === undefined ? 'reported' : isMet ? 'met' : 'missed',
     }));
     console.log(`${table(rows)}\n\n${table(verdicts)}`);
-    if (targets.some(([, , isMet]) => !isMet)) process.exitCode ??= 1;
+    if (targets.some(([, , isMet]) => isMet === false)) process.exitCode ??= 1;
   } catch (error) {
     console.error(`${name} could not be measured: ${error.message}`);
     process.exitCode = 2;

@@ -1,11 +1,9 @@
 // Builds dist/ from src/. With --types it adds the library's declarations, which take far longer.
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { bundle } from './build/bundle.mjs';
 import { noticesFor } from './build/notices.mjs';
 
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(await bundle()));
-execFileSync(process.execPath, ['scripts/build/code-cache.mjs', 'dist'], { stdio: 'pipe' });
 
 if (process.argv.includes('--types')) {
   const { writeTypes } = await import('./build/types.mjs');

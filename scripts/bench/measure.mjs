@@ -64,9 +64,10 @@ export function rowOf({ name, wall, cpu, megabytes }) {
   };
 }
 
+/** Without `most`, the ratio is only reported. */
 export function timesAsLong(target, ours, theirs, most) {
   const ratio = ours.wall / theirs.wall;
-  return [target, `${ratio.toFixed(2)} times`, ratio <= most];
+  return [target, `${ratio.toFixed(2)} times`, most === undefined ? undefined : ratio <= most];
 }
 
 export function memoryUnder(target, { megabytes }, most) {

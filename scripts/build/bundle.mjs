@@ -1,39 +1,5 @@
 // Bundles src/, dependencies and all, as CommonJS: that starts fastest, and can go into an executable.
-import { isBuiltin } from 'node:module';
 import { build } from 'esbuild';
-
-// Most runs need none of these. Each is loaded when one of its exports is first used, a library from a
-// bundle of its own.
-const LAZY = [
-  ...['yaml', 'toml-eslint-parser', 'diff', 'picocolors'],
-  ...['jsonpath-plus', 'openid-client', 'socks-proxy-agent'],
-  ...[
-    'node:child_process',
-    'node:crypto',
-    'node:net',
-    'node:os',
-    'node:querystring',
-    'node:timers/promises',
-    'node:tty',
-    'node:zlib',
-  ],
-];
-
-const lazyImports = {
-  name: 'lazy-imports',
-  setup(bundler) {
-    bundler.onResolve({ filter: new RegExp(`^(${LAZY.join('|')})$`) }, ({ path, namespace }) => {
-      if (namespace !== 'lazy') return { path, namespace: 'lazy' };
-      return { path: isBuiltin(path) ? path : `./${path}.js`, external: true };
-    });
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, async ({ path }) => {
-      const names = Object.keys(await import(path)).filter((name) => /^(?!default$|_)\w+$/.test(name));
-      const getters = names.map((name) => `get ${name}() { return load().${name}; }`);
-      const load = `let loaded; const load = () => (loaded ??= require('${path}'));`;
-      return { contents: `${load} module.exports = { ${getters.join(', ')} };` };
-    });
-  },
-};
 
 // An offline run should not even have to parse the Kubernetes client.
 const separateClient = {
@@ -64,7 +30,9 @@ const globalProcess = {
   },
 };
 
-const shared = {
+const options = {
+  entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', kubeconfig: 'src/cluster/kubeconfig.ts' },
+  plugins: [separateClient, withoutGeneratedApi, globalProcess],
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -77,20 +45,12 @@ const shared = {
   minifySyntax: true,
   lineLimit: 200,
   mainFields: ['module', 'main'],
-  // Node's ES module loader would cost more than a lazy import saves.
+  // As `require`, which is all that an executable can follow.
   supported: { 'dynamic-import': false },
 };
 
 /** Gives the path of every file that went in. */
 export async function bundle() {
-  const libraries = LAZY.filter((name) => !isBuiltin(name)).map((name) => ({ in: name, out: name }));
-  const results = await Promise.all([
-    build({ ...shared, entryPoints: libraries }),
-    build({
-      ...shared,
-      entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', kubeconfig: 'src/cluster/kubeconfig.ts' },
-      plugins: [lazyImports, separateClient, withoutGeneratedApi, globalProcess],
-    }),
-  ]);
-  return results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const { metafile } = await build(options);
+  return Object.keys(metafile.inputs);
 }

@@ -1,7 +1,7 @@
 // A copy of the running Node with the command inside it: a single executable application.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { inject } from 'postject';
 import { notice } from '../build/notices.mjs';
@@ -54,17 +54,9 @@ function verify(executable, scratch) {
 }
 
 async function prepareBlob(scratch) {
-  const caches = join(scratch, 'caches');
-  mkdirSync(caches);
-  run(process.execPath, ['scripts/build/code-cache.mjs', caches]);
-  const bundles = readdirSync('dist').filter((name) => name.endsWith('.js') && name !== 'index.js');
-  const assets = Object.fromEntries([
-    ...bundles.map((name) => [name, resolve('dist', name)]),
-    ...readdirSync(caches).map((name) => [name, join(caches, name)]),
-  ]);
   const entryPoints = ['scripts/package/executable-main.js'];
   await build({ entryPoints, bundle: true, platform: 'node', outfile: join(scratch, 'main.js') });
-  const config = { main: 'main.js', output: 'blob', assets, disableExperimentalSEAWarning: true };
+  const config = { main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true };
   writeFileSync(join(scratch, 'sea.json'), JSON.stringify(config));
   run(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: scratch });
   return readFileSync(join(scratch, 'blob'));

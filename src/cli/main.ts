@@ -1,11 +1,12 @@
 import { CommanderError } from 'commander';
-import { causeOf, PatcherError } from '../errors';
+import { causeOf, errnoOf, PatcherError } from '../errors';
 import { failureReport } from '../workflows/reporting';
 import { createProgram } from './program';
 import { printReport } from './terminal';
 
 /** `self` is how this program is started: the executable, or Node and the script. */
 export async function main(args: readonly string[], self: readonly string[]): Promise<void> {
+  surviveOutputErrors();
   try {
     await createProgram(self).parseAsync(args, { from: 'user' });
   } catch (error) {
@@ -17,6 +18,17 @@ export async function main(args: readonly string[], self: readonly string[]): Pr
     const output = /(^| )(-o ?|--output[ =])json( |$)/.test(own) ? 'json' : 'text';
     printReport(failureReport(failureOf(error)), { output });
   }
+}
+
+/** Unhandled, such an error would end the process in the middle of a transaction. */
+function surviveOutputErrors(): void {
+  process.stderr.on('error', () => undefined);
+  process.stdout.on('error', (error) => {
+    // A reader that has seen enough, such as `head`, is no failure.
+    if (errnoOf(error) === 'EPIPE') return;
+    process.stderr.write(`error: cannot write the output: ${causeOf(error)}\n`);
+    process.exitCode = 2;
+  });
 }
 
 function failureOf(error: unknown): PatcherError {

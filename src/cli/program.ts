@@ -10,7 +10,6 @@ import { addPreflight } from './commands/preflight';
 import { addRepair } from './commands/repair';
 import { addRollback } from './commands/rollback';
 import { examples } from './options';
-import { stderr, stdout } from './streams';
 
 const EXIT_CODES = `
 Exit status:
@@ -26,7 +25,7 @@ export function createProgram(self: readonly string[]): Command {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ writeOut: stdout.write, writeErr: stderr.write, outputError: () => undefined })
+    .configureOutput({ outputError: () => undefined })
     .addHelpText(
       'after',
       examples(

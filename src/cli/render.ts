@@ -24,8 +24,6 @@ export interface Manner {
 
 /** File names and contents come from the host, and must not reach a terminal as control codes. */
 export function printable(text: string): string {
-  // Unicode's classes are slow to compile, and most text needs none.
-  if (!/[^ -~\n\t]/.test(text)) return text;
   return text
     .replace(/\r(?=\n|$)/g, '')
     .replace(

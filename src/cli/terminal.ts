@@ -14,7 +14,6 @@ import {
   renderReport,
 } from './render';
 import type { Manner } from './render';
-import { stderr, stdout } from './streams';
 
 const SECONDS_BETWEEN_LOG_LINES = 30;
 
@@ -23,23 +22,23 @@ let isLineOpen = false;
 
 /** On a terminal, a wait is one line that counts up. In a log, it is a line now and then. */
 export const showProgress: NonNullable<WaitOptions['onProgress']> = ({ message, seconds }) => {
-  const step = stderr.isTerminal() ? 1 : SECONDS_BETWEEN_LOG_LINES;
+  const step = process.stderr.isTTY ? 1 : SECONDS_BETWEEN_LOG_LINES;
   const count = seconds === undefined || seconds < step ? '' : ` (${seconds - (seconds % step)} s)`;
   const line = `[kubeadm-patcher] ${printable(message)}${count}`;
   if (line === shown) return;
   clearProgress();
   shown = line;
-  isLineOpen = stderr.isTerminal() && seconds !== undefined;
-  stderr.write(isLineOpen ? line : `${line}\n`);
+  isLineOpen = process.stderr.isTTY && seconds !== undefined;
+  process.stderr.write(isLineOpen ? line : `${line}\n`);
 };
 
 function clearProgress(): void {
-  if (isLineOpen) stderr.write('\r\u001b[K');
+  if (isLineOpen) process.stderr.write('\r\u001b[K');
   isLineOpen = false;
 }
 
 export function printJson(value: object): void {
-  stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
 export function printReport(report: Report, manner: OutputOptions & Manner & { isQuiet?: boolean }): void {
@@ -47,12 +46,12 @@ export function printReport(report: Report, manner: OutputOptions & Manner & { i
   process.exitCode = report.exitCode;
   if (manner.output === 'json') printJson(report);
   else if (report.error) {
-    const colors = colorsFor(stderr);
+    const colors = colorsFor(process.stderr);
     const others = report.findings.map(
       ({ message, remedy, location }) => ({ code: 'syntax', message, remedy, location }) as const,
     );
-    stderr.write([report.error, ...others].map((failure) => renderFailure(failure, colors)).join(''));
-  } else if (!manner.isQuiet) stdout.write(renderReport(report, manner, colorsFor(stdout)));
+    process.stderr.write([report.error, ...others].map((failure) => renderFailure(failure, colors)).join(''));
+  } else if (!manner.isQuiet) process.stdout.write(renderReport(report, manner, colorsFor(process.stdout)));
 }
 
 /** The text or the diff has standard output to itself. */
@@ -62,11 +61,11 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
     return;
   }
   process.exitCode = report.exitCode;
-  stdout.write(
+  process.stdout.write(
     report.output ??
-      (stdout.isTerminal() ? renderDiff(printable(report.diff), colorsFor(stdout)) : report.diff),
+      (process.stdout.isTTY ? renderDiff(printable(report.diff), colorsFor(process.stdout)) : report.diff),
   );
-  const stream = report.output !== undefined || options.diff ? stderr : stdout;
+  const stream = report.output !== undefined || options.diff ? process.stderr : process.stdout;
   const colors = colorsFor(stream);
   const lines = [
     ...report.mended.map((finding) => renderMended(finding, colors)),

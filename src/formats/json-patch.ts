@@ -52,7 +52,7 @@ export function workingCopy(original: Json): WorkingCopy {
       const shared = valueIn(parent, key);
       if (shared === undefined || typeof parent !== 'object' || parent === null) break;
       const copy = own(shared);
-      if (copy !== shared) Reflect.set(parent, key, copy);
+      Reflect.set(parent, key, copy);
       parent = copy;
     }
     applyInPlace(data, { ...operation, path: pointerTo(operation.path) });

@@ -21,10 +21,7 @@ const patterns = [
 
 /** In order, and without overlaps. Errs on the side of finding too much. */
 export function secretsIn(text: string): Range[] {
-  // `matchAll` copies its pattern, which costs more than searching a line.
-  const matching = patterns.filter((pattern) => text.search(pattern) >= 0);
-  if (matching.length === 0) return [];
-  const found = matching
+  const found = patterns
     .flatMap((pattern) => Array.from(text.matchAll(pattern), rangeOfGroup))
     .filter(({ start, end }) => !/^(true|false)\s*$/.test(text.slice(start, end)))
     .sort((a, b) => a.start - b.start);

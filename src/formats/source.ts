@@ -45,7 +45,7 @@ export function parseDocument(source: Source, range: Range, index: number): Docu
     }
     return source.format.parse(source.text.slice(range.start, range.end));
   });
-  return { source, index, syntax, start: range.start, end: range.end };
+  return { source, index, syntax, ...range };
 }
 
 export function parseDocuments(source: Source): Document[] {
@@ -61,10 +61,7 @@ export function parseDocuments(source: Source): Document[] {
 
 export function countValues(data: Json): number {
   if (typeof data !== 'object' || data === null) return 1;
-  let count = 1;
-  if (Array.isArray(data)) for (const item of data) count += countValues(item);
-  else for (const key in data) count += countValues(data[key] ?? null);
-  return count;
+  return Object.values(data).reduce<number>((count, item) => count + countValues(item), 1);
 }
 
 /** kubeadm would read a second document there, but no JSON tool would. */
@@ -143,7 +140,6 @@ const linesAtStrides = new WeakMap<Source, number[]>();
 
 // A stream may have thousands of findings, so the count so far is noted at every stride.
 export function lineNumber(source: Source, offset: number): number {
-  if (offset < STRIDE) return 1 + countLineBreaks(source.text.slice(0, offset));
   const lines = linesAtStrides.get(source) ?? [1];
   linesAtStrides.set(source, lines);
   const lineAt = (stride: number, end: number): number =>

@@ -1,5 +1,5 @@
 import { accessSync, closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
-import { readdirSync, readFileSync, readlinkSync, readSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { limits, mebibytes } from '../formats/limits';
 import type { Entry, FileSystem } from './files';
@@ -15,16 +15,9 @@ export function diskAt(root: string): FileSystem {
       return result.value;
     };
   };
-  // A listing says which names are links, which spares an lstat for each of a CA directory's hundreds.
-  const links = new Set<string>();
-  const list = (path: string): string[] =>
-    readdirSync(prefix + path, { withFileTypes: true }).map((each) => {
-      if (each.isSymbolicLink()) links.add(`${path}/${each.name}`);
-      return each.name;
-    });
   return {
-    entry: remembered((path) => (links.has(path) ? listedLinkAt : entryAt)(prefix + path)),
-    list: remembered(list),
+    entry: remembered((path) => entryAt(prefix + path)),
+    list: remembered((path) => readdirSync(prefix + path)),
     read: remembered((path) => readRegularFile(prefix + path, path)),
     isImmutable: remembered((path) => isImmutable(prefix + path)),
   };
@@ -44,22 +37,9 @@ export function reading<T>(file: string, read: () => T): T {
 function entryAt(path: string): Entry | undefined {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  if (stats.isSymbolicLink()) return linkAt(path);
+  if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path), mode: 0o777, uid: 0 };
   const kind = stats.isDirectory() ? 'directory' : stats.isFile() ? 'file' : 'other';
   return { kind, mode: stats.mode & 0o7777, uid: stats.uid };
-}
-
-/** It may have been replaced since it was listed. */
-function listedLinkAt(path: string): Entry | undefined {
-  try {
-    return linkAt(path);
-  } catch {
-    return entryAt(path);
-  }
-}
-
-function linkAt(path: string): Entry {
-  return { kind: 'link', target: readlinkSync(path), mode: 0o777, uid: 0 };
 }
 
 export function readRegularFile(path: string, file: string): Buffer {
@@ -71,12 +51,7 @@ export function readRegularFile(path: string, file: string): Buffer {
       throw new PatcherError('unreadable', 'this is not a regular file', 'Replace it with one.', { file });
     }
     if (stats.size > limits.fileBytes) throw tooLarge(file);
-    // One more byte shows whether that was all: a file may grow, and one in /proc gives no size.
-    const bytes = Buffer.allocUnsafe(stats.size + 1);
-    const length = readSync(descriptor, bytes, 0, bytes.length, null);
-    return length === stats.size
-      ? bytes.subarray(0, length)
-      : Buffer.concat([bytes.subarray(0, length), readFileSync(descriptor)]);
+    return readFileSync(descriptor);
   } finally {
     closeSync(descriptor);
   }

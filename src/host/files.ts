@@ -111,7 +111,5 @@ export function isWithin(path: string, directory: string): boolean {
 
 /** Without a trailing slash, or any `.`, `..` and doubled slash. */
 export function cleanPath(path: string): string {
-  // Most paths are clean already, and normalising them all wakes V8's optimiser, which costs more than it saves.
-  if (path.startsWith('/') && !/\/(\.|\/|$)/.test(path)) return path;
   return posix.normalize(path).replace(/(?<=.)\/$/, '');
 }

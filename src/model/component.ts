@@ -37,7 +37,7 @@ export interface HostMount extends Volume {
   /** kubeadm adds it by itself. */
   isBuiltIn?: boolean;
   /** A flag of the container names something inside it. */
-  holdsNamedFile?: () => boolean;
+  holdsNamedFile?: boolean;
 }
 
 export interface Component {
@@ -61,7 +61,7 @@ export function mountHolding<M extends Volume>(mounts: readonly M[], path: strin
 /** Where a path inside a mount lies on the host. */
 export function hostPathOf(mount: Volume, path: string): string {
   const inside = path.slice(cleanPath(mount.mountPath).length);
-  return cleanPath([mount.hostPath, mount.subPath, inside].filter(Boolean).join('/'));
+  return cleanPath(posix.join(mount.hostPath, mount.subPath ?? '', inside));
 }
 
 /** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */

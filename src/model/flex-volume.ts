@@ -33,14 +33,9 @@ export function flexVolume(directory: string): Volume {
   };
 }
 
-// Several checks ask for the same component in turn. A WeakMap would keep each one until a full collection.
-let latest: FlexVolumeUse | undefined;
-
 /** Nothing for any other component. */
 export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined {
-  if (component.name !== CONTROLLER_MANAGER) return undefined;
-  if (latest?.component !== component) latest = readUse(component);
-  return latest;
+  return component.name === CONTROLLER_MANAGER ? readUse(component) : undefined;
 }
 
 /** That of the first controller manager among the pods. */
@@ -56,10 +51,9 @@ function readUse(component: Component): FlexVolumeUse {
   const isForDrivers = (path: string, { mountPath, holdsNamedFile }: HostMount): boolean =>
     USUAL_PATH.test(path) ||
     // The flag may name a directory that is mounted for another purpose, and that has to stay.
-    (path === containerPath && holdsNamedFile?.() !== true && !isCaDirectory(mountPath));
-  const byPath = component.mounts.filter(
-    (mount) =>
-      isForDrivers(cleanPath(mount.hostPath), mount) || isForDrivers(cleanPath(mount.mountPath), mount),
+    (path === containerPath && !holdsNamedFile && !isCaDirectory(mountPath));
+  const byPath = component.mounts.filter((mount) =>
+    [mount.hostPath, mount.mountPath].some((path) => isForDrivers(cleanPath(path), mount)),
   );
   const found =
     byPath.length > 0 || serving ? byPath : component.mounts.filter(({ name }) => name === FLEX_VOLUME_NAME);

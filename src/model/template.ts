@@ -7,12 +7,6 @@ import { templateError } from '../formats/yaml';
 
 const PLACEHOLDER = /\{\{.*\}\}|\{%|%\{|\$\{\w/;
 
-/** Far cheaper than looking at each value, and nearly always false. */
-export function mayBeTemplate({ document: { source, start, end } }: Field): boolean {
-  const text = source.text.slice(start, end);
-  return ['{{', '{%', '%{', '${'].some((opening) => text.includes(opening));
-}
-
 /** A template may well parse. What it will hold is still unknown, so it is neither judged nor edited. */
 export function refuseTemplate(field: Field): void {
   if (!holdsPlaceholder(field.value)) return;
@@ -23,6 +17,6 @@ export function refuseTemplate(field: Field): void {
 }
 
 function holdsPlaceholder(value: Json | undefined): boolean {
-  if (typeof value === 'string') return value.includes('{') && PLACEHOLDER.test(value);
+  if (typeof value === 'string') return PLACEHOLDER.test(value);
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsPlaceholder);
 }

@@ -27,7 +27,6 @@ export function caveatFinding(
 
 /** Several rules may trip over one unreadable file, and several fixes may bear one caveat. */
 export function distinct(findings: readonly Finding[]): Finding[] {
-  if (findings.length < 2) return [...findings];
   const keyOf = ({ message, location }: Finding): string =>
     [message, location?.file, location?.line, location?.column].join('\n');
   return [...new Map(findings.toReversed().map((finding) => [keyOf(finding), finding])).values()].reverse();

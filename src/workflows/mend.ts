@@ -49,7 +49,6 @@ export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], sco
     for (const rule of rules) {
       const findings = known.get(rule) ?? check(rule, mending.after);
       known.set(rule, findings);
-      if (findings.length === 0) continue;
       if (
         findings.some(
           ({ severity, isRequested }) => severity === 'error' || severity === 'at-risk' || isRequested,

@@ -31,6 +31,16 @@ describe('as a filter', () => {
     expect(result).toMatchObject({ status: 0, stdout: '-', stderr: '' });
   });
 
+  test('output that cannot be written is a failure, with its cause', () => {
+    const script = '"$@" >/dev/full';
+    const result = spawnSync('bash', ['--norc', '-c', script, '-', process.execPath, COMMAND, ...PATCH], {
+      input: SERVICE,
+      encoding: 'utf8',
+    });
+    expect(result.status).toBe(2);
+    expect(result.stderr).toMatch(/^error: cannot write the output: .*ENOSPC/);
+  });
+
   test('several files print as one stream', () => {
     const directory = temporaryDirectory({
       'a.yaml': SERVICE.trimEnd(),
@@ -42,7 +52,7 @@ describe('as a filter', () => {
     );
   });
 
-  test('files keep their order, and their faults, however much is read ahead', () => {
+  test('files and their errors keep their order, whatever their size', () => {
     const filler = `# ${'x'.repeat(5 * 1024 * 1024)}\n`;
     const files = { 'a.yaml': MANIFEST, 'b.yaml': filler, 'c.yaml': SERVICE, 'd.yaml': MANIFEST };
     const { output } = patch({ ...wanted, paths: [temporaryDirectory(files)] });

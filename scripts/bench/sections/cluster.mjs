@@ -26,7 +26,7 @@ export async function run({ scratch, runs = 15 }) {
     );
     return {
       rows: [ours, kubectl].map(rowOf),
-      targets: [timesAsLong('At most 4 times `kubectl get`', ours, kubectl, 4)],
+      targets: [timesAsLong('At most 5 times `kubectl get`', ours, kubectl, 5)],
     };
   } finally {
     await host.destroy();

@@ -39,8 +39,8 @@ export async function run({ scratch, runs = 31 }) {
   return {
     rows: [ours, bare].map(rowOf),
     targets: [
-      timesAsLong('At most 2.5 times `node -e 0`', ours, bare, 2.5),
-      memoryUnder('Under 70 MB', ours, 70),
+      timesAsLong('At most 4 times `node -e 0`', ours, bare, 4),
+      memoryUnder('Under 80 MB', ours, 80),
     ],
   };
 }

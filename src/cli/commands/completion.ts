@@ -1,7 +1,6 @@
 import { Argument } from 'commander';
 import type { Command } from 'commander';
 import { examples } from '../options';
-import { stdout } from '../streams';
 
 const SHELLS = ['bash', 'zsh', 'fish'] as const;
 
@@ -22,6 +21,6 @@ export function addCompletion(program: Command): void {
       const { vocabulary } = await import('../../workflows/vocabulary');
       const { grammarOf } = await import('../completion/grammar');
       const scripts = await import('../completion/scripts');
-      stdout.write(scripts[shell](grammarOf(program, vocabulary())));
+      process.stdout.write(scripts[shell](grammarOf(program, vocabulary())));
     });
 }

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { examples, withOutput } from '../options';
 import type { OutputOptions } from '../options';
 import { wrap } from '../render';
-import { stdout } from '../streams';
 import { printJson } from '../terminal';
 
 export function addExplain(program: Command): void {
@@ -23,6 +22,6 @@ export function addExplain(program: Command): void {
           ? []
           : [`Why\n${wrap(why, '  ')}`, `How it is mended\n${wrap(mending, '  ')}`]),
       ]);
-      stdout.write(`${sections.join('\n\n')}\n`);
+      process.stdout.write(`${sections.join('\n\n')}\n`);
     });
 }

@@ -8,7 +8,6 @@ import { duration, examples, having, withIgnore, withOutput, withTimeout, withVe
 import type { OutputOptions } from '../options';
 import { printable } from '../render';
 import { renderFleet } from '../render-fleet';
-import { stderr, stdout } from '../streams';
 
 export function addFleet(program: Command, self: readonly string[]): void {
   const fleet = program
@@ -56,7 +55,7 @@ async function printManifest(options: ManifestOptions): Promise<void> {
   const { stringify } = await import('yaml');
   // Kubernetes reads YAML 1.1.
   const style = { version: '1.1', aliasDuplicateObjects: false, indentSeq: false, lineWidth: 0 } as const;
-  stdout.write(
+  process.stdout.write(
     fleetManifest(options)
       .map((object) => stringify(object, style))
       .join('---\n'),
@@ -67,11 +66,11 @@ async function printStatus(options: StatusOptions & OutputOptions): Promise<void
   const { fleetStatus } = await import('../../workflows/fleet/status');
   const report = await fleetStatus(options);
   process.exitCode = report.exitCode;
-  stdout.write(
+  process.stdout.write(
     options.output === 'json'
       ? // JSON itself lets some control codes through. Their escapes mean the same to a parser.
         `${printable(JSON.stringify(report, null, 2))}\n`
-      : renderFleet(report, colorsFor(stdout)),
+      : renderFleet(report, colorsFor(process.stdout)),
   );
 }
 
@@ -88,7 +87,7 @@ async function serve(flags: AgentFlags, self: readonly string[]): Promise<void> 
     stop.abort();
   });
   const log = (message: string): void => {
-    stderr.write(`[kubeadm-patcher] ${printable(message)}\n`);
+    process.stderr.write(`[kubeadm-patcher] ${printable(message)}\n`);
   };
   const { runAgent } = await import('../../workflows/fleet/agent');
   await runAgent({ ...flags, identity: { node, pod, podUid }, self, signal: stop.signal, log });

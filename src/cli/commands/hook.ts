@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import type { HookOptions } from '../../workflows/hook';
 import { examples, having, withIgnore, withOutput, withRoot, withWanted } from '../options';
 import type { OutputOptions } from '../options';
-import { stdout } from '../streams';
 import { printReport } from '../terminal';
 
 type Flags = Omit<HookOptions, 'self'> & OutputOptions;
@@ -55,6 +54,6 @@ export function addHook(program: Command, self: readonly string[]): void {
     withRoot,
   ).action(async (options: Flags) => {
     const { printHook } = await import('../../workflows/hook');
-    stdout.write(printHook({ ...options, self }));
+    process.stdout.write(printHook({ ...options, self }));
   });
 }

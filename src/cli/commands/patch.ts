@@ -1,9 +1,9 @@
+import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { PatcherError } from '../../errors';
 import type { PatchOptions } from '../../workflows/patch';
 import { examples, having, repeatable, withHost, withOutput, withRules } from '../options';
 import type { OutputOptions } from '../options';
-import { isTerminal } from '../streams';
 import { printPatchReport } from '../terminal';
 
 export function addPatch(program: Command): void {
@@ -30,7 +30,7 @@ export function addPatch(program: Command): void {
       ),
     )
     .action(async (paths: string[], options: PatchOptions & OutputOptions) => {
-      if (paths.length === 0 && options.emitPatches === undefined && isTerminal(0)) {
+      if (paths.length === 0 && options.emitPatches === undefined && isatty(0)) {
         throw new PatcherError(
           'usage',
           'there is nothing to patch',
@@ -38,8 +38,6 @@ export function addPatch(program: Command): void {
         );
       }
       const { patch } = await import('../../workflows/patch');
-      // With inlining, V8 takes longer to optimise the rules than a run over a thousand files lasts.
-      (await import('node:v8')).setFlagsFromString('--no-turbo-inlining');
       printPatchReport(patch({ ...options, paths }), options);
     });
 }

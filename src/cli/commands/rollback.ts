@@ -3,7 +3,6 @@ import type { RollbackOptions, TransactionSummary } from '../../workflows/rollba
 import { examples, having, withCluster, withHost, withOutput } from '../options';
 import type { OutputOptions } from '../options';
 import { printable, table } from '../render';
-import { stdout } from '../streams';
 import { printJson, printReport } from '../terminal';
 
 export function addRollback(program: Command): void {
@@ -27,7 +26,7 @@ export function addRollback(program: Command): void {
       if (options.list) {
         const transactions = listTransactions(options);
         if (options.output === 'json') printJson({ version: 1, transactions });
-        else stdout.write(renderList(transactions));
+        else process.stdout.write(renderList(transactions));
         return;
       }
       const report = await rollback({ ...options, id });

@@ -83,8 +83,6 @@ function offsetOf(root: YamlNode, path: Path): number {
 /** Cuts at `---` lines, as Kubernetes does, so that a document is parsed only if it is needed. */
 function split(text: string): Range[] {
   const first = text.startsWith('\ufeff') ? 1 : 0;
-  if (text.search(MARKER) < 0)
-    return CONTENT.test(text.slice(first)) ? [{ start: first, end: text.length }] : [];
   const markers: number[] = [];
   for (const { index } of text.matchAll(MARKER)) {
     if (markers.push(index) <= limits.fileDocuments) continue;

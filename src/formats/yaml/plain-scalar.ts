@@ -6,27 +6,16 @@ const WORDS = new Map([
   ...meaning(true, 'y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON'),
   ...meaning(false, 'n|N|no|No|NO|false|False|FALSE|off|Off|OFF'),
 ]);
-const LONGEST_WORD = 'false'.length;
-const NINE = '9'.charCodeAt(0);
-const SLASH = '/'.charCodeAt(0);
-const DASH = '-'.charCodeAt(0);
-// Fifteen digits are always exact.
-const USUAL_NUMBER = /^[1-9]\d{0,14}$/;
 const NUMBER_LIKE = /^(?:[-+][\d._]|\.?\d)/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 export function resolvePlain(source: string): string | number | boolean | null {
-  // Most are names, paths and flags, which their first two characters rule out as numbers.
-  const first = source.charCodeAt(0);
-  if (first === SLASH || (first === DASH && source.charCodeAt(1) === DASH)) return source;
-  if (first <= NINE) return numberOf(source) ?? source;
-  const word = source.length <= LONGEST_WORD ? WORDS.get(source) : undefined;
-  return word === undefined ? source : word;
+  const word = WORDS.get(source);
+  return word === undefined ? (numberOf(source) ?? source) : word;
 }
 
 function numberOf(source: string): number | undefined {
-  if (USUAL_NUMBER.test(source)) return Number(source);
   if (!NUMBER_LIKE.test(source)) return undefined;
   const digits = source.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];

@@ -9,8 +9,7 @@ import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Flags, Setting } from '../setting';
 
-// The end comes first, which spares a search at each slash of each flag.
-const SHELL = /sh$(?<=(?:^|\/)(?:ba|da|a)?sh)/;
+const SHELL = /(^|\/)(ba|da|a)?sh$/;
 
 export interface CommandLine {
   /** With a script's words in place of the shell's. */

@@ -3,7 +3,7 @@ import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { API_SERVER, CONTROLLER_MANAGER } from '../component';
 import type { Component, HostMount } from '../component';
-import { mayBeTemplate, refuseTemplate } from '../template';
+import { refuseTemplate } from '../template';
 import { versionOfImage } from '../version';
 import type { KubernetesVersion } from '../version';
 import { commandLineOf, containerFlags, isProgram } from './container-flags';
@@ -52,7 +52,7 @@ function componentOf(pod: Field, container: Field): Component {
     if (volume && valueAt(volume.value, ['hostPath']))
       entries.set(hostMountOf(volume, mount, line), { volume, mount });
   }
-  if (CONTROL_PLANE.includes(name) && mayBeTemplate(pod)) {
+  if (CONTROL_PLANE.includes(name)) {
     // In a script, `${NAME}` is the shell's own.
     const words = line.script ? [] : ['command', 'args'].map((key) => child(container, key));
     [child(container, 'image'), ...words, child(container, 'volumeMounts'), ...volumes].forEach(
@@ -95,7 +95,7 @@ function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostM
     hostPath: textOf(volume, 'hostPath', 'path') ?? '',
     mountPath,
     subPath: textOf(mount, 'subPath'),
-    holdsNamedFile: () => namesFileIn(words, mountPath),
+    holdsNamedFile: namesFileIn(words, mountPath),
     isReadOnly: valueAt(mount.value, ['readOnly']) === true,
     type: textOf(volume, 'hostPath', 'type') ?? '',
     field: child(volume, 'hostPath', 'path'),

@@ -97,17 +97,14 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
   const unreached = mending.mended.filter(
     (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
   );
-  const mended =
-    unreached.length > 0 ? mending.mended.filter((finding) => !unreached.includes(finding)) : mending.mended;
+  const mended = mending.mended.filter((finding) => !unreached.includes(finding));
   const remedy = 'No kubeadm patch can mend this. Patch the file itself, without --emit-patches.';
   const left = [
     ...leftOver(mending, false),
     ...unreached.map((finding) => ({ ...finding, severity: 'unknown', remedy }) as const),
   ];
   return {
-    name: source.name,
-    isYaml: source.format.name === 'YAML',
-    before: source.text,
+    ...untouched(source),
     after: plannedText(plan, home) ?? source.text,
     mended: mended.map((finding) => reported(finding, job.mender)),
     findings: left.map((finding) => reported(finding)),

@@ -16,7 +16,7 @@ import { failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
 import { patchFile } from './file';
 import type { PatchedFile, PatchJob } from './file';
-import { inputsAt, textsOf } from './inputs';
+import { inputsAt, readText } from './inputs';
 import { patchFinder } from './kustomize';
 import { diffOf, streamOf } from './output';
 import { disagreementAmong } from './remarks';
@@ -97,14 +97,16 @@ function patchAll(
   }
   const files: PatchedFile[] = [];
   const failures: PatcherError[] = [];
-  const inputs = inputsAt(paths.length > 0 ? paths : ['-'], exclude);
-  for (const [input, text] of textsOf(inputs, job.relevance)) {
-    const file = text instanceof PatcherError ? text : attempt(() => patchFile(input, text, job));
+  for (const input of inputsAt(paths.length > 0 ? paths : ['-'], exclude)) {
+    const file = attempt(() => {
+      const text = readText(input, job.relevance);
+      return text === undefined ? undefined : patchFile(input, text, job);
+    });
     if (file instanceof PatcherError) {
       // It is the options that are at fault, and every file would say the same.
       if (file.code === 'unusable-value') throw file;
       failures.push(file);
-    } else {
+    } else if (file) {
       files.push(keepsUnchanged || file.before !== file.after ? file : { ...file, before: '', after: '' });
     }
   }

@@ -1,8 +1,7 @@
 // The files that `patch` is given: named ones, those under named directories, and standard input.
 import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { blocking } from '../../blocking';
-import { attempt, PatcherError } from '../../errors';
+import { attempt, errnoOf, PatcherError } from '../../errors';
 import { limits } from '../../formats/limits';
 import { decode } from '../../formats/text';
 import { reading, readRegularFile, tooLarge } from '../../host/disk';
@@ -15,14 +14,10 @@ export const STANDARD_INPUT = '<stdin>';
 const WALKED =
   /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template)|(^|[.-])(user-?data|cloud-config)|^(crio|kubeadm.*)\.conf(ig)?)$/i;
 
-// Smaller batches save less time, and this is little beside the rest of the heap.
-const BATCH_CHARACTERS = 4 * 1024 * 1024;
-
 export interface Input {
   path: string;
   /** It was found by walking, so it may well be nothing to us. */
   isFound: boolean;
-  isPipe?: boolean;
 }
 
 /** Each file once, however many ways it is named. */
@@ -43,9 +38,8 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
     }
   };
   for (const path of paths) {
-    if (path === '-') add(path, { path: STANDARD_INPUT, isFound: false, isPipe: true });
-    else if (/^\/(dev|proc)\/.*fd\/\d+$|^\/dev\/stdin$/.test(path))
-      add(path, { path, isFound: false, isPipe: true });
+    if (path === '-') add(path, { path: STANDARD_INPUT, isFound: false });
+    else if (/^\/(dev|proc)\/.*fd\/\d+$|^\/dev\/stdin$/.test(path)) add(path, { path, isFound: false });
     else {
       const real = reading(path, () => realpathSync.native(path));
       if (statSync(real).isDirectory()) walk(path, real);
@@ -55,28 +49,8 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   return [...inputs.values()];
 }
 
-/** In order, and a batch at a time: system calls between one small file and the next slow the work on each. */
-export function* textsOf(
-  inputs: readonly Input[],
-  relevance: Relevance,
-): Generator<[Input, string | PatcherError]> {
-  const batch: [Input, string | PatcherError][] = [];
-  let length = 0;
-  for (const input of inputs) {
-    // A pipe may keep us waiting, and should not hold back what is wrong with the options.
-    if (length >= BATCH_CHARACTERS || input.isPipe) {
-      yield* batch.splice(0);
-      length = 0;
-    }
-    const text = attempt(() => readText(input, relevance));
-    if (text !== undefined) batch.push([input, text]);
-    if (typeof text === 'string') length += text.length;
-  }
-  yield* batch;
-}
-
 /** Nothing for a file that was found by walking, is not text, and is none of our business. */
-function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
+export function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
   if (path === STANDARD_INPUT) return decode(readStandardInput(), path);
   if (!isFound) return readOwnFile(path);
   const bytes = reading(path, () => readRegularFile(path, path));
@@ -90,10 +64,22 @@ function readStandardInput(): Buffer {
   const chunks: Buffer[] = [];
   for (let size = 0; size <= limits.fileBytes;) {
     const chunk = Buffer.allocUnsafe(64 * 1024);
-    const length = reading(STANDARD_INPUT, () => blocking(() => readSync(0, chunk)));
+    const length = reading(STANDARD_INPUT, () => readWhenReady(chunk));
     if (length === 0) return Buffer.concat(chunks);
     chunks.push(Buffer.from(chunk.subarray(0, length)));
     size += length;
   }
   throw tooLarge(STANDARD_INPUT);
+}
+
+/** Another process that shares standard input may have made it non-blocking. */
+function readWhenReady(chunk: Buffer): number {
+  for (;;) {
+    try {
+      return readSync(0, chunk);
+    } catch (error) {
+      if (errnoOf(error) !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
 }
