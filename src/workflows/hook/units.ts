@@ -1,4 +1,5 @@
 // The systemd units that run the hook. docs/hook.md explains them.
+import { stringify } from 'yaml';
 import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, MANIFESTS_DIR, SIGNATURE } from '../../model/paths';
 
 export interface HookUnit {
@@ -49,14 +50,11 @@ export function asText(units: readonly HookUnit[], directory: string): string {
 }
 
 export function asButane(units: readonly HookUnit[]): string {
-  const entries = units.flatMap(({ name, text, isEnabled }) => [
-    `    - name: ${name}`,
-    ...(isEnabled ? ['      enabled: true'] : []),
-    '      contents: |',
-    ...text
-      .trimEnd()
-      .split('\n')
-      .map((line) => line && `        ${line}`),
-  ]);
-  return ['systemd:', '  units:', ...entries, ''].join('\n');
+  const entries = units.map(({ name, text, isEnabled }) => ({
+    name,
+    ...(isEnabled && { enabled: true }),
+    contents: text,
+  }));
+  // With a line width, a long ExecStart would turn the literal block into a folded one.
+  return stringify({ systemd: { units: entries } }, { lineWidth: 0 });
 }
