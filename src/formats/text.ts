@@ -12,24 +12,15 @@ export interface Splice extends Range {
 
 /** Decodes UTF-8 without loss: a byte order mark stays, and anything else is refused. */
 export function decode(bytes: Buffer, file: string): string {
-  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
-  const isUtf16 = /^(fffe|feff|00..00|..00..00)/.test(bytes.toString('hex', 0, 4));
+  const text = bytes.toString();
+  // No format of ours allows a zero byte, and UTF-16 without a byte order mark is otherwise valid UTF-8.
+  if (isUtf8(bytes) && !text.includes('\0')) return text;
   throw new PatcherError(
     'encoding',
-    isUtf16 ? 'the file is UTF-16, not UTF-8' : 'the file is not UTF-8 text',
-    `Save it as UTF-8, for example with \`iconv -f ${isUtf16 ? 'UTF-16' : 'LATIN1'} -t UTF-8\`.`,
-    { file, line: isUtf16 ? 1 : firstUndecodableLine(bytes) },
+    'the file is not UTF-8 text',
+    'Save it as UTF-8, for example with `iconv -f UTF-16 -t UTF-8` or `iconv -f LATIN1 -t UTF-8`.',
+    { file, line: 1 + countLineBreaks(text.slice(0, text.search(/[\0\ufffd]/))) },
   );
-}
-
-function firstUndecodableLine(bytes: Buffer): number {
-  let line = 1;
-  for (let start = 0; ; line++) {
-    const end = bytes.indexOf('\n', start);
-    const content = bytes.subarray(start, end);
-    if (end < 0 || !isUtf8(content) || content.includes(0)) return line;
-    start = end + 1;
-  }
 }
 
 /** How the line at `offset` ends, or the one above if it is the last. A file's lines need not agree. */

@@ -1,6 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
 import { PatcherError } from '../errors';
-import { decode } from '../formats/text';
 import { diskAt, reading, readNamedFile } from './disk';
 import { resolve } from './files';
 import type { FileSystem } from './files';
@@ -59,6 +58,5 @@ function realDirectory(path: string): string {
 
 function readMountinfo(file: string): Mount[] {
   // A mount point need not be UTF-8, and one such must not hide the whole table.
-  const bytes = readNamedFile(file);
-  return parseMountinfo(bytes.includes(0) ? decode(bytes, file) : bytes.toString(), file);
+  return parseMountinfo(readNamedFile(file).toString(), file);
 }

@@ -38,7 +38,7 @@ function unescapeOctal(field: string): string {
 
 function notMountinfo(file: string, line: number): PatcherError {
   const remedy =
-    "Give a copy of the host's /proc/self/mountinfo; /proc/mounts and `mount` use other formats.";
+    "Give a copy of the host's /proc/self/mountinfo, not saved as UTF-16; /proc/mounts and `mount` use other formats.";
   return new PatcherError('syntax', 'this is not a line of mountinfo', remedy, { file, line });
 }
 

@@ -32,6 +32,8 @@ test.each<[string, () => string | Buffer, RegExp]>([
   ['too much to judge', () => fill(`---\n${daemonSet(DEFAULT_DIR)}`, 20 * MiB), /need judging/],
   ['deep nesting', () => `${MANIFEST}a: ${fill('[', MiB)}`, /nested more than/],
   ['aliases that multiply', () => `${MANIFEST}a0: &a0 x\n${aliases.join('')}`, /aliases expand/],
+  ['an error at every token', () => `${MANIFEST}a: [${fill(',', 399_000)}]`, /invalid YAML/],
+  ['a million errors in a string', () => `${MANIFEST}a: "${fill('\\q', 3e6)}"`, /invalid escape sequence/],
   [
     'files that inflate',
     () => `write_files:\n${`- path: /a.yaml\n  encoding: gz+b64\n  content: ${compressed()}\n`.repeat(100)}`,

@@ -23,7 +23,6 @@ describe('in a repository', () => {
       linked: { link: outside },
       'README.md': MANIFEST,
       'broken.json': '{"a": [',
-      'latin1.yaml': Buffer.from('name: caf\xe9', 'latin1'),
       'chart/service.yaml': '{{ include "service" . }}',
     });
     const before = readTree(directory);
@@ -167,7 +166,22 @@ describe('in a repository', () => {
     const before = readTree(cwd);
     const { status, stderr } = run([...PATCH, '--in-place', '.'], { cwd });
     expect([status, readTree(cwd)]).toEqual([2, before]);
-    expect(stderr).toMatch(/b\.yaml:[67]:\d+: invalid YAML[^]*c\.yaml:1: the file is UTF-16/);
+    expect(stderr).toMatch(
+      /b\.yaml:[67]:\d+: invalid YAML[^]*c\.yaml:1: the file is not UTF-8 text[^]*UTF-16/,
+    );
+  });
+
+  test.each([
+    ['Latin-1', Buffer.from('a: 1\nname: caf\xe9', 'latin1'), 2],
+    ['UTF-16 with no byte order mark', Buffer.from(MANIFEST, 'utf16le'), 1],
+  ])('a file in %s is named with the cause, unless it is excluded', (_, bytes, line) => {
+    const directory = temporaryDirectory({ 'a.yaml': MANIFEST, 'b.yaml': bytes });
+    const file = join(directory, 'b.yaml');
+    expect(patch({ ...wanted, paths: [directory] })).toMatchObject({
+      exitCode: 2,
+      error: { code: 'encoding', message: 'the file is not UTF-8 text', location: { file, line } },
+    });
+    expect(patch({ ...wanted, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
   });
 
   test('a named file that is broken is reported even if nothing in it is recognised', () => {

@@ -1,5 +1,5 @@
 import { Composer, CST, isAlias, isMap, isScalar, Lexer, Parser } from 'yaml';
-import type { ParsedNode, Scalar as LibraryScalar, YAMLMap, YAMLSeq } from 'yaml';
+import type { Document, ParsedNode, Scalar as LibraryScalar, YAMLMap, YAMLSeq } from 'yaml';
 import { FormatError } from '../format';
 import { limits, mebibytes, tooDeep } from '../limits';
 import { resolvePlain } from './plain-scalar';
@@ -25,49 +25,45 @@ const styles: Record<string, Scalar['style'] | undefined> = {
 
 /** Reads one document with the yaml library. Scalars are left as text, to be resolved as Kubernetes does. */
 export function readAny(text: string): YamlNode {
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
-  keepFirstErrorOnly(composer);
-  const [document, second] = composer.compose(tokensOf(text), true, text.length);
+  const [document, second] = compose(text);
   if (second) {
     const message = 'invalid YAML: a second document starts without a `---` line';
     throw new FormatError('syntax', second.range[0], message, 'Put one before it.');
   }
   const error = document?.errors[0];
-  if (error) {
-    // The library's message may quote the source, which may be a secret.
-    const cause = error.message
-      .replace(/(scalar|token|characters?|escape sequence)\b:? .*/s, '$1')
-      .toLowerCase();
-    throw new FormatError(
-      'syntax',
-      Math.min(error.pos[0], text.trimEnd().length),
-      `invalid YAML: ${cause}`,
-      'Correct the syntax at this line.',
-    );
-  }
+  if (error) throw invalid(error.message, Math.min(error.pos[0], text.trimEnd().length));
   const reading = { text, anchors: new Map(), values: 0, aliased: 0, deepest: 0 };
   return convert(document?.contents ?? null, 0, 0, reading);
 }
 
-// The library would keep an Error, with its stack, for each of a million faults. It has no option against
-// that, so its private handler is wrapped.
-function keepFirstErrorOnly(composer: Composer): void {
-  const report: unknown = Reflect.get(composer, 'onError');
-  if (typeof report !== 'function') return;
-  let hasFailed = false;
-  Reflect.set(composer, 'onError', (source: unknown, code: string, message: string, isWarning?: boolean) => {
-    if (hasFailed || isWarning) return;
-    hasFailed = true;
-    Reflect.apply(report, composer, [source, code, message]);
-  });
+/** At most two documents. */
+function compose(text: string): (Document.Parsed | undefined)[] {
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
+  // The library keeps an Error for each bad token, and their stack traces would fill the heap.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    const [first, second] = composer.compose(tokensOf(text), true, text.length);
+    return [first, second];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+function invalid(message: string, offset: number): FormatError {
+  // The library's message may quote the source, which may be a secret.
+  const cause = message.replace(/(scalar|token|characters?|escape sequence)\b:? .*/s, '$1').toLowerCase();
+  return new FormatError('syntax', offset, `invalid YAML: ${cause}`, 'Correct the syntax at this line.');
 }
 
 // Fed one token at a time, so that the library is stopped before it runs out of memory or stack.
 function* tokensOf(text: string): Generator<CST.Token> {
   if (text.length > limits.libraryLength) throw tooLarge(0, mebibytes(limits.libraryLength));
   const parser = new Parser();
-  let count = 0;
+  let [count, previous] = [0, ''];
   for (const lexeme of new Lexer().lex(text)) {
+    if (previous !== CST.SCALAR && lexeme.startsWith('"')) checkEscapes(lexeme, parser.offset);
+    previous = lexeme;
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === 'error') return;
@@ -77,6 +73,17 @@ function* tokensOf(text: string): Generator<CST.Token> {
     if (parser.stack.length > limits.depth + 2) throw tooDeep(parser.offset);
   }
   yield* parser.end();
+}
+
+/** One token may hold a million bad escapes, and the composer would keep an Error for each. */
+function checkEscapes(source: string, offset: number): void {
+  CST.resolveAsScalar(
+    { type: 'double-quoted-scalar', source, offset, indent: 0 },
+    true,
+    (at, code, message) => {
+      if (code === 'BAD_DQ_ESCAPE') throw invalid(message, at);
+    },
+  );
 }
 
 function tooLarge(offset: number, limit: string): FormatError {

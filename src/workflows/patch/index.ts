@@ -98,15 +98,12 @@ function patchAll(
   const files: PatchedFile[] = [];
   const failures: PatcherError[] = [];
   for (const input of inputsAt(paths.length > 0 ? paths : ['-'], exclude)) {
-    const file = attempt(() => {
-      const text = readText(input, job.relevance);
-      return text === undefined ? undefined : patchFile(input, text, job);
-    });
+    const file = attempt(() => patchFile(input, readText(input), job));
     if (file instanceof PatcherError) {
       // It is the options that are at fault, and every file would say the same.
       if (file.code === 'unusable-value') throw file;
       failures.push(file);
-    } else if (file) {
+    } else {
       files.push(keepsUnchanged || file.before !== file.after ? file : { ...file, before: '', after: '' });
     }
   }

@@ -1,12 +1,11 @@
 // The files that `patch` is given: named ones, those under named directories, and standard input.
 import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, errnoOf, PatcherError } from '../../errors';
+import { errnoOf } from '../../errors';
 import { limits } from '../../formats/limits';
 import { decode } from '../../formats/text';
-import { reading, readRegularFile, tooLarge } from '../../host/disk';
+import { reading, tooLarge } from '../../host/disk';
 import { isWithin } from '../../host/files';
-import type { Relevance } from '../../model/input/relevance';
 import { readOwnFile } from '../options';
 
 export const STANDARD_INPUT = '<stdin>';
@@ -49,15 +48,8 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   return [...inputs.values()];
 }
 
-/** Nothing for a file that was found by walking, is not text, and is none of our business. */
-export function readText({ path, isFound }: Input, relevance: Relevance): string | undefined {
-  if (path === STANDARD_INPUT) return decode(readStandardInput(), path);
-  if (!isFound) return readOwnFile(path);
-  const bytes = reading(path, () => readRegularFile(path, path));
-  const text = attempt(() => decode(bytes, path));
-  if (!(text instanceof PatcherError)) return text;
-  if (relevance.concerns(Buffer.from(bytes.filter(Boolean)).toString('latin1'))) throw text;
-  return undefined;
+export function readText({ path }: Input): string {
+  return path === STANDARD_INPUT ? decode(readStandardInput(), path) : readOwnFile(path);
 }
 
 function readStandardInput(): Buffer {
