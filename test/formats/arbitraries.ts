@@ -152,3 +152,84 @@ const yamlLine = fc
 
 /** Lines that are often YAML, and often nearly so. */
 export const yamlLike = fc.array(yamlLine, { minLength: 1, maxLength: 5 }).map((lines) => lines.join(''));
+
+const lineTail = fc.constantFrom('', '', '', ' ', ' # c', '  # a: "b', '\n', '\n# c', '\n      # c', '\n   ');
+const simpleKey = fc.constantFrom('a', 'b', 'no', '0', '1.5', 'x-y', 'k8s.io/z', '_');
+const oneLineValue = fc.oneof(
+  fc.constantFrom('', '{}', '[]', '~', 'no', '0644', '-1', '1e3', '--a=b', '/x:y', '--', '---', '...', '<<'),
+  textFrom([...'x1/.=#-"\'\\|>&*!?,[]{}%é😀', ' x', ':x'], 4).map((rest) => `x${rest}`),
+  textFrom([..."x #:'[é", ': '], 4).map((inner) => `"${inner}"`),
+  textFrom([...'x #:"\\[é', ': '], 4).map((inner) => `'${inner}'`),
+);
+const literalLine = textFrom([...'x #:-"|\t\u00a0😀', ': '], 3);
+const indented = (lines: string[], width: number): string[] => lines.map((line) => ' '.repeat(width) + line);
+
+/** What follows a key or a dash: the rest of its line, then the lines below. */
+function blockValue(depth: number, isInMap: boolean): fc.Arbitrary<string[]> {
+  const width = fc.integer({ min: 1, max: 4 });
+  const scalar = fc.tuple(oneLineValue, lineTail).map(([value, tail]) => [` ${value}${tail}`]);
+  const literal = fc
+    .tuple(fc.constantFrom(' |', ' |-', ' | '), fc.array(literalLine, { maxLength: 3 }), width, fc.boolean())
+    .map(([header, lines, by, hasGap]) => [
+      header,
+      ...indented(['x', ...lines, 'x'], by),
+      ...(hasGap ? [''] : []),
+    ]);
+  if (depth === 0) return fc.oneof(scalar, scalar, literal);
+  const below = fc
+    .tuple(lineTail, blockCollection(depth - 1), width)
+    .map(([tail, lines, by]) => [tail, ...indented(lines, by)]);
+  const compact = isInMap
+    ? blockList(depth - 1).map((lines) => ['', ...lines])
+    : fc
+        .tuple(blockMap(depth - 1), width)
+        .map(([[first, ...rest], by]) => [' '.repeat(by) + first, ...indented(rest, by + 1)]);
+  return fc.oneof(scalar, literal, below, compact);
+}
+
+function membersOf(indicator: fc.Arbitrary<string>, value: fc.Arbitrary<string[]>): fc.Arbitrary<string[]> {
+  return fc
+    .array(fc.tuple(indicator, value), { minLength: 1, maxLength: 3 })
+    .map((members) => members.flatMap(([opening, [first, ...rest]]) => [opening + first, ...rest]));
+}
+
+const blockMap = (depth: number) =>
+  membersOf(
+    simpleKey.map((name) => `${name}:`),
+    blockValue(depth, true),
+  );
+const blockList = (depth: number) => membersOf(fc.constant('-'), blockValue(depth, false));
+const blockCollection = (depth: number) => fc.oneof(blockMap(depth), blockList(depth));
+
+/** Block YAML of the kind that the fast path is for, in every layout. */
+const blockYaml = fc
+  .tuple(
+    blockCollection(2),
+    fc.constantFrom(0, 0, 2),
+    fc.constantFrom('\n', '\r\n'),
+    fc.constantFrom('\n', ''),
+  )
+  .map(([lines, margin, newline, end]) =>
+    (indented(lines, margin).join('\n') + end).replaceAll('\n', newline),
+  );
+
+/** One slip away from it, which is where the fast path must know to decline. */
+const mistypedYaml = fc
+  .tuple(
+    blockYaml,
+    fc.nat(),
+    fc.nat(2),
+    fc.constantFrom('', ...' \t\n\r:#-"\'|>&*!?[{%\0\u0085\u00a0\ufeff', ': ', '- '),
+  )
+  .map(([text, place, removed, typed]) => {
+    const characters = [...text];
+    characters.splice(place % (characters.length + 1), removed, typed);
+    return characters.join('');
+  });
+
+export const fastPathInput = fc.oneof(
+  { arbitrary: blockYaml, weight: 12 },
+  { arbitrary: mistypedYaml, weight: 6 },
+  { arbitrary: yamlLike, weight: 2 },
+  { arbitrary: yamlDocument.map(({ text }) => text), weight: 1 },
+);

@@ -9,7 +9,7 @@ import { toml } from '../../src/formats/toml';
 import { yaml } from '../../src/formats/yaml';
 import { readAny } from '../../src/formats/yaml/read-any';
 import { readSimple } from '../../src/formats/yaml/read-simple';
-import { awkwardString, yamlDocument, yamlEdit, yamlLike } from './arbitraries';
+import { awkwardString, fastPathInput, yamlDocument, yamlEdit } from './arbitraries';
 import { edited, inserting, setting } from './editing';
 
 // Through JSON, since jest and Node's assert have different prototypes for a plain object.
@@ -103,14 +103,8 @@ export const properties: Record<string, fc.IProperty<unknown>> = {
     },
   ),
 
-  "the fast path gives the library's tree, or declines": fc.property(
-    fc.oneof(
-      { arbitrary: yamlLike, weight: 9 },
-      { arbitrary: yamlDocument.map(({ text }) => text), weight: 1 },
-    ),
-    (text) => {
-      const tree = readSimple(text);
-      if (tree) same(tree, readAny(text), text);
-    },
-  ),
+  "the fast path gives the library's tree, or declines": fc.property(fastPathInput, (text) => {
+    const tree = readSimple(text);
+    if (tree) same(tree, readAny(text), text);
+  }),
 };
