@@ -9,7 +9,7 @@ const MARKER = '<!-- The rest is written by `npm run docs`. -->';
 const explanation = execFileSync(process.execPath, ['bin/kubeadm-patcher.js', 'explain', '-o', 'json']);
 const sections = JSON.parse(explanation).rules.map(
   ({ name, summary, why, mending }) =>
-    `### ${name}\n\n${summary}\n\n**Why.** ${why}\n\n**Mending.** ${mending}\n`,
+    `### ${name}\n\n${summary}\n\n**Why.** ${why}\n\n**Fix.** ${mending}\n`,
 );
 const options = { ...(await resolveConfig(PAGE)), parser: 'markdown', proseWrap: 'always' };
 const [written] = readFileSync(PAGE, 'utf8').split(MARKER);

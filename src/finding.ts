@@ -1,4 +1,4 @@
-// What rules hand to the rest of the program: a finding, and the actions that mend it.
+// What rules hand to the rest of the program: a finding, and the actions that fix it.
 import type { Location, PatcherError } from './errors';
 import type { Edit } from './formats/field';
 
@@ -38,7 +38,8 @@ export interface Fix {
   actions: Action[];
 }
 
-export interface Fault {
+/** As a rule gives it, without its own name. */
+export interface RuleFinding {
   severity: Severity;
   message: string;
   /** The evidence. */
@@ -46,18 +47,18 @@ export interface Fault {
   location?: Location | undefined;
   /** What the operator should do; or what the command can do for them. */
   remedy: string | Fix;
-  /** It keeps a static pod from starting, so kubeadm cannot finish until it is mended. */
+  /** It keeps a static pod from starting, so kubeadm cannot finish until it is fixed. */
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
 }
 
-export interface Finding extends Fault {
+export interface Finding extends RuleFinding {
   /** A rule's name; or `input`, `cluster`, `kubeadm`, `health` or `journal` for what stood in the rules' way. */
   rule: string;
 }
 
-export function actionsOf({ remedy }: Fault): Action[] {
+export function actionsOf({ remedy }: RuleFinding): Action[] {
   return typeof remedy === 'string' ? [] : remedy.actions;
 }
 
@@ -65,8 +66,8 @@ export function refuse(error: PatcherError): Action[] {
   return [{ kind: 'refuse', error }];
 }
 
-export function refusalOf(fault: Fault): PatcherError | undefined {
-  return actionsOf(fault).find((action) => action.kind === 'refuse')?.error;
+export function refusalOf(finding: RuleFinding): PatcherError | undefined {
+  return actionsOf(finding).find((action) => action.kind === 'refuse')?.error;
 }
 
 export function findingFrom(rule: string, error: PatcherError, severity: Severity = 'unknown'): Finding {

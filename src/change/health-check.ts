@@ -22,7 +22,7 @@ export interface Progress {
   seconds?: number;
 }
 
-export interface Patience {
+export interface WaitPolicy {
   /** In milliseconds. */
   timeout: number;
   onProgress: (progress: Progress) => void;
@@ -34,16 +34,17 @@ const POLL = 250;
 export async function waitFor(
   subject: string,
   whyNot: () => Promise<string | undefined>,
-  patience: Patience,
+  waitPolicy: WaitPolicy,
 ): Promise<string | undefined> {
   const start = performance.now();
   for (;;) {
     const objection = await whyNot();
     const elapsed = performance.now() - start;
     const seconds = Math.round(elapsed / 1000);
-    if (objection === undefined) patience.onProgress({ message: `${subject} is healthy after ${seconds} s` });
-    if (objection === undefined || elapsed >= patience.timeout) return objection;
-    patience.onProgress({ message: `waiting for ${subject}`, seconds });
+    if (objection === undefined)
+      waitPolicy.onProgress({ message: `${subject} is healthy after ${seconds} s` });
+    if (objection === undefined || elapsed >= waitPolicy.timeout) return objection;
+    waitPolicy.onProgress({ message: `waiting for ${subject}`, seconds });
     await sleep(POLL);
   }
 }

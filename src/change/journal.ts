@@ -155,7 +155,7 @@ export function saveEntry(host: Host, entry: Entry): void {
   const bytes = Buffer.from(`${JSON.stringify(entry, null, 2)}\n`);
   if (bytes.length > limits.fileBytes) {
     const message = `the files to be changed come to more than ${mebibytes(limits.fileBytes)}`;
-    throw new PatcherError('limit', message, 'Mend the largest with `kubeadm-patcher patch`.', { file });
+    throw new PatcherError('limit', message, 'Fix the largest with `kubeadm-patcher patch`.', { file });
   }
   const path = join(stateDirectory(host, 'journal'), fileOf(entry.id));
   writing(file, () => {

@@ -7,7 +7,7 @@ import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
 import { STATE_DIR, stateDirectory } from './journal';
 
-const PATIENCE = 15 * 60_000;
+const LOCK_TIMEOUT = 15 * 60_000;
 const CLAIM = /^([1-9]\d*)-([\da-f]*\.\d+|unknown)-\d+$/;
 let claims = 0;
 
@@ -29,7 +29,7 @@ export async function withLock<T>(
     });
   };
 
-  const deadline = Date.now() + PATIENCE;
+  const deadline = Date.now() + LOCK_TIMEOUT;
   try {
     for (;;) {
       const rival = guarded(() => {

@@ -6,7 +6,7 @@ import type { Host } from '../host/host';
 import { hasSystemd, restart, systemctl } from '../host/services';
 import { changedMeanwhile, makeChange, writeFile } from './file-changes';
 import { waitFor } from './health-check';
-import type { Baseline, HealthCheck, Patience } from './health-check';
+import type { Baseline, HealthCheck, WaitPolicy } from './health-check';
 import type { Step } from './journal';
 import { OpenEntry } from './open-entry';
 import type { Change, Write } from './plan';
@@ -25,11 +25,11 @@ export interface Stage {
   check?: HealthCheck | undefined;
 }
 
-export interface Circumstances {
+export interface TransactionContext {
   host: Host;
   /** For the journal. */
   command: string;
-  patience: Patience;
+  waitPolicy: WaitPolicy;
   /** The id of a transaction of this same run, which is continued so that one rollback undoes both. */
   continues?: string | undefined;
 }
@@ -38,7 +38,7 @@ export interface Circumstances {
 export class Transaction {
   readonly made: Change[] = [];
   readonly restarted: string[] = [];
-  /** ConfigMaps that could not be written. That stops nothing: the API may be down because of the very fault. */
+  /** ConfigMaps that could not be written. That stops nothing: the API may be down because of the very problem. */
   readonly unstored = new Map<Write, ApiError>();
   /** What was unhealthy before, and still is. */
   readonly stillUnhealthy: { subject: string; reason: string }[] = [];
@@ -49,8 +49,8 @@ export class Transaction {
   private conflicts = 0;
   private failing: { subject: string; baseline: Baseline } | undefined;
 
-  constructor(private readonly circumstances: Circumstances) {
-    const { host, command, continues } = circumstances;
+  constructor(private readonly context: TransactionContext) {
+    const { host, command, continues } = context;
     this.host = host;
     this.entry = new OpenEntry(host, command, continues);
   }
@@ -120,7 +120,7 @@ export class Transaction {
     }
     this.failing = check && baseline && { subject: check.subject, baseline };
     if (unit !== undefined) {
-      this.circumstances.patience.onProgress({ message: `restarting ${unit}` });
+      this.context.waitPolicy.onProgress({ message: `restarting ${unit}` });
       this.restarted.push(unit);
       restart(unit);
     }
@@ -148,13 +148,13 @@ export class Transaction {
   }
 
   private async prove(subject: string, baseline: Baseline): Promise<void> {
-    const { patience } = this.circumstances;
-    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), patience);
+    const { waitPolicy } = this.context;
+    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), waitPolicy);
     if (objection === undefined) return;
     const reason = [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });
     else {
-      const message = `${subject} was healthy, and did not come back within ${patience.timeout / 1000} s: ${reason}`;
+      const message = `${subject} was healthy, and did not come back within ${waitPolicy.timeout / 1000} s: ${reason}`;
       throw new PatcherError('unhealthy', message, 'If it only needs more time, raise --timeout.');
     }
   }
@@ -162,8 +162,8 @@ export class Transaction {
   /** The local steps come first, since one of them may be what keeps the API server down. */
   private async undo(steps: readonly Step[]): Promise<string | undefined> {
     const { host, api, failing } = this;
-    const { patience } = this.circumstances;
-    patience.onProgress({ message: 'undoing the change' });
+    const { waitPolicy } = this.context;
+    waitPolicy.onProgress({ message: 'undoing the change' });
     if (steps.some(({ kind }) => kind === 'copy-tree') && this.restarted.length > 0) {
       // The kubelet may have written to the new place, so going back is for the operator to decide.
       throw new PatcherError('journal', 'the kubelet has already run on the moved data', '');
@@ -173,7 +173,7 @@ export class Transaction {
     for (const undoing of planUndo(host, steps, 'own')) await undoing.run();
     if (this.made.some(isUnitChange)) this.reloadUnits();
     for (const unit of this.restarted) restart(unit);
-    const atLeastAMinute = { ...patience, timeout: Math.max(patience.timeout, 60_000) };
+    const atLeastAMinute = { ...waitPolicy, timeout: Math.max(waitPolicy.timeout, 60_000) };
     const objection = failing?.baseline.wasHealthy
       ? await waitFor(failing.subject, () => failing.baseline.whyNotRestored(), atLeastAMinute)
       : undefined;

@@ -40,7 +40,7 @@ export function copyTree(host: Host, { from, to, names = ['.'] }: TreeCopy): voi
     const { isOk, complaint } = run(program, args, 0);
     if (isOk) return;
     const message = `cannot copy ${from}: ${complaint.split('\n')[0] ?? ''}`;
-    const remedy = 'Nothing was deleted. Mend the cause and run the command again: it resumes.';
+    const remedy = 'Nothing was deleted. Fix the cause and run the command again: it resumes.';
     throw new PatcherError('write-failed', message, remedy, { file: to });
   };
   const [source, target] = [realPathOf(host, from), realPathOf(host, to)];

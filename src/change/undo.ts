@@ -31,7 +31,7 @@ interface LocalUndoing extends Undoing {
 }
 
 /** `own`: the transaction undoes itself. `asked` and `forced` are `rollback` without and with --force. */
-export type Mandate = 'own' | 'asked' | 'forced';
+export type UndoPolicy = 'own' | 'asked' | 'forced';
 
 /** Whether the step changed a file outside another root than this one, where its path means something else. */
 export function isOutOfReach(host: Host, step: Step): boolean {
@@ -39,7 +39,7 @@ export function isOutOfReach(host: Host, step: Step): boolean {
 }
 
 /** What undoes the local steps, last first. Throws, before anything is changed, if one must not be undone. */
-export function planUndo(host: Host, steps: readonly Step[], mandate: Mandate): Undoing[] {
+export function planUndo(host: Host, steps: readonly Step[], policy: UndoPolicy): Undoing[] {
   // A transaction that was resumed may have written one file twice.
   const texts = new Map<string, string | undefined>();
   const undoings = steps
@@ -50,15 +50,15 @@ export function planUndo(host: Host, steps: readonly Step[], mandate: Mandate): 
         switch (step.kind) {
           case 'host-file':
           case 'file':
-            return undoWrite(host, step, mandate, texts);
+            return undoWrite(host, step, policy, texts);
           case 'mkdir':
             return undoMkdir(host, step.path);
           case 'move':
-            return undoMove(host, step, mandate);
+            return undoMove(host, step, policy);
           case 'copy':
             return undoCopy(host, step);
           case 'copy-tree':
-            if (mandate !== 'own') checkTreeUnused(host, step, mandate === 'forced');
+            if (policy !== 'own') checkTreeUnused(host, step, policy === 'forced');
             return [];
           default:
             return [];
@@ -97,7 +97,7 @@ function undoing(kind: Undoing['kind'], target: string, paths: string[], change:
 function undoWrite(
   host: Host,
   step: StepOf<'host-file' | 'file'>,
-  mandate: Mandate,
+  policy: UndoPolicy,
   texts: Map<string, string | undefined>,
 ): LocalUndoing[] {
   const { before, after, path: target } = step;
@@ -105,7 +105,7 @@ function undoWrite(
   const current = texts.has(path) ? texts.get(path) : contentAt(path)?.toString();
   const digest = current === undefined ? undefined : digestOf(current);
   if (digest === before?.text.digest) return [];
-  if (digest !== after && mandate !== 'forced') throw changedSince(target);
+  if (digest !== after && policy !== 'forced') throw changedSince(target);
 
   const text = before && restored(before.text, current ?? '', target);
   texts.set(path, text);
@@ -124,7 +124,11 @@ function undoWrite(
   return [undoing(before ? 'edit' : 'delete', target, [path], change)];
 }
 
-export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: Mandate): Promise<Undoing[]> {
+export async function planStoredUndo(
+  api: Api,
+  steps: readonly Step[],
+  policy: UndoPolicy,
+): Promise<Undoing[]> {
   const stored = steps.filter((step) => step.kind === 'configmap').reverse();
   const undoings: Undoing[] = [];
   for (const [name, key] of new Map(stored.map((step) => [step.name, step.key]))) {
@@ -135,7 +139,7 @@ export async function planStoredUndo(api: Api, steps: readonly Step[], mandate: 
       .reduce((each, { before, after, uid = current.uid }) => {
         if (digestOf(each) === before.digest) return each;
         if (uid !== current.uid) throw madeAnew(target);
-        if (digestOf(each) !== after && mandate !== 'forced') throw changedSince(target);
+        if (digestOf(each) !== after && policy !== 'forced') throw changedSince(target);
         return restored(before, each, target);
       }, current.text);
     if (text === current.text) continue;
@@ -192,12 +196,12 @@ function undoMkdir(host: Host, target: string): LocalUndoing[] {
   return isThere ? [{ ...undoing('rmdir', target, [path], change), wasVoid: () => existsSync(path) }] : [];
 }
 
-function undoMove(host: Host, step: StepOf<'move'>, mandate: Mandate): LocalUndoing[] {
+function undoMove(host: Host, step: StepOf<'move'>, policy: UndoPolicy): LocalUndoing[] {
   const [from, to] = [realEntryOf(host, step.from), realEntryOf(host, step.to)];
   const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   if (!isThere(to)) return [];
   const moved = contentAt(to)?.toString();
-  if (isThere(from) && contentAt(from)?.toString() !== moved && mandate !== 'forced')
+  if (isThere(from) && contentAt(from)?.toString() !== moved && policy !== 'forced')
     throw changedSince(step.from);
   // It might win over a manifest that has been upgraded since.
   const upgraded = versionsBeside(from).filter((version) => !step.beside.includes(version));

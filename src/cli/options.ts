@@ -52,19 +52,19 @@ export function withCluster(command: Command): Command {
 export function withIgnore(command: Command): Command {
   return command
     .optionsGroup('Options:')
-    .option('--ignore <rules>', 'neither report nor mend these, separated by commas', commaSeparated);
+    .option('--ignore <rules>', 'neither report nor fix these, separated by commas', commaSeparated);
 }
 
-export function withWanted(command: Command): Command {
+export function withDesired(command: Command): Command {
   return command
-    .optionsGroup('Wanted values, set everywhere whether or not the present ones work:')
+    .optionsGroup('Desired values, set everywhere whether or not the present ones work:')
     .option('--flex-volume-dir <dir>', 'directory of FlexVolume drivers')
     .option('--cni-bin-dir <dir>', 'directory of CNI plugins')
     .option('--cni-conf-dir <dir>', 'directory of CNI networks')
     .option('--cni-conf-template <file>', "containerd's CNI template; empty for none")
     .option('--node-ip <address>', 'one address, or a dual-stack pair')
     .option('--kubelet-root-dir <dir>', "keep the kubelet's data here, bind-mounted at /var/lib/kubelet")
-    .option('--env-file <file>', 'take wanted values from provisioning variables (repeatable)', repeatable);
+    .option('--env-file <file>', 'take desired values from provisioning variables (repeatable)', repeatable);
 }
 
 export function withVersion(command: Command): Command {
@@ -72,7 +72,7 @@ export function withVersion(command: Command): Command {
 }
 
 export function withRules(command: Command): Command {
-  return having(command, withWanted, withIgnore, withVersion);
+  return having(command, withDesired, withIgnore, withVersion);
 }
 
 export function withTimeout(command: Command): Command {

@@ -21,7 +21,7 @@ Exit status:
 
 export function createProgram(self: readonly string[]): Command {
   const program = new Command('kubeadm-patcher')
-    .description('Finds and mends the paths that break kubeadm on hosts with a read-only /usr.')
+    .description('Finds and fixes the paths that break kubeadm on hosts with a read-only /usr.')
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
@@ -30,7 +30,7 @@ export function createProgram(self: readonly string[]): Command {
       'after',
       examples(
         'kubeadm-patcher preflight                  what is broken, and what kubeadm will break',
-        'kubeadm-patcher repair --restart           mend this node and its cluster',
+        'kubeadm-patcher repair --restart           fix this node and its cluster',
         'kubeadm-patcher post-init -- kubeadm init  let an unmodified init succeed',
       ) + `\n${EXIT_CODES}`,
     );

@@ -15,7 +15,7 @@ export const VERDICTS: Record<Status, string> = {
   healthy: 'Healthy',
 };
 
-export interface Manner {
+export interface RenderOptions {
   /** Whether the changes were made or only planned. Absent for a command that never changes anything. */
   tense?: 'did' | 'would';
   /** False where the command says nothing about the node's health. */
@@ -92,8 +92,8 @@ export function renderFailure(failure: Failure, colors: Colors): string {
   return [headline, ...excerptOf(failure, colors), ...indented(failure.remedy), ''].join('\n');
 }
 
-export function renderMended({ rule, message, location }: ReportedFinding, colors: Colors): string {
-  return `${colors.green(`[MENDED ${rule}]`)} ${printable(message)}${location ? colors.dim(` (${printable(location.file)})`) : ''}\n`;
+export function renderFixed({ rule, message, location }: ReportedFinding, colors: Colors): string {
+  return `${colors.green(`[FIXED ${rule}]`)} ${printable(message)}${location ? colors.dim(` (${printable(location.file)})`) : ''}\n`;
 }
 
 export function renderDiff(diff: string, colors: Colors): string {
@@ -115,7 +115,11 @@ export function renderChanges(changes: readonly ReportedChange[]): string {
   return [...new Set(shown)].join('');
 }
 
-export function renderReport(report: Report, { tense, hasVerdict = true }: Manner, colors: Colors): string {
+export function renderReport(
+  report: Report,
+  { tense, hasVerdict = true }: RenderOptions,
+  colors: Colors,
+): string {
   const { findings, mended, changes, diff, notChecked, notes, kubernetesVersion, transaction } = report;
   const heading = tense === 'would' ? 'Would change:\n' : 'Changed:\n';
   const closing = [
@@ -129,7 +133,7 @@ export function renderReport(report: Report, { tense, hasVerdict = true }: Manne
       : []),
   ].map(printable);
   return [
-    mended.map((finding) => renderMended(finding, colors)).join(''),
+    mended.map((finding) => renderFixed(finding, colors)).join(''),
     renderDiff(printable(diff), colors),
     changes.length > 0 ? heading + renderChanges(changes) : '',
     ...findings.map((finding) => renderFinding(finding, colors)),
@@ -141,7 +145,11 @@ export function renderReport(report: Report, { tense, hasVerdict = true }: Manne
     .join('\n');
 }
 
-function verdictOf({ status, findings, changes }: Report, tense: Manner['tense'], colors: Colors): string {
+function verdictOf(
+  { status, findings, changes }: Report,
+  tense: RenderOptions['tense'],
+  colors: Colors,
+): string {
   const counts = severities.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     const isNoun = severity === 'error' || severity === 'warning';

@@ -10,10 +10,10 @@ import {
   renderDiff,
   renderFailure,
   renderFinding,
-  renderMended,
+  renderFixed,
   renderReport,
 } from './render';
-import type { Manner } from './render';
+import type { RenderOptions } from './render';
 
 const SECONDS_BETWEEN_LOG_LINES = 30;
 
@@ -41,17 +41,20 @@ export function printJson(value: object): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
-export function printReport(report: Report, manner: OutputOptions & Manner & { isQuiet?: boolean }): void {
+export function printReport(
+  report: Report,
+  options: OutputOptions & RenderOptions & { isQuiet?: boolean },
+): void {
   clearProgress();
   process.exitCode = report.exitCode;
-  if (manner.output === 'json') printJson(report);
+  if (options.output === 'json') printJson(report);
   else if (report.error) {
     const colors = colorsFor(process.stderr);
     const others = report.findings.map(
       ({ message, remedy, location }) => ({ code: 'syntax', message, remedy, location }) as const,
     );
     process.stderr.write([report.error, ...others].map((failure) => renderFailure(failure, colors)).join(''));
-  } else if (!manner.isQuiet) process.stdout.write(renderReport(report, manner, colorsFor(process.stdout)));
+  } else if (!options.isQuiet) process.stdout.write(renderReport(report, options, colorsFor(process.stdout)));
 }
 
 /** The text or the diff has standard output to itself. */
@@ -68,7 +71,7 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
   const stream = report.output !== undefined || options.diff ? process.stderr : process.stdout;
   const colors = colorsFor(stream);
   const lines = [
-    ...report.mended.map((finding) => renderMended(finding, colors)),
+    ...report.mended.map((finding) => renderFixed(finding, colors)),
     options.emitPatches === undefined ? '' : renderChanges(report.changes),
     ...report.findings.map((finding) => renderFinding(finding, colors)),
     ...report.notes.map((note) => `${printable(note)}\n`),

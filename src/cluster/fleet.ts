@@ -12,7 +12,7 @@ export const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leas
 export interface Rollout {
   /** Whether a controller manager has looked at the DaemonSet's present version. */
   isObserved: boolean;
-  wantedPods: number;
+  desiredPods: number;
   scheduledPods: number;
 }
 
@@ -24,7 +24,7 @@ export async function readRollout(api: Api): Promise<Rollout | undefined> {
   const count = (...field: string[]): number => Number(valueAt(daemonSet, field) ?? 0);
   return {
     isObserved: count('status', 'observedGeneration') >= count('metadata', 'generation'),
-    wantedPods: count('status', 'desiredNumberScheduled'),
+    desiredPods: count('status', 'desiredNumberScheduled'),
     scheduledPods: count('status', 'currentNumberScheduled'),
   };
 }

@@ -32,7 +32,7 @@ export async function readCluster(kubeconfigs: readonly string[]): Promise<Clust
     const isShutOut = kubeadm instanceof ApiError && [undefined, 401, 403].includes(kubeadm.status);
     if (!isShutOut && !(api instanceof ApiError)) {
       const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
-      // A control plane that had to fall back on the kubelet's credentials has a fault of its own.
+      // A control plane that had to fall back on the kubelet's credentials has a problem of its own.
       return state.isReadOnly && firstProblem
         ? { ...state, problems: [firstProblem, ...state.problems] }
         : state;

@@ -1,4 +1,4 @@
-// Evidence that a static pod or a service runs, all of it local: the API may be down because of the very fault.
+// Evidence that a static pod or a service runs, all of it local: the API may be down because of the very problem.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { join } from 'node:path';

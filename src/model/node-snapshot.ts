@@ -22,12 +22,12 @@ import type { Workload } from './pods/workload';
 import { whereIs } from './setting';
 import type { Snapshot } from './snapshot';
 import type { KubernetesVersion } from './version';
-import { wantsCni } from './wanted';
-import type { Wanted } from './wanted';
+import { wantsCni } from './desired';
+import type { Desired } from './desired';
 
 export interface NodeInputs {
   host: Host;
-  wanted: Wanted;
+  desired: Desired;
   /** From --kubernetes-version, or the installed kubeadm. */
   version: KubernetesVersion | undefined;
   config?: Source | undefined;
@@ -38,7 +38,7 @@ export interface NodeInputs {
 }
 
 export function readNode(inputs: NodeInputs): Snapshot {
-  const { host, wanted } = inputs;
+  const { host, desired } = inputs;
   const problems: PatcherError[] = [];
   const found = kubeletOrProblem(inputs, problems);
   const manifests = (found && effective(found, STATIC_POD_PATH)?.value) ?? MANIFESTS_DIR;
@@ -60,12 +60,12 @@ export function readNode(inputs: NodeInputs): Snapshot {
   const kubelet = found && { ...found, release: minors.length > 0 ? Math.min(...minors) : undefined };
   return {
     host,
-    wanted,
+    desired,
     version,
     pods,
     configs: given ? [given] : [],
     workloads: (inputs.liveWorkloads ?? []).flatMap(liveWorkload),
-    cniLoaders: () => readCniLoaders(host, kubelet, wantsCni(wanted)),
+    cniLoaders: () => readCniLoaders(host, kubelet, wantsCni(desired)),
     node: {
       staticPods,
       kubelet,
@@ -79,10 +79,10 @@ export function readNode(inputs: NodeInputs): Snapshot {
 }
 
 /** A kubelet that cannot be read stops nothing else, unless the operator asked to change it. */
-function kubeletOrProblem({ host, wanted }: NodeInputs, problems: PatcherError[]): Kubelet | undefined {
+function kubeletOrProblem({ host, desired }: NodeInputs, problems: PatcherError[]): Kubelet | undefined {
   const kubelet = attempt(() => readKubelet(host));
   if (!(kubelet instanceof PatcherError)) return kubelet;
-  if (wanted.nodeIp !== undefined || wanted.kubeletRootDir !== undefined) throw kubelet;
+  if (desired.nodeIp !== undefined || desired.kubeletRootDir !== undefined) throw kubelet;
   problems.push(kubelet);
   return undefined;
 }

@@ -1,4 +1,4 @@
-// Wanted values from provisioning variables, such as GCE's kube-env. The files hold secrets: they are parsed,
+// Desired values from provisioning variables, such as GCE's kube-env. The files hold secrets: they are parsed,
 // never run, and only the variables named here leave this module.
 import { posix } from 'node:path';
 import { isObject } from '../data';
@@ -9,8 +9,8 @@ import type { Field } from '../formats/field';
 import { locationOf, parseDocuments, withinSource } from '../formats/source';
 import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
-import { checkNodeIp, checkPath } from './wanted';
-import type { Wanted } from './wanted';
+import { checkNodeIp, checkPath } from './desired';
+import type { Desired } from './desired';
 
 const FIRST_ENTRY = /^[ \t]*(?:(---|\{|["']?\w+["']?[ \t]*:)|[\w \t-]+=)/m;
 // Quoted and escaped text is matched first, so that nothing inside it is taken for syntax.
@@ -18,7 +18,7 @@ const SHELL_SYNTAX =
   /('[^']*'|"(?:\\[^]|[^"\\])*"|\\[^])|^[ \t]*(?:;.*|(?:export|readonly|declare[ \t]+-\w+)[ \t]+)|(?<!\S)#.*/gm;
 
 /** Later files win. */
-export function wantedFromVariables(files: readonly { path: string; text: string }[]): Wanted {
+export function desiredFromVariables(files: readonly { path: string; text: string }[]): Desired {
   const variables = new Map(files.flatMap(({ path, text }) => variablesIn(path, text)));
   const valueOf = (name: string): string | undefined => {
     const field = variables.get(name);

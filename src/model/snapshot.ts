@@ -10,11 +10,11 @@ import type { Pod } from './pods/pod';
 import type { StaticPod } from './pods/static-pods';
 import type { Workload } from './pods/workload';
 import type { KubernetesVersion } from './version';
-import type { Wanted } from './wanted';
+import type { Desired } from './desired';
 
 export interface Snapshot {
   host: Host;
-  wanted: Wanted;
+  desired: Desired;
   /** The version that kubeadm will install next. */
   version: KubernetesVersion | undefined;
   /** Static pods, without their stray copies. */
@@ -76,9 +76,9 @@ export function componentsOf(snapshot: Snapshot, ...names: string[]): Placed[] {
 }
 
 /** A worker's filesystem says nothing about what works on a control plane. */
-function judgesControlPlane({ pods, node, cluster, wanted }: Snapshot): boolean {
+function judgesControlPlane({ pods, node, cluster, desired }: Snapshot): boolean {
   const isWorker = node?.kubelet?.isConfigured === true && !pods.some(({ isControlPlane }) => isControlPlane);
-  return cluster?.isReadOnly === false && (!isWorker || wanted.flexVolumeDir !== undefined);
+  return cluster?.isReadOnly === false && (!isWorker || desired.flexVolumeDir !== undefined);
 }
 
 /** For messages: "kube-apiserver", or "the kube-apiserver that kubeadm will write". */

@@ -1,12 +1,16 @@
 // Add-ons that install into a host directory have to follow when it moves.
-import type { Fault } from '../finding';
+import type { RuleFinding } from '../finding';
 import { cleanPath, isWithin } from '../model/host-view';
 import type { Workload } from '../model/pods/workload';
 import { change, whereIs } from '../model/setting';
 import type { Setting } from '../model/setting';
 
 /** A hostPath at or under one of `from` keeps its suffix. The container's own mountPath stays. */
-export function movedHostPaths(workloads: readonly Workload[], from: readonly string[], to: string): Fault[] {
+export function movedHostPaths(
+  workloads: readonly Workload[],
+  from: readonly string[],
+  to: string,
+): RuleFinding[] {
   return workloads.flatMap((workload) =>
     workload.hostPaths.flatMap((hostPath) => {
       const path = cleanPath(hostPath.value);
@@ -23,7 +27,7 @@ export function movedHostPaths(workloads: readonly Workload[], from: readonly st
   );
 }
 
-export function staleDirectory({ label, isLive }: Workload, setting: Setting, value: string): Fault {
+export function staleDirectory({ label, isLive }: Workload, setting: Setting, value: string): RuleFinding {
   const message = `${label} still names ${setting.value}`;
   return isLive
     ? {

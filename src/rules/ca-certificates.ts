@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { unlessFailed } from '../errors';
-import type { Fault } from '../finding';
+import type { RuleFinding } from '../finding';
 import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../model/ca-directories';
 import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../model/component';
 import type { HostMount, Volume } from '../model/component';
@@ -24,8 +24,7 @@ export const caCertificates: Rule = {
   name: 'ca-certificates',
   summary: 'Every link in a mounted CA directory resolves inside the container.',
   why: 'On CoreOS, /etc/ssl/certs holds only links into /usr. Unless their targets are mounted too, they dangle in the API server and the controller manager, and TLS to the outside fails.',
-  mending:
-    "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies in a broad directory such as /etc, or beside anything but certificates, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
+  fix: "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies in a broad directory such as /etc, or beside anything but certificates, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
   options: [],
   check: (snapshot) =>
     snapshot.host.kind === 'profile'
@@ -38,7 +37,7 @@ export const caCertificates: Rule = {
         ]),
 };
 
-function absentMounts(host: Host, placed: Placed): Fault[] {
+function absentMounts(host: Host, placed: Placed): RuleFinding[] {
   const { component, config, isShared } = placed;
   return component.mounts
     .filter((mount) => isAbsentCaMount(host, mount))
@@ -56,7 +55,7 @@ function absentMounts(host: Host, placed: Placed): Fault[] {
     }));
 }
 
-function unmountedTargets(host: Host, placed: Placed): Fault[] {
+function unmountedTargets(host: Host, placed: Placed): RuleFinding[] {
   const { component, config } = placed;
   // A directory that is mounted elsewhere than it lies is a deliberate workaround.
   const isScanned = ({ hostPath, mountPath }: HostMount): boolean =>
@@ -69,7 +68,7 @@ function unmountedTargets(host: Host, placed: Placed): Fault[] {
   const volumes = volumesToAdd(host, component.mounts, directories);
   const paths = volumes.map(({ hostPath }) => hostPath).join(', ');
   const links = dangling.length === 1 ? 'a CA link dangles' : `${dangling.length} CA links dangle`;
-  const fault = {
+  const finding = {
     message: `${links} inside ${subjectOf(placed)}`,
     detail: `${first.link} leads to ${first.missing}, which is not mounted.`,
     location: whereIs(directories.find(({ mountPath }) => isWithin(first.link, cleanPath(mountPath)))),
@@ -77,7 +76,7 @@ function unmountedTargets(host: Host, placed: Placed): Fault[] {
   if (volumes.length === 0) {
     return [
       {
-        ...fault,
+        ...finding,
         severity: 'warning',
         remedy:
           'Nothing can safely be mounted there. Have the link name its certificate by an absolute path.',
@@ -86,12 +85,12 @@ function unmountedTargets(host: Host, placed: Placed): Fault[] {
   }
   if (placed.isShared) {
     const remedy = `The nodes differ, so the shared config is left alone. Add ${paths} to extraVolumes if every control plane has it.`;
-    return [{ ...fault, severity: 'at-risk', remedy }];
+    return [{ ...finding, severity: 'at-risk', remedy }];
   }
   const actions = volumes.flatMap((volume) => component.mount(volume));
   return [
     {
-      ...fault,
+      ...finding,
       severity: config ? 'at-risk' : 'error',
       remedy: { does: `mounts ${paths} read-only`, actions },
     },

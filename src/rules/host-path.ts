@@ -1,5 +1,5 @@
 import { attempt, PatcherError } from '../errors';
-import type { Fault } from '../finding';
+import type { RuleFinding } from '../finding';
 import { isAbsentCaMount } from '../model/ca-directories';
 import { whyUnmountable } from '../model/component';
 import type { HostMount } from '../model/component';
@@ -15,8 +15,7 @@ export const hostPath: Rule = {
   name: 'host-path',
   summary: 'Every other mounted hostPath of a static pod exists or can be created.',
   why: 'One hostPath that the kubelet cannot set up keeps the whole pod from starting, and kubeadm only reports a timeout.',
-  mending:
-    'Nothing is changed: only you know what belongs in the volume, and an empty directory in place of a missing disk would do harm.',
+  fix: 'Nothing is changed: only you know what belongs in the volume, and an empty directory in place of a missing disk would do harm.',
   options: [],
   check: (snapshot) =>
     // A profile does not list what a distribution ships.
@@ -30,7 +29,7 @@ export const hostPath: Rule = {
         }),
 };
 
-function judge(host: Host, placed: Placed, mount: HostMount): Fault | undefined {
+function judge(host: Host, placed: Placed, mount: HostMount): RuleFinding | undefined {
   const obstacle = attempt(() => {
     // What is merely missing may well be in place by the time that kubeadm runs.
     const isTooEarly = placed.config && probe(host, mount.hostPath).state === 'creatable';

@@ -1,12 +1,12 @@
 import { PatcherError } from '../errors';
-import type { Action, Fault } from '../finding';
+import type { Action, RuleFinding } from '../finding';
 import { pin } from '../model/kubelet';
 import type { Kubelet } from '../model/kubelet';
 import { flagOf, whereIs } from '../model/setting';
 import type { Flags, Setting } from '../model/setting';
 import type { Snapshot } from '../model/snapshot';
 import { cancelledUses } from '../model/systemd/service-flags';
-import { addressesIn, flawInNodeIp, isUnspecified } from '../model/wanted';
+import { addressesIn, flawInNodeIp, isUnspecified } from '../model/desired';
 import type { Rule } from './rule';
 
 const FLAG = 'node-ip';
@@ -14,37 +14,36 @@ const ASK = 'Choose the address with `kubeadm-patcher repair --node-ip ADDRESS -
 
 export const nodeIp: Rule = {
   name: 'node-ip',
-  summary: "The kubelet's effective --node-ip is valid, belongs to this host and is the wanted one.",
+  summary: "The kubelet's effective --node-ip is valid, belongs to this host and is the desired one.",
   why: 'On a host with several addresses the kubelet guesses, and a wrong guess breaks logs, exec and most pod networks. A flag that is invalid, never expanded or cancelled by a later file fails almost silently.',
-  mending:
-    'An address is changed only to a wanted one, from --node-ip or KUBELET_NODE_IP in an --env-file. It is written where it wins. Where the unit passes ${KUBELET_NODE_IP}, that variable is set: in the file that defines it, else in the drop-in 80-nodeip.conf.',
+  fix: 'An address is changed only to a desired one, from --node-ip or KUBELET_NODE_IP in an --env-file. It is written where it wins. Where the unit passes ${KUBELET_NODE_IP}, that variable is set: in the file that defines it, else in the drop-in 80-nodeip.conf.',
   options: ['nodeIp'],
   check: (snapshot) => {
-    const { node, configs, wanted } = snapshot;
+    const { node, configs, desired } = snapshot;
     const registrations = configs.flatMap((config) => config.registrations);
-    if (node && !node.kubelet && registrations.length === 0 && wanted.nodeIp !== undefined) {
+    if (node && !node.kubelet && registrations.length === 0 && desired.nodeIp !== undefined) {
       throw new PatcherError(
         'unusable-value',
         '--node-ip has no kubelet to go to',
         'Install its unit first, or name a --config.',
       );
     }
-    const local = node?.kubelet ? [ownFault(snapshot, node.kubelet)] : [];
-    const planned = registrations.map(({ purpose, flags }) => {
-      const fault = faultIn(snapshot, flags, `the kubelet that \`kubeadm ${purpose}\` sets up`, (value) =>
+    const local = node?.kubelet ? [ownFinding(snapshot, node.kubelet)] : [];
+    const generated = registrations.map(({ purpose, flags }) => {
+      const finding = findingIn(snapshot, flags, `the kubelet that \`kubeadm ${purpose}\` sets up`, (value) =>
         flags.set(FLAG, value),
       );
-      return fault?.severity === 'error' ? { ...fault, severity: 'at-risk' as const } : fault;
+      return finding?.severity === 'error' ? { ...finding, severity: 'at-risk' as const } : finding;
     });
-    return [...local, ...planned].filter((fault) => fault !== undefined);
+    return [...local, ...generated].filter((finding) => finding !== undefined);
   },
 };
 
-function ownFault(snapshot: Snapshot, kubelet: Kubelet): Fault | undefined {
-  const fault = faultIn(snapshot, kubelet.flags, 'the kubelet', (value) =>
+function ownFinding(snapshot: Snapshot, kubelet: Kubelet): RuleFinding | undefined {
+  const finding = findingIn(snapshot, kubelet.flags, 'the kubelet', (value) =>
     pin(kubelet, { flag: FLAG }, value),
   );
-  if (fault || snapshot.wanted.nodeIp !== undefined) return fault;
+  if (finding || snapshot.desired.nodeIp !== undefined) return finding;
 
   const uses = kubelet.flags.all(FLAG);
   const winner = uses.at(-1);
@@ -72,15 +71,15 @@ function ownFault(snapshot: Snapshot, kubelet: Kubelet): Fault | undefined {
   };
 }
 
-function faultIn(
+function findingIn(
   snapshot: Snapshot,
   flags: Flags,
   subject: string,
   set: (value: string) => Action[],
-): Fault | undefined {
-  const { nodeIp: wanted } = snapshot.wanted;
+): RuleFinding | undefined {
+  const { nodeIp: desired } = snapshot.desired;
   const setting = flagOf(flags, FLAG);
-  if (wanted === undefined) {
+  if (desired === undefined) {
     const flaw = setting && flawIn(snapshot, flags, setting);
     return flaw
       ? {
@@ -91,18 +90,18 @@ function faultIn(
         }
       : undefined;
   }
-  const foreign = foreignAddress(snapshot, flags, wanted);
+  const foreign = foreignAddress(snapshot, flags, desired);
   if (foreign)
     throw new PatcherError('unusable-value', `--node-ip ${foreign}`, 'Name an address of this host.');
-  if (setting && addressesIn(setting.value).join(',') === wanted) return undefined;
+  if (setting && addressesIn(setting.value).join(',') === desired) return undefined;
   return {
     severity: 'error',
     message: setting?.value
-      ? `${subject} has the node IP ${setting.value}, not ${wanted}`
-      : `${subject} is not given the node IP ${wanted}`,
+      ? `${subject} has the node IP ${setting.value}, not ${desired}`
+      : `${subject} is not given the node IP ${desired}`,
     location: whereIs(setting),
     isRequested: true,
-    remedy: { does: `sets --${FLAG}=${wanted}`, actions: set(wanted) },
+    remedy: { does: `sets --${FLAG}=${desired}`, actions: set(desired) },
   };
 }
 

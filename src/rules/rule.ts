@@ -1,15 +1,15 @@
-import type { Fault } from '../finding';
+import type { RuleFinding } from '../finding';
 import type { Snapshot } from '../model/snapshot';
-import type { Wanted } from '../model/wanted';
+import type { Desired } from '../model/desired';
 
-/** A rule reads a snapshot and describes faults with their fixes. It writes nothing. */
+/** A rule reads a snapshot and describes findings with their fixes. It writes nothing. */
 export interface Rule {
   name: string;
   /** What holds when the rule finds nothing. */
   summary: string;
   why: string;
-  mending: string;
-  /** The wanted values that it sets. */
-  options: (keyof Wanted)[];
-  check(snapshot: Snapshot): Fault[];
+  fix: string;
+  /** The desired values that it sets. */
+  options: (keyof Desired)[];
+  check(snapshot: Snapshot): RuleFinding[];
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isSameData } from '../data';
-import type { Fault, Fix } from '../finding';
+import type { RuleFinding, Fix } from '../finding';
 import { whyUnmountable } from '../model/component';
 import { isKnownToHave } from '../model/host-view';
 import type { Host } from '../model/host-view';
@@ -13,13 +13,13 @@ export const strayManifest: Rule = {
   name: 'stray-manifest',
   summary: 'No second file in the manifests directory defines the same pod.',
   why: 'The kubelet runs every file there whose name does not start with a dot, and of two files for one pod it runs the one whose name sorts last. So kube-controller-manager.yaml.bak silently undoes an edit to kube-controller-manager.yaml.',
-  mending: `A copy that loses to the original, equals it, or cannot start is moved to ${STRAYS_DIR} and kept for good. A copy that runs and differs in any other way is shown with its diff, and you choose.`,
+  fix: `A copy that loses to the original, equals it, or cannot start is moved to ${STRAYS_DIR} and kept for good. A copy that runs and differs in any other way is shown with its diff, and you choose.`,
   options: [],
   check: ({ host, node }) =>
     (node?.staticPods ?? []).flatMap((pod) => pod.copies.map((copy) => judge(host, pod, copy))),
 };
 
-function judge(host: Host, { original, running }: StaticPod, copy: Manifest): Fault {
+function judge(host: Host, { original, running }: StaticPod, copy: Manifest): RuleFinding {
   const location = { file: copy.path };
   const remedy = moveAside(host, copy);
   if (copy !== running) {

@@ -6,10 +6,11 @@ import type { Rule } from '../rules/rule';
 
 /** A rule that cannot read what it needs says `unknown`. If it was asked to set a value, that is a failure. */
 export function check(rule: Rule, snapshot: Snapshot): Finding[] {
-  const faults = attempt(() => rule.check(snapshot));
-  if (!(faults instanceof PatcherError)) return faults.map((fault) => ({ rule: rule.name, ...fault }));
-  if (rule.options.some((option) => snapshot.wanted[option] !== undefined)) throw faults;
-  return [findingFrom(rule.name, faults)];
+  const findings = attempt(() => rule.check(snapshot));
+  if (!(findings instanceof PatcherError))
+    return findings.map((finding) => ({ rule: rule.name, ...finding }));
+  if (rule.options.some((option) => snapshot.desired[option] !== undefined)) throw findings;
+  return [findingFrom(rule.name, findings)];
 }
 
 export function problemsOf({ problems }: Snapshot): Finding[] {

@@ -6,15 +6,16 @@ export interface Explanation {
   /** What holds when the rule finds nothing. */
   summary: string;
   why: string;
+  /** How it is fixed. The name is a released JSON field. */
   mending: string;
 }
 
 /** One rule, or all of them. */
 export function explain(rule?: string): Explanation[] {
-  return (rule === undefined ? rules : [ruleNamed(rule)]).map(({ name, summary, why, mending }) => ({
+  return (rule === undefined ? rules : [ruleNamed(rule)]).map(({ name, summary, why, fix }) => ({
     name,
     summary,
     why,
-    mending,
+    mending: fix,
   }));
 }

@@ -19,7 +19,7 @@ import { readNode } from '../model/node-snapshot';
 import type { Snapshot } from '../model/snapshot';
 import { parseVersion, versionOption } from '../model/version';
 import type { KubernetesVersion } from '../model/version';
-import { ownSource, readOwnFile, wantedOf } from './options';
+import { ownSource, readOwnFile, desiredOf } from './options';
 import type { ClusterOptions, PreflightOptions } from './options';
 import { runningKubeadm } from './running-kubeadm';
 
@@ -40,7 +40,7 @@ export interface Inspection {
   snapshot(plan: Plan, liveWorkloads?: readonly Json[]): Snapshot;
 }
 
-export interface Aside {
+export interface InspectionContext {
   /** The config of a running kubeadm, for its values. */
   reference?: Source | undefined;
   /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
@@ -49,19 +49,24 @@ export interface Aside {
   fromPod?: { kubeconfigs: string[] };
 }
 
-export async function inspect(options: PreflightOptions, aside: Aside = {}): Promise<Inspection> {
-  const wanted = wantedOf(options);
+export async function inspect(
+  options: PreflightOptions,
+  context: InspectionContext = {},
+): Promise<Inspection> {
+  const desired = desiredOf(options);
   const host = openHost(options);
   const config = options.config === undefined ? undefined : ownSource(options.config);
   const stated = versionOption(options.kubernetesVersion);
-  const kubeconfigs = aside.isHurried ? 'kubeadm is running' : kubeconfigsFor(host, options, aside.fromPod);
-  const version = stated ?? (aside.isHurried ? undefined : installedVersion(host));
+  const kubeconfigs = context.isHurried
+    ? 'kubeadm is running'
+    : kubeconfigsFor(host, options, context.fromPod);
+  const version = stated ?? (context.isHurried ? undefined : installedVersion(host));
   const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
   const cluster = isUnborn ? undefined : state;
   const unread = typeof kubeconfigs === 'string' ? kubeconfigs : '`kubeadm init` is still creating it';
-  const isRunning = host.kind === 'live' || aside.fromPod !== undefined;
+  const isRunning = host.kind === 'live' || context.fromPod !== undefined;
 
   return {
     host,
@@ -74,13 +79,13 @@ export async function inspect(options: PreflightOptions, aside: Aside = {}): Pro
         stored && { ...stored, text: plannedText(plan, { kind: 'configmap', ...stored }) ?? stored.text };
       return readNode({
         host: draftHost(host, plan),
-        wanted,
+        desired,
         version,
         config: config && {
           ...config,
           text: plannedText(plan, { kind: 'file', path: config.name }) ?? config.text,
         },
-        reference: aside.reference,
+        reference: context.reference,
         cluster: cluster && {
           ...cluster,
           kubeadm: drafted(cluster.kubeadm),
@@ -97,7 +102,7 @@ export async function inspect(options: PreflightOptions, aside: Aside = {}): Pro
 export function kubeconfigsFor(
   host: Host,
   { kubeconfig, offline }: ClusterOptions,
-  fromPod?: Aside['fromPod'],
+  fromPod?: InspectionContext['fromPod'],
 ): string[] | string {
   if (offline && kubeconfig !== undefined) {
     throw new PatcherError('usage', '--offline contradicts --kubeconfig', 'Give one of them.');

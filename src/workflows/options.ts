@@ -5,19 +5,19 @@ import { decode } from '../formats/text';
 import { yaml } from '../formats/yaml';
 import { readNamedFile } from '../host/disk';
 import type { HostOptions } from '../host/host';
-import { wantedFromVariables } from '../model/provisioning';
-import { checkWanted } from '../model/wanted';
-import type { Wanted } from '../model/wanted';
+import { desiredFromVariables } from '../model/provisioning';
+import { checkDesired } from '../model/desired';
+import type { Desired } from '../model/desired';
 import { rules } from '../rules';
 import type { Rule } from '../rules/rule';
 
 /** Each is the command's flag of the same name. */
-export interface RuleOptions extends HostOptions, Wanted {
+export interface RuleOptions extends HostOptions, Desired {
   /** The version that kubeadm will install next. */
   kubernetesVersion?: string | undefined;
   /** Files of provisioning variables. Later ones win, and the other options win over all. */
   envFile?: readonly string[] | undefined;
-  /** Rules to neither report nor mend. */
+  /** Rules to neither report nor fix. */
   ignore?: readonly string[] | undefined;
 }
 
@@ -53,11 +53,11 @@ export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
   return rules.filter((rule) => !ignored.includes(rule));
 }
 
-export function wantedOf(options: RuleOptions): Wanted {
-  const variables = wantedFromVariables(
+export function desiredOf(options: RuleOptions): Desired {
+  const variables = desiredFromVariables(
     (options.envFile ?? []).map((path) => ({ path, text: readOwnFile(path) })),
   );
-  return checkWanted({
+  return checkDesired({
     ...options,
     cniBinDir: options.cniBinDir ?? variables.cniBinDir,
     cniConfTemplate: options.cniConfTemplate ?? variables.cniConfTemplate,

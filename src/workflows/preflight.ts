@@ -47,10 +47,10 @@ export async function diagnose(inspection: Inspection, options: PreflightOptions
     ...caveats,
   ]);
   const hasOptions =
-    options.config !== undefined || Object.values(snapshot.wanted).some((value) => value !== undefined);
-  const mender = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
+    options.config !== undefined || Object.values(snapshot.desired).some((value) => value !== undefined);
+  const fixer = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
   return reportOf({
-    findings: findings.map((finding) => reported(finding, mender)),
+    findings: findings.map((finding) => reported(finding, fixer)),
     notChecked: [
       ...inspection.notChecked,
       ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
@@ -78,7 +78,7 @@ export function awaitingRestart(
     rule,
     severity,
     message,
-    detail: `This is mended on disk, but ${unit} has not been restarted since.`,
+    detail: `This is fixed on disk, but ${unit} has not been restarted since.`,
     remedy:
       obstacle === undefined
         ? `Run ${command}, or \`kubeadm-patcher repair --restart\`.`

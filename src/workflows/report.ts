@@ -41,7 +41,7 @@ export interface Report {
   exitCode: number;
   /** What is wrong once the command has ended. */
   findings: ReportedFinding[];
-  /** What it mended. */
+  /** What it fixed. */
   mended: ReportedFinding[];
   /** What it changed; or, in a dry run, would change. */
   changes: ReportedChange[];

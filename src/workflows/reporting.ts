@@ -46,16 +46,16 @@ export function failureReport({ code, message, remedy, location }: PatcherError)
   return reportOf({ error: { code, message, remedy, location: location ?? null } });
 }
 
-/** `mender` is the command that would make the fix. */
-export function reported(finding: Finding, mender = '`kubeadm-patcher repair`'): ReportedFinding {
+/** `fixer` is the command that would make the fix. */
+export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): ReportedFinding {
   const { rule, severity, message, detail, remedy, location } = finding;
   const refusal = refusalOf(finding);
   const advice =
     typeof remedy === 'string'
       ? remedy
       : refusal
-        ? `It cannot be mended automatically: ${refusal.message}. ${refusal.remedy}`
-        : `${mender} ${remedy.does}.`;
+        ? `It cannot be fixed automatically: ${refusal.message}. ${refusal.remedy}`
+        : `${fixer} ${remedy.does}.`;
   return { rule, severity, message, ...(detail && { detail }), remedy: advice, location: location ?? null };
 }
 

@@ -41,17 +41,17 @@ async function repairAgainst(interfere: (method: string, count: number) => numbe
   });
   server.close();
   expect(result.output).not.toContain(TOKEN);
-  return { ...result, requests, isMended: node.read(MANIFEST).includes(VAR_DIR) };
+  return { ...result, requests, isFixed: node.read(MANIFEST).includes(VAR_DIR) };
 }
 
 test('a write that is answered 429 is sent again', async () => {
   const result = await repairAgainst((method, count) => (method === 'PATCH' && count < 3 ? 429 : undefined));
-  expect(result).toMatchObject({ status: 0, requests: { PATCH: 3 }, isMended: true });
+  expect(result).toMatchObject({ status: 0, requests: { PATCH: 3 }, isFixed: true });
 });
 
 test('a server that never stops answering 429 is given up on, and the local fix lands', async () => {
   const result = await repairAgainst((method) => (method === 'PATCH' ? 429 : undefined));
-  expect(result).toMatchObject({ status: 4, requests: { PATCH: 4 }, isMended: true });
+  expect(result).toMatchObject({ status: 4, requests: { PATCH: 4 }, isFixed: true });
   expect(result.output).toContain('answered 429: not now');
 });
 
@@ -62,10 +62,10 @@ test('a read that is answered 503 is sent again', async () => {
 
 test('a write that is answered 503 is not sent again, since it may have been made', async () => {
   const result = await repairAgainst((method) => (method === 'PATCH' ? 503 : undefined));
-  expect(result).toMatchObject({ status: 4, requests: { PATCH: 1 }, isMended: true });
+  expect(result).toMatchObject({ status: 4, requests: { PATCH: 1 }, isFixed: true });
 });
 
 test('a ConfigMap that keeps changing does not hold up the local fix', async () => {
   const result = await repairAgainst((method) => (method === 'PATCH' ? 409 : undefined));
-  expect(result).toMatchObject({ status: 4, isMended: true });
+  expect(result).toMatchObject({ status: 4, isFixed: true });
 });

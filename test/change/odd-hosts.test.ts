@@ -33,7 +33,7 @@ describe.each([
     expect(node.read(STRAY)).toBe(BROKEN_MANIFEST);
   });
 
-  test('at a manifest, which is mended where it leads and stays a link', async () => {
+  test('at a manifest, which is fixed where it leads and stays a link', async () => {
     const outside = join(
       temporaryDirectory({ pod: BROKEN_MANIFEST.replace('--bind-address', '--outside') }),
       'pod',
@@ -73,7 +73,7 @@ describe.each(['a FIFO', 'a link loop', 'a directory'])('%s', (kind) => {
     '/etc/fstab',
     '/usr/lib/os-release',
     '/etc/kubernetes/admin.conf',
-  ])('at %s is left as it is, and the controller manager is mended', (path) => {
+  ])('at %s is left as it is, and the controller manager is fixed', (path) => {
     const node = sampleNode({ [path]: kind === 'a link loop' ? { link: path } : { directory: true } });
     if (kind === 'a FIFO') {
       node.write({ [path]: null });
@@ -97,7 +97,7 @@ test.each(['--config', '--mountinfo', '--kubeconfig'])('a FIFO as %s is not wait
   expect(stdout + stderr).toContain(fifo);
 });
 
-test('a manifest that is a link to its neighbour still leads to the mended pod', async () => {
+test('a manifest that is a link to its neighbour still leads to the fixed pod', async () => {
   const node = sampleNode({
     [`${MANIFEST}.v1`]: BROKEN_MANIFEST,
     [MANIFEST]: { link: 'kube-controller-manager.yaml.v1' },
@@ -115,7 +115,7 @@ test('a stray that is a link is moved as a link', async () => {
   expect(node.tree()).toEqual(original);
 });
 
-test("a hard-linked manifest is mended under the kubelet's name alone", async () => {
+test("a hard-linked manifest is fixed under the kubelet's name alone", async () => {
   const node = sampleNode();
   for (const name of ['/etc/kubernetes/backup.yaml', STRAY]) linkSync(node.root + MANIFEST, node.root + name);
   const original = node.tree();
@@ -138,7 +138,7 @@ test('a root and a manifest may have spaces and accents in their names', async (
   expect(readTree(root, [STATE_DIR])).toEqual(original);
 });
 
-test('under a read-only /etc the manifest is refused with the reason, and the fault still counts', async () => {
+test('under a read-only /etc the manifest is refused with the reason, and the finding still counts', async () => {
   const node = sampleNode({}, { '/': 'ext4 rw', '/usr': 'ext4 ro', '/etc': 'erofs ro' });
   const etc = readTree(`${node.root}/etc`);
   const { exitCode, findings } = await repair(node.options);

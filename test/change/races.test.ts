@@ -105,20 +105,20 @@ describe('a writer between our read and our write', () => {
   test('stops a rollback, which puts back what it had undone', async () => {
     const node = sampleNode();
     await repair(node.options);
-    const mended = node.tree();
+    const fixed = node.tree();
     whenStagedIn(`${node.root}/var/lib/kubelet`, () =>
       appendFileSync(node.root + KUBELET_CONFIG, '# theirs\n'),
     );
     await expect(rollback(node.options)).rejects.toMatchObject({ code: 'changed-meanwhile' });
-    expect(node.tree()).toEqual({ ...mended, [KUBELET_CONFIG]: `${mended[KUBELET_CONFIG]}# theirs\n` });
+    expect(node.tree()).toEqual({ ...fixed, [KUBELET_CONFIG]: `${fixed[KUBELET_CONFIG]}# theirs\n` });
   });
 });
 
 describe('a pod that does not come back', () => {
   async function change(wasHealthy: boolean) {
     const node = sampleNode();
-    const patience = { timeout: 1, onProgress: jest.fn() };
-    const transaction = new Transaction({ host: openHost(node.options), command: 'repair', patience });
+    const waitPolicy = { timeout: 1, onProgress: jest.fn() };
+    const transaction = new Transaction({ host: openHost(node.options), command: 'repair', waitPolicy });
     const baseline = {
       wasHealthy,
       whyNotReplaced: async () => 'it crashes',

@@ -15,7 +15,7 @@ import {
 } from '../support/sample-node';
 import { BROKEN_MANIFEST, busyNode, KUBEADM_CONFIG, STRAY } from './busy-node';
 
-test('whatever the node and the wanted values, a second repair is empty and rollback is the inverse of the first', async () => {
+test('whatever the node and the desired values, a second repair is empty and rollback is the inverse of the first', async () => {
   const saved = (text: string) =>
     fc.record({
       mode: fc.constantFrom(0o600, 0o640, 0o644, 0o755),
@@ -34,7 +34,7 @@ test('whatever the node and the wanted values, a second repair is empty and roll
     kubelet: saved(fixture(`coreos-node/root${KUBELET_CONFIG}`)),
     config: saved(KUBEADM_CONFIG),
     extraArgs: fc.constantFrom('', '--volume-plugin-dir=/usr/libexec/drivers', '"--v=2 --node-ip=192.0.2.9"'),
-    wanted: fc.record({
+    desired: fc.record({
       flexVolumeDir: maybe(OPT_DIR, '/var/lib/flex/é'),
       cniBinDir: maybe('/var/lib/cni/bin'),
       cniConfDir: maybe('/etc/kubernetes/cni/net.d'),
@@ -43,7 +43,7 @@ test('whatever the node and the wanted values, a second repair is empty and roll
   });
   const property = fc.asyncProperty(
     arbitrary,
-    async ({ manifest, stray, kubelet, config, extraArgs, wanted }) => {
+    async ({ manifest, stray, kubelet, config, extraArgs, desired }) => {
       const files = {
         [MANIFEST]: manifest,
         [STRAY]: stray,
@@ -51,12 +51,12 @@ test('whatever the node and the wanted values, a second repair is empty and roll
         '/etc/default/kubelet': `KUBELET_EXTRA_ARGS=${extraArgs}\n`,
       };
       const node = busyNode(files, config.text);
-      const options = { ...node.options, config: node.config, ...wanted };
+      const options = { ...node.options, config: node.config, ...desired };
       const original = node.everything();
       expect((await repair(options)).transaction).toBe('1');
-      const mended = readTree(node.directory);
+      const fixed = readTree(node.directory);
       expect((await repair(options)).changes).toEqual([]);
-      expect(readTree(node.directory)).toEqual(mended);
+      expect(readTree(node.directory)).toEqual(fixed);
       await rollback(node.options);
       expect(node.everything()).toEqual(original);
     },
@@ -166,11 +166,11 @@ describe('when the disk has been mounted elsewhere since', () => {
   test('a --config outside it is left alone, even by force', async () => {
     const node = busyNode();
     await repair(node.repairOptions);
-    const mended = readFileSync(node.config, 'utf8');
+    const fixed = readFileSync(node.config, 'utf8');
     const root = temporaryDirectory();
     cpSync(node.root, root, { recursive: true });
     const { notes } = await rollback({ ...node.options, root, force: true });
-    expect(readFileSync(node.config, 'utf8')).toBe(mended);
+    expect(readFileSync(node.config, 'utf8')).toBe(fixed);
     expect(notes).toEqual([expect.stringContaining(node.config)]);
   });
 });

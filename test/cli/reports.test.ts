@@ -58,7 +58,7 @@ test('preflight and --dry-run write nothing, and exit alike; --dry-run prints th
   for (const diff of files) expect(stdout).toContain(diff);
 });
 
-test('an ignored rule is neither reported nor mended', () => {
+test('an ignored rule is neither reported nor fixed', () => {
   const node = sampleNode({ [`${MANIFEST}.bak`]: BROKEN_MANIFEST });
   const original = readTree(node.root);
   expect(

@@ -83,12 +83,12 @@ test.each([
   });
 });
 
-test('explain lists the rules, and says of one why and how it is mended', () => {
+test('explain lists the rules, and says of one why and how it is fixed', () => {
   const { status, stdout } = run(['explain']);
   expect(status).toBe(0);
   expect(stdout.match(/^\S+/gm)?.sort()).toEqual(RULES.toSorted());
   expect(run(['explain', 'stray-manifest']).stdout).toMatch(
-    /^stray-manifest\n[^]*\nWhy\n[^]*\nHow it is mended\n/,
+    /^stray-manifest\n[^]*\nWhy\n[^]*\nHow it is fixed\n/,
   );
   const text = expect.any(String);
   expect(runJson(['explain', 'node-ip']).report).toMatchObject({

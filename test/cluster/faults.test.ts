@@ -182,9 +182,9 @@ test('a rollback survives a fault at any point', async () => {
         await undoAll(node.options);
         expect(node.everything()).toEqual(original);
       },
-      async (mended, original) => {
+      async (fixed, original) => {
         expect((await repair(node.repairOptions)).exitCode).toBe(0);
-        expect(without(node.everything(), STAGED)).toEqual(mended);
+        expect(without(node.everything(), STAGED)).toEqual(fixed);
         await undoAll(node.options);
         expect(node.everything()).toEqual(original);
       },

@@ -87,7 +87,7 @@ test.each([
     'mkdir "$R/a b"; ln -s "/a b" $R/usr/libexec; read_only "$R/a b"',
     '/a b is mounted read-only',
   ],
-])('%s is an error for any user, and is mended', async (_, setUp, evidence) => {
+])('%s is an error for any user, and is fixed', async (_, setUp, evidence) => {
   const node = await nodeWith(setUp);
   const report = await node.run('preflight');
   expect(report.exitCode).toBe(1);

@@ -7,7 +7,7 @@ describe('the wrapper around a real kubeadm', () => {
   const FLAGS = ['--kubernetes-version', 'v1.34.3', '--apiserver-advertise-address', '192.0.2.10'];
   const sandbox = () => openSandbox({ usr: 'read-only' });
 
-  test('mends what a kubeadm without a config writes', async () => {
+  test('fixes what a kubeadm without a config writes', async () => {
     const host = await sandbox();
     await expectStatus(
       host,

@@ -11,7 +11,7 @@ afterEach(destroyAll);
 
 const PHASE = 'kubeadm init phase control-plane controller-manager';
 
-async function expectMendedManifest(sandbox: Host) {
+async function expectFixedManifest(sandbox: Host) {
   const text = await sandbox.read(MANIFEST);
   const { containers, volumes } = parse(text).spec;
   const [{ command, args = [], volumeMounts }] = containers;
@@ -37,7 +37,7 @@ test.each([
     await sandbox.must(
       `kubeadm config validate --config /run/kubeadm.yaml; ${PHASE} --config /run/kubeadm.yaml`,
     );
-    await expectMendedManifest(sandbox);
+    await expectFixedManifest(sandbox);
   },
 );
 
@@ -50,7 +50,7 @@ test.each([
     'controllerManager:\n  extraArgs:\n  - {name: flex-volume-plugin-dir, value: /usr/drivers}\n',
   ],
 ])(
-  'patches emitted for %s mend the controller manager and the kubelet, and leave no mount over',
+  'patches emitted for %s fix the controller manager and the kubelet, and leave no mount over',
   async (_, input, extra) => {
     const sandbox = await openSandbox();
     const init =

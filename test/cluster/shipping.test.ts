@@ -60,7 +60,7 @@ test.each(['Node.js', '@kubernetes/client-node', 'commander', 'js-yaml', 'yaml']
   },
 );
 
-test('the executable finds and mends the fault in a root that holds only the C and C++ libraries', async () => {
+test('the executable finds and fixes the problem in a root that holds only the C and C++ libraries', async () => {
   const node = sampleNode();
   const { stdout, stderr } = await inMountNamespace(`
     cd ${node.directory}

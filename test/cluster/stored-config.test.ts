@@ -56,7 +56,7 @@ async function sampleNode(script = '', kubeconfig = ADMIN) {
     expect: (status: number, ...args: string[]) => expectStatus(api, status, ...args, ...flags),
     expectAs: (other: string, status: number, ...args: string[]) =>
       expectStatus(api, status, ...args, ...host, '--kubeconfig', other),
-    mendByHand: () => expectStatus(api, 0, 'repair', ...host),
+    fixByHand: () => expectStatus(api, 0, 'repair', ...host),
     read: (path: string) => api.read(`${directory}/root${path}`),
   };
 }
@@ -74,8 +74,8 @@ afterEach(async () => {
   ]);
 });
 
-describe('mending', () => {
-  test('both ConfigMaps are mended with every other byte kept, and rollback restores them', async () => {
+describe('fixing', () => {
+  test('both ConfigMaps are fixed with every other byte kept, and rollback restores them', async () => {
     const before = { kubeadm: `# Ours.\n${original.kubeadm}`, kubelet: `${original.kubelet}\n# The end.\n` };
     await store('kubeadm-config', before.kubeadm);
     await store('kubelet-config', before.kubelet);
@@ -167,7 +167,7 @@ describe('mending', () => {
     }
   });
 
-  test('a cluster before 1.24 has its versioned kubelet-config mended', async () => {
+  test('a cluster before 1.24 has its versioned kubelet-config fixed', async () => {
     await store(
       'kubeadm-config',
       original.kubeadm.replace('v1beta4', 'v1beta3').replace('v1.34.3', 'v1.22.4'),
@@ -192,11 +192,11 @@ describe('mending', () => {
   });
 });
 
-describe('predicting', () => {
+describe('what kubeadm will generate', () => {
   // kubernetes/kubeadm#2157, and kubernetes-sigs/kubespray#9773 for a fix that came from a patches directory.
   test('a fix that is only on disk is at risk, and repair stores it', async () => {
     const node = await sampleNode();
-    await node.mendByHand();
+    await node.fixByHand();
 
     const output = await node.expect(3, 'preflight');
     expect(output).toContain(`--flex-volume-plugin-dir, ${PLUGIN_DIR}, will be lost`);
@@ -287,7 +287,7 @@ describe('other nodes', () => {
     expect(await node.read(KUBELET_CONFIG)).toContain(`volumePluginDir: ${OPT_DIR}\n`);
   });
 
-  test('a stored directory that does not work here stays, and the node is mended but at risk', async () => {
+  test('a stored directory that does not work here stays, and the node is fixed but at risk', async () => {
     await store('kubeadm-config', withFlag('/usr/local/flex'));
     await store('kubelet-config', withField('/usr/local/flex'));
     const node = await sampleNode();
@@ -303,7 +303,7 @@ describe('other nodes', () => {
     await store('kubeadm-config', withFlag(OPT_DIR));
     await store('kubelet-config', withField(OPT_DIR));
     const node = await sampleNode(`mkdir -p .${PLUGIN_DIR}/a~b`);
-    await node.mendByHand();
+    await node.fixByHand();
 
     expect(await node.expect(3, 'preflight')).toContain('drivers would be left behind');
     await node.expect(0, 'repair');
@@ -316,12 +316,12 @@ describe('other nodes', () => {
     await store('kubeadm-config', withFlag(OPT_DIR));
     await store('kubelet-config', withField(OPT_DIR));
     const node = await sampleNode();
-    await node.mendByHand();
+    await node.fixByHand();
 
     expect(await node.expect(0, 'preflight')).toContain(`${PLUGIN_DIR}, with the cluster's ${OPT_DIR}`);
   });
 
-  test('among several distributions kubelet-config stays and the node is pinned, unless a value is wanted', async () => {
+  test('among several distributions kubelet-config stays and the node is pinned, unless a value is desired', async () => {
     await addNode('ubuntu', 'Ubuntu 24.04.1 LTS');
     await addNode('coreos', 'Fedora CoreOS 41.20250105.3.0');
     const node = await sampleNode();
@@ -341,7 +341,7 @@ describe('other nodes', () => {
     expect(await storedDirectories(api)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
   });
 
-  test('a worker mends itself, and names what is left for a control plane', async () => {
+  test('a worker fixes itself, and names what is left for a control plane', async () => {
     const worker = await sampleNode(
       'rm etc/kubernetes/manifests/*',
       await api.kubeconfig('kubelet', '/run/worker/kubelet.conf'),
@@ -368,7 +368,7 @@ describe('other nodes', () => {
   });
 });
 
-describe('when the cluster cannot be mended', () => {
+describe('when the cluster cannot be fixed', () => {
   async function expectLocalFixOnly(
     kubeconfig: string,
     cause: string,
@@ -443,15 +443,15 @@ describe('when the cluster cannot be mended', () => {
   });
 
   test('a server that is down, for repair and for rollback', async () => {
-    const mended = await sampleNode();
-    await mended.expect(0, 'repair');
+    const fixed = await sampleNode();
+    await fixed.expect(0, 'repair');
     await api.stop();
 
-    expect(await mended.expect(4, 'rollback')).toContain('but not the ConfigMaps');
-    expect(await mended.read(MANIFEST)).not.toContain(PLUGIN_DIR);
+    expect(await fixed.expect(4, 'rollback')).toContain('but not the ConfigMaps');
+    expect(await fixed.read(MANIFEST)).not.toContain(PLUGIN_DIR);
     await expectLocalFixOnly(ADMIN, 'is unreachable', async () => {
       await api.serve();
-      await mended.expect(0, 'rollback');
+      await fixed.expect(0, 'rollback');
       expect(await storedTexts(api)).toEqual(original);
     });
   });

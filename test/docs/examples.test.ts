@@ -77,6 +77,6 @@ test('the rule reference holds only what the rules say of themselves', () => {
   expect(sections).not.toEqual([]);
   for (const section of sections) {
     const { name, summary, why, mending } = own(section.split('\n')[0]);
-    expect(squeezed(section)).toBe(squeezed(`${name}${summary}**Why.**${why}**Mending.**${mending}`));
+    expect(squeezed(section)).toBe(squeezed(`${name}${summary}**Why.**${why}**Fix.**${mending}`));
   }
 });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { preflight } from '../../src';
 import { hostKubeconfigs } from '../../src/workflows/fleet/credentials';
 import { examine } from '../../src/workflows/fleet/examine';
-import { attemptIn } from '../../src/workflows/fleet/mend-host';
+import { attemptIn } from '../../src/workflows/fleet/fix-host';
 import { paceFor } from '../../src/workflows/fleet/pace';
 import { decodeResult, encodeResult } from '../../src/workflows/fleet/result';
 import { openHost } from '../../src/host/host';
@@ -19,15 +19,15 @@ describe('looking at the host', () => {
   test("the findings are preflight's, by the host's own mount table, and nothing is written", async () => {
     const node = mountedNode();
     const before = node.tree();
-    const { result, mendable } = await node.examine();
+    const { result, fixable } = await node.examine();
 
     expect(result.findings).toEqual((await preflight(node.options)).findings);
     expect(result.findings[0]).toMatchObject({ rule: 'flex-volume-dir', severity: 'error' });
-    expect(mendable).toContain(result.findings[0]?.message);
+    expect(fixable).toContain(result.findings[0]?.message);
     expect(node.tree()).toEqual(before);
     expect(await mountedNode({}, WRITABLE).examine()).toMatchObject({
       result: { findings: [] },
-      mendable: [],
+      fixable: [],
     });
   });
 
@@ -37,7 +37,7 @@ describe('looking at the host', () => {
 
     expect(await node.examine()).toMatchObject({
       result: { findings: [{ severity: 'warning' }] },
-      mendable: [],
+      fixable: [],
     });
   });
 

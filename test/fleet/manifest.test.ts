@@ -30,12 +30,12 @@ test('the pods run on every node, without CNI, and with resource requests', () =
 });
 
 test('only --repair has a way to write to the host', () => {
-  const [reader, mender] = [manifest(), manifest('--repair')];
+  const [reader, fixer] = [manifest(), manifest('--repair')];
 
   expect([reader.pod.hostPID, reader.container.securityContext.privileged]).toEqual([undefined, undefined]);
   expect(reader.container.securityContext.capabilities).toEqual({ drop: ['ALL'], add: ['DAC_READ_SEARCH'] });
   expect(reader.container.volumeMounts[0]).toMatchObject({ readOnly: true, recursiveReadOnly: 'IfPossible' });
-  expect([mender.pod.hostPID, mender.container.securityContext.privileged]).toEqual([true, true]);
+  expect([fixer.pod.hostPID, fixer.container.securityContext.privileged]).toEqual([true, true]);
 });
 
 test('the options reach the agent', () => {

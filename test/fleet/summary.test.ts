@@ -10,7 +10,7 @@ const finding = (severity: string, more = {}) => ({
   rule: 'host-path',
   severity,
   message: `something is ${severity}`,
-  remedy: 'Mend it.',
+  remedy: 'Fix it.',
   location: null,
   ...more,
 });
@@ -27,7 +27,7 @@ function reportOn(nodes: Record<string, Omit<Publication, 'node'> | null>, more:
   return summarize({
     names: Object.keys(nodes),
     publications: new Map(published.map((each) => [each.node, each])),
-    rollout: { isObserved: true, wantedPods: 1, scheduledPods: 1 },
+    rollout: { isObserved: true, desiredPods: 1, scheduledPods: 1 },
     lease: undefined,
     now: NOW,
     ...more,
@@ -50,7 +50,7 @@ test('nodes are grouped by finding, the worst first, and their differences are s
 
   expect(textOf(report)).toBe(`[ERROR host-path] something is error
   /etc/pod.yaml:3
-  Mend it.
+  Fix it.
   On 2 of 4 nodes: a, b
 
 [UNKNOWN fleet] no result has been published
@@ -58,7 +58,7 @@ test('nodes are grouped by finding, the worst first, and their differences are s
   On 1 of 4 nodes: d
 
 [WARNING host-path] something is warning
-  Mend it.
+  Fix it.
   On 1 of 4 nodes: a
 
 The nodes differ in kubeadm:
@@ -142,11 +142,11 @@ test.each([
   ['is not installed', undefined, 'not installed'],
   [
     'has never been seen by a controller',
-    { isObserved: false, wantedPods: 0, scheduledPods: 0 },
+    { isObserved: false, desiredPods: 0, scheduledPods: 0 },
     'no pod was ever',
   ],
-  ['has changed unseen', { isObserved: false, wantedPods: 1, scheduledPods: 1 }, 'an earlier manifest'],
-  ['has its pods refused', { isObserved: true, wantedPods: 1, scheduledPods: 0 }, 'no pod has been created'],
+  ['has changed unseen', { isObserved: false, desiredPods: 1, scheduledPods: 1 }, 'an earlier manifest'],
+  ['has its pods refused', { isObserved: true, desiredPods: 1, scheduledPods: 0 }, 'no pod has been created'],
 ])('a DaemonSet that %s is reported, even with fresh results', (_, rollout, message) => {
   expect(reportOn({ a: saying({}) }, { rollout })).toMatchObject({
     exitCode: 4,
@@ -160,7 +160,7 @@ test('a repair in progress is a note, and a failed one is an error that says how
 
   expect(reportOn({ a: saying({}) }, { lease })).toMatchObject({
     exitCode: 0,
-    notes: ['a is being mended.'],
+    notes: ['a is being fixed.'],
   });
   expect(reportOn({ a: saying({}) }, { lease: failed })).toMatchObject({
     exitCode: 1,

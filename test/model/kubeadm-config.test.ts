@@ -16,9 +16,9 @@ import type { Expected } from '../rules/rule-tester';
 import { temporaryDirectory } from '../support/files';
 import { DEFAULT_DIR, KUBELET_CONFIG, OPT_DIR, VAR_DIR, WRITABLE } from '../support/sample-node';
 
-const PLANNED = 'the kube-controller-manager that kubeadm will write';
-const willNotStart = atRisk(`${PLANNED} cannot start: its volume flexvolume-dir cannot be created`);
-const seesNothing = `${PLANNED} cannot see any FlexVolume drivers`;
+const GENERATED = 'the kube-controller-manager that kubeadm will write';
+const willNotStart = atRisk(`${GENERATED} cannot start: its volume flexvolume-dir cannot be created`);
+const seesNothing = `${GENERATED} cannot see any FlexVolume drivers`;
 const kubeletOf = (purpose: string) =>
   warning(`the kubelet that \`kubeadm ${purpose}\` sets up cannot create its plugin directory`);
 
@@ -42,9 +42,9 @@ const field = kubeletConfiguration('volumePluginDir: @');
 // A list of the operator's own, whose indentation new lists follow.
 const sans = ['apiServer:', '  certSANs:', '  - k8s.example.org'];
 
-type Mended = [name: string, before: string, after: string, findings: Expected[], directory?: string];
+type Fixed = [name: string, before: string, after: string, findings: Expected[], directory?: string];
 const usual = [willNotStart, kubeletOf('init')];
-const mended: Mended[] = [
+const fixed: Fixed[] = [
   [
     'v1beta4',
     cluster('v1beta4', 'v1.34.3', ...sans),
@@ -70,7 +70,7 @@ const mended: Mended[] = [
       field,
     ),
     documents(cluster('v1beta4', 'v1.34.3', ...argList), field),
-    [warning(`${PLANNED} is given --flex-volume-plugin-dir more than once`)],
+    [warning(`${GENERATED} is given --flex-volume-plugin-dir more than once`)],
   ],
   [
     'v1beta3',
@@ -133,7 +133,7 @@ const mended: Mended[] = [
     OPT_DIR,
   ],
   ...Object.entries({ v1alpha2: 'NodeConfiguration', v1beta3: 'JoinConfiguration' }).map(
-    ([api, kind]): Mended => [
+    ([api, kind]): Fixed => [
       `a ${api} ${kind}`,
       kubeadm(api, kind),
       kubeadm(api, kind, ...flagMap),
@@ -148,9 +148,9 @@ const mended: Mended[] = [
   ],
 ];
 
-describe('patch mends', () => {
+describe('patch fixes', () => {
   test.each(
-    mended.map(([name, before, after, , directory = VAR_DIR]) => [
+    fixed.map(([name, before, after, , directory = VAR_DIR]) => [
       name,
       at(directory, before),
       at(directory, after),
@@ -181,7 +181,7 @@ describe('before kubeadm has run', () => {
       },
     ],
     invalid: [
-      ...mended.map(([name, before, after, findings, directory = VAR_DIR]) => ({
+      ...fixed.map(([name, before, after, findings, directory = VAR_DIR]) => ({
         name,
         files: { [CONFIG]: at(directory, before) },
         findings,
@@ -274,7 +274,7 @@ describe('on a node that works now', () => {
     ],
     invalid: [
       {
-        name: 'a manifest that was mended by hand',
+        name: 'a manifest that was fixed by hand',
         files: config(stockCluster, field),
         findings: [{ ...willNotStart, detail: new RegExp(`${OPT_DIR}, will be lost`) }],
         output: config(movedCluster, field),
@@ -303,7 +303,7 @@ describe('on a node that works now', () => {
         files: { ...config(patching, stockCluster, field), [`/etc/patches/${name}`]: at(OPT_DIR, text) },
         findings: [
           atRisk(
-            'only the patches directory mends kube-controller-manager, and kubeadm does not remember it at an upgrade',
+            'only the patches directory fixes kube-controller-manager, and kubeadm does not remember it at an upgrade',
           ),
         ],
         output: config(patching, movedCluster, field),

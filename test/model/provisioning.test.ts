@@ -1,6 +1,6 @@
 // --env-file
 import { join } from 'node:path';
-import { wantedOf } from '../../src/workflows/options';
+import { desiredOf } from '../../src/workflows/options';
 import { CONTAINERD, DEFAULTS, DIRECTORY, HEALTHY, lines } from '../rules/nodes';
 import { ENV_FILE, testRule, warning } from '../rules/rule-tester';
 import { run } from '../support/command';
@@ -14,9 +14,9 @@ const home = (path: string) => ({
 });
 const provider = { cniBinDir: '/home/kubernetes/bin', cniConfTemplate: '' };
 
-function wantedFrom(texts: string[], flags = {}) {
+function desiredFrom(texts: string[], flags = {}) {
   const directory = temporaryDirectory(Object.fromEntries(texts.entries()));
-  return wantedOf({ envFile: texts.map((_, index) => join(directory, String(index))), ...flags });
+  return desiredOf({ envFile: texts.map((_, index) => join(directory, String(index))), ...flags });
 }
 
 describe.each([
@@ -34,9 +34,9 @@ describe.each([
     [{ NETWORK_POLICY_PROVIDER: 'calico' }, provider],
     [{ NETWORK_POLICY_PROVIDER: 'calico', KUBERNETES_MASTER: 'false', CONTAINERD_HOME: '/srv/c' }, provider],
     [{ NETWORK_POLICY_PROVIDER: 'calico', KUBERNETES_MASTER: 'true' }, home('/home/containerd')],
-  ])('%j asks for %j', (variables, wanted) => {
+  ])('%j asks for %j', (variables, desired) => {
     const text = Object.entries({ A: SECRET, ...variables }).map(([name, value]) => write(name, value));
-    expect(wantedFrom([text.join('')])).toEqual(wanted);
+    expect(desiredFrom([text.join('')])).toEqual(desired);
   });
 });
 
@@ -54,12 +54,12 @@ test.each([
   ["A: 'x'\n---\nCONTAINERD_HOME: /srv/c", '/srv/c'],
   ['{"CONTAINERD_HOME": "/srv/c"}', '/srv/c'],
 ])('%j names %s', (text, path) => {
-  expect(wantedFrom([text])).toEqual(home(path));
+  expect(desiredFrom([text])).toEqual(home(path));
 });
 
 test('later files win, and flags win over files', () => {
   const texts = ['KUBELET_NODE_IP=192.0.2.1\nCONTAINERD_HOME=/srv/c\n', 'KUBELET_NODE_IP: 192.0.2.2\n'];
-  expect(wantedFrom(texts, { cniBinDir: '/srv/bin' })).toEqual({
+  expect(desiredFrom(texts, { cniBinDir: '/srv/bin' })).toEqual({
     ...home('/srv/c'),
     cniBinDir: '/srv/bin',
     nodeIp: '192.0.2.2',
@@ -81,7 +81,7 @@ testRule('cni-dirs', {
       },
       findings: [
         warning('containerd does not run CNI plugins from /home/kubernetes/bin'),
-        warning("containerd's conf_template is not the wanted one"),
+        warning("containerd's conf_template is not the desired one"),
       ],
       output: { ...containerd('/home/kubernetes/bin', ''), '/home/kubernetes/bin': DIRECTORY },
     },

@@ -175,7 +175,7 @@ testRule('flex-volume-dir', {
   ],
 });
 
-test('an unreadable stranger does not keep the controller manager from being mended', async () => {
+test('an unreadable stranger does not keep the controller manager from being fixed', async () => {
   const node = sampleNode({ ...HEALTHY, [MANIFEST]: stock(MANIFEST), [`${MANIFESTS}/a.yaml`]: 'a: 1\nb: "' });
   expect(await repair(node.options)).toMatchObject({
     exitCode: 4,

@@ -29,7 +29,7 @@ describe('--os', () => {
     );
   });
 
-  test('a wanted directory that is read-only there is refused', () => {
+  test('a desired directory that is read-only there is refused', () => {
     expect(() => patchText(MANIFEST, { os: 'bootc', flexVolumeDir: OPT_DIR })).toThrow(
       expect.objectContaining({ code: 'unusable-value' }),
     );
@@ -77,18 +77,18 @@ describe('workloads', () => {
     '/opt/cni/binaries',
     '/etc/cni/net.d2',
   ])('%s only shares a prefix, and stays', (path) => {
-    const wanted = { flexVolumeDir: VAR_DIR, cniBinDir: '/var/cni/bin', cniConfDir: '/var/cni/net.d' };
-    expect(patchText(daemonSet(path), wanted).output).toBe(daemonSet(path));
+    const desired = { flexVolumeDir: VAR_DIR, cniBinDir: '/var/cni/bin', cniConfDir: '/var/cni/net.d' };
+    expect(patchText(daemonSet(path), desired).output).toBe(daemonSet(path));
   });
 
   test.each([
     ['/opt/cni/bin', { cniBinDir: '/var/cni' }, '/var/cni'],
     ['/etc/cni/net.d/', { cniConfDir: '/var/net.d' }, '/var/net.d/'],
     ['/opt/cni/bin', { cniBinDir: '/opt/cni/bin/own' }, '/opt/cni/bin/own'],
-  ])('%s follows %j, once', (from, wanted, to) => {
-    const { output } = patchText(daemonSet(from), wanted);
+  ])('%s follows %j, once', (from, desired, to) => {
+    const { output } = patchText(daemonSet(from), desired);
     expect(output).toBe(daemonSet(from).replace(` path: ${from}`, ` path: ${to}`));
-    expect(patchText(output, wanted).output).toBe(output);
+    expect(patchText(output, desired).output).toBe(output);
   });
 
   test("Rook's variable follows", () => {
@@ -120,7 +120,7 @@ describe.each([
     return { ...report, spec: documentsOf(report.output)[0].spec };
   };
 
-  test('a control plane is mended for init and join, with a warning that its machines are replaced', () => {
+  test('a control plane is fixed for init and join, with a warning that its machines are replaced', () => {
     const { spec, findings, exitCode } = patched('controlplane', 'KubeadmControlPlane', {
       version: 'v1.33.4',
     });
@@ -131,7 +131,7 @@ describe.each([
     expect(exitCode).toBe(0);
   });
 
-  test("a control plane's template is mended for init and join", () => {
+  test("a control plane's template is fixed for init and join", () => {
     const { spec } = patched('controlplane', 'KubeadmControlPlaneTemplate', { template: { spec: {} } });
     expect(spec.template.spec.kubeadmConfigSpec).toMatchObject(controlPlane);
   });

@@ -13,15 +13,15 @@ import {
   RELOCATED,
 } from './documents';
 
-const wanted = { flexVolumeDir: OPT_DIR };
+const desired = { flexVolumeDir: OPT_DIR };
 const KUBELET = 'apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n';
-const MENDED_KUBELET = `${KUBELET}volumePluginDir: ${OPT_DIR}\n`;
-const MENDED_CONFIG = `${CONFIG}controllerManager:
+const FIXED_KUBELET = `${KUBELET}volumePluginDir: ${OPT_DIR}\n`;
+const FIXED_CONFIG = `${CONFIG}controllerManager:
   extraArgs:
   - name: flex-volume-plugin-dir
     value: ${OPT_DIR}
 ---
-${MENDED_KUBELET}`;
+${FIXED_KUBELET}`;
 
 describe.each([
   ['a ConfigMap', configMap],
@@ -32,11 +32,11 @@ describe.each([
 ])('in %s', (_, wrap) => {
   test.each([
     ['a static pod', MANIFEST, RELOCATED],
-    ['a kubelet config', KUBELET, MENDED_KUBELET],
-    ['a kubeadm config', CONFIG, MENDED_CONFIG],
+    ['a kubelet config', KUBELET, FIXED_KUBELET],
+    ['a kubeadm config', CONFIG, FIXED_CONFIG],
   ])('%s is edited in place', (_, before, after) => {
-    expect(patchText(wrap(before), wanted)).toMatchObject({ exitCode: 0, output: wrap(after) });
-    expect(patchText(wrap(after), wanted).changes).toEqual([]);
+    expect(patchText(wrap(before), desired)).toMatchObject({ exitCode: 0, output: wrap(after) });
+    expect(patchText(wrap(after), desired).changes).toEqual([]);
   });
 
   test('a finding has the line of the outer file', () => {
@@ -52,12 +52,12 @@ describe.each([
 
 test('a document in a quoted string is edited', () => {
   const wrap = (text: string) => JSON.stringify({ kind: 'ConfigMap', data: { kubelet: text } });
-  expect(patchText(wrap(KUBELET), wanted).output).toBe(wrap(MENDED_KUBELET));
+  expect(patchText(wrap(KUBELET), desired).output).toBe(wrap(FIXED_KUBELET));
 });
 
 test('a document in a folded block is edited', () => {
   const folded = `write_files:\n- path: /etc/kubelet.yaml\n  content: >\n    ${KUBELET.trim().replace('\n', '\n\n    ')}\n`;
-  expect(documentsOf(patchText(folded, wanted).output)[0].write_files[0].content).toBe(MENDED_KUBELET);
+  expect(documentsOf(patchText(folded, desired).output)[0].write_files[0].content).toBe(FIXED_KUBELET);
 });
 
 const base64 = (bytes: string | Buffer) => Buffer.from(bytes).toString('base64');
@@ -100,20 +100,20 @@ describe.each([
   });
 
   test('passes silently if it needs no change', () => {
-    for (const text of [MENDED_CONFIG, 'name: unrelated\n'])
+    for (const text of [FIXED_CONFIG, 'name: unrelated\n'])
       expect(patchText(encode(text))).toMatchObject({ exitCode: 0, findings: [] });
   });
 
-  test('does not keep the rest of the stream from being mended', () => {
+  test('does not keep the rest of the stream from being fixed', () => {
     const stream = (manifest: string) => `${encode(CONFIG)}\n---\n${manifest}`;
-    expect(patchText(stream(MANIFEST), wanted)).toMatchObject({ exitCode: 4, output: stream(RELOCATED) });
+    expect(patchText(stream(MANIFEST), desired)).toMatchObject({ exitCode: 4, output: stream(RELOCATED) });
   });
 });
 
-test('a plain file is mended beside an encoded one', () => {
+test('a plain file is fixed beside an encoded one', () => {
   const files = (plain: string) =>
     `${cloudInit(plain).replace(/runcmd:[^]*/, '')}  - path: /b.yaml\n    encoding: b64\n    content: ${base64(CONFIG)}\n`;
-  expect(patchText(files(MANIFEST), wanted)).toMatchObject({ exitCode: 4, output: files(RELOCATED) });
+  expect(patchText(files(MANIFEST), desired)).toMatchObject({ exitCode: 4, output: files(RELOCATED) });
 });
 
 test.each([
@@ -144,7 +144,7 @@ test.each([
 });
 
 test('a file of another format that names the old directory is no broken YAML', () => {
-  expect(patchText(`[paths]\nflex = ${DEFAULT_DIR}\n`, wanted, 'a.cfg')).toMatchObject({
+  expect(patchText(`[paths]\nflex = ${DEFAULT_DIR}\n`, desired, 'a.cfg')).toMatchObject({
     exitCode: 0,
     findings: [{ location: { line: 2 } }],
   });
@@ -163,7 +163,7 @@ test('a script that only mentions kubeadm passes silently', () => {
 
 test.each(['kubeadm.config', 'kubeadm.yaml.tmpl'])('a config is edited under the name %s', (name) => {
   const wrap = (text: string) => cloudInit(text).replaceAll('kubeadm.yaml', name);
-  expect(patchText(wrap(CONFIG), wanted).output).toBe(wrap(MENDED_CONFIG));
+  expect(patchText(wrap(CONFIG), desired).output).toBe(wrap(FIXED_CONFIG));
 });
 
 test.each([

@@ -50,7 +50,7 @@ describe('--emit-patches', () => {
       'apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\nnodeRegistration:\n  kubeletExtraArgs: {volume-plugin-dir: /usr/x}\n',
     ],
     ["an old kubeadm's kubelet", CONFIG.replace('v1beta4', 'v1beta3').replace('1.34.3', '1.23.6')],
-  ])('does not claim to have mended %s, which no patch reaches', (_, text) => {
+  ])('does not claim to have fixed %s, which no patch reaches', (_, text) => {
     const emitPatches = join(temporaryDirectory(), 'patches');
     const { findings, notes, exitCode } = patchText(text, { os: 'coreos', emitPatches });
     expect(findings).toMatchObject([{ remedy: expect.stringContaining('No kubeadm patch') }]);

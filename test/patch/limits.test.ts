@@ -58,7 +58,7 @@ test('a million blank lines do not stall the search for what is relevant', () =>
   expect([status, holds(RELOCATED + others)]).toEqual([0, true]);
 });
 
-test('a rendered chart of 40 MB is mended in a 300 MB heap', () => {
+test('a rendered chart of 40 MB is fixed in a 300 MB heap', () => {
   const others = fill(`---\n# —\n${daemonSet('/var/log')}`, 40e6);
   const { status, holds } = patchInSmallHeap(MANIFEST + others);
   expect([status, holds(RELOCATED + others)]).toEqual([0, true]);

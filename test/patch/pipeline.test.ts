@@ -7,14 +7,14 @@ import { temporaryDirectory } from '../support/files';
 import { DEFAULT_DIR, OPT_DIR, VAR_DIR } from '../support/sample-node';
 import { BROKEN, CONFIG, daemonSet, documentsOf, MANIFEST, patchText, RELOCATED, SERVICE } from './documents';
 
-const wanted = { flexVolumeDir: OPT_DIR };
+const desired = { flexVolumeDir: OPT_DIR };
 const PATCH = ['patch', '--flex-volume-dir', OPT_DIR];
 
 describe('as a filter', () => {
   test('standard output holds the whole stream and nothing else', () => {
     const { status, stdout, stderr } = run(PATCH, { input: `${SERVICE}---\n${MANIFEST}` });
     expect([status, stdout]).toEqual([0, `${SERVICE}---\n${RELOCATED}`]);
-    expect(stderr).toContain('[MENDED flex-volume-dir]');
+    expect(stderr).toContain('[FIXED flex-volume-dir]');
   });
 
   test.each(['', SERVICE])('%j passes untouched and silently', (input) => {
@@ -47,7 +47,7 @@ describe('as a filter', () => {
       'b.yaml': `\ufeff${MANIFEST}`,
       'c.yaml': `---\n${SERVICE}`,
     });
-    expect(patch({ ...wanted, paths: [directory] }).output).toBe(
+    expect(patch({ ...desired, paths: [directory] }).output).toBe(
       `${SERVICE}---\n${RELOCATED}---\n${SERVICE}`,
     );
   });
@@ -55,7 +55,7 @@ describe('as a filter', () => {
   test('files and their errors keep their order, whatever their size', () => {
     const filler = `# ${'x'.repeat(5 * 1024 * 1024)}\n`;
     const files = { 'a.yaml': MANIFEST, 'b.yaml': filler, 'c.yaml': SERVICE, 'd.yaml': MANIFEST };
-    const { output } = patch({ ...wanted, paths: [temporaryDirectory(files)] });
+    const { output } = patch({ ...desired, paths: [temporaryDirectory(files)] });
     expect(output?.replace(filler, '#\n')).toBe([RELOCATED, '#\n', SERVICE, RELOCATED].join('---\n'));
 
     const undecodable = Buffer.from(MANIFEST, 'utf16le');
@@ -65,7 +65,7 @@ describe('as a filter', () => {
       'c.yaml': BROKEN,
       'd.yaml': undecodable,
     });
-    const { error, findings } = patch({ ...wanted, paths: [directory] });
+    const { error, findings } = patch({ ...desired, paths: [directory] });
     expect([error, ...findings].map((each) => each?.location?.file)).toEqual(
       ['a.yaml', 'c.yaml', 'd.yaml'].map((name) => join(directory, name)),
     );
@@ -88,8 +88,8 @@ describe('as a filter', () => {
     const stream = (pod: string, addOn: string) => [addOn, ...Array(20).fill(pod), SERVICE].join('---\n');
     const before = stream(MANIFEST, daemonSet(DEFAULT_DIR));
 
-    test('is mended throughout', () => {
-      const { output, changes } = patchText(before, wanted);
+    test('is fixed throughout', () => {
+      const { output, changes } = patchText(before, desired);
       expect(output).toBe(
         stream(RELOCATED, daemonSet(DEFAULT_DIR).replace(` path: ${DEFAULT_DIR}`, ` path: ${OPT_DIR}`)),
       );
@@ -106,7 +106,7 @@ describe('as a filter', () => {
       },
     );
 
-    test('has its findings and faults at their own lines', () => {
+    test('has its findings and errors at their own lines', () => {
       const lines = before
         .split('\n')
         .flatMap((line, index) => (line.includes(` path: ${DEFAULT_DIR}`) ? [index + 1] : []));

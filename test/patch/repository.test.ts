@@ -7,7 +7,7 @@ import { readTree, temporaryDirectory } from '../support/files';
 import { DEFAULT_DIR, OPT_DIR, VAR_DIR } from '../support/sample-node';
 import { BROKEN, CONFIG, daemonSet, MANIFEST, patchText, RELOCATED, SERVICE } from './documents';
 
-const wanted = { flexVolumeDir: OPT_DIR };
+const desired = { flexVolumeDir: OPT_DIR };
 const PATCH = ['patch', '--flex-volume-dir', OPT_DIR];
 
 const rename = fs.renameSync;
@@ -26,7 +26,7 @@ describe('in a repository', () => {
       'chart/service.yaml': '{{ include "service" . }}',
     });
     const before = readTree(directory);
-    const report = patch({ ...wanted, inPlace: true, paths: [directory, join(directory, 'a/b/kcm.yml')] });
+    const report = patch({ ...desired, inPlace: true, paths: [directory, join(directory, 'a/b/kcm.yml')] });
     expect(report).toMatchObject({ exitCode: 0, findings: [], mended: [{}] });
     expect(readTree(directory)).toEqual({ ...before, '/a/b/kcm.yml': `640 ${RELOCATED}` });
     expect(readFileSync(join(outside, 'kcm.yaml'), 'utf8')).toBe(MANIFEST);
@@ -42,7 +42,7 @@ describe('in a repository', () => {
       'flags.yaml': `${controlPlane}  kubeadmConfigSpec: {clusterConfiguration: {controllerManager: {extraArgs: []}}}\n`,
       'agent.yaml': daemonSet(DEFAULT_DIR),
     });
-    expect(patch({ ...wanted, inPlace: true, paths: [directory] })).toMatchObject({
+    expect(patch({ ...desired, inPlace: true, paths: [directory] })).toMatchObject({
       exitCode: 0,
       changes: [{ target: join(directory, 'agent.yaml') }],
       findings: [
@@ -56,7 +56,7 @@ describe('in a repository', () => {
 
   test('files that settle on different directories are pointed out', () => {
     const directory = temporaryDirectory({
-      'a.yaml': patchText(CONFIG, wanted).output,
+      'a.yaml': patchText(CONFIG, desired).output,
       'b.yaml': daemonSet(DEFAULT_DIR),
     });
     expect(patch({ os: 'coreos', diff: true, paths: [directory] }).findings).toMatchObject([
@@ -88,17 +88,17 @@ describe('in a repository', () => {
       'package.json': '{}',
       'setup.cfg': '[metadata]\n',
     });
-    expect(patch({ ...wanted, paths: [directory] }).output).toBe(RELOCATED);
+    expect(patch({ ...desired, paths: [directory] }).output).toBe(RELOCATED);
   });
 
   test('a JSON config stays JSON', () => {
     const config = (kind: string) => JSON.stringify({ apiVersion: 'kubeadm.k8s.io/v1beta3', kind });
-    const { output, findings } = patchText(config('ClusterConfiguration'), wanted, 'a.json');
+    const { output, findings } = patchText(config('ClusterConfiguration'), desired, 'a.json');
     expect(JSON.parse(output).controllerManager).toMatchObject({
       extraArgs: { 'flex-volume-plugin-dir': OPT_DIR },
     });
     expect(findings).toMatchObject([{ remedy: expect.stringContaining("cannot set the kubelet's") }]);
-    expect(patchText(config('InitConfiguration'), wanted, 'a.json')).toMatchObject({
+    expect(patchText(config('InitConfiguration'), desired, 'a.json')).toMatchObject({
       exitCode: 4,
       output: config('InitConfiguration'),
     });
@@ -106,13 +106,13 @@ describe('in a repository', () => {
 
   test.each(['1.20.0', '1.24.0'])('no kubelet patch is emitted for kubeadm %s', (kubernetesVersion) => {
     const emitPatches = temporaryDirectory();
-    expect(patch({ ...wanted, kubernetesVersion, emitPatches }).exitCode).toBe(4);
+    expect(patch({ ...desired, kubernetesVersion, emitPatches }).exitCode).toBe(4);
     expect(readdirSync(emitPatches)).toEqual(['kube-controller-manager-kubeadm-patcher+strategic.yaml']);
   });
 
   test('a link that is named is written through', () => {
     const directory = temporaryDirectory({ real: MANIFEST, link: { link: 'real' } });
-    patch({ ...wanted, inPlace: true, paths: [join(directory, 'link')] });
+    patch({ ...desired, inPlace: true, paths: [join(directory, 'link')] });
     expect(readTree(directory)).toEqual({ '/link': '-> real', '/real': expect.stringContaining(RELOCATED) });
   });
 
@@ -177,11 +177,11 @@ describe('in a repository', () => {
   ])('a file in %s is named with the cause, unless it is excluded', (_, bytes, line) => {
     const directory = temporaryDirectory({ 'a.yaml': MANIFEST, 'b.yaml': bytes });
     const file = join(directory, 'b.yaml');
-    expect(patch({ ...wanted, paths: [directory] })).toMatchObject({
+    expect(patch({ ...desired, paths: [directory] })).toMatchObject({
       exitCode: 2,
       error: { code: 'encoding', message: 'the file is not UTF-8 text', location: { file, line } },
     });
-    expect(patch({ ...wanted, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
+    expect(patch({ ...desired, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
   });
 
   test('a named file that is broken is reported even if nothing in it is recognised', () => {
@@ -204,7 +204,7 @@ describe('in a repository', () => {
         throw Object.assign(new Error('EIO: i/o error, rename'), { code: 'EIO' });
       rename(from, to);
     });
-    expect(() => patch({ ...wanted, inPlace: true, paths: [directory] })).toThrow(
+    expect(() => patch({ ...desired, inPlace: true, paths: [directory] })).toThrow(
       expect.objectContaining({ code: 'write-failed' }),
     );
     expect(readTree(directory)).toEqual(before);
@@ -218,7 +218,7 @@ describe('in a repository', () => {
       .mockImplementation(() => {
         throw Object.assign(new Error('EROFS: read-only file system, rename'), { code: 'EROFS' });
       });
-    expect(() => patch({ ...wanted, inPlace: true, paths: [directory] })).toThrow(
+    expect(() => patch({ ...desired, inPlace: true, paths: [directory] })).toThrow(
       expect.objectContaining({ remedy: expect.stringMatching(/could not be put back: .*a\.yaml/) }),
     );
   });

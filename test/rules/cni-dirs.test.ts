@@ -49,7 +49,7 @@ const usesDocker = (version: string, flags: string) => ({
   ...oldFlags(flags),
 });
 const oldFlags = (flags: string) => extraArgs(`--volume-plugin-dir=${OPT_DIR} --network-plugin=cni ${flags}`);
-const unwanted = (name = 'containerd') => warning(`${name} does not run CNI plugins from ${BIN}`);
+const undesired = (name = 'containerd') => warning(`${name} does not run CNI plugins from ${BIN}`);
 const unusable = (name = 'containerd') => error(`${name} cannot use its CNI binary directory`);
 const generated = fixture('containerd/config-default.toml');
 
@@ -60,7 +60,7 @@ testRule('cni-dirs', {
       name: 'a network whose plugins are in the default place',
       files: { ...network, ...pluginsIn('/opt/cni/bin') },
     },
-    { name: 'the wanted directory', files: containerd(2, `bin_dir = "${BIN}/"`), options },
+    { name: 'the desired directory', files: containerd(2, `bin_dir = "${BIN}/"`), options },
     {
       name: 'a table that its config version ignores',
       files: { [CONTAINERD]: table(2, 'bin_dir = "/usr/a"') },
@@ -81,21 +81,21 @@ testRule('cni-dirs', {
   ],
   invalid: [
     ...([1, 2, 3, 4] as const).map((version) => ({
-      name: `an unwanted bin_dir in config version ${version}, and copies the plugins first`,
+      name: `an undesired bin_dir in config version ${version}, and copies the plugins first`,
       files: {
         ...containerd(version, "  bin_dir = '/opt/cni/bin' # Why."),
         ...network,
         ...pluginsIn('/opt/cni/bin'),
       },
       options,
-      findings: [{ ...unwanted(), at: `${CONTAINERD}:5` }],
+      findings: [{ ...undesired(), at: `${CONTAINERD}:5` }],
       output: { ...containerd(version, `  bin_dir = '${BIN}' # Why.`), ...pluginsIn(BIN) },
     })),
     {
       name: 'the config that containerd generates, and changes only that setting',
       files: { [CONTAINERD]: generated },
       options,
-      findings: [unwanted()],
+      findings: [undesired()],
       output: { [CONTAINERD]: edited(generated, '"/opt/cni/bin"', `"${BIN}"`), [BIN]: DIRECTORY },
     },
     {
@@ -129,21 +129,21 @@ testRule('cni-dirs', {
       name: 'bin_dirs, and replaces its first entry',
       files: containerd(3, 'bin_dir = ""', 'bin_dirs = ["/opt/cni/bin", "/srv/more"]'),
       options,
-      findings: [unwanted()],
+      findings: [undesired()],
       output: { ...containerd(3, 'bin_dir = ""', `bin_dirs = ["${BIN}", "/srv/more"]`), [BIN]: DIRECTORY },
     },
     {
       name: 'an import that replaces the whole table on containerd 1, and edits that file',
       files: { ...importing(2, `bin_dir = "${BIN}"`), [IMPORT]: table(2, 'max_conf_num = 1') },
       options,
-      findings: [unwanted()],
+      findings: [undesired()],
       output: { [IMPORT]: table(2, 'max_conf_num = 1', `bin_dir = "${BIN}"`), [BIN]: DIRECTORY },
     },
     {
       name: 'a setting that outlives an import on containerd 2, and edits it where it is',
       files: { ...importing(3, 'bin_dir = "/srv/a"'), [IMPORT]: table(3, 'max_conf_num = 1') },
       options,
-      findings: [unwanted()],
+      findings: [undesired()],
       output: { ...importing(3, `bin_dir = "${BIN}"`), [BIN]: DIRECTORY },
     },
     {
@@ -159,11 +159,11 @@ testRule('cni-dirs', {
       name: 'a containerd with no config, and writes one with a version',
       files: { [CONTAINERD]: null },
       options,
-      findings: [unwanted()],
+      findings: [undesired()],
       output: { [CONTAINERD]: `version = 2\n${table(2, `bin_dir = "${BIN}"`)}`, [BIN]: DIRECTORY },
     },
     {
-      name: 'an unwanted conf_dir, and copies the networks first',
+      name: 'an undesired conf_dir, and copies the networks first',
       files: {
         ...containerd(2, 'conf_dir = "/etc/cni/net.d"'),
         ...network,
@@ -221,7 +221,7 @@ testRule('cni-dirs', {
         [`${CRIO}.d/10.conf.bak`]: crio('plugin_dirs = ["/srv/a"]'),
       },
       options,
-      findings: [unwanted('CRI-O')],
+      findings: [undesired('CRI-O')],
       output: { [`${CRIO}.d/10.conf.bak`]: crio(`plugin_dirs = ["${BIN}", "/srv/a"]`), [BIN]: DIRECTORY },
     },
     {
@@ -235,7 +235,7 @@ testRule('cni-dirs', {
         ),
       },
       options,
-      findings: [unwanted('CRI-O')],
+      findings: [undesired('CRI-O')],
       output: {
         [`/etc${CRIO_UNIT}.d/80-cni-plugin-dir.conf`]: `# Written by kubeadm-patcher.\n${service(`Environment="CONTAINER_CNI_PLUGIN_DIR=${BIN},/srv/a"`)}`,
         [BIN]: DIRECTORY,
@@ -255,14 +255,14 @@ testRule('cni-dirs', {
         '/srv/crio.d/cni': crio('plugin_dirs = ["/srv/a"]'),
       },
       options,
-      findings: [unwanted('CRI-O')],
+      findings: [undesired('CRI-O')],
       output: { '/srv/crio.d/cni': crio(`plugin_dirs = ["${BIN}", "/srv/a"]`), [BIN]: DIRECTORY },
     },
     {
       name: "CRI-O's default, and overrides it in a drop-in",
       files: usesCrio,
       options,
-      findings: [unwanted('CRI-O')],
+      findings: [undesired('CRI-O')],
       output: {
         [`${CRIO}.d/90-kubeadm-patcher.conf`]: crio(`plugin_dirs = ["${BIN}", "/opt/cni/bin"]`),
         [BIN]: DIRECTORY,
@@ -402,7 +402,7 @@ test('cni-dirs reports a binary directory that root does not own', () => {
     const found = host.files.entry(path);
     return found && path === '/opt/cni/bin' ? { ...found, uid: 4242 } : found;
   };
-  const given = { wanted: {}, version: undefined, addresses: () => undefined };
+  const given = { desired: {}, version: undefined, addresses: () => undefined };
   const snapshot = readNode({ ...given, host: { ...host, files: { ...host.files, entry } } });
   expect(cniDirs.check(snapshot)).toEqual([
     {

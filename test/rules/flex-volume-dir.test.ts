@@ -10,7 +10,7 @@ const cannotStart = error(
 );
 const cannotCreate = "the kubelet's plugin directory cannot be created";
 const seesNothing = 'kube-controller-manager cannot see any FlexVolume drivers';
-const fault = [cannotStart, warning(cannotCreate)];
+const defaultFindings = [cannotStart, warning(cannotCreate)];
 
 const withPaths = (flag: string | undefined, mountPath: string, hostPath: string) =>
   manifestAt('@')
@@ -45,7 +45,7 @@ testRule('flex-volume-dir', {
     { name: 'a default that links into /var', files: { ...flatcar, [FLATCAR_DIR]: DIRECTORY } },
     { name: 'a writable mount inside /usr', mounts: { ...READ_ONLY_USR, '/usr/libexec': 'overlay rw' } },
     { name: 'a custom directory', files: nodeAt('/srv/flex') },
-    { name: 'the wanted directory', files: HEALTHY, options: { flexVolumeDir: `${OPT_DIR}/` } },
+    { name: 'the desired directory', files: HEALTHY, options: { flexVolumeDir: `${OPT_DIR}/` } },
     {
       name: 'a hostPath that differs from its mountPath',
       files: { ...HEALTHY, [MANIFEST]: withPaths(undefined, DEFAULT_DIR, OPT_DIR) },
@@ -84,26 +84,26 @@ testRule('flex-volume-dir', {
       name: 'a read-only root on an OS that no list knows',
       files: { '/usr/lib/os-release': null },
       mounts: { '/': 'erofs ro', '/etc': 'overlay rw', '/opt': 'xfs rw', '/var': 'xfs rw' },
-      findings: fault,
+      findings: defaultFindings,
       output: nodeAt(VAR_DIR),
     },
     ...['ext4 rw,noexec', 'tmpfs rw'].map((mount) => ({
       name: `the default, and passes over a candidate on ${mount}`,
       mounts: { ...READ_ONLY_USR, '/var/lib/kubelet': mount },
-      findings: fault,
+      findings: defaultFindings,
       output: nodeAt(OPT_DIR),
     })),
     {
       name: 'the default, and warns if no candidate is executable',
       mounts: { '/': 'ext4 rw,noexec', '/usr': 'ext4 ro', '/opt/cni': 'ext4 rw' },
-      findings: fault,
+      findings: defaultFindings,
       output: nodeAt(VAR_DIR),
       remaining: [warning(`FlexVolume drivers cannot run in ${VAR_DIR}`)],
     },
     {
       name: 'that no candidate would outlive a reboot',
       mounts: { '/': 'tmpfs rw', '/usr': 'squashfs ro' },
-      findings: fault.map((finding) => ({ ...finding, remedy: /^None of/ })),
+      findings: defaultFindings.map((finding) => ({ ...finding, remedy: /^None of/ })),
     },
     {
       name: "a broken manifest, which adopts the kubelet's directory",
@@ -126,7 +126,7 @@ testRule('flex-volume-dir', {
     {
       name: 'a flag that moved without its volume',
       files: { [MANIFEST]: withPaths(OPT_DIR, DEFAULT_DIR, DEFAULT_DIR) },
-      findings: fault,
+      findings: defaultFindings,
       output: HEALTHY,
     },
     {
@@ -186,7 +186,7 @@ testRule('flex-volume-dir', {
       findings: [warning(`kube-controller-manager uses ${OPT_DIR}, but the kubelet uses /srv/flex`)],
     },
     {
-      name: 'a working directory that is not the wanted one, and takes the drivers along',
+      name: 'a working directory that is not the desired one, and takes the drivers along',
       files: { ...HEALTHY, [`${OPT_DIR}/acme~disk/disk`]: program('driver') },
       options: { flexVolumeDir: '/srv/flex' },
       findings: [
@@ -196,7 +196,7 @@ testRule('flex-volume-dir', {
       output: { ...nodeAt('/srv/flex'), '/srv/flex/acme~disk/disk': program('driver') },
     },
     ...['/etc/kubernetes/pki', '/etc/ssl/certs'].map((path) => ({
-      name: `an unwanted flag that names ${path}, and keeps that volume`,
+      name: `an undesired flag that names ${path}, and keeps that volume`,
       files: { ...HEALTHY, [MANIFEST]: withPaths(path, OPT_DIR, OPT_DIR) },
       options: { flexVolumeDir: OPT_DIR },
       findings: [warning(`kube-controller-manager does not use ${OPT_DIR}`)],
@@ -224,7 +224,7 @@ testRule('flex-volume-dir', {
       '/srv/../flex': /holds "\.\."/,
       '/': /root directory/,
     }).map(([flexVolumeDir, message]) => ({
-      name: `the wanted directory ${flexVolumeDir}`,
+      name: `the desired directory ${flexVolumeDir}`,
       options: { flexVolumeDir },
       error: { code: 'unusable-value' as const, message },
     })),

@@ -80,7 +80,7 @@ testRule('kubelet-root-dir', {
       findings: [atRisk(`once ${DATA} is mounted at ${ROOT}, the kubelet will read another config.yaml`)],
     },
     {
-      name: "a --root-dir in kubeadm's config that the wanted mount replaces",
+      name: "a --root-dir in kubeadm's config that the desired mount replaces",
       files: { ...fstab('bind'), [CONFIG]: joining(`    root-dir: ${DATA}`) },
       mounts: bound,
       options,
@@ -125,14 +125,14 @@ testRule('kubelet-root-dir', {
       findings: [atRisk(lostAtReboot, { detail: /fstab mounts \/data\/old/ })],
     },
     {
-      name: 'a wanted bind mount made by hand, and only adds the units',
+      name: 'a desired bind mount made by hand, and only adds the units',
       mounts: bound,
       options,
       findings: [notAtBoot],
       output: { ...mountUnit, ...dropIn },
     },
     {
-      name: 'a wanted noauto entry, and has the kubelet require it',
+      name: 'a desired noauto entry, and has the kubelet require it',
       files: fstab('bind,noauto'),
       mounts: bound,
       options,
@@ -224,7 +224,7 @@ describe('moving the root', () => {
     expect((await node.move()).changes).toEqual([]);
   });
 
-  test('carries along what the same run mends', async () => {
+  test('carries along what the same run fixes', async () => {
     const node = sampleNode();
     await repair({ ...node.options, ...options });
     expect(node.read(`${DATA}/config.yaml`)).toContain(`volumePluginDir: ${ROOT}/volumeplugins\n`);

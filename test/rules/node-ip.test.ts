@@ -35,7 +35,7 @@ testRule('node-ip', {
       files: extraArgs(`--node-ip=${value}`),
     })),
     {
-      name: 'the wanted address in another spelling',
+      name: 'the desired address in another spelling',
       files: extraArgs('--node-ip 2001:DB8:0::7'),
       options: { nodeIp: '2001:db8::7' },
     },
@@ -72,7 +72,7 @@ testRule('node-ip', {
       output: { [DEFAULTS]: `KUBELET_EXTRA_ARGS=--node-ip=${IP}\n` },
     },
     {
-      name: 'an address that is not the wanted pair',
+      name: 'an address that is not the desired pair',
       files: extraArgs('--node-ip 192.0.2.1 --v=2'),
       options: { nodeIp: `${IP},2001:db8::7` },
       findings: [error(`${differs.message},2001:db8::7`, { at: `${DEFAULTS}:1` })],
@@ -127,7 +127,7 @@ testRule('node-ip', {
       ],
     },
     {
-      name: 'a cancelled address that is wanted, and writes it where it wins',
+      name: 'a cancelled address that is desired, and writes it where it wins',
       files: cancelled,
       options,
       findings: [notGiven],
@@ -155,7 +155,7 @@ testRule('node-ip', {
   ],
   rejected: ['192.0.2.256', '192.0.2.07', '192.0.2.7/24', 'fe80::1%eth0', '::,192.0.2.7', ''].map(
     (value) => ({
-      name: `the wanted address "${value}"`,
+      name: `the desired address "${value}"`,
       options: { nodeIp: value },
       error: { code: 'unusable-value', message: /^--node-ip / },
     }),
@@ -164,9 +164,9 @@ testRule('node-ip', {
 
 // Under --root the host's addresses are not known, so these give the rule a snapshot that has them.
 describe('on a host whose address is 192.0.2.1, node-ip', () => {
-  const check = (flags: string, wanted = {}) => {
+  const check = (flags: string, desired = {}) => {
     const host = openHost(sampleNode(extraArgs(flags)).options);
-    const snapshot = readNode({ host, wanted, version: undefined, addresses: () => ['::1', '192.0.2.1'] });
+    const snapshot = readNode({ host, desired, version: undefined, addresses: () => ['::1', '192.0.2.1'] });
     return nodeIp.check(snapshot).map(({ severity, message }) => `${severity}: ${message}`);
   };
 
@@ -181,7 +181,7 @@ describe('on a host whose address is 192.0.2.1, node-ip', () => {
     ]);
   });
 
-  test('rejects another address as the wanted one', () => {
+  test('rejects another address as the desired one', () => {
     expect(() => check('', options)).toThrow('--node-ip is not on this host');
   });
 });

@@ -137,9 +137,9 @@ async function checkRejected(node: Node, { error: { code, message, at } }: Rejec
   expect(node.tree()).toEqual(before);
 }
 
-function expectFindings(node: Node, found: ReportedFinding[], wanted: Expected[]) {
+function expectFindings(node: Node, found: ReportedFinding[], desired: Expected[]) {
   const placed = found.map(({ rule, severity, message, detail, remedy, location }, index) => {
-    const like = wanted[index];
+    const like = desired[index];
     return {
       rule,
       severity,
@@ -150,7 +150,7 @@ function expectFindings(node: Node, found: ReportedFinding[], wanted: Expected[]
     };
   });
   expect(placed).toEqual(
-    wanted.map(({ detail, remedy = /\w/, ...exact }) => ({
+    desired.map(({ detail, remedy = /\w/, ...exact }) => ({
       rule: node.rule,
       ...exact,
       remedy: expect.stringMatching(remedy),

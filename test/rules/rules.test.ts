@@ -6,10 +6,10 @@ import { run } from '../support/command';
 import { sampleNode, WRITABLE } from '../support/sample-node';
 
 // The rule tester demands a remedy in every finding of every table.
-describe.each(rules)('$name', ({ name, summary, why, mending }) => {
-  test('is explained: what it checks, why, and how it is mended', () => {
+describe.each(rules)('$name', ({ name, summary, why, fix }) => {
+  test('is explained: what it checks, why, and how it is fixed', () => {
     const explanation = run(['explain', name]).stdout.replace(/\s+/g, ' ');
-    for (const text of [summary, why, mending]) {
+    for (const text of [summary, why, fix]) {
       expect(text).toMatch(/^\S.{20,}\.$/);
       expect(explanation).toContain(text);
     }

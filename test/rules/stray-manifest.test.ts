@@ -25,7 +25,7 @@ testRule('stray-manifest', {
   invalid: [
     // kubernetes/kubernetes#129364
     ...['.bak', '~', '.orig'].map((suffix) => ({
-      name: `a backup ending in ${suffix} that runs in place of the mended manifest, and cannot start`,
+      name: `a backup ending in ${suffix} that runs in place of the fixed manifest, and cannot start`,
       files: { [MANIFEST + suffix]: { text: stock(MANIFEST), mode: 0o600 } },
       findings: [error(wins, { at: MANIFEST + suffix, detail: /cannot start/ })],
       output: { [MANIFEST + suffix]: null, [KEPT + suffix]: { text: stock(MANIFEST), mode: 0o600 } },

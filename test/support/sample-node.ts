@@ -28,7 +28,7 @@ export function mountinfo(mounts: Mounts) {
     .join('');
 }
 
-/** A copy of fixtures/coreos-node, a 1.34 control plane with the fault, with `files` laid over it. */
+/** A copy of fixtures/coreos-node, a 1.34 control plane with an unusable FlexVolume directory, with `files` laid over it. */
 export function sampleNode(files: Tree = {}, mounts?: Mounts | string) {
   const directory = temporaryDirectory();
   cpSync(join(CHECKOUT, 'fixtures/coreos-node'), directory, { recursive: true, verbatimSymlinks: true });

@@ -6,7 +6,7 @@ import { printJson } from '../terminal';
 
 export function addExplain(program: Command): void {
   withOutput(program.command('explain'))
-    .description('say what a rule checks, why, and how it is mended')
+    .description('say what a rule checks, why, and how it is fixed')
     .argument('[rule]', 'all of them in short, by default')
     .addHelpText('after', examples('kubeadm-patcher explain', 'kubeadm-patcher explain flex-volume-dir'))
     .action(async (rule: string | undefined, { output }: OutputOptions) => {
@@ -18,9 +18,7 @@ export function addExplain(program: Command): void {
       }
       const sections = rules.flatMap(({ name, summary, why, mending }) => [
         `${name}\n${wrap(summary, '  ')}`,
-        ...(rule === undefined
-          ? []
-          : [`Why\n${wrap(why, '  ')}`, `How it is mended\n${wrap(mending, '  ')}`]),
+        ...(rule === undefined ? [] : [`Why\n${wrap(why, '  ')}`, `How it is fixed\n${wrap(mending, '  ')}`]),
       ]);
       process.stdout.write(`${sections.join('\n\n')}\n`);
     });

@@ -46,7 +46,7 @@ export function addFleet(program: Command, self: readonly string[]): void {
 }
 
 function withFleetOptions(command: Command): Command {
-  command.option('--repair', 'also mend the nodes, one at a time, until one fails');
+  command.option('--repair', 'also fix the nodes, one at a time, until one fails');
   return having(command, withVersion, withIgnore, withTimeout);
 }
 

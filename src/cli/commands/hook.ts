@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { HookOptions } from '../../workflows/hook';
-import { examples, having, withIgnore, withOutput, withRoot, withWanted } from '../options';
+import { examples, having, withIgnore, withOutput, withRoot, withDesired } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport } from '../terminal';
 
@@ -27,7 +27,7 @@ export function addHook(program: Command, self: readonly string[]): void {
   having(
     hook.command('install').description('write the units and start watching'),
     withExecutable,
-    withWanted,
+    withDesired,
     withIgnore,
     withRoot,
     withOutput,
@@ -49,7 +49,7 @@ export function addHook(program: Command, self: readonly string[]): void {
       .description('print the units')
       .option('--butane', 'as a fragment of a Butane config'),
     withExecutable,
-    withWanted,
+    withDesired,
     withIgnore,
     withRoot,
   ).action(async (options: Flags) => {

@@ -8,11 +8,11 @@ import { printReport, showProgress } from '../terminal';
 export function addPostInit(program: Command): void {
   const command = program
     .command('post-init')
-    .description('mend the node while kubeadm runs, or after it has ended')
+    .description('fix the node while kubeadm runs, or after it has ended')
     .usage('[options] [-- kubeadm init|join|upgrade ...]')
     .argument('[command...]', 'the kubeadm command to run; with --resume, the one that failed')
     .passThroughOptions()
-    .option('--config <file>', 'also mend this kubeadm config')
+    .option('--config <file>', 'also fix this kubeadm config')
     .option('--resume', 'finish a failed `kubeadm init`, without a reset')
     .addOption(new Option('--from-hook').hideHelp());
   having(command, withWaiting, withRules, withHost, withCluster, withOutput)

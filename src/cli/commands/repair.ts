@@ -7,8 +7,8 @@ import { printReport, showProgress } from '../terminal';
 export function addRepair(program: Command): void {
   const command = program
     .command('repair')
-    .description("mend this node and the cluster's stored configuration, as one transaction")
-    .option('--config <file>', 'also mend this kubeadm config')
+    .description("fix this node and the cluster's stored configuration, as one transaction")
+    .option('--config <file>', 'also fix this kubeadm config')
     .option('--dry-run', 'print the diff, change nothing, and exit as preflight would')
     .option('--restart', 'restart the kubelet or the runtime if its configuration changed');
   having(command, withWaiting, withRules, withHost, withCluster, withOutput)

@@ -36,7 +36,7 @@ function read(text: string): YamlNode {
 }
 
 export function templateError(offset: number): FormatError {
-  const remedy = 'Mend the template by hand, or render it and patch the result.';
+  const remedy = 'Fix the template by hand, or render it and patch the result.';
   return new FormatError('template', offset, 'this is a template, so what it will hold is not known', remedy);
 }
 

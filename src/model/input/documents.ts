@@ -10,7 +10,7 @@ import type { Relevance } from './relevance';
 
 const DEEPEST_EMBEDDING = 4;
 
-/** The first three bound what stays in memory while a file is mended, and the last bounds the time. */
+/** The first three bound what stays in memory while a file is fixed, and the last bounds the time. */
 const ALLOWANCES = {
   values: [limits.relevantValues, `${limits.relevantValues} values`],
   documents: [limits.relevantDocuments, `${limits.relevantDocuments} documents`],
@@ -46,7 +46,7 @@ export function readDocuments(input: Source, relevance: Relevance): InputDocumen
 function visit(source: Source, depth: number, reading: Reading): void {
   const { relevance } = reading;
   if (isOtherText(source)) {
-    const offset = relevance.unmendedConfigAt(source.text);
+    const offset = relevance.unfixedConfigAt(source.text);
     if (offset >= 0) reading.problems.push(configInScript(source, offset));
     return;
   }
@@ -97,7 +97,7 @@ function configInScript(script: Source, offset: number): PatcherError {
   return new PatcherError(
     'template',
     'this kubeadm config names no FlexVolume directory, and lies in text that cannot be edited safely',
-    'Mend it by hand, or move it into a file of its own and patch that.',
+    'Fix it by hand, or move it into a file of its own and patch that.',
     locate(script, offset),
   );
 }

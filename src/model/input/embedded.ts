@@ -17,7 +17,7 @@ interface Carried {
   /** The file's path or key. */
   name: string;
   field: Field;
-  /** If it is encoded: its bytes, and what the operator should mend instead. */
+  /** If it is encoded: its bytes, and what the operator should fix instead. */
   encoded?: { bytes: Buffer; origin: string };
 }
 

@@ -4,7 +4,7 @@ import type { Host } from '../host-view';
 import { effective, VOLUME_PLUGIN_DIR } from '../kubelet';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, DEFAULT_FLEX_VOLUME_DIR } from '../paths';
 import type { Snapshot } from '../snapshot';
-import type { Wanted } from '../wanted';
+import type { Desired } from '../desired';
 
 // Quotes may be escaped, where one document is a string in another.
 const field = (key: string, value: string): RegExp =>
@@ -23,27 +23,27 @@ const ENCODED = [
 ];
 
 export interface Relevance {
-  /** It names something that a rule looks at, so failing to read it is a fault. */
+  /** It names something that a rule looks at, so failing to read it is an error. */
   concerns(text: string): boolean;
   /** It may hold such a text in encoded form. */
   mayHide(text: string): boolean;
   /** Where a script holds a kubeadm config that needs a FlexVolume directory and names none; or -1. */
-  unmendedConfigAt(script: string): number;
+  unfixedConfigAt(script: string): number;
   /** The first line that names a FlexVolume directory which has moved, unless a container is meant to see it. */
   staleLineIn(text: string): string | undefined;
 }
 
-export function relevanceFor(host: Host, wanted: Wanted): Relevance {
+export function relevanceFor(host: Host, desired: Desired): Relevance {
   const mayMove = (path: string, requested: string | undefined): boolean =>
     requested !== undefined || probe(host, path).reason !== undefined;
-  const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, wanted.flexVolumeDir);
+  const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, desired.flexVolumeDir);
   const isDefaultAbandoned =
-    (wanted.flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
+    (desired.flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
     probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
   const addOnPaths = [
     ...(flexVolumesMove ? ['kubelet-plugins'] : []),
-    ...(mayMove(DEFAULT_CNI_BIN_DIR, wanted.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
-    ...(mayMove(DEFAULT_CNI_CONF_DIR, wanted.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
+    ...(mayMove(DEFAULT_CNI_BIN_DIR, desired.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
+    ...(mayMove(DEFAULT_CNI_CONF_DIR, desired.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
   ];
   return {
     concerns: (text) =>
@@ -52,7 +52,7 @@ export function relevanceFor(host: Host, wanted: Wanted): Relevance {
       text.includes('FLEXVOLUME_DIR_PATH') ||
       addOnPaths.some((path) => text.includes(path)),
     mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
-    unmendedConfigAt: (script) =>
+    unfixedConfigAt: (script) =>
       flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
     staleLineIn: (text) => (isDefaultAbandoned ? defaultDirectoryIn(text) : undefined),
   };
@@ -74,12 +74,12 @@ export function isStaticPodText(text: string): boolean {
 
 /** Whether an add-on that names a default directory could be out of step with this node. */
 export function hasMovedDirectories(snapshot: Snapshot): boolean {
-  const { host, wanted, node } = snapshot;
+  const { host, desired, node } = snapshot;
   const defaults = [DEFAULT_FLEX_VOLUME_DIR, DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR];
   const named = [
-    wanted.flexVolumeDir,
-    wanted.cniBinDir,
-    wanted.cniConfDir,
+    desired.flexVolumeDir,
+    desired.cniBinDir,
+    desired.cniConfDir,
     node?.kubelet && effective(node.kubelet, VOLUME_PLUGIN_DIR)?.value,
     ...snapshot
       .cniLoaders()

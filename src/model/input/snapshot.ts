@@ -11,22 +11,22 @@ import { isPod, readPod } from '../pods/pod';
 import { readWorkload } from '../pods/workload';
 import type { Snapshot } from '../snapshot';
 import type { KubernetesVersion } from '../version';
-import type { Wanted } from '../wanted';
+import type { Desired } from '../desired';
 import { readDocuments } from './documents';
 import type { Relevance } from './relevance';
 
 export interface InputContext {
   host: Host;
-  wanted: Wanted;
+  desired: Desired;
   version: KubernetesVersion | undefined;
   relevance: Relevance;
   /** It is laid over another document, whose settings it may not hold, and whose lists it would replace. */
   isFragment?: boolean;
 }
 
-/** A template is listed among the problems. Any other fault in a relevant document throws. */
+/** A template is listed among the problems. Any other error in a relevant document throws. */
 export function readInput(input: Source, context: InputContext): Snapshot {
-  const { host, wanted } = context;
+  const { host, desired } = context;
   const { files, problems } = readDocuments(input, context.relevance);
   const unlessTemplate = <T>(read: () => T | undefined): T[] => {
     const result = attempt(read);
@@ -38,7 +38,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
 
   const roots = files.flat();
 
-  // A control plane's pod is never mended as an add-on would be, least of all one that is a template.
+  // A control plane's pod is never fixed as an add-on would be, least of all one that is a template.
   const addOns = new Set(roots);
   const pods = roots.filter(isPod).flatMap((root) => {
     const [pod] = unlessTemplate(() => readPod(root));
@@ -55,7 +55,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
   ];
   return {
     host,
-    wanted,
+    desired,
     version: context.version ?? configs.find((config) => config.version)?.version ?? fallbackVersion,
     pods: context.isFragment ? [] : pods,
     configs: context.isFragment ? [] : configs,

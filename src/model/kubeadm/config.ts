@@ -12,8 +12,8 @@ import { ANY_RELEASE, narrow, parseVersion } from '../version';
 import type { KubernetesVersion, Releases } from '../version';
 import { KUBEADM_GROUP, kubeadmDocument, unknown } from './api';
 import type { KubeadmDocument, Purpose, Section } from './api';
-import { configuredComponents } from './configured-component';
-import type { Circumstances } from './configured-component';
+import { generatedComponents } from './generated-component';
+import type { GenerationContext } from './generated-component';
 import { extraArgs } from './extra-args';
 import { readPatches } from './patches';
 import type { Patch } from './patches';
@@ -82,7 +82,7 @@ export function readKubeadmConfig(
   const stated = parseVersion(textOf(field, 'kubernetesVersion'), 'kubernetesVersion');
   const version = context.version ?? stated ?? context.fallbackVersion;
   const known = (lead ?? written('join'))?.api.releases ?? ANY_RELEASE;
-  const circumstances = {
+  const generationContext = {
     host: context.host,
     releases: narrow(known, version),
     caveats: context.caveats ?? [],
@@ -97,7 +97,7 @@ export function readKubeadmConfig(
     (each) => (each && textOf(each.field, 'patches', 'directory')) ?? [],
   );
   return {
-    ...configFrom(field, sections, circumstances),
+    ...configFrom(field, sections, generationContext),
     version,
     kubelet:
       kubelets[0] ?? (canGrow ? rootOf(prospectiveDocument(field.document.source, header)) : undefined),
@@ -108,19 +108,19 @@ export function readKubeadmConfig(
 export function configFrom(
   field: Field,
   sections: Record<Purpose, Section | undefined>,
-  circumstances: Circumstances,
+  generationContext: GenerationContext,
 ): KubeadmConfig {
   const registration = (purpose: Registration['purpose']): Registration[] => {
     const section = sections[purpose];
     if (!section) return [];
     const args = child(section.field, 'nodeRegistration', 'kubeletExtraArgs');
-    return [{ purpose, flags: extraArgs(args, section.api, circumstances.caveats) }];
+    return [{ purpose, flags: extraArgs(args, section.api, generationContext.caveats) }];
   };
   return {
     field,
-    releases: circumstances.releases,
+    releases: generationContext.releases,
     version: undefined,
-    components: sections.cluster ? configuredComponents(sections.cluster, circumstances) : [],
+    components: sections.cluster ? generatedComponents(sections.cluster, generationContext) : [],
     registrations: [...registration('init'), ...registration('join')],
     kubelet: undefined,
     patches: [],

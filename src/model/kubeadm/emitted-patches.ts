@@ -12,7 +12,7 @@ import { flagOf } from '../setting';
 import type { Setting } from '../setting';
 import { componentsOf } from '../snapshot';
 import type { Snapshot } from '../snapshot';
-import { plannedKubelets } from './planned-kubelet';
+import { generatedKubelets } from './generated-kubelet';
 
 export const PATCH_SUFFIX = '-kubeadm-patcher+strategic.yaml';
 const FIRST_WITH_PATCHES = 19;
@@ -20,8 +20,8 @@ const FIRST_WITH_KUBELET_PATCHES = 25;
 
 /** File names and their texts. */
 export function patchesBetween(before: Snapshot, after: Snapshot): [string, string][] {
-  const [old, mended] = [componentsOf(before), componentsOf(after)];
-  const pods = mended.flatMap(({ component }, index): [string, Json][] => {
+  const [old, fixed] = [componentsOf(before), componentsOf(after)];
+  const pods = fixed.flatMap(({ component }, index): [string, Json][] => {
     const patch = old[index] && podPatch(old[index].component, component);
     return patch ? [[component.name, patch]] : [];
   });
@@ -51,7 +51,7 @@ export function isReachedByPatches(finding: Finding, before: Snapshot): boolean 
 function patchableKubelet({ configs }: Snapshot): { setting?: Setting | undefined } | undefined {
   return configs
     .filter(({ releases }) => releases.last >= FIRST_WITH_KUBELET_PATCHES)
-    .flatMap((config) => plannedKubelets(config, VOLUME_PLUGIN_DIR))[0];
+    .flatMap((config) => generatedKubelets(config, VOLUME_PLUGIN_DIR))[0];
 }
 
 /** A flag would win over the patched config. */

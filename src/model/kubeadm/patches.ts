@@ -56,11 +56,11 @@ export function patchedControllerManager(
   component: Component,
   patches: readonly Patch[],
 ): Component | undefined {
-  const root = patched(predictedPod(component), CONTROLLER_MANAGER, patches);
+  const root = patched(generatedPod(component), CONTROLLER_MANAGER, patches);
   return root && readPod(root).containers.find(({ name }) => name === CONTROLLER_MANAGER);
 }
 
-function predictedPod({ name, flags, mounts }: Component): Json {
+function generatedPod({ name, flags, mounts }: Component): Json {
   const fixed = (volume: string, path: string, type: string): Volume => ({
     name: volume,
     hostPath: path,
@@ -93,13 +93,13 @@ function applyPatch(data: Json, { type, field }: Patch): Json {
     const [op, value] = [textAt(operation, 'op'), valueAt(operation, ['value']) ?? null];
     const path = textAt(operation, 'path') ?? '';
     try {
-      // The prediction holds only the flags that matter, so a position among them means nothing.
+      // The generated pod holds only the flags that matter, so a position among them means nothing.
       if (/\/command\/\d+$/.test(path))
         applyInPlace(data, { op: 'add', path: path.replace(/\d+$/, '-'), value: value ?? '' });
       else if (op === 'add' || op === 'replace') applyInPlace(data, { op, path, value });
       else if (op === 'remove') applyInPlace(data, { op, path });
     } catch {
-      // It addresses a part of the pod that is not predicted.
+      // It addresses a part of the pod that we do not generate.
     }
   }
   return data;

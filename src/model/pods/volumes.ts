@@ -19,24 +19,24 @@ export function containersOf(pod: Field): Field[] {
   return [...itemsOf(pod, 'spec', 'containers'), ...itemsOf(pod, 'spec', 'initContainers')];
 }
 
-export function mountVolume(pod: Field, container: Field, wanted: Volume, replaced: Entries[]): Action[] {
+export function mountVolume(pod: Field, container: Field, desired: Volume, replaced: Entries[]): Action[] {
   const isReplaced = (field: Field): boolean => replaced.some(({ mount }) => mount.value === field.value);
   const occupant = itemsOf(container, 'volumeMounts').find(
-    (mount) => textOf(mount, 'mountPath') === wanted.mountPath && !isReplaced(mount),
+    (mount) => textOf(mount, 'mountPath') === desired.mountPath && !isReplaced(mount),
   );
-  if (occupant) return cannotMount(occupant, `another volume is mounted at ${wanted.mountPath}`);
+  if (occupant) return cannotMount(occupant, `another volume is mounted at ${desired.mountPath}`);
   const [reused, ...surplus] = replaced;
-  if (!reused) return addVolume(pod, container, wanted);
+  if (!reused) return addVolume(pod, container, desired);
 
   const { volume, mount } = reused;
   if (textOf(mount, 'subPath')) return cannotMount(mount, 'the volume is mounted through a subPath');
   // A type that demands an existing directory would stop the pod in the new place.
   const needsType =
-    textOf(volume, 'hostPath', 'type') && textOf(volume, 'hostPath', 'path') !== wanted.hostPath;
+    textOf(volume, 'hostPath', 'type') && textOf(volume, 'hostPath', 'path') !== desired.hostPath;
   return [
-    set(child(mount, 'mountPath'), wanted.mountPath),
-    set(child(volume, 'hostPath', 'path'), wanted.hostPath),
-    ...(needsType ? [set(child(volume, 'hostPath', 'type'), wanted.type)] : []),
+    set(child(mount, 'mountPath'), desired.mountPath),
+    set(child(volume, 'hostPath', 'path'), desired.hostPath),
+    ...(needsType ? [set(child(volume, 'hostPath', 'type'), desired.type)] : []),
     ...surplus.flatMap((each) => unmountVolume(pod, each)),
   ];
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { refuse } from '../../finding';
-import type { Fault, Fix } from '../../finding';
+import type { RuleFinding, Fix } from '../../finding';
 import { filesIn, holdsPlugin, networkIn } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
 import { has, probe } from '../../model/host-view';
@@ -16,8 +16,8 @@ import {
   wouldStopLoading,
 } from './directories';
 
-export function binDirFault(snapshot: Snapshot, loader: CniLoader): Fault | undefined {
-  const { host, wanted } = snapshot;
+export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {
+  const { host, desired } = snapshot;
   const current = loader.binDirs.map(({ value }) => value);
   // CRI-O creates every directory in its list, and exits if it cannot.
   const fatal =
@@ -40,17 +40,17 @@ export function binDirFault(snapshot: Snapshot, loader: CniLoader): Fault | unde
     detail: `${flaw ?? ''}.`,
     location,
   } as const;
-  if (wanted.cniBinDir !== undefined) {
-    if (current[0] === wanted.cniBinDir && fatal.length === 0) return undefined;
-    const unwanted = {
+  if (desired.cniBinDir !== undefined) {
+    if (current[0] === desired.cniBinDir && fatal.length === 0) return undefined;
+    const undesired = {
       severity: 'warning',
-      message: `${loader.name} does not run CNI plugins from ${wanted.cniBinDir}`,
+      message: `${loader.name} does not run CNI plugins from ${desired.cniBinDir}`,
       location,
     } as const;
     return {
-      ...(flaw ? broken : unwanted),
+      ...(flaw ? broken : undesired),
       isRequested: true,
-      remedy: change(snapshot, loader, leadingWith(wanted.cniBinDir)),
+      remedy: change(snapshot, loader, leadingWith(desired.cniBinDir)),
     };
   }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { refuse } from '../../finding';
-import type { Fault, Fix } from '../../finding';
+import type { RuleFinding, Fix } from '../../finding';
 import { networkIn } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
 import { bytesOf } from '../../model/host-view';
@@ -8,15 +8,15 @@ import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { confDirFor, fill, flawInConfDir, restartOf, wouldStopLoading } from './directories';
 
-export function confDirFault(snapshot: Snapshot, loader: CniLoader): Fault | undefined {
-  const { cniConfDir: wanted } = snapshot.wanted;
+export function confDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {
+  const { cniConfDir: desired } = snapshot.desired;
   const flaw = flawInConfDir(snapshot.host, loader.confDir.value);
-  if (flaw === undefined && (wanted ?? loader.confDir.value) === loader.confDir.value) return undefined;
+  if (flaw === undefined && (desired ?? loader.confDir.value) === loader.confDir.value) return undefined;
 
-  const to = wanted ?? confDirFor(snapshot);
+  const to = desired ?? confDirFor(snapshot);
   const rest = {
     location: whereIs(loader.confDir),
-    isRequested: wanted !== undefined,
+    isRequested: desired !== undefined,
     remedy:
       to === undefined ? 'Name a writable directory with `--cni-conf-dir`.' : move(snapshot, loader, to),
   };

@@ -49,7 +49,7 @@ export function isLostAtReboot(host: Host, directory: string): boolean {
   return !probe(host, directory).isPersistent && probe(host, '/etc').isPersistent;
 }
 
-export function checkWantedDirectories({ host, wanted }: Snapshot): void {
+export function checkDesiredDirectories({ host, desired }: Snapshot): void {
   const check = (option: string, directory: string | undefined, flawIn: typeof flawInBinDir): void => {
     if (directory === undefined) return;
     const { isWritable, reason } = probe(host, directory);
@@ -63,8 +63,8 @@ export function checkWantedDirectories({ host, wanted }: Snapshot): void {
       );
     }
   };
-  check('--cni-bin-dir', wanted.cniBinDir, flawInBinDir);
-  check('--cni-conf-dir', wanted.cniConfDir, flawInConfDir);
+  check('--cni-bin-dir', desired.cniBinDir, flawInBinDir);
+  check('--cni-conf-dir', desired.cniConfDir, flawInConfDir);
 }
 
 /** Creates `to`, and copies what it lacks. Of two files with one name, the first stays. */

@@ -1,5 +1,5 @@
 import { PatcherError } from '../../errors';
-import type { Fault } from '../../finding';
+import type { RuleFinding } from '../../finding';
 import { kubeletLoader, usesCniFlags } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
 import { has, probe } from '../../model/host-view';
@@ -7,74 +7,76 @@ import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { LAST_WITH_CNI_FLAGS } from '../../model/version';
-import { wantsCni } from '../../model/wanted';
+import { wantsCni } from '../../model/desired';
 import { movedHostPaths } from '../add-ons';
 import type { Rule } from '../rule';
-import { binDirFault } from './bin-dirs';
-import { confDirFault } from './conf-dir';
+import { binDirFinding } from './bin-dirs';
+import { confDirFinding } from './conf-dir';
 import {
   BIN_CANDIDATES,
   binDirFor,
-  checkWantedDirectories,
+  checkDesiredDirectories,
   confDirFor,
   flawInBinDir,
   restartOf,
 } from './directories';
-import { kubeletFlagFaults, misusedPluginDir } from './kubelet-flags';
-import { remarks } from './remarks';
+import { kubeletFlagFindings, misusedPluginDir } from './kubelet-flags';
+import { minorFindings } from './minor-findings';
 
 export const cniDirs: Rule = {
   name: 'cni-dirs',
   summary: 'The runtime, an old kubelet and the installers name the same usable CNI directories.',
   why: 'Installers copy their plugins into the binary directory, and the runtime runs them from it, so it must be writable and executable. The configuration directory is a separate setting. If either is wrong, no pod gets an address.',
-  mending: `The setting is edited where it takes effect: in containerd's config or the import that wins, in CRI-O's config, drop-in, variable or flag, or in the kubelet's flags before 1.24. An unusable binary directory moves to the first of ${BIN_CANDIDATES.join(', ')} that works. Plugins and configs are copied first, and the move is refused if a network that loads now would stop loading.`,
+  fix: `The setting is edited where it takes effect: in containerd's config or the import that wins, in CRI-O's config, drop-in, variable or flag, or in the kubelet's flags before 1.24. An unusable binary directory moves to the first of ${BIN_CANDIDATES.join(', ')} that works. Plugins and configs are copied first, and the move is refused if a network that loads now would stop loading.`,
   options: ['cniBinDir', 'cniConfDir', 'cniConfTemplate'],
   check: (snapshot) => {
-    checkWantedDirectories(snapshot);
+    checkDesiredDirectories(snapshot);
     const split = misusedPluginDir(snapshot);
     if (split.length > 0) return split;
-    const loaders = [...snapshot.cniLoaders(), ...plannedLoaders(snapshot)];
-    if (snapshot.node && loaders.length === 0 && wantsCni(snapshot.wanted)) {
+    const loaders = [...snapshot.cniLoaders(), ...generatedLoaders(snapshot)];
+    if (snapshot.node && loaders.length === 0 && wantsCni(snapshot.desired)) {
       const message =
         'the CNI directories cannot be set: neither containerd, CRI-O nor a kubelet before 1.24 was found';
       throw new PatcherError('unusable-value', message, 'Install the container runtime first.');
     }
-    const faults = loaders.flatMap((loader) =>
-      [binDirFault(snapshot, loader), confDirFault(snapshot, loader), templateFault(snapshot, loader)].filter(
-        (fault) => fault !== undefined,
-      ),
+    const findings = loaders.flatMap((loader) =>
+      [
+        binDirFinding(snapshot, loader),
+        confDirFinding(snapshot, loader),
+        templateFinding(snapshot, loader),
+      ].filter((finding) => finding !== undefined),
     );
     return [
-      ...faults,
-      ...(faults.length > 0 ? [] : remarks(snapshot, loaders)),
-      ...kubeletFlagFaults(snapshot),
-      ...addOnFaults(snapshot, loaders),
+      ...findings,
+      ...(findings.length > 0 ? [] : minorFindings(snapshot, loaders)),
+      ...kubeletFlagFindings(snapshot),
+      ...addOnFindings(snapshot, loaders),
     ];
   },
 };
 
 /** A kubeadm config names these directories only for a kubelet that still takes the flags. */
-function plannedLoaders({ configs, wanted }: Snapshot): CniLoader[] {
+function generatedLoaders({ configs, desired }: Snapshot): CniLoader[] {
   return configs
     .filter(({ releases }) => releases.last <= LAST_WITH_CNI_FLAGS)
     .flatMap(({ registrations }) => registrations)
-    .filter(({ flags }) => wantsCni(wanted) || usesCniFlags(flags))
+    .filter(({ flags }) => wantsCni(desired) || usesCniFlags(flags))
     .map(({ flags }) => kubeletLoader(flags, false));
 }
 
-function templateFault(
-  { host, node, wanted: { cniConfTemplate: wanted } }: Snapshot,
+function templateFinding(
+  { host, node, desired: { cniConfTemplate: desired } }: Snapshot,
   loader: CniLoader,
-): Fault | undefined {
+): RuleFinding | undefined {
   const { template } = loader;
   if (!template) return undefined;
   const location = whereIs(template);
-  if (wanted !== undefined && wanted !== template.value) {
-    const does = wanted ? `sets it to ${wanted}` : 'clears it';
-    const remedy = { does, actions: [...template.set(wanted), ...restartOf(loader)] };
+  if (desired !== undefined && desired !== template.value) {
+    const does = desired ? `sets it to ${desired}` : 'clears it';
+    const remedy = { does, actions: [...template.set(desired), ...restartOf(loader)] };
     return {
       severity: 'warning',
-      message: `${loader.name}'s conf_template is not the wanted one`,
+      message: `${loader.name}'s conf_template is not the desired one`,
       location,
       isRequested: true,
       remedy,
@@ -90,25 +92,25 @@ function templateFault(
   };
 }
 
-function addOnFaults(snapshot: Snapshot, loaders: readonly CniLoader[]): Fault[] {
-  const { host, wanted, workloads } = snapshot;
+function addOnFindings(snapshot: Snapshot, loaders: readonly CniLoader[]): RuleFinding[] {
+  const { host, desired, workloads } = snapshot;
   if (workloads.length === 0) return [];
   const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
   const usable = named.filter(
     (directory) => !flawInBinDir(host, directory) && probe(host, directory).isWritable,
   );
   const binDir =
-    wanted.cniBinDir ??
+    desired.cniBinDir ??
     usable.find((each) => each === DEFAULT_CNI_BIN_DIR) ??
     usable[0] ??
     binDirFor(snapshot);
   const configured = loaders.map(({ confDir }) => confDir.value);
   const confDir =
-    wanted.cniConfDir ??
+    desired.cniConfDir ??
     configured.find((each) => probe(host, each).state !== 'blocked') ??
     confDirFor(snapshot);
   const abandoned = named.filter(
-    (directory) => wanted.cniBinDir !== undefined || !usable.includes(directory),
+    (directory) => desired.cniBinDir !== undefined || !usable.includes(directory),
   );
   return [
     ...(binDir === undefined ? [] : movedHostPaths(workloads, [DEFAULT_CNI_BIN_DIR, ...abandoned], binDir)),

@@ -1,6 +1,6 @@
 // The kubelet's own network flags, from before the runtimes took over.
 import { posix } from 'node:path';
-import type { Action, Fault } from '../../finding';
+import type { Action, RuleFinding } from '../../finding';
 import { filesIn, holdsPlugin, networkIn } from '../../model/cni/loader';
 import { cleanPath } from '../../model/host-view';
 import { DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../model/paths';
@@ -31,7 +31,7 @@ function flagSets({ node, configs, version }: Snapshot): FlagSet[] {
 }
 
 /** --network-plugin-dir is the fallback for the configuration directory, but was often given the binaries'. */
-export function misusedPluginDir(snapshot: Snapshot): Fault[] {
+export function misusedPluginDir(snapshot: Snapshot): RuleFinding[] {
   const { host } = snapshot;
   return flagSets(snapshot).flatMap(({ flags, restart }) => {
     const flag = flagOf(flags, OLD_FLAG);
@@ -57,7 +57,7 @@ export function misusedPluginDir(snapshot: Snapshot): Fault[] {
   });
 }
 
-export function kubeletFlagFaults(snapshot: Snapshot): Fault[] {
+export function kubeletFlagFindings(snapshot: Snapshot): RuleFinding[] {
   return flagSets(snapshot).flatMap(({ flags, next = 0 }) =>
     Object.entries(removedKubeletFlags).flatMap(([name, removal]) => {
       const flag = next >= removal ? flagOf(flags, name) : undefined;

@@ -1,15 +1,15 @@
-import type { Fault } from '../../finding';
+import type { RuleFinding } from '../../finding';
 import { probe } from '../../model/host-view';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
 import { ANY_RELEASE, flexVolumeMount, narrow, overlaps } from '../../model/version';
-import { createTarget, moveTo, whyNot, works } from './survey';
-import type { Survey } from './survey';
+import { createTarget, moveTo, whyNot, works } from './choice';
+import type { Choice } from './choice';
 
 const FIRST_WITH_LISTS = 31;
 
-/** kubeadm has not run here, and nothing is in place to mend what it will write. */
-export function blankNode(snapshot: Snapshot, { choice }: Survey): Fault[] {
+/** kubeadm has not run here, and nothing is in place to fix what it will write. */
+export function blankNode(snapshot: Snapshot, { directory: chosen }: Choice): RuleFinding[] {
   const { host, node, pods, configs, cluster, version, problems } = snapshot;
   if (!node || node.hasHook || node.reference || node.kubelet?.isConfigured || cluster) return [];
   if (configs.length > 0 || problems.length > 0 || pods.some(({ isControlPlane }) => isControlPlane))
@@ -31,9 +31,9 @@ export function blankNode(snapshot: Snapshot, { choice }: Survey): Fault[] {
     ];
   if (works(host, DEFAULT_FLEX_VOLUME_DIR)) return [];
   const remedy =
-    choice === undefined
-      ? moveTo(snapshot, choice, () => [])
-      : instructions(choice, releases.last >= FIRST_WITH_LISTS);
+    chosen === undefined
+      ? moveTo(snapshot, chosen, () => [])
+      : instructions(chosen, releases.last >= FIRST_WITH_LISTS);
   return [{ severity: 'at-risk', message, detail: whyNot(host, DEFAULT_FLEX_VOLUME_DIR), remedy }];
 }
 

@@ -1,4 +1,4 @@
-import type { Action, Fault } from '../../finding';
+import type { Action, RuleFinding } from '../../finding';
 import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
 import type { Component, HostMount } from '../../model/component';
 import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume';
@@ -11,58 +11,58 @@ import { whereIs } from '../../model/setting';
 import type { Setting } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';
 import type { Placed, Snapshot } from '../../model/snapshot';
-import { createTarget, holdsDrivers, moveTo, whyNot, works } from './survey';
-import type { Survey } from './survey';
+import { createTarget, holdsDrivers, moveTo, whyNot, works } from './choice';
+import type { Choice } from './choice';
 
 /** What is wrong with one controller manager, before it is known how much that matters. */
-interface Defect extends Pick<Fault, 'detail'> {
+interface UnratedFinding extends Pick<RuleFinding, 'detail'> {
   /** Follows the component's name. */
   predicate: string;
   culprit: Setting | HostMount | undefined;
   stopsPod: boolean;
   /** A smaller fix than moving the directory. */
-  remedy?: Fault['remedy'] | undefined;
+  remedy?: RuleFinding['remedy'] | undefined;
 }
 
-export function controllerManagerFaults(snapshot: Snapshot, survey: Survey): Fault[] {
+export function controllerManagerFindings(snapshot: Snapshot, choice: Choice): RuleFinding[] {
   return componentsOf(snapshot, CONTROLLER_MANAGER).flatMap((placed) => {
     const use = flexVolumeUseOf(placed.component);
     if (!use) return [];
-    const fault = placed.config
-      ? plannedFault(snapshot, survey, placed, use)
-      : presentFault(snapshot, survey, use);
-    const isRequested = snapshot.wanted.flexVolumeDir !== undefined;
-    const result = fault ?? unwanted(snapshot, placed, use);
+    const finding = placed.config
+      ? generatedFinding(snapshot, choice, placed, use)
+      : presentFinding(snapshot, choice, use);
+    const isRequested = snapshot.desired.flexVolumeDir !== undefined;
+    const result = finding ?? undesired(snapshot, placed, use);
     return result ? [{ isRequested, ...result }] : [];
   });
 }
 
-function presentFault(snapshot: Snapshot, survey: Survey, use: FlexVolumeUse): Fault | undefined {
-  const defect = defectOf(snapshot.host, use);
+function presentFinding(snapshot: Snapshot, choice: Choice, use: FlexVolumeUse): RuleFinding | undefined {
+  const unrated = unratedFindingOf(snapshot.host, use);
   return (
-    defect && {
-      ...describe(snapshot, survey, use, defect, use.component.name),
-      severity: defect.stopsPod || survey.hasDrivers ? 'error' : 'warning',
-      blocksPod: defect.stopsPod,
+    unrated && {
+      ...describe(snapshot, choice, use, unrated, use.component.name),
+      severity: unrated.stopsPod || choice.hasDrivers ? 'error' : 'warning',
+      blocksPod: unrated.stopsPod,
     }
   );
 }
 
-function plannedFault(
+function generatedFinding(
   snapshot: Snapshot,
-  survey: Survey,
+  choice: Choice,
   placed: Placed,
   use: FlexVolumeUse,
-): Fault | undefined {
-  const { host, wanted } = snapshot;
+): RuleFinding | undefined {
+  const { host, desired } = snapshot;
   const present = snapshot.node && flexVolumeUseIn(snapshot.pods);
-  const defect = defectOf(host, use);
+  const unrated = unratedFindingOf(host, use);
   const afterPatches = patchedControllerManager(use.component, placed.config?.patches ?? []);
   const patchedUse = afterPatches && flexVolumeUseOf(afterPatches);
-  const patchedDefect = patchedUse && defectOf(host, patchedUse);
-  if (!defect) {
-    if (!patchedDefect) return lostSetting(snapshot, survey, use, present);
-    const { predicate, detail, culprit, stopsPod } = patchedDefect;
+  const patchedFinding = patchedUse && unratedFindingOf(host, patchedUse);
+  if (!unrated) {
+    if (!patchedFinding) return lostSetting(snapshot, choice, use, present);
+    const { predicate, detail, culprit, stopsPod } = patchedFinding;
     const message = `once it is patched, ${subjectOf(placed)} ${predicate}`;
     return {
       severity: stopsPod ? 'at-risk' : 'warning',
@@ -73,30 +73,30 @@ function plannedFault(
     };
   }
 
-  const fault = describe(snapshot, survey, use, defect, subjectOf(placed));
+  const finding = describe(snapshot, choice, use, unrated, subjectOf(placed));
   const { directory = DEFAULT_FLEX_VOLUME_DIR } = use;
   if (
     placed.isStored &&
-    wanted.flexVolumeDir === undefined &&
+    desired.flexVolumeDir === undefined &&
     directory !== DEFAULT_FLEX_VOLUME_DIR &&
     isForOtherNodes(host, directory)
   ) {
     const remedy =
       'Other nodes may rely on the stored value, so it stays. To change it for all of them, run `kubeadm-patcher repair --flex-volume-dir DIR`.';
-    return { ...fault, severity: 'at-risk', remedy };
+    return { ...finding, severity: 'at-risk', remedy };
   }
-  if (patchedUse && !patchedDefect) {
-    const message = `only the patches directory mends ${CONTROLLER_MANAGER}, and kubeadm does not remember it at an upgrade`;
-    return { ...fault, severity: present ? 'at-risk' : 'warning', message };
+  if (patchedUse && !patchedFinding) {
+    const message = `only the patches directory fixes ${CONTROLLER_MANAGER}, and kubeadm does not remember it at an upgrade`;
+    return { ...finding, severity: present ? 'at-risk' : 'warning', message };
   }
   const losesMount = present?.serving !== undefined && !use.serving;
   const lost =
     present?.directory !== undefined && present.directory !== directory && works(host, present.directory);
   return {
-    ...fault,
-    severity: defect.stopsPod || losesMount || survey.hasDrivers ? 'at-risk' : 'warning',
+    ...finding,
+    severity: unrated.stopsPod || losesMount || choice.hasDrivers ? 'at-risk' : 'warning',
     detail: [
-      fault.detail,
+      finding.detail,
       lost ? `The manifest's --${FLEX_VOLUME_FLAG}, ${present.directory ?? ''}, will be lost.` : undefined,
     ]
       .filter(Boolean)
@@ -111,10 +111,10 @@ function isForOtherNodes(host: Host, directory: string): boolean {
 /** The config works, but does not produce what the manifest has now. */
 function lostSetting(
   snapshot: Snapshot,
-  survey: Survey,
+  choice: Choice,
   use: FlexVolumeUse,
   present: FlexVolumeUse | undefined,
-): Fault | undefined {
+): RuleFinding | undefined {
   const kept = present?.serving && present.directory;
   const isUnset = (use.directory ?? DEFAULT_FLEX_VOLUME_DIR) === DEFAULT_FLEX_VOLUME_DIR && !use.flag;
   if (!kept || !isUnset || !works(snapshot.host, kept)) return undefined;
@@ -125,23 +125,23 @@ function lostSetting(
     severity: 'at-risk',
     message: `kubeadm will regenerate ${CONTROLLER_MANAGER} without ${loss}`,
     location: whereIs(use.component),
-    remedy: moveTo(snapshot, survey.choice, (directory) => pointAt(use, directory), 'sets the config to'),
+    remedy: moveTo(snapshot, choice.directory, (directory) => pointAt(use, directory), 'sets the config to'),
   };
 }
 
-function unwanted(snapshot: Snapshot, placed: Placed, use: FlexVolumeUse): Fault | undefined {
-  const wanted = snapshot.wanted.flexVolumeDir;
-  if (wanted === undefined || (use.serving && use.directory === wanted && flagsAre(use.component, wanted)))
+function undesired(snapshot: Snapshot, placed: Placed, use: FlexVolumeUse): RuleFinding | undefined {
+  const desired = snapshot.desired.flexVolumeDir;
+  if (desired === undefined || (use.serving && use.directory === desired && flagsAre(use.component, desired)))
     return undefined;
   return {
     severity: 'warning',
-    message: `${subjectOf(placed)} does not use ${wanted}`,
+    message: `${subjectOf(placed)} does not use ${desired}`,
     location: whereIs(use.flag ?? use.volumes[0] ?? use.component),
-    remedy: moveTo(snapshot, wanted, (directory) => pointAt(use, directory)),
+    remedy: moveTo(snapshot, desired, (directory) => pointAt(use, directory)),
   };
 }
 
-function defectOf(host: Host, use: FlexVolumeUse): Defect | undefined {
+function unratedFindingOf(host: Host, use: FlexVolumeUse): UnratedFinding | undefined {
   const { component, flag, volumes, serving, containerPath, directory } = use;
   for (const volume of volumes) {
     const obstacle = whyUnmountable(host, volume);
@@ -194,15 +194,15 @@ function defectOf(host: Host, use: FlexVolumeUse): Defect | undefined {
 
 function describe(
   snapshot: Snapshot,
-  survey: Survey,
+  choice: Choice,
   use: FlexVolumeUse,
-  defect: Defect,
+  unrated: UnratedFinding,
   subject: string,
-): Omit<Fault, 'severity'> {
-  const { predicate, detail, culprit } = defect;
-  const smaller = snapshot.wanted.flexVolumeDir === undefined ? defect.remedy : undefined;
-  const does = survey.choice === use.directory ? 'makes the flag and its volume agree on' : undefined;
-  const remedy = smaller ?? moveTo(snapshot, survey.choice, (directory) => pointAt(use, directory), does);
+): Omit<RuleFinding, 'severity'> {
+  const { predicate, detail, culprit } = unrated;
+  const smaller = snapshot.desired.flexVolumeDir === undefined ? unrated.remedy : undefined;
+  const does = choice.directory === use.directory ? 'makes the flag and its volume agree on' : undefined;
+  const remedy = smaller ?? moveTo(snapshot, choice.directory, (directory) => pointAt(use, directory), does);
   return { message: `${subject} ${predicate}`, detail, location: whereIs(culprit), remedy };
 }
 

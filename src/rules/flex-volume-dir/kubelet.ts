@@ -1,40 +1,40 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
-import type { Action, Fault } from '../../finding';
+import type { Action, RuleFinding } from '../../finding';
 import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
-import { plannedKubelets } from '../../model/kubeadm/planned-kubelet';
-import type { PlannedKubelet } from '../../model/kubeadm/planned-kubelet';
+import { generatedKubelets } from '../../model/kubeadm/generated-kubelet';
+import type { GeneratedKubelet } from '../../model/kubeadm/generated-kubelet';
 import { configure, effective, pin, VOLUME_PLUGIN_DIR as OPTION } from '../../model/kubelet';
 import type { Kubelet } from '../../model/kubelet';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { cancelledUses } from '../../model/systemd/service-flags';
-import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './survey';
-import type { Survey } from './survey';
+import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './choice';
+import type { Choice } from './choice';
 
 /** kubelet-config, which an upgrade copies over every node's config file. */
-interface Shared extends PlannedKubelet {
+interface Shared extends GeneratedKubelet {
   directory: string;
   /** Whether a repair on a control plane would set it. */
   willChange: boolean;
   /** The directory that it holds after such a repair. */
-  mended: string;
+  fixed: string;
 }
 
-export function kubeletFaults(snapshot: Snapshot, survey: Survey): Fault[] {
-  const { wanted, node, configs } = snapshot;
-  const shared = sharedOf(snapshot, survey);
-  const planned = configs.flatMap((config) => plannedKubelets(config, OPTION));
-  const faults = [
-    node?.kubelet?.isConfigured ? localFault(snapshot, survey, node.kubelet, shared) : undefined,
-    shared && sharedFault(snapshot, survey, shared),
-    ...planned.map((each) => plannedFault(snapshot, survey, each, shared)),
+export function kubeletFindings(snapshot: Snapshot, choice: Choice): RuleFinding[] {
+  const { desired, node, configs } = snapshot;
+  const shared = sharedOf(snapshot, choice);
+  const generated = configs.flatMap((config) => generatedKubelets(config, OPTION));
+  const findings = [
+    node?.kubelet?.isConfigured ? localFinding(snapshot, choice, node.kubelet, shared) : undefined,
+    shared && sharedFinding(snapshot, choice, shared),
+    ...generated.map((each) => generatedFinding(snapshot, choice, each, shared)),
   ];
-  return faults.flatMap((fault) =>
-    fault ? [{ ...fault, isRequested: wanted.flexVolumeDir !== undefined }] : [],
+  return findings.flatMap((finding) =>
+    finding ? [{ ...finding, isRequested: desired.flexVolumeDir !== undefined }] : [],
   );
 }
 
@@ -44,32 +44,33 @@ function regeneratedDirectory({ node }: Snapshot): string | undefined {
   return setting?.isRegenerated && setting.value !== DEFAULT_FLEX_VOLUME_DIR ? setting.value : undefined;
 }
 
-function sharedOf(snapshot: Snapshot, { choice }: Survey): Shared | undefined {
-  const { host, wanted, cluster, node } = snapshot;
+function sharedOf(snapshot: Snapshot, { directory: chosen }: Choice): Shared | undefined {
+  const { host, desired, cluster, node } = snapshot;
   const isReadByKubelet =
     (node?.kubelet?.release ?? cluster?.config?.releases.last ?? Infinity) >= OPTION.since;
-  const [stored] = cluster?.config?.kubelet && isReadByKubelet ? plannedKubelets(cluster.config, OPTION) : [];
+  const [stored] =
+    cluster?.config?.kubelet && isReadByKubelet ? generatedKubelets(cluster.config, OPTION) : [];
   if (!stored || !cluster) return undefined;
   const directory = directoryOf(stored.setting).value;
   const isLacking =
     directory === DEFAULT_FLEX_VOLUME_DIR &&
     (!works(host, directory) || regeneratedDirectory(snapshot) !== undefined);
-  const mayChange = wanted.flexVolumeDir !== undefined || (isLacking && !cluster.isMixed);
-  const mended = mayChange ? (choice ?? directory) : directory;
-  return { ...stored, directory, willChange: mended !== directory, mended };
+  const mayChange = desired.flexVolumeDir !== undefined || (isLacking && !cluster.isMixed);
+  const fixed = mayChange ? (chosen ?? directory) : directory;
+  return { ...stored, directory, willChange: fixed !== directory, fixed };
 }
 
-function localFault(
+function localFinding(
   snapshot: Snapshot,
-  survey: Survey,
+  choice: Choice,
   kubelet: Kubelet,
   shared: Shared | undefined,
-): Fault | undefined {
-  const { host, wanted } = snapshot;
+): RuleFinding | undefined {
+  const { host, desired } = snapshot;
   const setting = effective(kubelet, OPTION);
   const current = directoryOf(setting).value;
   const location = whereIs(setting ?? { field: kubelet.config });
-  const afterUpgrade = shared?.mended;
+  const afterUpgrade = shared?.fixed;
   const needsPin = (directory: string): boolean =>
     afterUpgrade !== undefined &&
     afterUpgrade !== directory &&
@@ -82,19 +83,19 @@ function localFault(
     ...(needsPin(directory) || cancelled ? pin : configure)(kubelet, OPTION, directory),
   ];
 
-  const severity = survey.hasDrivers ? 'error' : 'warning';
-  const target = wanted.flexVolumeDir ?? (works(host, current) ? current : survey.choice);
+  const severity = choice.hasDrivers ? 'error' : 'warning';
+  const target = desired.flexVolumeDir ?? (works(host, current) ? current : choice.directory);
   if (target !== current) {
     const remedy = moveTo(snapshot, target, setTo);
     if (works(host, current))
       return { severity: 'warning', message: `the kubelet does not use ${target ?? ''}`, location, remedy };
-    const aside = cancelled
+    const note = cancelled
       ? ` The flag in ${cancelled.field.document.source.name} has no effect: ${cancelled.reason}.`
       : '';
     return {
       severity,
       message: "the kubelet's plugin directory cannot be created",
-      detail: whyNot(host, current) + aside,
+      detail: whyNot(host, current) + note,
       location,
       remedy,
     };
@@ -151,7 +152,11 @@ function copyDrivers(host: Host, from: string, to: string): Action[] {
   return refuse(new PatcherError('unusable-value', message, 'Name a writable, executable directory.'));
 }
 
-function sharedFault(snapshot: Snapshot, { choice }: Survey, shared: Shared): Fault | undefined {
+function sharedFinding(
+  snapshot: Snapshot,
+  { directory: chosen }: Choice,
+  shared: Shared,
+): RuleFinding | undefined {
   const location = whereIs(shared);
   if (!shared.willChange) {
     if (shared.directory === DEFAULT_FLEX_VOLUME_DIR || works(snapshot.host, shared.directory))
@@ -176,50 +181,50 @@ function sharedFault(snapshot: Snapshot, { choice }: Survey, shared: Shared): Fa
       : `kubelet-config gives ${shared.directory} to every node that joins or is upgraded`,
     location,
     remedy: snapshot.cluster?.isReadOnly
-      ? `A kubelet's credentials cannot change it. On a control plane, run \`kubeadm-patcher repair --flex-volume-dir ${choice ?? ''}\`.`
+      ? `A kubelet's credentials cannot change it. On a control plane, run \`kubeadm-patcher repair --flex-volume-dir ${chosen ?? ''}\`.`
       : moveTo(
           snapshot,
-          choice,
+          chosen,
           (directory) => [...shared.set(directory), ...(snapshot.cluster?.caveats ?? [])],
           `sets its ${OPTION.field} to`,
         ),
   };
 }
 
-function plannedFault(
+function generatedFinding(
   snapshot: Snapshot,
-  survey: Survey,
-  planned: PlannedKubelet,
+  choice: Choice,
+  generated: GeneratedKubelet,
   shared: Shared | undefined,
-): Fault | undefined {
-  const { host, wanted } = snapshot;
-  const inherited = planned.purpose === 'join' && !planned.setting ? shared?.mended : undefined;
-  const directory = inherited ?? directoryOf(planned.setting).value;
-  const subject = `the kubelet that \`kubeadm ${planned.purpose}\` sets up`;
-  const fault = (severity: Fault['severity'], message: string, detail?: string): Fault => ({
+): RuleFinding | undefined {
+  const { host, desired } = snapshot;
+  const inherited = generated.purpose === 'join' && !generated.setting ? shared?.fixed : undefined;
+  const directory = inherited ?? directoryOf(generated.setting).value;
+  const subject = `the kubelet that \`kubeadm ${generated.purpose}\` sets up`;
+  const finding = (severity: RuleFinding['severity'], message: string, detail?: string): RuleFinding => ({
     severity,
     message,
     detail,
-    location: whereIs(planned),
-    remedy: moveTo(snapshot, survey.choice, (target) => planned.set(target), 'gives it'),
+    location: whereIs(generated),
+    remedy: moveTo(snapshot, choice.directory, (target) => generated.set(target), 'gives it'),
   });
 
   const local = regeneratedDirectory(snapshot);
   if (
     local !== undefined &&
     directory === DEFAULT_FLEX_VOLUME_DIR &&
-    survey.choice !== directory &&
+    choice.directory !== directory &&
     works(host, local)
   ) {
-    return fault('at-risk', `${subject} will lose its ${OPTION.field}, ${local}`);
+    return finding('at-risk', `${subject} will lose its ${OPTION.field}, ${local}`);
   }
   if (!works(host, directory)) {
-    return fault(
-      survey.hasDrivers ? 'at-risk' : 'warning',
+    return finding(
+      choice.hasDrivers ? 'at-risk' : 'warning',
       `${subject} cannot create its plugin directory`,
       whyNot(host, directory),
     );
   }
-  const isUnwanted = (wanted.flexVolumeDir ?? directory) !== directory;
-  return isUnwanted ? fault('warning', `${subject} does not use ${survey.choice ?? ''}`) : undefined;
+  const isUndesired = (desired.flexVolumeDir ?? directory) !== directory;
+  return isUndesired ? finding('warning', `${subject} does not use ${choice.directory ?? ''}`) : undefined;
 }

@@ -1,4 +1,4 @@
-import type { Fault } from '../../finding';
+import type { RuleFinding } from '../../finding';
 import { cleanPath, has, isWithin, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { firstConflict, isSamePlace, readKubeletRoot } from '../../model/kubelet-root';
@@ -16,17 +16,19 @@ export const kubeletRootDir: Rule = {
   name: 'kubelet-root-dir',
   summary: `A moved root directory is still reachable at ${KUBELET_ROOT}, from boot.`,
   why: `CSI drivers and operators hard-code ${KUBELET_ROOT}, and kubeadm keeps its own files there whatever --root-dir says. A bind mount keeps one directory under both names, but only if it is made at every boot, before the kubelet starts.`,
-  mending: `With --kubelet-root-dir, the data is copied with its owners, modes, links and extended attributes, and a mount unit that the kubelet requires binds the new place at ${KUBELET_ROOT}. Nothing is deleted. The move is refused while the kubelet runs, anything is mounted beneath, or a process holds a file there.`,
+  fix: `With --kubelet-root-dir, the data is copied with its owners, modes, links and extended attributes, and a mount unit that the kubelet requires binds the new place at ${KUBELET_ROOT}. Nothing is deleted. The move is refused while the kubelet runs, anything is mounted beneath, or a process holds a file there.`,
   options: ['kubeletRootDir'],
   check: (snapshot) =>
-    [...plannedFaults(snapshot), snapshot.node && nodeFault(snapshot)].filter((fault) => fault !== undefined),
+    [...generatedFindings(snapshot), snapshot.node && nodeFinding(snapshot)].filter(
+      (finding) => finding !== undefined,
+    ),
 };
 
-function plannedFaults({ configs, wanted, node }: Snapshot): Fault[] {
+function generatedFindings({ configs, desired, node }: Snapshot): RuleFinding[] {
   return configs.flatMap((config) => {
-    if (node || wanted.kubeletRootDir === undefined)
-      return config.registrations.flatMap(({ flags }) => plannedFlag(flags, wanted.kubeletRootDir) ?? []);
-    const remedy = `Run \`kubeadm-patcher repair --kubelet-root-dir ${wanted.kubeletRootDir}\` on the node before kubeadm, or with --root on its image.`;
+    if (node || desired.kubeletRootDir === undefined)
+      return config.registrations.flatMap(({ flags }) => generatedFlag(flags, desired.kubeletRootDir) ?? []);
+    const remedy = `Run \`kubeadm-patcher repair --kubelet-root-dir ${desired.kubeletRootDir}\` on the node before kubeadm, or with --root on its image.`;
     return [
       {
         severity: 'warning',
@@ -38,9 +40,9 @@ function plannedFaults({ configs, wanted, node }: Snapshot): Fault[] {
   });
 }
 
-function plannedFlag(flags: Flags, wanted: string | undefined): Fault | undefined {
+function generatedFlag(flags: Flags, desired: string | undefined): RuleFinding | undefined {
   const flag = movedBy(flagOf(flags, 'root-dir'));
-  if (!flag || flag.value !== wanted) return flag && bareFlag(flag);
+  if (!flag || flag.value !== desired) return flag && bareFlag(flag);
   const remedy = { does: 'removes the flag in favour of the bind mount', actions: flags.remove('root-dir') };
   return { ...bareFlag(flag), isRequested: true, remedy };
 }
@@ -51,7 +53,7 @@ function movedBy(flag: Setting | undefined): Setting | undefined {
     : undefined;
 }
 
-function bareFlag(flag: Setting): Fault {
+function bareFlag(flag: Setting): RuleFinding {
   return {
     severity: 'warning',
     message: `--root-dir moves the kubelet's data, but CSI drivers will still look in ${KUBELET_ROOT}`,
@@ -60,11 +62,15 @@ function bareFlag(flag: Setting): Fault {
   };
 }
 
-function nodeFault({ host, node, wanted: { kubeletRootDir: wanted } }: Snapshot): Fault | undefined {
+function nodeFinding({
+  host,
+  node,
+  desired: { kubeletRootDir: desired },
+}: Snapshot): RuleFinding | undefined {
   const kubelet = node?.kubelet;
   const root = readKubeletRoot(host, kubelet);
   const flag = kubelet && movedBy(flagOf(kubelet.flags, 'root-dir'));
-  if (wanted !== undefined) return requestedMove(host, root, wanted, kubelet, flag);
+  if (desired !== undefined) return requestedMove(host, root, desired, kubelet, flag);
 
   const source = root.boundFrom ?? root.declared?.source;
   const loss = source === undefined ? undefined : lossAtReboot(host, root, source);
@@ -76,8 +82,8 @@ function lossAtReboot(
   host: Host,
   { path, boundFrom, declared, isOwnFilesystem }: KubeletRoot,
   source: string,
-): Fault | undefined {
-  const fault = (detail: string, remedy: string): Fault => ({
+): RuleFinding | undefined {
+  const finding = (detail: string, remedy: string): RuleFinding => ({
     severity: 'at-risk',
     message: `after a reboot, ${source} will not be mounted at ${KUBELET_ROOT}`,
     detail,
@@ -85,13 +91,16 @@ function lossAtReboot(
   });
   const repair = `Make it permanent with \`kubeadm-patcher repair --kubelet-root-dir ${source}\`.`;
   if (isOwnFilesystem) return undefined;
-  if (!declared) return fault('No mount unit or fstab entry makes this bind mount.', repair);
+  if (!declared) return finding('No mount unit or fstab entry makes this bind mount.', repair);
   // A device, as opposed to a directory, may well be the one that holds the source.
   const isDirectory =
     declared.source.startsWith('/') && probe(host, declared.source).entry?.kind === 'directory';
   if (isDirectory && !isSamePlace(host, declared.source, source))
-    return fault(`${declared.file} mounts ${declared.source} there.`, `Name ${source} in ${declared.file}.`);
-  if (!declared.isAtBoot) return fault(`Nothing starts the mount in ${declared.file}.`, repair);
+    return finding(
+      `${declared.file} mounts ${declared.source} there.`,
+      `Name ${source} in ${declared.file}.`,
+    );
+  if (!declared.isAtBoot) return finding(`Nothing starts the mount in ${declared.file}.`, repair);
   return boundFrom === undefined ? flawInSource(host, path, declared) : undefined;
 }
 
@@ -100,7 +109,7 @@ function flawInSource(
   host: Host,
   root: string,
   { source, file }: { source: string; file: string },
-): Fault | undefined {
+): RuleFinding | undefined {
   if (!source.startsWith('/') || isWithin(source, '/dev')) return undefined;
   if (!has(host, source)) {
     const message = `${source} is to be mounted at ${KUBELET_ROOT}, but does not exist`;

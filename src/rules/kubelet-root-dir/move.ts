@@ -1,7 +1,7 @@
 // The move that --kubelet-root-dir asks for, and every reason to refuse it.
 import { PatcherError } from '../../errors';
 import { COPY_MARKER } from '../../finding';
-import type { Action, Fault } from '../../finding';
+import type { Action, RuleFinding } from '../../finding';
 import { bytesOf, everyNameIn, has, isWithin, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import type { Kubelet } from '../../model/kubelet';
@@ -18,15 +18,15 @@ const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run 
 export function requestedMove(
   host: Host,
   root: KubeletRoot,
-  wanted: string,
+  desired: string,
   kubelet: Kubelet | undefined,
   flag: Setting | undefined,
-): Fault | undefined {
+): RuleFinding | undefined {
   // By name, since a bind mount makes its source the same place as well.
-  const isDefault = probe(host, wanted).resolved === root.path;
+  const isDefault = probe(host, desired).resolved === root.path;
   if (isDefault && !root.boundFrom && !flag) return undefined;
   const other = [root.boundFrom, root.declared?.source, flag?.value].find(
-    (place) => place !== undefined && (isDefault || !isSamePlace(host, place, wanted)),
+    (place) => place !== undefined && (isDefault || !isSamePlace(host, place, desired)),
   );
   if (other !== undefined || root.isOwnFilesystem) {
     throw refusal(
@@ -36,12 +36,12 @@ export function requestedMove(
   }
   if (root.declared?.isAtBoot) return undefined;
   // If it is bound already, only the units are missing.
-  const copy = root.boundFrom ? [] : copyOf(host, root.path, wanted, flag !== undefined);
+  const copy = root.boundFrom ? [] : copyOf(host, root.path, desired, flag !== undefined);
   const actions: Action[] = [
     ...copy,
     ...(root.declared
       ? []
-      : [{ kind: 'create', path: `${UNITS_DIR}/${ROOT_MOUNT_UNIT}`, text: mountUnit(wanted) } as const]),
+      : [{ kind: 'create', path: `${UNITS_DIR}/${ROOT_MOUNT_UNIT}`, text: mountUnit(desired) } as const]),
     {
       kind: 'create',
       path: dropInPath(KUBELET_UNIT, '70-root-dir.conf'),
@@ -52,7 +52,7 @@ export function requestedMove(
   ];
   return {
     severity: 'warning',
-    message: `${wanted} is not mounted at ${KUBELET_ROOT} at boot`,
+    message: `${desired} is not mounted at ${KUBELET_ROOT} at boot`,
     isRequested: true,
     remedy: {
       does: `${root.boundFrom ? '' : "copies the kubelet's data there, and "}has the kubelet require ${ROOT_MOUNT_UNIT}`,
@@ -61,11 +61,12 @@ export function requestedMove(
   };
 }
 
-function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Action[] {
-  const { resolved: to, entry, state, isWritable, isPersistent, reason = '' } = probe(host, wanted);
+function copyOf(host: Host, from: string, desired: string, hasFlag: boolean): Action[] {
+  const { resolved: to, entry, state, isWritable, isPersistent, reason = '' } = probe(host, desired);
   if (isWithin(to, from) || isWithin(from, to))
-    throw refusal(`${wanted} and ${KUBELET_ROOT} lie one inside the other`, 'Name a directory elsewhere.');
-  if (entry && entry.kind !== 'directory') throw refusal(`${wanted} is not a directory`, 'Name a directory.');
+    throw refusal(`${desired} and ${KUBELET_ROOT} lie one inside the other`, 'Name a directory elsewhere.');
+  if (entry && entry.kind !== 'directory')
+    throw refusal(`${desired} is not a directory`, 'Name a directory.');
   if (!isWritable || !isPersistent || state === 'dangling')
     throw refusal(reason, 'Name a writable directory on a disk.');
   const unmounted = absentMountAbove(host, to, from);
@@ -80,7 +81,7 @@ function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Act
   const names = everyNameIn(host, to).filter((name) => name !== 'lost+found');
   if (names.length > 0 && marker === undefined && !isKubelets) {
     throw refusal(
-      `${wanted} holds other data, such as ${names[0] ?? ''}`,
+      `${desired} holds other data, such as ${names[0] ?? ''}`,
       'Name an empty directory. If this is the copy from a move that was rolled back, empty it first.',
     );
   }
@@ -94,7 +95,7 @@ function copyOf(host: Host, from: string, wanted: string, hasFlag: boolean): Act
   const shortfall = spaceShortfall(host, from, to);
   if (shortfall > 0)
     throw refusal(
-      `${wanted} lacks ${Math.ceil(shortfall / 2 ** 20)} MiB of free space`,
+      `${desired} lacks ${Math.ceil(shortfall / 2 ** 20)} MiB of free space`,
       'Free some, or name another disk.',
     );
   const leftBehind = everyNameIn(host, from).filter(

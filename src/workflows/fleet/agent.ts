@@ -1,4 +1,4 @@
-// What runs in each pod: look at the host, say what is there, and under --repair take a turn at mending it.
+// What runs in each pod: look at the host, say what is there, and under --repair take a turn at fixing it.
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -16,7 +16,7 @@ import { connectAgent } from './credentials';
 import { examine } from './examine';
 import type { Examination } from './examine';
 import type { FleetOptions } from './manifest';
-import { mendHost } from './mend-host';
+import { fixHost } from './fix-host';
 import { hostAt, layoutOf } from './mounted-host';
 import { paceFor } from './pace';
 import type { Pace } from './pace';
@@ -78,32 +78,32 @@ class Agent {
   }
 
   private async round(): Promise<void> {
-    const { result, mendable } = await this.examine();
+    const { result, fixable } = await this.examine();
     await this.report(encodeResult(result));
     if (!this.options.repair) return;
     const lease = await readRepairLease(this.api);
-    // A turn that an earlier pod left open is finished even if the files look mended: nothing has proved them yet.
-    const isDue = mendable.length > 0 || lease?.node === this.claimant.node;
+    // A turn that an earlier pod left open is finished even if the files look fixed: nothing has proved them yet.
+    const isDue = fixable.length > 0 || lease?.node === this.claimant.node;
     if (isDue && !this.options.signal.aborted && (await acquire(this.api, this.claimant, lease)))
       await this.takeTurn();
   }
 
   private async takeTurn(): Promise<void> {
     const { api, claimant, options } = this;
-    options.log('mending this node');
+    options.log('fixing this node');
     const done = new AbortController();
     const renewing = this.showLife(done.signal);
-    const attempt = await mendHost(options.self, options).finally(() => {
+    const attempt = await fixHost(options.self, options).finally(() => {
       done.abort();
     });
     await renewing;
 
-    const { result, mendable } = await this.examine();
+    const { result, fixable } = await this.examine();
     // Or else this node would take one turn after another.
-    const failure = attempt.failure ?? mendable.map((message) => `it is still true that ${message}.`)[0];
+    const failure = attempt.failure ?? fixable.map((message) => `it is still true that ${message}.`)[0];
     if (attempt.transaction !== undefined)
       options.log(`\`kubeadm-patcher rollback ${attempt.transaction}\` on the host undoes the change`);
-    options.log(failure === undefined ? 'this node is mended' : `stopping the fleet: ${failure}`);
+    options.log(failure === undefined ? 'this node is fixed' : `stopping the fleet: ${failure}`);
     await this.insist(() =>
       failure === undefined ? release(api, claimant) : recordFailure(api, claimant, shortened(failure)),
     );
@@ -136,7 +136,7 @@ class Agent {
   }
 
   private async countNodes(): Promise<void> {
-    this.nodes = (await readRollout(this.api))?.wantedPods ?? this.nodes;
+    this.nodes = (await readRollout(this.api))?.desiredPods ?? this.nodes;
   }
 
   private examine(): Promise<Examination> {

@@ -8,7 +8,7 @@ import { flexVolumeUseIn } from '../../model/flex-volume';
 import { distributionOf } from '../../model/host-view';
 import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
 import type { Snapshot } from '../../model/snapshot';
-import { directoryOf } from '../../rules/flex-volume-dir/survey';
+import { directoryOf } from '../../rules/flex-volume-dir/choice';
 import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
@@ -17,14 +17,14 @@ import { planRepair } from '../repair/once';
 import { reported } from '../reporting';
 import { hostKubeconfigs } from './credentials';
 import type { FleetOptions } from './manifest';
-import { mendingOptions } from './mend-host';
+import { fixOptions } from './fix-host';
 import { hostAt, kubeadmVersionOn } from './mounted-host';
 import type { NodeResult } from './result';
 
 export interface Examination {
   result: NodeResult;
-  /** The findings that an unattended repair would mend, by their messages. */
-  mendable: string[];
+  /** The findings that an unattended repair would fix, by their messages. */
+  fixable: string[];
 }
 
 /** Whatever keeps the host from being read is itself the result. */
@@ -42,18 +42,18 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
       result: { findings, settings, notChecked },
-      mendable: fleet.repair ? mendableIn(inspection, options) : [],
+      fixable: fleet.repair ? fixableIn(inspection, options) : [],
     };
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
     const findings = [reported(findingFrom('input', error))];
-    return { result: { findings, settings: {}, notChecked: [] }, mendable: [] };
+    return { result: { findings, settings: {}, notChecked: [] }, fixable: [] };
   }
 }
 
-function mendableIn(inspection: Inspection, options: PreflightOptions): string[] {
-  const mending = unlessFailed(() => planRepair(inspection, mendingOptions(options), 'unattended'));
-  return mending?.mended.map(({ message }) => message) ?? [];
+function fixableIn(inspection: Inspection, options: PreflightOptions): string[] {
+  const fixResult = unlessFailed(() => planRepair(inspection, fixOptions(options), 'unattended'));
+  return fixResult?.fixed.map(({ message }) => message) ?? [];
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {

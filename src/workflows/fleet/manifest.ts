@@ -14,9 +14,9 @@ const LABELS = { 'app.kubernetes.io/name': AGENT };
 // Long enough for a transaction that has begun to prove its change, or to undo it.
 const SECONDS_TO_FINISH = 30 * 60;
 
-/** What every node is asked. Wanted values are left out: they are one operator's decision about one node. */
+/** What every node is asked. Desired values are left out: they are one operator's decision about one node. */
 export interface FleetOptions extends Pick<RuleOptions, 'kubernetesVersion' | 'ignore'> {
-  /** Mend the nodes, one at a time. */
+  /** Fix the nodes, one at a time. */
   repair?: boolean | undefined;
   /** In milliseconds, for each changed pod or service. */
   timeout?: number | undefined;

@@ -68,7 +68,7 @@ export function summarize(observations: Observations): FleetReport {
   const notChecked = grouped(results, (result) => result.notChecked, String).map(
     ({ item, nodes }) => `${item} on ${nodes.length} of ${names.length} nodes`,
   );
-  const notes = lease && !holdUp ? [`${lease.node} is being mended.`] : [];
+  const notes = lease && !holdUp ? [`${lease.node} is being fixed.`] : [];
   return {
     ...reportOf({ findings, notChecked, notes }),
     findings,
@@ -96,7 +96,7 @@ function resultOf(
   return { findings: [finding('unknown', message, advice)], settings: {}, notChecked: [] };
 }
 
-/** One fault may be on another line in each node's file. The line that is shown is the first node's. */
+/** One finding may be on another line in each node's file. The line that is shown is the first node's. */
 function sameness({ rule, severity, message, detail, remedy, location }: ReportedFinding): string {
   return JSON.stringify([rule, severity, message, detail, remedy, location?.file, location?.excerpt]);
 }
@@ -160,9 +160,9 @@ function rolloutFinding({ names, rollout }: Observations): FleetFinding | undefi
 
 function leaseFinding({ lease, now }: Observations): FleetFinding | undefined {
   if (lease?.failure) {
-    const remedy = `Mend that node or the cause, then let the fleet go on: \`${CLEAR_COMMAND}\`.`;
+    const remedy = `Fix that node or the cause, then let the fleet go on: \`${CLEAR_COMMAND}\`.`;
     return {
-      ...finding('error', 'a repair failed, so no other node will be mended', remedy),
+      ...finding('error', 'a repair failed, so no other node will be fixed', remedy),
       detail: shortened(lease.failure.reason),
       nodes: [lease.failure.node],
     };
@@ -170,7 +170,7 @@ function leaseFinding({ lease, now }: Observations): FleetFinding | undefined {
   if (!lease || now - lease.renewed <= LONGEST_SILENCE_OF_A_HOLDER) return undefined;
   const remedy = `Its next pod will finish the repair. If the node is gone for good, and the repair is not to blame, let the fleet go on: \`${CLEAR_COMMAND}\`.`;
   return {
-    ...finding('unknown', 'a node fell silent while it was being mended, and the others wait for it', remedy),
+    ...finding('unknown', 'a node fell silent while it was being fixed, and the others wait for it', remedy),
     nodes: [lease.node],
   };
 }

@@ -5,14 +5,14 @@ import { PatcherError } from '../../errors';
 import { isWithin } from '../../host/files';
 import { openHost } from '../../host/host';
 import { hookCommandOf } from '../../model/hook';
-import { checkWanted } from '../../model/wanted';
+import { checkDesired } from '../../model/desired';
 import { selectedRules } from '../options';
 import type { RuleOptions } from '../options';
 
-function wantedFlags(options: RuleOptions): string[] {
+function desiredFlags(options: RuleOptions): string[] {
   const flagOf = (key: string): string =>
     `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  return Object.entries<string | undefined>({ ...checkWanted(options) }).flatMap(([key, value]) =>
+  return Object.entries<string | undefined>({ ...checkDesired(options) }).flatMap(([key, value]) =>
     value === undefined ? [] : [`${flagOf(key)}=${value}`],
   );
 }
@@ -31,7 +31,7 @@ export function hookFlags(options: RuleOptions): string[] {
   selectedRules(options);
   const { ignore = [] } = options;
   return [
-    ...wantedFlags(options),
+    ...desiredFlags(options),
     ...envFilesOf(options).map((path) => `--env-file=${path}`),
     ...(ignore.length > 0 ? [`--ignore=${ignore.join(',')}`] : []),
   ];
@@ -40,9 +40,11 @@ export function hookFlags(options: RuleOptions): string[] {
 /** Any change wakes the hook, which would put its own value back. */
 export function checkAgainstHook(options: RuleOptions): void {
   const nameOf = (flag: string): string => flag.replace(/=.*/s, '');
-  const wanted = wantedFlags(options);
-  const installed = wanted.length > 0 ? hookCommandOf(openHost(options)) : undefined;
-  const rival = installed?.find((own) => wanted.some((flag) => nameOf(flag) === nameOf(own) && flag !== own));
+  const desired = desiredFlags(options);
+  const installed = desired.length > 0 ? hookCommandOf(openHost(options)) : undefined;
+  const rival = installed?.find((own) =>
+    desired.some((flag) => nameOf(flag) === nameOf(own) && flag !== own),
+  );
   if (rival === undefined) return;
   const remedy = 'Run `kubeadm-patcher hook install` again first, with the new value or with none.';
   throw new PatcherError('usage', `the installed hook has ${rival}, and would undo this at once`, remedy);

@@ -46,7 +46,7 @@ function programFor(options: HookOptions, host: Host): readonly string[] {
   return [...present, ...USUAL_PLACES].slice(0, 1);
 }
 
-/** The hook is given the same wanted values and ignored rules as this command. */
+/** The hook is given the same desired values and ignored rules as this command. */
 function unitsFor(options: HookOptions, host: Host): HookUnit[] {
   return hookUnits([...programFor(options, host), 'post-init', '--from-hook', ...hookFlags(options)]);
 }

@@ -8,7 +8,7 @@ export interface HookUnit {
   isEnabled: boolean;
 }
 
-/** `command` is the program with its arguments. */
+/** `command` is the program with its arguments. Any change to the text makes installed units out of date. */
 export function hookUnits(command: readonly string[]): HookUnit[] {
   const path = `${SIGNATURE}
 [Unit]

@@ -16,12 +16,12 @@ import { isReachedByPatches, patchesBetween } from '../../model/kubeadm/emitted-
 import type { KubernetesVersion } from '../../model/version';
 import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { Rule } from '../../rules/rule';
-import { leftOver, mend } from '../mend';
+import { leftOver, planFixes } from '../fix';
 import type { ReportedChange, ReportedFinding } from '../report';
 import { reported, reportedChanges } from '../reporting';
 import { STANDARD_INPUT } from './inputs';
 import type { Input } from './inputs';
-import { directoryIn, remarksOn } from './remarks';
+import { directoryIn, minorFindingsOn } from './minor-findings';
 
 // Above this size, a file that concerns no rule is passed on unread.
 const LONGEST_PROOFREAD = 1024 * 1024;
@@ -30,8 +30,8 @@ const MOST_PODS_TOGETHER = 16;
 
 export interface PatchJob extends InputContext {
   rules: readonly Rule[];
-  /** Completes the remedy of what is mended, as in "This run moves it to /opt". */
-  mender: string;
+  /** Completes the remedy of what is fixed, as in "This run moves it to /opt". */
+  fixer: string;
   emitsPatches: boolean;
   isKustomizePatch: (path: string) => boolean;
 }
@@ -44,7 +44,7 @@ export interface PatchedFile {
   isBystander?: boolean;
   before: string;
   after: string;
-  mended: ReportedFinding[];
+  fixed: ReportedFinding[];
   findings: ReportedFinding[];
   changes: ReportedChange[];
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
@@ -69,7 +69,7 @@ function patchRelevant(source: Source, common: PatchJob): PatchedFile {
     ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
   const isJudged =
     job.rules.includes(flexVolumeDir) && file.findings.every(({ severity }) => severity === 'warning');
-  if (isJudged) file.findings.push(...remarksOn(source, file.after, job));
+  if (isJudged) file.findings.push(...minorFindingsOn(source, file.after, job));
   return file;
 }
 
@@ -79,7 +79,7 @@ function untouched({ name, text, format }: Source): PatchedFile {
     isYaml: format.name === 'YAML',
     before: text,
     after: text,
-    mended: [],
+    fixed: [],
     findings: [],
     changes: [],
     patches: [],
@@ -88,25 +88,25 @@ function untouched({ name, text, format }: Source): PatchedFile {
 
 function patchTogether(source: Source, job: PatchJob): PatchedFile {
   const home = { kind: 'file', path: source.name } as const;
-  const mending = mend(
+  const fixResult = planFixes(
     (plan) => readInput({ ...source, text: plannedText(plan, home) ?? source.text }, job),
     job.rules,
     'edits',
   );
-  const { plan, before, after } = mending;
-  const unreached = mending.mended.filter(
+  const { plan, before, after } = fixResult;
+  const unreached = fixResult.fixed.filter(
     (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
   );
-  const mended = mending.mended.filter((finding) => !unreached.includes(finding));
-  const remedy = 'No kubeadm patch can mend this. Patch the file itself, without --emit-patches.';
+  const fixed = fixResult.fixed.filter((finding) => !unreached.includes(finding));
+  const remedy = 'No kubeadm patch can fix this. Patch the file itself, without --emit-patches.';
   const left = [
-    ...leftOver(mending, false),
+    ...leftOver(fixResult, false),
     ...unreached.map((finding) => ({ ...finding, severity: 'unknown', remedy }) as const),
   ];
   return {
     ...untouched(source),
     after: plannedText(plan, home) ?? source.text,
-    mended: mended.map((finding) => reported(finding, job.mender)),
+    fixed: fixed.map((finding) => reported(finding, job.fixer)),
     findings: left.map((finding) => reported(finding)),
     changes: reportedChanges(plan.changes.values()),
     patches: job.emitsPatches ? patchesBetween(before, after) : [],
@@ -114,13 +114,13 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     directory: job.rules.includes(flexVolumeDir)
       ? directoryIn(
           after,
-          mended.some(({ rule }) => rule === flexVolumeDir.name),
+          fixed.some(({ rule }) => rule === flexVolumeDir.name),
         )
       : undefined,
   };
 }
 
-/** A long stream. Its relevant documents are mended without the others in memory, and a crowd of pods one by one. */
+/** A long stream. Its relevant documents are fixed without the others in memory, and a crowd of pods one by one. */
 function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): PatchedFile {
   const { text } = source;
   const where = (test: (text: string) => boolean): Range[] =>
@@ -142,7 +142,7 @@ function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): P
   for (const [document, range] of ranges.entries()) {
     if (!apart.has(range)) continue;
     const pod = patchPart(source, range, job);
-    file.mended.push(...pod.mended);
+    file.fixed.push(...pod.fixed);
     file.findings.push(...pod.findings);
     file.changes.push(...pod.changes.map((change) => ({ ...change, document })));
     file.patches.push(...pod.patches);
@@ -165,7 +165,7 @@ function patchPart(source: Source, { start, end }: Range, job: PatchJob): Patche
   const part = attempt(() => patchTogether({ ...source, text }, job));
   if (part instanceof PatcherError)
     throw new PatcherError(part.code, part.message, part.remedy, part.location && inStream(part.location));
-  return { ...part, mended: part.mended.map(placed), findings: part.findings.map(placed) };
+  return { ...part, fixed: part.fixed.map(placed), findings: part.findings.map(placed) };
 }
 
 /** Whoever names a broken file should hear of it, since the break may be why nothing in it was recognised. */

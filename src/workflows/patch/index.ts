@@ -8,8 +8,8 @@ import { probe } from '../../model/host-view';
 import { relevanceFor } from '../../model/input/relevance';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import { versionOption } from '../../model/version';
-import type { Wanted } from '../../model/wanted';
-import { selectedRules, wantedOf } from '../options';
+import type { Desired } from '../../model/desired';
+import { selectedRules, desiredOf } from '../options';
 import type { RuleOptions } from '../options';
 import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
@@ -19,7 +19,7 @@ import type { PatchedFile, PatchJob } from './file';
 import { inputsAt, readText } from './inputs';
 import { patchFinder } from './kustomize';
 import { diffOf, streamOf } from './output';
-import { disagreementAmong } from './remarks';
+import { disagreementAmong } from './minor-findings';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
@@ -58,14 +58,14 @@ export function patch(options: PatchOptions = {}): PatchReport {
   }
 
   const changed = files.filter(({ before, after }) => before !== after);
-  const mended = files.flatMap((file) => file.mended);
+  const fixed = files.flatMap((file) => file.fixed);
   const report = reportOf({
     ...(check && changed.length > 0 && { status: 'error' }),
     findings: [
-      ...files.flatMap((file) => (check ? file.mended.concat(file.findings) : file.findings)),
+      ...files.flatMap((file) => (check ? file.fixed.concat(file.findings) : file.findings)),
       ...(changed.length > 0 ? disagreementAmong(files) : []),
     ],
-    mended: check ? [] : mended,
+    mended: check ? [] : fixed,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',
     notes: [...noteOnProfile(options, job.host), ...noteOnDefaults(options)],
@@ -100,7 +100,7 @@ function patchAll(
   for (const input of inputsAt(paths.length > 0 ? paths : ['-'], exclude)) {
     const file = attempt(() => patchFile(input, readText(input), job));
     if (file instanceof PatcherError) {
-      // It is the options that are at fault, and every file would say the same.
+      // It is the options that are wrong, and every file would say the same.
       if (file.code === 'unusable-value') throw file;
       failures.push(file);
     } else {
@@ -112,22 +112,22 @@ function patchAll(
 
 function jobOf(options: PatchOptions): PatchJob {
   const rules = selectedRules(options);
-  const wanted = wantedOf(options);
-  const host = hostFor(options, wanted);
+  const desired = desiredOf(options);
+  const host = hostFor(options, desired);
   return {
     host,
-    wanted,
+    desired,
     version: versionOption(options.kubernetesVersion),
-    relevance: relevanceFor(host, wanted),
+    relevance: relevanceFor(host, desired),
     rules,
-    mender: options.check ? '`kubeadm-patcher patch`' : 'This run',
+    fixer: options.check ? '`kubeadm-patcher patch`' : 'This run',
     emitsPatches: options.emitPatches !== undefined,
     isKustomizePatch: patchFinder(),
   };
 }
 
 /** The caller's own machine is probed only if nothing else says what the files are meant for. */
-function hostFor(options: PatchOptions, wanted: Wanted): Host {
+function hostFor(options: PatchOptions, desired: Desired): Host {
   const namesHost = options.root !== undefined || options.mountinfo !== undefined;
   if (options.os !== undefined && namesHost) {
     throw new PatcherError(
@@ -137,7 +137,7 @@ function hostFor(options: PatchOptions, wanted: Wanted): Host {
     );
   }
   if (options.os !== undefined) return profileHost(options.os);
-  return !namesHost && Object.values(wanted).some((value) => value !== undefined)
+  return !namesHost && Object.values(desired).some((value) => value !== undefined)
     ? writableHost()
     : openHost(options);
 }

@@ -5,7 +5,7 @@ import type { Kubelet } from '../../model/kubelet';
 import type { Pod } from '../../model/pods/pod';
 import { inspect } from '../inspection';
 import { isKubeletRunning, whyPodUnhealthy } from '../repair/health-checks';
-import { patienceOf } from '../repair/once';
+import { waitPolicyOf } from '../repair/once';
 import type { Report, ReportedFinding } from '../report';
 import { withFindings } from '../reporting';
 import type { PostInitOptions } from './options';
@@ -17,7 +17,7 @@ export async function afterwards(options: PostInitOptions, report: Report): Prom
   const findings = report.findings.filter(({ rule }) => !hasFailed || rule !== 'cluster');
   const isAwaited = options.wait !== false && isKubeletRunning() && report.status !== 'error';
   for (const pod of isAwaited ? pods : []) {
-    const objection = await waitFor(pod.name, () => whyPodUnhealthy(pod, kubelet), patienceOf(options));
+    const objection = await waitFor(pod.name, () => whyPodUnhealthy(pod, kubelet), waitPolicyOf(options));
     if (objection === undefined) continue;
     findings.push(
       finding('health', `${pod.name} is not healthy: ${objection}`, 'Read `journalctl -u kubelet`.'),

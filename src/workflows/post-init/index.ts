@@ -9,7 +9,7 @@ import type { Report } from '../report';
 import { combine, reportOf } from '../reporting';
 import { runningKubeadm } from '../running-kubeadm';
 import { afterwards } from './afterwards';
-import { ERRAND } from './options';
+import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
 import { resumeInit } from './resume';
 import { wrap } from './wrap';
@@ -18,7 +18,7 @@ export type { PostInitOptions, PostInitReport };
 
 const MOST_ROUNDS = 10;
 
-/** Mends the node while kubeadm runs, or after it has ended. */
+/** Fixes the node while kubeadm runs, or after it has ended. */
 export async function postInit(options: PostInitOptions = {}): Promise<PostInitReport> {
   const { command = [], resume, root } = options;
   if (root !== undefined && (resume || command.length > 0)) {
@@ -33,7 +33,7 @@ export async function postInit(options: PostInitOptions = {}): Promise<PostInitR
   if (resume) return resumeInit(unattended, command);
   return command.length > 0
     ? wrap(unattended, command)
-    : afterwards(unattended, await repairAfterKubeadm(unattended, ERRAND));
+    : afterwards(unattended, await repairAfterKubeadm(unattended, POST_INIT));
 }
 
 /** What the systemd units run. A path unit is blind while its service runs, so this looks again before it ends. */
@@ -43,7 +43,7 @@ export async function runHook(options: PostInitOptions): Promise<Report> {
     const seen = kubeadmOutputOf(openHost(options));
     report = combine(
       report,
-      await repairAfterKubeadm(withRestarts(options), { ...ERRAND, command: 'hook' }, Infinity),
+      await repairAfterKubeadm(withRestarts(options), { ...POST_INIT, command: 'hook' }, Infinity),
     );
     if (!runningKubeadm() && kubeadmOutputOf(openHost(options)) === seen) break;
   }

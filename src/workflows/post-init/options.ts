@@ -1,8 +1,8 @@
 import type { PreflightOptions, WaitOptions } from '../options';
-import type { Errand } from '../repair/once';
+import type { RepairContext } from '../repair/once';
 import type { Report } from '../report';
 
-export const ERRAND: Errand = { command: 'post-init', scope: 'unattended' };
+export const POST_INIT: RepairContext = { command: 'post-init', scope: 'unattended' };
 
 export interface PostInitOptions extends PreflightOptions, WaitOptions {
   /** A kubeadm command line to run; or, with `resume`, the one that failed. */

@@ -5,11 +5,11 @@ import { repairAfterKubeadm } from '../repair';
 import { combine } from '../reporting';
 import { configOf } from '../running-kubeadm';
 import { stateOfInit } from './afterwards';
-import { ERRAND } from './options';
+import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
 import { wrap } from './wrap';
 
-/** Mends the node, and runs the phases that a failed `kubeadm init` never reached. */
+/** Fixes the node, and runs the phases that a failed `kubeadm init` never reached. */
 export async function resumeInit(
   options: PostInitOptions,
   given: readonly string[],
@@ -41,7 +41,7 @@ export async function resumeInit(
     );
   }
 
-  const mended = await repairAfterKubeadm(options, { ...ERRAND, reference: config });
+  const fixed = await repairAfterKubeadm(options, { ...POST_INIT, reference: config });
   const { hasUploaded, api } = await stateOfInit(options);
   // Only the add-ons come later, and one that is missing may have been removed on purpose.
   const isJoinable = async (): Promise<boolean> =>
@@ -49,9 +49,9 @@ export async function resumeInit(
   if (hasUploaded && (await isJoinable())) {
     const note =
       'There was nothing to resume. If an add-on is missing, `kubeadm init phase addon` installs it.';
-    return { ...mended, notes: [...mended.notes, note] };
+    return { ...fixed, notes: [...fixed.notes, note] };
   }
-  if (mended.status === 'error') return mended;
-  const resumed = await wrap(options, resumedInit(original, config, hasUploaded), mended.transaction);
-  return { ...resumed, ...combine(mended, resumed) };
+  if (fixed.status === 'error') return fixed;
+  const resumed = await wrap(options, resumedInit(original, config, hasUploaded), fixed.transaction);
+  return { ...resumed, ...combine(fixed, resumed) };
 }

@@ -1,14 +1,14 @@
 import { attempt, PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
 import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/kubeadm/command';
-import { attend } from '../repair/attend';
+import { watchKubeadm } from '../repair/watch';
 import { repairOnce, tryOptions } from '../repair/once';
 import { combine, failureReport, reportOf } from '../reporting';
 import { configOf } from '../running-kubeadm';
-import { ERRAND } from './options';
+import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
 
-/** Runs kubeadm, mends what blocks it meanwhile, and mends the rest once it has succeeded. */
+/** Runs kubeadm, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
 export async function wrap(
   options: PostInitOptions,
   command: readonly string[],
@@ -18,7 +18,7 @@ export async function wrap(
   if (kubeadm.verb === undefined && !namesKubeadm(command)) {
     const remedy =
       'Name kubeadm itself after `--`. For a script that runs it, use `kubeadm-patcher hook install`.';
-    throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be mended`, remedy);
+    throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`, remedy);
   }
   const config = configOf(kubeadm, process.cwd());
   const isHarmless =
@@ -27,7 +27,8 @@ export async function wrap(
     (config && attempt(() => isDryRunConfig(config)) === true);
   if (!isHarmless) await tryOptions(options);
   // An upgrade overwrites whatever is only in this node's files, and afterwards nothing shows what that was.
-  const prior = kubeadm.verb === 'upgrade' && !isHarmless ? await repairOnce(options, ERRAND) : reportOf({});
+  const prior =
+    kubeadm.verb === 'upgrade' && !isHarmless ? await repairOnce(options, POST_INIT) : reportOf({});
 
   const child = await launch(command, options.kubeadmOutput ?? 'stdout');
   if ('error' in child)
@@ -37,10 +38,10 @@ export async function wrap(
       kubeadmStatus: child.status,
     };
   const run = { verb: kubeadm.verb, config, isRunning: child.isRunning };
-  // However the attending ends, kubeadm is never left to run on alone.
+  // However the watch ends, kubeadm is never left to run on alone.
   const during = isHarmless
     ? reportOf({})
-    : await attend(run, options, ERRAND.command).finally(() => child.status);
+    : await watchKubeadm(run, options, POST_INIT.command).finally(() => child.status);
   const early = combine(prior, during);
   const kubeadmStatus = await child.status;
   if (kubeadmStatus !== 0)
@@ -52,7 +53,7 @@ export async function wrap(
   const rest =
     kubeadm.isPhase && kubeadm.verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
   const late = await repairOnce(options, {
-    ...ERRAND,
+    ...POST_INIT,
     ...rest,
     reference: config,
     continues: during.transaction ?? continues,

@@ -6,19 +6,19 @@ import { diagnose } from '../preflight';
 import type { Report, ReportedFinding } from '../report';
 import { combine, diffOf, reportedChanges, restartsOf, withFindings } from '../reporting';
 import { runningKubeadm } from '../running-kubeadm';
-import { attend } from './attend';
-import { patienceOf, planRepair, repairOnce, tryOptions } from './once';
-import type { Errand, RepairOptions } from './once';
+import { watchKubeadm } from './watch';
+import { waitPolicyOf, planRepair, repairOnce, tryOptions } from './once';
+import type { RepairContext, RepairOptions } from './once';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {
   rule: 'kubeadm',
   severity: 'at-risk',
   message: 'kubeadm is still running, and will store the configuration that it started with',
-  remedy: 'Only what blocks it has been mended. Run the command again when it has finished.',
+  remedy: 'Only what blocks it has been fixed. Run the command again when it has finished.',
   location: null,
 };
 
-/** Mends this node, the named config and the cluster's stored configuration, as one transaction. */
+/** Fixes this node, the named config and the cluster's stored configuration, as one transaction. */
 export async function repair(options: RepairOptions = {}): Promise<Report> {
   if (options.restart && (options.root !== undefined || !hasSystemd())) {
     const cause = options.root === undefined ? 'systemd is not running' : 'nothing runs under --root';
@@ -46,25 +46,25 @@ async function dryRun(options: RepairOptions): Promise<Report> {
   };
 }
 
-/** If kubeadm is running, only what blocks it is mended at once. The rest follows when it exits. */
+/** If kubeadm is running, only what blocks it is fixed at once. The rest follows when it exits. */
 export async function repairAfterKubeadm(
   options: RepairOptions,
-  errand: Errand,
+  context: RepairContext,
   limit?: number,
 ): Promise<Report> {
   const run = options.root === undefined ? runningKubeadm() : undefined;
-  if (!run) return repairOnce(options, errand);
+  if (!run) return repairOnce(options, context);
   await tryOptions(options);
-  const early = await attend(
+  const early = await watchKubeadm(
     run,
     options,
-    errand.command,
-    limit ?? (options.wait === false ? 0 : patienceOf(options).timeout),
+    context.command,
+    limit ?? (options.wait === false ? 0 : waitPolicyOf(options).timeout),
   );
   if (!run.isRunning())
     return combine(
       early,
-      await repairOnce(options, { ...errand, reference: run.config, continues: early.transaction }),
+      await repairOnce(options, { ...context, reference: run.config, continues: early.transaction }),
     );
   const state = await diagnose(await inspect(options, { isHurried: true }), options);
   return combine(early, withFindings(state, [...state.findings, KUBEADM_IS_RUNNING]));

@@ -1,6 +1,6 @@
 // One transaction: read, plan, lock, carry out, and plan again if someone else wrote in between.
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-restarts';
-import type { Patience } from '../../change/health-check';
+import type { WaitPolicy } from '../../change/health-check';
 import { latestEntry } from '../../change/journal';
 import { withLock } from '../../change/lock';
 import { Transaction } from '../../change/transaction';
@@ -8,16 +8,16 @@ import { attempt, PatcherError, unlessFailed } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
 import { inspect } from '../inspection';
-import type { Aside, Inspection } from '../inspection';
-import { mend } from '../mend';
-import type { Mending, Scope } from '../mend';
+import type { InspectionContext, Inspection } from '../inspection';
+import { planFixes } from '../fix';
+import type { FixResult, Scope } from '../fix';
 import { selectedRules } from '../options';
 import type { PreflightOptions, WaitOptions } from '../options';
 import type { Report } from '../report';
-import { isMendedBy, repairReport } from './report';
+import { isFixedBy, repairReport } from './report';
 import type { Planned } from './report';
 import { schedule } from './stages';
-import type { Conduct } from './stages';
+import type { RestartPolicy } from './stages';
 
 const DEFAULT_TIMEOUT = 4 * 60_000;
 const MOST_ATTEMPTS = 8;
@@ -28,26 +28,26 @@ export interface RepairOptions extends PreflightOptions, WaitOptions {
   restart?: boolean | undefined;
 }
 
-export interface Errand extends Aside {
+export interface RepairContext extends InspectionContext {
   /** For the journal. */
   command: string;
   scope: Scope;
   continues?: string | undefined;
 }
 
-export function patienceOf({
+export function waitPolicyOf({
   timeout = DEFAULT_TIMEOUT,
   onProgress = () => undefined,
-}: WaitOptions): Patience {
+}: WaitOptions): WaitPolicy {
   return { timeout, onProgress };
 }
 
-export function planRepair(inspection: Inspection, options: RepairOptions, scope: Scope): Mending {
-  const mending = mend((plan) => inspection.snapshot(plan), selectedRules(options), scope);
-  // A wanted value is set everywhere or nowhere.
-  for (const [finding, refusal] of mending.refusals)
+export function planRepair(inspection: Inspection, options: RepairOptions, scope: Scope): FixResult {
+  const fixResult = planFixes((plan) => inspection.snapshot(plan), selectedRules(options), scope);
+  // A desired value is set everywhere or nowhere.
+  for (const [finding, refusal] of fixResult.refusals)
     if (finding.isRequested && refusal.code !== 'unsupported') throw refusal;
-  return mending;
+  return fixResult;
 }
 
 /** Throws if an option cannot work on this host. It is for failing at once, when the repair itself comes later. */
@@ -55,27 +55,27 @@ export async function tryOptions(options: RepairOptions): Promise<void> {
   planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
 }
 
-export async function repairOnce(options: RepairOptions, errand: Errand): Promise<Report> {
+export async function repairOnce(options: RepairOptions, context: RepairContext): Promise<Report> {
   const plan = async (): Promise<Planned> => {
-    const inspection = await inspect(options, errand);
-    const mending = planRepair(inspection, options, errand.scope);
-    return { inspection, mending, ...schedule(mending, conductOf(options, errand)) };
+    const inspection = await inspect(options, context);
+    const fixResult = planRepair(inspection, options, context.scope);
+    return { inspection, fixResult, ...schedule(fixResult, restartPolicyOf(options, context)) };
   };
   // A healthy node is not written to at all, not even for a lock.
   const first = await plan();
   const { host } = first.inspection;
   if (first.stages.length === 0 && !wasInterrupted(host)) return repairReport(first);
 
-  const patience = patienceOf(options);
+  const waitPolicy = waitPolicyOf(options);
   const onWait = (pid: string): void => {
-    patience.onProgress({ message: `waiting for process ${pid}, which is changing this node`, seconds: 0 });
+    waitPolicy.onProgress({ message: `waiting for process ${pid}, which is changing this node`, seconds: 0 });
   };
   return withLock(host, onWait, async () => {
     const transaction = new Transaction({
       host,
-      patience,
-      command: errand.command,
-      continues: errand.continues,
+      waitPolicy,
+      command: context.command,
+      continues: context.continues,
     });
     const awaited = host.kind === 'live' ? readAwaitedRestarts() : undefined;
     try {
@@ -91,7 +91,7 @@ export async function repairOnce(options: RepairOptions, errand: Errand): Promis
   });
 }
 
-function conductOf({ restart, wait }: RepairOptions, { scope, command }: Errand): Conduct {
+function restartPolicyOf({ restart, wait }: RepairOptions, { scope, command }: RepairContext): RestartPolicy {
   // While kubeadm runs, nothing is restarted or undone.
   if (scope === 'blocking') return { restarts: 'none', waits: false };
   // An operator's own repair wakes the hook, which must not then restart what they chose not to.
@@ -102,23 +102,23 @@ function wasInterrupted(host: Host): boolean {
   return unlessFailed(() => latestEntry(host))?.state === 'started';
 }
 
-/** Gives the plan that went through, with what the attempts before it had mended. */
+/** Gives the plan that went through, with what the attempts before it had fixed. */
 async function carryOut(transaction: Transaction, plan: () => Promise<Planned>): Promise<Planned> {
   let earlier: Finding[] = [];
   for (let attempts = 1; ; attempts++) {
     const planned = await plan();
-    const { inspection, mending, stages, needed } = planned;
+    const { inspection, fixResult, stages, needed } = planned;
     try {
       if (inspection.host.kind === 'live')
         saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
-      const affected = mending.plan.restarts.map(({ unit }) => unit);
+      const affected = fixResult.plan.restarts.map(({ unit }) => unit);
       await transaction.carryOut(stages, affected, inspection.cluster?.api);
       transaction.commit();
-      return { ...planned, mending: { ...mending, mended: [...earlier, ...mending.mended] } };
+      return { ...planned, fixResult: { ...fixResult, fixed: [...earlier, ...fixResult.fixed] } };
     } catch (error) {
       const isStale = error instanceof PatcherError && error.code === 'changed-meanwhile';
       if (!isStale || attempts === MOST_ATTEMPTS) throw error;
-      earlier = [...earlier, ...mending.mended.filter((finding) => isMendedBy(finding, transaction.made))];
+      earlier = [...earlier, ...fixResult.fixed.filter((finding) => isFixedBy(finding, transaction.made))];
     }
   }
 }

@@ -9,8 +9,8 @@ import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
 import { invocationOf } from '../../host/services';
 import type { Inspection } from '../inspection';
-import { leftOver } from '../mend';
-import type { Mending } from '../mend';
+import { leftOver } from '../fix';
+import type { FixResult } from '../fix';
 import { awaitingRestart } from '../preflight';
 import type { Report } from '../report';
 import { diffOf, reported, reportedChanges, reportOf, restartsOf, versionPart } from '../reporting';
@@ -18,7 +18,7 @@ import type { Schedule } from './stages';
 
 export interface Planned extends Schedule {
   inspection: Inspection;
-  mending: Mending;
+  fixResult: FixResult;
 }
 
 type Outcome = Pick<Transaction, 'id' | 'made' | 'restarted' | 'stillUnhealthy' | 'unstored'>;
@@ -32,7 +32,7 @@ const NOTHING_DONE: Outcome = {
 };
 
 export function repairReport(
-  { inspection, mending, needed, obstacles }: Planned,
+  { inspection, fixResult, needed, obstacles }: Planned,
   outcome = NOTHING_DONE,
 ): Report {
   const { id, made, restarted, stillUnhealthy, unstored } = outcome;
@@ -40,31 +40,31 @@ export function repairReport(
   const stopped = new Set(needed.map(({ unit }) => unit).filter((unit) => invocationOf(unit) === undefined));
   const findings: Finding[] = [
     ...stillUnhealthy.map(unhealthyFinding),
-    ...leftOver(mending, true),
+    ...leftOver(fixResult, true),
     ...awaited.map((each) => awaitingRestart(each, obstacles.get(each.unit))),
     ...inspection.findings,
     ...[...unstored].map(([{ name }, error]) => ({
       ...findingFrom('cluster', error),
-      detail: 'It is not mended yet.',
+      detail: 'It is not fixed yet.',
       location: { file: name },
     })),
     ...damagedEntries(inspection.host),
   ];
-  const mended = mending.mended.filter((finding) => !isMendedBy(finding, unstored.keys()));
+  const fixed = fixResult.fixed.filter((finding) => !isFixedBy(finding, unstored.keys()));
   return reportOf({
     findings: findings.map((finding) => reported(finding)),
-    mended: mended.map((finding) => reported(finding, 'This run')),
+    mended: fixed.map((finding) => reported(finding, 'This run')),
     changes: [...reportedChanges(made), ...restartsOf(restarted)],
     diff: diffOf(made),
     notChecked: inspection.notChecked,
     notes: [...stopped].map((unit) => `${unit} is not running. The change takes effect when it starts.`),
-    ...versionPart(mending.after.version),
+    ...versionPart(fixResult.after.version),
     ...(id !== undefined && made.length > 0 && { transaction: id }),
   });
 }
 
 /** Whether one of the changes writes a text that the finding's fix edits. */
-export function isMendedBy(finding: Finding, changes: Iterable<Change>): boolean {
+export function isFixedBy(finding: Finding, changes: Iterable<Change>): boolean {
   const keys = [...changes].flatMap((change) => (change.kind === 'write' ? [keyOf(change.home)] : []));
   return actionsOf(finding).some((action) => {
     const home = action.kind === 'edit' ? action.field.document.source.home : undefined;

@@ -9,11 +9,11 @@ import { actionsOf } from '../../finding';
 import { invocationOf } from '../../host/services';
 import { KUBELET_UNIT } from '../../model/paths';
 import type { StaticPod } from '../../model/pods/static-pods';
-import type { Mending } from '../mend';
+import type { FixResult } from '../fix';
 import { isKubeletRunning, podCheck, serviceCheck, whyNotRestart } from './health-checks';
 
-export interface Conduct {
-  /** `own`: only for what this run mends. `all`: also for what an earlier one left waiting. */
+export interface RestartPolicy {
+  /** `own`: only for what this run fixes. `all`: also for what an earlier one left waiting. */
   restarts: 'none' | 'own' | 'all';
   waits: boolean;
 }
@@ -26,11 +26,11 @@ export interface Schedule {
   obstacles: Map<string, string>;
 }
 
-export function schedule(mending: Mending, { restarts, waits }: Conduct): Schedule {
-  const { before, after, plan } = mending;
+export function schedule(fixResult: FixResult, { restarts, waits }: RestartPolicy): Schedule {
+  const { before, after, plan } = fixResult;
   const isLive = before.host.kind === 'live';
   const kubelet = after.node?.kubelet;
-  const needed = isLive ? neededRestarts(mending) : [];
+  const needed = isLive ? neededRestarts(fixResult) : [];
   const obstacles = new Map<string, string>();
   // The runtime first: the kubelet needs it to come up.
   const due = { none: [], own: isLive ? plan.restarts : [], all: needed }[restarts];
@@ -47,23 +47,23 @@ export function schedule(mending: Mending, { restarts, waits }: Conduct): Schedu
     [...unscheduled].filter((change) => belongs(change) && unscheduled.delete(change));
   const watchesPods = isLive && waits && (isKubeletRunning() || units.includes(KUBELET_UNIT));
   const podStages = (before.node?.staticPods ?? []).map((pod): Stage => {
-    const mended = after.node?.staticPods.find(({ original }) => original.pod.id === pod.original.pod.id)
+    const fixed = after.node?.staticPods.find(({ original }) => original.pod.id === pod.original.pod.id)
       ?.running.pod;
-    const isReplaced = mended !== undefined && !isSameData(mended.field.value, pod.running.pod.field.value);
+    const isReplaced = fixed !== undefined && !isSameData(fixed.field.value, pod.running.pod.field.value);
     return {
-      // The original is mended before its copy goes, so that the pod is replaced only once.
+      // The original is fixed before its copy goes, so that the pod is replaced only once.
       changes: [
         ...take((change) => change.kind === 'write' && change.name === pod.original.path),
         ...take((change) => isCopyOf(pod, change)),
       ],
-      check: watchesPods && isReplaced ? podCheck(mended, kubelet) : undefined,
+      check: watchesPods && isReplaced ? podCheck(fixed, kubelet) : undefined,
     };
   });
   const stages: Stage[] = [
     { changes: take(({ kind }) => kind === 'mkdir' || kind === 'copy') },
     { changes: take((change) => change.kind === 'write' && change.home.kind === 'configmap') },
     { changes: take((change) => change.kind === 'write' && !isUnitChange(change)) },
-    // After the files that it holds are mended, and before a unit makes the kubelet use the copy.
+    // After the files that it holds are fixed, and before a unit makes the kubelet use the copy.
     { changes: take(({ kind }) => kind === 'copy-tree') },
     { changes: take(() => true) },
     ...units.map((unit) => {
@@ -89,8 +89,8 @@ function isCopyOf({ copies }: StaticPod, change: Change): boolean {
   return change.kind === 'move' && copies.some(({ path }) => path === change.from);
 }
 
-function neededRestarts({ mended }: Mending): AwaitedRestart[] {
-  const fresh = mended.flatMap((finding) =>
+function neededRestarts({ fixed }: FixResult): AwaitedRestart[] {
+  const fresh = fixed.flatMap((finding) =>
     actionsOf(finding)
       .filter((action) => action.kind === 'restart')
       .map(({ unit, expect }) => ({

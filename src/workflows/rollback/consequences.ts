@@ -36,8 +36,8 @@ export async function consequences(host: Host, { steps }: Entry): Promise<Findin
     ...(hookCommandOf(host)
       ? [
           warning(
-            'the hook is installed, and will mend any fault that this has brought back',
-            'To keep the fault, run `kubeadm-patcher hook uninstall` first.',
+            'the hook is installed, and will fix any problem that this has brought back',
+            'To keep the problem, run `kubeadm-patcher hook uninstall` first.',
           ),
         ]
       : []),

@@ -2,7 +2,7 @@ import { readJournal, saveEntry } from '../../change/journal';
 import type { Entry, Step } from '../../change/journal';
 import { withLock } from '../../change/lock';
 import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../../change/undo';
-import type { Mandate, Undoing } from '../../change/undo';
+import type { UndoPolicy, Undoing } from '../../change/undo';
 import { ApiError, caught } from '../../cluster/api';
 import { readCluster } from '../../cluster/state';
 import { PatcherError } from '../../errors';
@@ -55,9 +55,9 @@ export async function rollback(options: RollbackOptions = {}): Promise<Report> {
 }
 
 async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
-  const mandate = options.force ? 'forced' : 'asked';
-  const local = planUndo(host, entry.steps, mandate);
-  const stored = await storedUndoings(host, entry, options, mandate).catch(caught);
+  const policy = options.force ? 'forced' : 'asked';
+  const local = planUndo(host, entry.steps, policy);
+  const stored = await storedUndoings(host, entry, options, policy).catch(caught);
   sweepAfter(host, entry.steps);
 
   const done: Undoing[] = [];
@@ -144,7 +144,7 @@ async function storedUndoings(
   host: Host,
   { steps }: Entry,
   options: ClusterOptions,
-  mandate: Mandate,
+  policy: UndoPolicy,
 ): Promise<Undoing[]> {
   if (!steps.some(({ kind }) => kind === 'configmap')) return [];
   const kubeconfigs = kubeconfigsFor(host, options);
@@ -153,5 +153,5 @@ async function storedUndoings(
   const { api, problems } = await readCluster(kubeconfigs);
   if (!api)
     throw problems[0] ?? new ApiError(undefined, 'the cluster is out of reach', 'Give it a --kubeconfig.');
-  return planStoredUndo(api, steps, mandate);
+  return planStoredUndo(api, steps, policy);
 }

@@ -1,5 +1,5 @@
 // What works is left alone, though it may not do what its owner expects.
-import type { Fault } from '../../finding';
+import type { RuleFinding } from '../../finding';
 import { holdsPlugin, networkIn } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
 import { probe } from '../../model/host-view';
@@ -7,7 +7,7 @@ import type { Host } from '../../model/host-view';
 import type { Snapshot } from '../../model/snapshot';
 import { isLostAtReboot } from './directories';
 
-export function remarks({ host, node }: Snapshot, loaders: readonly CniLoader[]): Fault[] {
+export function minorFindings({ host, node }: Snapshot, loaders: readonly CniLoader[]): RuleFinding[] {
   if (!node) return [];
   const hasWritable = loaders.some(({ binDirs }) =>
     binDirs.some(({ value }) => probe(host, value).isWritable),
@@ -20,11 +20,11 @@ export function remarks({ host, node }: Snapshot, loaders: readonly CniLoader[])
   ];
 }
 
-function warning(message: string, remedy: string): Fault[] {
+function warning(message: string, remedy: string): RuleFinding[] {
   return [{ severity: 'warning', message, remedy }];
 }
 
-function onBinDir(host: Host, directory: string, hasWritable: boolean): Fault[] {
+function onBinDir(host: Host, directory: string, hasWritable: boolean): RuleFinding[] {
   const { entry, isWritable, reason = '' } = probe(host, directory);
   if (!isWritable && !hasWritable) {
     const remedy = 'If your network needs to install one, move it with `--cni-bin-dir`.';
@@ -42,7 +42,7 @@ function onBinDir(host: Host, directory: string, hasWritable: boolean): Fault[] 
   );
 }
 
-function onNetwork(host: Host, { name, binDirs, confDir }: CniLoader): Fault[] {
+function onNetwork(host: Host, { name, binDirs, confDir }: CniLoader): RuleFinding[] {
   const network = networkIn(host, confDir.value);
   const missing = network?.plugins.find(
     (plugin) => !binDirs.some(({ value }) => holdsPlugin(host, value, plugin)),
@@ -54,7 +54,7 @@ function onNetwork(host: Host, { name, binDirs, confDir }: CniLoader): Fault[] {
   );
 }
 
-function onDisagreement([first, ...others]: readonly CniLoader[]): Fault[] {
+function onDisagreement([first, ...others]: readonly CniLoader[]): RuleFinding[] {
   const namesOf = ({ binDirs, confDir }: CniLoader): string =>
     `${binDirs[0]?.value ?? 'nothing'} and ${confDir.value}`;
   const dissenter = first && others.find((other) => namesOf(other) !== namesOf(first));

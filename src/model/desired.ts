@@ -4,7 +4,7 @@ import type { Location } from '../errors';
 import { parseAddress } from '../host/addresses';
 import { cleanPath } from './host-view';
 
-export interface Wanted {
+export interface Desired {
   /** For FlexVolume drivers. */
   flexVolumeDir?: string | undefined;
   cniBinDir?: string | undefined;
@@ -28,21 +28,21 @@ export function isPlainPath(path: string): boolean {
   return path.startsWith('/') && specialCharacterIn(path) === undefined;
 }
 
-export function wantsCni({ cniBinDir, cniConfDir, cniConfTemplate }: Wanted): boolean {
+export function wantsCni({ cniBinDir, cniConfDir, cniConfTemplate }: Desired): boolean {
   return (cniBinDir ?? cniConfDir ?? cniConfTemplate) !== undefined;
 }
 
-export function checkWanted(wanted: Wanted): Wanted {
+export function checkDesired(desired: Desired): Desired {
   const path = (name: string, value: string | undefined): string | undefined =>
     value === undefined ? value : checkPath(name, value);
-  const { cniConfTemplate: template, nodeIp } = wanted;
+  const { cniConfTemplate: template, nodeIp } = desired;
   return {
-    flexVolumeDir: checkMountable('--flex-volume-dir', path('--flex-volume-dir', wanted.flexVolumeDir)),
-    cniBinDir: path('--cni-bin-dir', wanted.cniBinDir),
-    cniConfDir: path('--cni-conf-dir', wanted.cniConfDir),
+    flexVolumeDir: checkMountable('--flex-volume-dir', path('--flex-volume-dir', desired.flexVolumeDir)),
+    cniBinDir: path('--cni-bin-dir', desired.cniBinDir),
+    cniConfDir: path('--cni-conf-dir', desired.cniConfDir),
     cniConfTemplate: template === '' ? template : path('--cni-conf-template', template),
     nodeIp: nodeIp === undefined ? nodeIp : checkNodeIp('--node-ip', nodeIp),
-    kubeletRootDir: path('--kubelet-root-dir', wanted.kubeletRootDir),
+    kubeletRootDir: path('--kubelet-root-dir', desired.kubeletRootDir),
   };
 }
 

@@ -1,4 +1,4 @@
-// Standing by while kubeadm runs, and mending only what keeps it waiting.
+// Standing by while kubeadm runs, and fixing only what keeps it waiting.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
@@ -11,7 +11,7 @@ import type { Report } from '../report';
 import { combine, reportOf } from '../reporting';
 import type { KubeadmRun } from '../running-kubeadm';
 import { isKubeletRunning, runsOf, whyNotRestart } from './health-checks';
-import { patienceOf, repairOnce } from './once';
+import { waitPolicyOf, repairOnce } from './once';
 import type { RepairOptions } from './once';
 
 // Short enough to get to a manifest before the kubelet that kubeadm starts next has read it.
@@ -19,13 +19,13 @@ const POLL = 50;
 const POD_START = 6_000;
 
 /** Returns when kubeadm has ended, or `limit` milliseconds have passed. It looks at least once. */
-export async function attend(
+export async function watchKubeadm(
   run: KubeadmRun,
   options: RepairOptions,
   command: string,
   limit = Infinity,
 ): Promise<Report> {
-  const { onProgress } = patienceOf(options);
+  const { onProgress } = waitPolicyOf(options);
   const start = performance.now();
   let report = reportOf({});
   let seen: string | undefined;
@@ -34,20 +34,20 @@ export async function attend(
     const output = kubeadmOutputOf(openHost({}));
     if (output !== seen && run.verb !== 'reset') {
       seen = output;
-      const errand = {
+      const context = {
         command,
         scope: 'blocking',
         isHurried: true,
         reference: run.config,
         continues: report.transaction,
       } as const;
-      const step = await repairOnce(options, errand).catch((error: unknown) => {
-        // kubeadm goes on regardless. The repair that follows it will meet the same fault, and report it.
+      const step = await repairOnce(options, context).catch((error: unknown) => {
+        // kubeadm goes on regardless. The repair that follows it will meet the same error, and report it.
         if (!(error instanceof PatcherError)) throw error;
-        onProgress({ message: `cannot mend yet: ${error.message}` });
+        onProgress({ message: `cannot fix yet: ${error.message}` });
         return reportOf({});
       });
-      for (const { message } of step.mended) onProgress({ message: `mended: ${message}` });
+      for (const { message } of step.mended) onProgress({ message: `fixed: ${message}` });
       if (step.mended.length > 0 && options.restart && run.verb !== 'upgrade')
         nudge = await nudgeFor(step, options);
       report = combine(report, step);
@@ -72,15 +72,14 @@ async function nudgeFor({ changes }: Report, options: RepairOptions): Promise<()
   const pods = (node?.staticPods ?? [])
     .filter(({ original }) => changes.some(({ target }) => target === original.path))
     .map(({ original }) => original.pod);
-  const mendedAt = Date.now() - 1_000;
+  const fixedAt = Date.now() - 1_000;
   let waitingSince = performance.now();
   return () => {
-    if (pods.every((pod) => runsOf(pod, node?.kubelet).some(({ started }) => started > mendedAt)))
-      return true;
+    if (pods.every((pod) => runsOf(pod, node?.kubelet).some(({ started }) => started > fixedAt))) return true;
     if (!isKubeletRunning()) waitingSince = performance.now();
     if (performance.now() - waitingSince < POD_START) return false;
     if (whyNotRestart(KUBELET_UNIT, node?.kubelet) === undefined) {
-      patienceOf(options).onProgress({
+      waitPolicyOf(options).onProgress({
         message: 'restarting the kubelet, which is still holding on to the broken pod',
       });
       attempt(() => {

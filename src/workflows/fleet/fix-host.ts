@@ -19,17 +19,17 @@ export interface Attempt {
 }
 
 /** The kubelet's root can only be moved on a drained node, so that is never the fleet's decision. */
-export function mendingOptions<T extends RuleOptions>(options: T): T {
+export function fixOptions<T extends RuleOptions>(options: T): T {
   return { ...options, ignore: [...(options.ignore ?? []), kubeletRootDir.name] };
 }
 
 /** `self` is how this program is started. */
-export async function mendHost(self: readonly string[], options: FleetOptions): Promise<Attempt> {
+export async function fixHost(self: readonly string[], options: FleetOptions): Promise<Attempt> {
   // The image's files are out of sight among the host's mounts, but /proc still leads to the executable.
   const command = [`/proc/${process.pid}/exe`, ...self.slice(1), 'post-init', '--output=json'];
   const child = spawn(
     'nsenter',
-    ['--target=1', '--mount', '--', ...command, ...flagsOf(mendingOptions(options))],
+    ['--target=1', '--mount', '--', ...command, ...flagsOf(fixOptions(options))],
     {
       stdio: ['ignore', 'pipe', 'inherit'],
       env: { PATH: [process.env.PATH ?? [], HOST_PATH].flat().join(':') },

@@ -11,7 +11,7 @@ import type { Setting } from '../setting';
 import type { KubeadmConfig, Registration } from './config';
 import { patched } from './patches';
 
-export interface PlannedKubelet {
+export interface GeneratedKubelet {
   purpose: Registration['purpose'];
   /** Nothing if the config leaves the option unset. */
   setting: Setting | undefined;
@@ -20,7 +20,7 @@ export interface PlannedKubelet {
   set(value: string): Action[];
 }
 
-export function plannedKubelets(config: KubeadmConfig, option: KubeletOption): PlannedKubelet[] {
+export function generatedKubelets(config: KubeadmConfig, option: KubeletOption): GeneratedKubelet[] {
   const init = config.registrations.find(({ purpose }) => purpose === 'init');
   const joins = config.registrations.filter(({ purpose }) => purpose === 'join');
   const inits = init !== undefined || config.components.length > 0 || (config.kubelet && joins.length === 0);
@@ -43,7 +43,7 @@ function initKubelet(
   config: KubeadmConfig,
   init: Registration | undefined,
   option: KubeletOption,
-): PlannedKubelet {
+): GeneratedKubelet {
   const { releases, kubelet, patches } = config;
   const flag = init && flagOf(init.flags, option.flag);
   const field = kubelet && releases.last >= option.since ? child(kubelet, option.field) : undefined;

@@ -1,7 +1,7 @@
 // Which directories are named anywhere, and the one that a broken or missing setting should take.
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
-import type { Action, Fault } from '../../finding';
+import type { Action, RuleFinding } from '../../finding';
 import { pathSetting } from '../../model/cni/loader';
 import type { PathSetting } from '../../model/cni/loader';
 import type { Component } from '../../model/component';
@@ -10,12 +10,12 @@ import { cleanPath, distributionOf, has, isWithin, namesIn, probe } from '../../
 import type { Host } from '../../model/host-view';
 import type { KubeadmConfig } from '../../model/kubeadm/config';
 import { patchedControllerManager } from '../../model/kubeadm/patches';
-import { plannedKubelets } from '../../model/kubeadm/planned-kubelet';
+import { generatedKubelets } from '../../model/kubeadm/generated-kubelet';
 import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
 import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
 import { cancelledUses } from '../../model/systemd/service-flags';
-import { isPlainPath } from '../../model/wanted';
+import { isPlainPath } from '../../model/desired';
 
 export const CANDIDATES = [
   '/var/lib/kubelet/volumeplugins',
@@ -24,11 +24,11 @@ export const CANDIDATES = [
   '/home/kubernetes/flexvolume',
 ];
 
-export interface Survey {
+export interface Choice {
   /** Nothing if no directory would work. */
-  choice: string | undefined;
+  directory: string | undefined;
   hasDrivers: boolean;
-  /** Of this node's kubelet, and of those that a named config plans. */
+  /** Of this node's kubelet, and of those that a named config generates. */
   kubeletDirectories: string[];
   inUse: (PathSetting & { user: string })[];
 }
@@ -58,13 +58,13 @@ export function holdsDrivers(host: Host, directory: string): boolean {
   );
 }
 
-export function surveyOf(snapshot: Snapshot): Survey {
-  const { host, wanted, pods, configs, node, cluster } = snapshot;
+export function chooseDirectory(snapshot: Snapshot): Choice {
+  const { host, desired, pods, configs, node, cluster } = snapshot;
   const kubelet = node?.kubelet;
   const setting = kubelet && effective(kubelet, VOLUME_PLUGIN_DIR);
   const local = kubelet?.isConfigured ? [{ user: 'the kubelet', ...directoryOf(setting) }] : [];
   const manifests = pods.flatMap(({ containers }) => containers.flatMap((each) => usedBy(each, each.name)));
-  const planned = configs.flatMap((config) => plannedKubelets(config, VOLUME_PLUGIN_DIR));
+  const generated = configs.flatMap((config) => generatedKubelets(config, VOLUME_PLUGIN_DIR));
 
   const named = [
     ...[cluster?.config, ...configs, node?.reference].flatMap((config) => (config ? namedIn(config) : [])),
@@ -76,23 +76,26 @@ export function surveyOf(snapshot: Snapshot): Survey {
   ];
   const isDeliberate = (directory: string): boolean =>
     directory !== DEFAULT_FLEX_VOLUME_DIR || holdsDrivers(host, directory);
-  const choice =
-    checkedWanted(host, wanted.flexVolumeDir) ??
+  const chosen =
+    checkedDesired(host, desired.flexVolumeDir) ??
     named.find((directory) => isPlainPath(directory) && works(host, directory) && isDeliberate(directory)) ??
     firstUsable(host);
-  const plannedUses = planned.map((each) => ({ user: 'the planned kubelet', ...directoryOf(each.setting) }));
+  const generatedUses = generated.map((each) => ({
+    user: 'the generated kubelet',
+    ...directoryOf(each.setting),
+  }));
   return {
-    choice,
+    directory: chosen,
     hasDrivers:
-      node !== undefined && [...named, choice ?? ''].some((directory) => holdsDrivers(host, directory)),
-    kubeletDirectories: [...local, ...plannedUses].map(({ value }) => value),
+      node !== undefined && [...named, chosen ?? ''].some((directory) => holdsDrivers(host, directory)),
+    kubeletDirectories: [...local, ...generatedUses].map(({ value }) => value),
     inUse: [
       ...manifests,
       ...local,
       ...configs.flatMap(({ components }) =>
-        components.flatMap((each) => usedBy(each, `the planned ${each.name}`)),
+        components.flatMap((each) => usedBy(each, `the generated ${each.name}`)),
       ),
-      ...plannedUses.filter(({ field }) => field !== undefined || !cluster),
+      ...generatedUses.filter(({ field }) => field !== undefined || !cluster),
     ],
   };
 }
@@ -101,7 +104,7 @@ export function directoryOf(setting: PathSetting | undefined): PathSetting {
   return pathSetting(setting, DEFAULT_FLEX_VOLUME_DIR);
 }
 
-function usedBy(component: Component | undefined, user: string): Survey['inUse'] {
+function usedBy(component: Component | undefined, user: string): Choice['inUse'] {
   const use = component && flexVolumeUseOf(component);
   return use?.directory === undefined
     ? []
@@ -115,13 +118,13 @@ function namedIn(config: KubeadmConfig): string[] {
   ]);
   return [
     ...components.flatMap((component) => usedBy(component, '')).map(({ value }) => value),
-    ...plannedKubelets(config, VOLUME_PLUGIN_DIR).flatMap(({ setting }) =>
+    ...generatedKubelets(config, VOLUME_PLUGIN_DIR).flatMap(({ setting }) =>
       setting ? [cleanPath(setting.value)] : [],
     ),
   ];
 }
 
-function checkedWanted(host: Host, directory: string | undefined): string | undefined {
+function checkedDesired(host: Host, directory: string | undefined): string | undefined {
   if (directory === undefined || works(host, directory)) return directory;
   const message = `--flex-volume-dir cannot work on this host: ${whyNot(host, directory)}`;
   throw new PatcherError('unusable-value', message, 'Name a writable directory, or leave the option out.');
@@ -142,7 +145,7 @@ export function moveTo(
   directory: string | undefined,
   edit: (directory: string) => Action[],
   does = 'moves it to',
-): Fault['remedy'] {
+): RuleFinding['remedy'] {
   if (directory === undefined) {
     return `None of ${CANDIDATES.join(', ')} is writable and persistent. Name a directory with \`--flex-volume-dir\`.`;
   }
@@ -156,7 +159,7 @@ export function moveTo(
 }
 
 /** A link whose target is missing, as on Flatcar before its kubelet has first started. */
-export function createTarget(host: Host, directory: string): Fault['remedy'] | undefined {
+export function createTarget(host: Host, directory: string): RuleFinding['remedy'] | undefined {
   const { state, resolved } = probe(host, directory);
   return state === 'dangling'
     ? { does: `creates ${resolved}`, actions: [{ kind: 'mkdir', path: resolved }] }

@@ -11,29 +11,29 @@ import { caveatFinding, check, distinct, problemsOf } from './check';
 const MOST_PASSES = 6;
 
 /**
- * Which findings are mended. `unattended`: all those of a rule that has a serious one, or a wanted value.
+ * Which findings are fixed. `unattended`: all those of a rule that has a serious one, or a desired value.
  * `blocking`: only what keeps kubeadm waiting. `edits`: whatever can be done within the text.
  */
 export type Scope = 'all' | 'unattended' | 'blocking' | 'edits';
 
-export interface Mending {
+export interface FixResult {
   plan: Plan;
   before: Snapshot;
   after: Snapshot;
-  mended: Finding[];
-  /** With the caveats of what was mended. */
+  fixed: Finding[];
+  /** With the caveats of what was fixed. */
   remaining: Finding[];
   /** Those of `remaining` whose fix could not be made. */
   refusals: Map<Finding, PatcherError>;
 }
 
-export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], scope: Scope): Mending {
+export function planFixes(read: (plan: Plan) => Snapshot, rules: readonly Rule[], scope: Scope): FixResult {
   const before = read(emptyPlan);
-  const mending: Mending = {
+  const fixResult: FixResult = {
     plan: emptyPlan,
     before,
     after: before,
-    mended: [],
+    fixed: [],
     remaining: [],
     refusals: new Map(),
   };
@@ -43,11 +43,11 @@ export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], sco
   const known = new Map<Rule, Finding[]>();
 
   for (let pass = 0; pass < MOST_PASSES; pass++) {
-    const planBefore = mending.plan;
-    mending.remaining = [];
-    mending.refusals.clear();
+    const planBefore = fixResult.plan;
+    fixResult.remaining = [];
+    fixResult.refusals.clear();
     for (const rule of rules) {
-      const findings = known.get(rule) ?? check(rule, mending.after);
+      const findings = known.get(rule) ?? check(rule, fixResult.after);
       known.set(rule, findings);
       if (
         findings.some(
@@ -60,28 +60,28 @@ export function mend(read: (plan: Plan) => Snapshot, rules: readonly Rule[], sco
         (scope === 'blocking'
           ? finding.blocksPod === true
           : scope !== 'unattended' || serious.has(rule.name));
-      const accepted = accept(mending, findings.filter(isInScope), scope);
-      mending.remaining = mending.remaining.concat(findings);
-      if (accepted.plan === mending.plan) continue;
+      const accepted = accept(fixResult, findings.filter(isInScope), scope);
+      fixResult.remaining = fixResult.remaining.concat(findings);
+      if (accepted.plan === fixResult.plan) continue;
       caveats.push(...accepted.plan.caveats.map((caveat) => caveatFinding(rule.name, caveat)));
-      mending.mended = mending.mended.concat(accepted.findings);
-      mending.plan = accepted.plan;
-      mending.after = read(accepted.plan);
+      fixResult.fixed = fixResult.fixed.concat(accepted.findings);
+      fixResult.plan = accepted.plan;
+      fixResult.after = read(accepted.plan);
       known.clear();
     }
-    if (mending.plan === planBefore) {
+    if (fixResult.plan === planBefore) {
       return {
-        ...mending,
-        remaining: distinct([...mending.remaining, ...problemsOf(mending.after), ...caveats]),
+        ...fixResult,
+        remaining: distinct([...fixResult.remaining, ...problemsOf(fixResult.after), ...caveats]),
       };
     }
   }
-  const last = mending.mended.at(-1);
+  const last = fixResult.fixed.at(-1);
   const message = `the fixes do not settle: "${last?.message ?? ''}" keeps coming back`;
   throw new PatcherError(
     'unsafe-edit',
     message,
-    `Mend it by hand, or pass --ignore ${last?.rule ?? ''}.`,
+    `Fix it by hand, or pass --ignore ${last?.rule ?? ''}.`,
     last?.location,
   );
 }
@@ -95,7 +95,7 @@ function fixOf(finding: Finding, scope: Scope): Action[] {
 
 /** Adds the fixes that can be made to the plan. If one edit of a file cannot, none of that file's is. */
 function accept(
-  { plan, after, refusals }: Mending,
+  { plan, after, refusals }: FixResult,
   candidates: Finding[],
   scope: Scope,
 ): { plan: Plan; findings: Finding[] } {
@@ -133,7 +133,7 @@ function accept(
 }
 
 /** What remains, with each refusal as a finding of its own. What a version cannot express is no such refusal. */
-export function leftOver({ remaining, refusals }: Mending, keepsRefused: boolean): Finding[] {
+export function leftOver({ remaining, refusals }: FixResult, keepsRefused: boolean): Finding[] {
   return distinct(
     remaining.flatMap((finding): Finding[] => {
       const refusal = refusals.get(finding);
@@ -143,7 +143,7 @@ export function leftOver({ remaining, refusals }: Mending, keepsRefused: boolean
         rule: finding.rule,
         severity: 'unknown',
         message,
-        detail: `Not mended: ${finding.message}.`,
+        detail: `Not fixed: ${finding.message}.`,
         remedy,
         location,
       } as const;

@@ -22,27 +22,27 @@ import { componentPath } from './api';
 import type { Section } from './api';
 import { extraArgs } from './extra-args';
 
-export interface Circumstances {
+export interface GenerationContext {
   host: Host;
   releases: Releases;
   /** Warnings that go with any edit. */
   caveats: readonly Action[];
 }
 
-export function configuredComponents(cluster: Section, circumstances: Circumstances): Component[] {
+export function generatedComponents(cluster: Section, context: GenerationContext): Component[] {
   return [
-    configuredComponent(CONTROLLER_MANAGER, 'controllerManager', cluster, circumstances),
-    configuredComponent(API_SERVER, 'apiServer', cluster, circumstances),
+    generatedComponent(CONTROLLER_MANAGER, 'controllerManager', cluster, context),
+    generatedComponent(API_SERVER, 'apiServer', cluster, context),
   ];
 }
 
-function configuredComponent(
+function generatedComponent(
   name: string,
   key: string,
   cluster: Section,
-  circumstances: Circumstances,
+  context: GenerationContext,
 ): Component {
-  const { host, releases, caveats } = circumstances;
+  const { host, releases, caveats } = context;
   const args = child(cluster.field, ...componentPath(cluster, key, 'Args'));
   const list = child(cluster.field, ...componentPath(cluster, key, 'Volumes'));
   if (!Array.isArray(list.value ?? [])) throw isNotList(list);
@@ -50,9 +50,7 @@ function configuredComponent(
   const entries = new Map(itemsOf(list).map((entry) => [extraVolumeOf(entry, cluster), entry]));
   const builtIn = [
     ...caVolumes(host, releases).map((volume) => ({ ...volume, field: list })),
-    ...(name === CONTROLLER_MANAGER
-      ? builtInFlexVolume(flagOf(flags, FLEX_VOLUME_FLAG), args, circumstances)
-      : []),
+    ...(name === CONTROLLER_MANAGER ? builtInFlexVolume(flagOf(flags, FLEX_VOLUME_FLAG), args, context) : []),
   ].map((mount) => ({ ...mount, isBuiltIn: true }));
   // An extra volume replaces any earlier one of its name.
   const byName = new Map([...builtIn, ...entries.keys()].map((mount: HostMount) => [mount.name, mount]));
@@ -83,7 +81,7 @@ function caVolumes(host: Host, releases: Releases): Volume[] {
 function builtInFlexVolume(
   flag: Setting | undefined,
   args: Field,
-  { host, releases }: Circumstances,
+  { host, releases }: GenerationContext,
 ): HostMount[] {
   if (overlaps(releases, flexVolumeMount.followsFlag)) {
     return [{ ...flexVolume(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR), field: flag?.field ?? args }];
@@ -129,7 +127,7 @@ function overwrite(entry: Field, fields: JsonObject, { isReadOnly }: Volume): Ac
 }
 
 function hasNoExtraVolumes(field: Field): PatcherError {
-  const remedy = 'Run kubeadm through `kubeadm-patcher post-init --`, which mends the manifest itself.';
+  const remedy = 'Run kubeadm through `kubeadm-patcher post-init --`, which fixes the manifest itself.';
   return new PatcherError(
     'unsupported',
     'kubeadm before 1.9 has no setting for volumes',
