@@ -7,7 +7,7 @@ mount -t proc proc builder/proc
 mount --rbind /dev builder/dev
 release=$(ls root/usr/lib/modules)
 chroot builder dracut --quiet --no-hostonly --add 'ostree ignition' "/usr/lib/modules/$release/initramfs.img" "$release"
-cp root/boot/vmlinuz-* "root/usr/lib/modules/$release/vmlinuz"
+for file in vmlinuz config; do cp "root/boot/$file-$release" "root/usr/lib/modules/$release/$file"; done
 
 mkdir -p tree/{boot,dev,proc,run,sys,sysroot,tmp,var} var
 cp -al root/{bin,lib,lib64,sbin,usr} tree
