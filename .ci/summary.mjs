@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const CHECKS = ['packages', 'set-up', 'start', 'eslint', 'format', 'types', 'current-node'];
-const SUITES = ['unit', 'unit-current-node', 'cluster'];
+const SUITES = ['unit', 'unit-current-node', 'cluster', 'nodes'];
 
 function read(name) {
   const path = join(process.argv[2], name);
