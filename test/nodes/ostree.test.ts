@@ -1,4 +1,5 @@
 // A host built like Fedora CoreOS, provisioned as docs/hook.md says. One node goes through these in order.
+import { dirname } from 'node:path';
 import { parse } from 'yaml';
 import { onMachine } from '../cluster/bed/job';
 import { COMMAND } from '../support/command';
@@ -57,7 +58,7 @@ test("a rewritten file keeps its SELinux label, and what is new gets the policy'
     cp ${MANIFEST} ${stray}
     chcon ${own} ${MANIFEST} ${KUBELET_CONFIG} ${stray}`);
   expect(await policyFor(MANIFEST)).not.toBe(own);
-  expect(await labelOf(`${PLUGIN_DIR}/..`)).not.toContain(':bin_t:');
+  expect(await labelOf(dirname(PLUGIN_DIR))).not.toContain(':bin_t:');
 
   await expectStatus(node, 0, 'repair', '--cni-bin-dir', `${PLUGIN_DIR}-cni/bin`, '--node-ip', node.address);
 
