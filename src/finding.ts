@@ -38,6 +38,18 @@ export interface Fix {
   actions: Action[];
 }
 
+/** A setting that the next upgrade changes. A value of `null` is not set. */
+export interface ChangingSetting {
+  name: string;
+  /** `edit`: only the node sets it. `pending`: only the configuration does. `conflict`: each sets a value. */
+  kind: 'edit' | 'pending' | 'conflict';
+  line: number | null;
+  now: string | null;
+  after: string | null;
+  /** If the change destroys something. */
+  consequence?: string;
+}
+
 /** As a rule gives it, without its own name. */
 export interface RuleFinding {
   severity: Severity;
@@ -51,6 +63,9 @@ export interface RuleFinding {
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
+  /** Of `config-drift`: `detail` as data. */
+  component?: string;
+  settings?: ChangingSetting[];
 }
 
 export interface Finding extends RuleFinding {

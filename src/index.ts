@@ -1,7 +1,7 @@
 // The library: the workflows, and the types of what they take and return.
 export { PatcherError } from './errors';
 export type { ErrorCode, Location } from './errors';
-export type { Severity } from './finding';
+export type { ChangingSetting, Severity } from './finding';
 export type { PreflightOptions } from './workflows/options';
 export { patch } from './workflows/patch';
 export type { PatchOptions, PatchReport } from './workflows/patch';

@@ -39,7 +39,9 @@ export function withRoot(command: Command): Command {
 }
 
 export function withHost(command: Command): Command {
-  return withRoot(command).option('--mountinfo <file>', "take the host's mounts from this file");
+  return withRoot(command)
+    .option('--mountinfo <file>', "take the host's mounts from this file")
+    .option('--os <name>', "assume a distribution's mounts, such as fedora-coreos");
 }
 
 export function withCluster(command: Command): Command {
@@ -47,6 +49,13 @@ export function withCluster(command: Command): Command {
     .optionsGroup('The cluster:')
     .option('--kubeconfig <file>', "default: the node's admin.conf, super-admin.conf or kubelet.conf")
     .option('--offline', 'do not use a cluster');
+}
+
+export function withPatches(command: Command): Command {
+  return command.option(
+    '--patches <dir>',
+    "this node's kubeadm patches (default: those that a config names, or /etc/kubernetes/patches)",
+  );
 }
 
 export function withIgnore(command: Command): Command {

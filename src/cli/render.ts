@@ -120,29 +120,38 @@ export function renderReport(
   { tense, hasVerdict = true }: RenderOptions,
   colors: Colors,
 ): string {
-  const { findings, mended, changes, diff, notChecked, notes, kubernetesVersion, transaction } = report;
+  const { findings, mended, changes, diff, notes, kubernetesVersion, transaction } = report;
   const heading = tense === 'would' ? 'Would change:\n' : 'Changed:\n';
   const closing = [
     ...notes,
     ...(kubernetesVersion
       ? [`Kubernetes ${kubernetesVersion.version} (from ${kubernetesVersion.source}).`]
       : []),
-    ...(notChecked.length > 0 ? [`Not checked: ${notChecked.join(', ')}.`] : []),
     ...(tense === 'did' && transaction !== undefined
       ? [`\`kubeadm-patcher rollback ${transaction}\` undoes this.`]
       : []),
   ].map(printable);
+  const lastLine = [
+    ...(hasVerdict && report.status !== 'failed' ? [verdictOf(report, tense, colors)] : []),
+    ...listed('Checked', report.checked),
+    ...listed('Not checked', report.notChecked),
+  ];
   return [
     mended.map((finding) => renderFixed(finding, colors)).join(''),
     renderDiff(printable(diff), colors),
     changes.length > 0 ? heading + renderChanges(changes) : '',
     ...findings.map((finding) => renderFinding(finding, colors)),
-    [...closing, ...(hasVerdict && report.status !== 'failed' ? [verdictOf(report, tense, colors)] : [])]
+    [...closing, lastLine.join(' ')]
+      .filter(Boolean)
       .map((line) => `${line}\n`)
       .join(''),
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+function listed(label: string, items: readonly string[] = []): string[] {
+  return items.length > 0 ? [printable(`${label}: ${items.join(', ')}.`)] : [];
 }
 
 function verdictOf(

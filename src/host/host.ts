@@ -5,6 +5,7 @@ import { resolve } from './files';
 import type { FileSystem } from './files';
 import { parseMountinfo, rebase } from './mounts';
 import type { Mount } from './mounts';
+import { profileHost } from './profiles';
 
 export interface Host {
   /**
@@ -15,6 +16,8 @@ export interface Host {
   root: string;
   files: FileSystem;
   mounts(): readonly Mount[];
+  /** False for an image that is judged by the caller's mounts, for want of its own. */
+  hasKnownMounts: boolean;
 }
 
 export interface HostOptions {
@@ -22,17 +25,32 @@ export interface HostOptions {
   root?: string | undefined;
   /** A file with the host's mounts, in the format of /proc/self/mountinfo. */
   mountinfo?: string | undefined;
+  /** Assume this distribution's mounts. */
+  os?: string | undefined;
 }
 
 export function openHost(options: HostOptions): Host {
   const root = options.root === undefined ? '/' : realDirectory(options.root);
-  let mounts = options.mountinfo === undefined ? undefined : readMountinfo(options.mountinfo);
+  let mounts = givenMounts(options);
   return {
     kind: options.root === undefined ? 'live' : 'image',
     root,
     files: diskAt(root),
+    hasKnownMounts: options.root === undefined || mounts !== undefined,
     mounts: () => (mounts ??= rebase(readMountinfo('/proc/self/mountinfo'), root)),
   };
+}
+
+function givenMounts({ root, mountinfo, os }: HostOptions): readonly Mount[] | undefined {
+  if (os === undefined) return mountinfo === undefined ? undefined : readMountinfo(mountinfo);
+  if (mountinfo !== undefined)
+    throw new PatcherError('usage', '--os contradicts --mountinfo', 'Give one of them.');
+  if (root !== undefined) return profileHost(os).mounts();
+  throw new PatcherError(
+    'usage',
+    '--os needs --root',
+    'A running host has mounts of its own. Leave --os out.',
+  );
 }
 
 /** The same host, with nothing remembered of its files. */

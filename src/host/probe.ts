@@ -13,6 +13,7 @@ export interface Probe {
   entry: Entry | undefined;
   isWritable: boolean;
   isPersistent: boolean;
+  whyVolatile: string | undefined;
   isExecutable: boolean;
   /** The evidence against the path, or nothing if it is flawless. */
   reason: string | undefined;
@@ -40,6 +41,7 @@ export function probe(host: Host, path: string): Probe {
     entry,
     isWritable: !unwritable,
     isPersistent: !volatile,
+    whyVolatile: volatile,
     isExecutable: !unexecutable,
     reason: unwritable ?? dangling ?? unexecutable ?? volatile,
   };

@@ -83,7 +83,13 @@ function hostFrom(profile: Profile): Host {
       options,
     };
   });
-  return { kind: 'profile', root: '/', files: filesFrom(profile), mounts: () => mounts };
+  return {
+    kind: 'profile',
+    root: '/',
+    files: filesFrom(profile),
+    mounts: () => mounts,
+    hasKnownMounts: true,
+  };
 }
 
 function filesFrom({ mounts, links = {}, directories = [] }: Profile): FileSystem {

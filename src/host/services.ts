@@ -19,6 +19,11 @@ export function invocationOf(unit: string, root = '/'): string | undefined {
   }
 }
 
+/** True also between two attempts to start it. */
+export function isActive(unit: string): boolean {
+  return /^(de)?activ|^reload/.test(run('systemctl', ['is-active', unit]).output);
+}
+
 export function mainProcessOf(unit: string): number | undefined {
   return Number(run('systemctl', ['show', '--property=MainPID', '--value', unit]).output) || undefined;
 }

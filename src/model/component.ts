@@ -4,10 +4,21 @@ import type { Action } from '../finding';
 import type { Field } from '../formats/field';
 import { cleanPath, isWithin, probe } from './host-view';
 import type { Host } from './host-view';
-import type { Flags } from './setting';
+import type { Flags, Setting } from './setting';
 
 export const CONTROLLER_MANAGER = 'kube-controller-manager';
 export const API_SERVER = 'kube-apiserver';
+export const SCHEDULER = 'kube-scheduler';
+export const ETCD = 'etcd';
+export const KUBELET = 'kubelet';
+export const CONTROL_PLANE = [ETCD, API_SERVER, CONTROLLER_MANAGER, SCHEDULER] as const;
+
+export type ControlPlaneName = (typeof CONTROL_PLANE)[number];
+export type ComponentName = ControlPlaneName | typeof KUBELET;
+
+export function isControlPlaneName(name: string): name is ControlPlaneName {
+  return CONTROL_PLANE.some((each) => each === name);
+}
 
 // What the kubelet must find at a hostPath of each type. It rejects any other type but the empty one.
 const HOST_PATH_TYPES = new Map([
@@ -40,15 +51,36 @@ export interface HostMount extends Volume {
   holdsNamedFile?: boolean;
 }
 
+export interface Flag extends Setting {
+  /** As it is spelt, without its dashes. */
+  name: string;
+  /** kubeadm adds it by itself. */
+  isBuiltIn?: boolean;
+}
+
 export interface Component {
   /** The control-plane program that it runs; or else the container's name. */
   name: string;
   field: Field;
+  /** Every flag, in order and as it is written. */
+  args: Flag[];
   flags: Flags;
   mounts: HostMount[];
+  /** Where it has volumes that are not hostPaths. */
+  otherMountPaths: string[];
   /** Has the volume mounted. The first of `replaced` is moved to serve as it, and the others go. */
   mount(volume: Volume, replaced?: readonly HostMount[]): Action[];
   unmount(mount: HostMount): Action[];
+}
+
+/** A host path, mounted at the same path and named after it, as kubeadm names its own. */
+export function volumeAt(path: string, type: string, isReadOnly: boolean): Volume {
+  const name = path
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(-60)
+    .replace(/^-|-$/g, '');
+  return { name, hostPath: path, mountPath: path, isReadOnly, type };
 }
 
 /** The innermost mount that holds a path of the container. */

@@ -1,11 +1,13 @@
 // What the control plane's flags mean, for Kubernetes 1.17 to 1.37 and etcd 3.4 to 3.6. The tables hold the flags of
 // all those releases together, so they cannot tell whether one release accepts a flag.
+import type { ControlPlaneName } from './component';
+import { FLEX_VOLUME_FLAG } from './flex-volume';
 
 export interface PathFlag {
   access: 'read' | 'write';
   kind: 'file' | 'directory' | 'socket';
   /** What the file is, if it names further files. */
-  holds?: 'kubeconfig' | 'encryption' | 'admission' | 'scheduler' | 'egress';
+  holds?: 'kubeconfig' | 'encryption' | 'admission' | 'authorization' | 'scheduler' | 'egress';
   /**
    * `log`: the component starts without the mount, and only the output is lost. `data`: etcd's data.
    * `optional`: the component starts although the path is missing or unmounted.
@@ -14,8 +16,6 @@ export interface PathFlag {
   /** How one value holds several paths. */
   list?: 'comma' | 'sni';
 }
-
-type Program = 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'etcd';
 
 const FILE: PathFlag = { access: 'read', kind: 'file' };
 const OPTIONAL_FILE: PathFlag = { ...FILE, role: 'optional' };
@@ -43,7 +43,7 @@ const API_CLIENT_PATHS: Record<string, PathFlag> = {
   kubeconfig: KUBECONFIG,
 };
 
-export const PATH_FLAGS: Record<Program, Record<string, PathFlag | undefined>> = {
+export const PATH_FLAGS: Record<ControlPlaneName, Record<string, PathFlag | undefined>> = {
   'kube-apiserver': {
     ...KUBERNETES_PATHS,
     'admission-control-config-file': { ...FILE, holds: 'admission' },
@@ -53,7 +53,7 @@ export const PATH_FLAGS: Record<Program, Record<string, PathFlag | undefined>> =
     'audit-webhook-config-file': KUBECONFIG,
     'authentication-config': FILE,
     'authentication-token-webhook-config-file': KUBECONFIG,
-    'authorization-config': FILE,
+    'authorization-config': { ...FILE, holds: 'authorization' },
     'authorization-policy-file': FILE,
     'authorization-webhook-config-file': KUBECONFIG,
     'basic-auth-file': FILE,
@@ -132,6 +132,43 @@ export const PATH_FLAGS: Record<Program, Record<string, PathFlag | undefined>> =
   },
 };
 
+/** Their values look like paths, and are none; or have a rule of their own. */
+export const UNJUDGED_FLAGS = ['authorization-always-allow-paths', 'etcd-prefix', FLEX_VOLUME_FLAG];
+
+const pathsIn = (parent: string, keys: string[]): Record<string, PathFlag> =>
+  Object.fromEntries(keys.map((key) => [`${parent}.${key}`, FILE]));
+const SOCKET: PathFlag = { access: 'read', kind: 'socket' };
+
+/** The fields of each kind of file that name further paths. A `*` stands for every item of a list. */
+export const PATH_FIELDS: Record<NonNullable<PathFlag['holds']>, Record<string, PathFlag>> = {
+  kubeconfig: {
+    'clusters.*.cluster.certificate-authority': FILE,
+    ...pathsIn('users.*.user', ['client-certificate', 'client-key', 'tokenFile']),
+  },
+  encryption: { 'resources.*.providers.*.kms.endpoint': SOCKET },
+  // With the fields of a plugin's own file.
+  admission: {
+    'plugins.*.path': { ...FILE, holds: 'admission' },
+    'plugins.*.configuration.kubeConfigFile': KUBECONFIG,
+    'plugins.*.configuration.imagePolicy.kubeConfigFile': KUBECONFIG,
+    kubeConfigFile: KUBECONFIG,
+    'imagePolicy.kubeConfigFile': KUBECONFIG,
+  },
+  authorization: { 'authorizers.*.webhook.connectionInfo.kubeConfigFile': KUBECONFIG },
+  scheduler: {
+    'clientConnection.kubeconfig': KUBECONFIG,
+    ...pathsIn('extenders.*.tlsConfig', ['caFile', 'certFile', 'keyFile']),
+  },
+  egress: {
+    'egressSelections.*.connection.transport.uds.udsName': SOCKET,
+    ...pathsIn('egressSelections.*.connection.transport.tcp.tlsConfig', [
+      'caBundle',
+      'clientCert',
+      'clientKey',
+    ]),
+  },
+};
+
 const KUBERNETES_LISTS = [
   'allow-metric-labels',
   'disabled-metrics',
@@ -152,7 +189,7 @@ const KUBERNETES_LISTS = [
 const API_CLIENT_LISTS = [...KUBERNETES_LISTS, 'authorization-always-allow-paths'];
 
 /** The flags whose repeated uses accumulate. Of any other flag, the last use wins. */
-export const LIST_FLAGS: Record<Program, readonly string[]> = {
+export const LIST_FLAGS: Record<ControlPlaneName, readonly string[]> = {
   'kube-apiserver': [
     ...KUBERNETES_LISTS,
     'admission-control',

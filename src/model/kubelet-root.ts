@@ -4,7 +4,6 @@ import { resolve } from '../host/files';
 import { mountAt, optionValue, pathInFilesystem } from '../host/mounts';
 import type { Mount } from '../host/mounts';
 import { holdersOf, processesNamed } from '../host/processes';
-import { run } from '../host/programs';
 import { freeBytes, usageOf } from '../host/space';
 import { bytesOf, cleanPath, filesBelow, has, isWithin, probe } from './host-view';
 import type { Host } from './host-view';
@@ -127,11 +126,7 @@ export function firstConflict(
 
 /** Why the data under a directory is in use. Open files would keep the old view after a move. */
 export function whyInUse(host: Host, directory: string): string | undefined {
-  if (host.kind === 'live') {
-    const state = run('systemctl', ['is-active', KUBELET_UNIT]).output;
-    if (/^(de)?activ|^reload/.test(state) || processesNamed('kubelet').length > 0)
-      return 'the kubelet is running';
-  }
+  if (host.kind === 'live' && processesNamed('kubelet').length > 0) return 'the kubelet is running';
   const beneath = host.mounts().find(({ point }) => point !== directory && isWithin(point, directory));
   if (beneath) return `${beneath.point} is mounted beneath it`;
   const holders = host.kind === 'live' ? holdersOf(directory) : [];

@@ -1,7 +1,7 @@
 // The kubelet's effective settings: last flag, then --config-dir, then --config, then the default.
 import { posix } from 'node:path';
 import type { Json } from '../data';
-import { PatcherError } from '../errors';
+import { PatcherError, unlessFailed } from '../errors';
 import type { Action } from '../finding';
 import { child, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
@@ -12,7 +12,7 @@ import { walk } from '../host/files';
 import { firstRoot, has, hostSource } from './host-view';
 import type { Host } from './host-view';
 import { isKubeletConfiguration } from './kubeadm/config';
-import { KUBELET_ROOT, KUBELET_UNIT } from './paths';
+import { INSTANCE_CONFIG, KUBELET_CONFIG, KUBELET_ROOT, KUBELET_UNIT } from './paths';
 import { flagOf, settingAt } from './setting';
 import type { Flags, Setting } from './setting';
 import { readService } from './systemd/service';
@@ -27,11 +27,6 @@ export interface KubeletOption {
   since: number;
 }
 
-export const VOLUME_PLUGIN_DIR: KubeletOption = {
-  flag: 'volume-plugin-dir',
-  field: 'volumePluginDir',
-  since: 19,
-};
 export const STATIC_POD_PATH: KubeletOption = { flag: 'pod-manifest-path', field: 'staticPodPath', since: 0 };
 export const POD_LOGS_DIR: KubeletOption = { flag: 'pod-logs-dir', field: 'podLogsDir', since: 0 };
 
@@ -42,6 +37,8 @@ export interface Kubelet {
   /** The file that kubeadm regenerates. */
   config: Field | undefined;
   dropIns: Field[];
+  /** What kubeadm lays over the config file for this node alone. The kubelet itself never reads it. */
+  instanceConfig: Field | undefined;
   /** False until kubeadm has written the config file that the unit names. */
   isConfigured: boolean;
   /** Its minor version, if known. */
@@ -58,13 +55,13 @@ const STOCK_UNIT = `[Service]
 EnvironmentFile=-${KUBELET_ROOT}/kubeadm-flags.env
 EnvironmentFile=-/etc/default/kubelet
 EnvironmentFile=-/etc/sysconfig/kubelet
-ExecStart=/usr/bin/kubelet --config=${KUBELET_ROOT}/config.yaml $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
+ExecStart=/usr/bin/kubelet --config=${KUBELET_CONFIG} $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
 `;
 
 export function readKubelet(host: Host): Kubelet | undefined {
   const unit = readUnit(host, KUBELET_UNIT);
   let service = unit && readService(host, unit);
-  if (!service && (unit || has(host, `${KUBELET_ROOT}/config.yaml`))) {
+  if (!service && (unit || has(host, KUBELET_CONFIG))) {
     const home = { kind: 'file', path: KUBELET_UNIT } as const;
     const stock = directivesOf({ name: KUBELET_UNIT, text: STOCK_UNIT, format: unitFile, home });
     const directives = [...stock, ...(unit?.directives ?? [])];
@@ -79,7 +76,8 @@ export function readKubelet(host: Host): Kubelet | undefined {
     .filter((path) => path.endsWith('.conf'))
     .map((path) => readConfigFile(host, path));
   const isConfigured = file ? config !== undefined : service.args.length > 1;
-  return { host, service, flags, config, dropIns, isConfigured };
+  const instanceConfig = unlessFailed(() => firstRoot(hostSource(host, INSTANCE_CONFIG, yaml)));
+  return { host, service, flags, config, dropIns, instanceConfig, isConfigured };
 }
 
 function readConfigFile(host: Host, path: string): Field {

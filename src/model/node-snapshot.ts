@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { ClusterState } from '../cluster/state';
 import type { Json } from '../data';
 import { attempt, PatcherError, unlessFailed } from '../errors';
@@ -7,15 +8,17 @@ import type { Source } from '../formats/source';
 import { yaml } from '../formats/yaml';
 import { readCniLoaders } from './cni/runtime';
 import { hookCommandOf } from './hook';
-import { bytesOf, namesIn } from './host-view';
+import { bytesOf, isKnownToHave, namesIn } from './host-view';
 import type { Host } from './host-view';
 import { kubeadmDocument } from './kubeadm/api';
 import { readKubeadmConfig } from './kubeadm/config';
 import type { ConfigContext, KubeadmConfig } from './kubeadm/config';
+import { DEFAULT_PATCHES_DIR, patchesDirectoryIn, readPatches } from './kubeadm/patches';
+import type { Patches } from './kubeadm/patches';
 import { readStoredState } from './kubeadm/stored-state';
 import { effective, readKubelet, STATIC_POD_PATH } from './kubelet';
 import type { Kubelet } from './kubelet';
-import { KUBELET_ROOT, MANIFESTS_DIR } from './paths';
+import { KUBELET_CONFIG, MANIFESTS_DIR } from './paths';
 import { readStaticPods } from './pods/static-pods';
 import { readWorkload } from './pods/workload';
 import type { Workload } from './pods/workload';
@@ -32,6 +35,9 @@ export interface NodeInputs {
   version: KubernetesVersion | undefined;
   config?: Source | undefined;
   reference?: Source | undefined;
+  /** The directory of kubeadm's patches, if a command line names one. */
+  patches?: string | undefined;
+  isKubeletActive: boolean;
   cluster?: ClusterState | undefined;
   liveWorkloads?: readonly Json[] | undefined;
   addresses: () => string[] | undefined;
@@ -50,7 +56,8 @@ export function readNode(inputs: NodeInputs): Snapshot {
   if (found && !isControlPlane) problems.push(...unreadManifests(host, found, manifests));
 
   const running = pods.find(({ version }) => version)?.version;
-  const context = { host, version: inputs.version, fallbackVersion: running };
+  const patches = patchesOf(inputs);
+  const context = { host, version: inputs.version, fallbackVersion: running, pods, patches };
   const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, problems);
   const given = readNamedConfig(inputs.config, context);
   const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;
@@ -58,6 +65,7 @@ export function readNode(inputs: NodeInputs): Snapshot {
   // Mid-upgrade the kubelet is the last to move, so the oldest known version is the one to write for.
   const minors = [running, version].flatMap((each) => each?.minor ?? []);
   const kubelet = found && { ...found, release: minors.length > 0 ? Math.min(...minors) : undefined };
+  const loaders = attempt(() => readCniLoaders(host, kubelet, wantsCni(desired)));
   return {
     host,
     desired,
@@ -65,17 +73,31 @@ export function readNode(inputs: NodeInputs): Snapshot {
     pods,
     configs: given ? [given] : [],
     workloads: (inputs.liveWorkloads ?? []).flatMap(liveWorkload),
-    cniLoaders: () => readCniLoaders(host, kubelet, wantsCni(desired)),
+    cniLoaders: () => {
+      if (loaders instanceof PatcherError) throw loaders;
+      return loaders;
+    },
     node: {
       staticPods,
       kubelet,
       reference: unlessFailed(() => readNamedConfig(inputs.reference, context)),
+      patches,
+      isKubeletActive: inputs.isKubeletActive,
       hasHook: hookCommandOf(host) !== undefined,
       addresses: inputs.addresses,
     },
     cluster,
     problems,
   };
+}
+
+function patchesOf({ host, patches, config, reference }: NodeInputs): Patches | undefined {
+  const roots = [config, reference].flatMap(
+    (source) => (source && unlessFailed(() => parseDocuments(source))) ?? [],
+  );
+  const named = patches ?? patchesDirectoryIn(roots.map(rootOf));
+  if (named !== undefined) return readPatches(host, posix.resolve(host.kind === 'live' ? '.' : '/', named));
+  return isKnownToHave(host, DEFAULT_PATCHES_DIR) ? readPatches(host, DEFAULT_PATCHES_DIR) : undefined;
 }
 
 /** A kubelet that cannot be read stops nothing else, unless the operator asked to change it. */
@@ -100,7 +122,7 @@ function readNamedConfig(source: Source | undefined, context: ConfigContext): Ku
   if (!source) return undefined;
   const roots = parseDocuments(source).map(rootOf);
   const config = readKubeadmConfig(roots, context);
-  // An UpgradeConfiguration is kubeadm's, but says nothing that matters here.
+  // An UpgradeConfiguration is kubeadm's, but names no more than its patches.
   if (config || roots.some((root) => kubeadmDocument(root))) return config;
   const remedy = 'Name the file that you give to `kubeadm --config`; for other files, use `patch`.';
   throw new PatcherError('usage', 'this is not a kubeadm config', remedy, { file: source.name, line: 1 });
@@ -114,6 +136,6 @@ export function liveWorkload(data: Json): Workload[] {
 /** The files that kubeadm writes and the hook watches, as one text that changes when any of them does. */
 export function kubeadmOutputOf(host: Host): string {
   const names = unlessFailed(() => namesIn(host, MANIFESTS_DIR)) ?? [];
-  const paths = [...names.map((name) => `${MANIFESTS_DIR}/${name}`), `${KUBELET_ROOT}/config.yaml`];
+  const paths = [...names.map((name) => `${MANIFESTS_DIR}/${name}`), KUBELET_CONFIG];
   return paths.map((path) => `${path}\n${String(attempt(() => bytesOf(host, path)))}`).join('\n');
 }

@@ -1,14 +1,11 @@
-/** Where the kubelet and the controller manager look for FlexVolume drivers unless told otherwise. */
-export const DEFAULT_FLEX_VOLUME_DIR = '/usr/libexec/kubernetes/kubelet-plugins/volume/exec';
-export const FLEX_VOLUME_FLAG = 'flex-volume-plugin-dir';
-/** kubeadm's name for the volume. An extra volume of this name replaces it. */
-export const FLEX_VOLUME_NAME = 'flexvolume-dir';
-
 export const DEFAULT_CNI_BIN_DIR = '/opt/cni/bin';
 export const DEFAULT_CNI_CONF_DIR = '/etc/cni/net.d';
 
 export const KUBELET_ROOT = '/var/lib/kubelet';
+export const KUBELET_CONFIG = `${KUBELET_ROOT}/config.yaml`;
+export const INSTANCE_CONFIG = `${KUBELET_ROOT}/instance-config.yaml`;
 export const KUBELET_UNIT = 'kubelet.service';
+export const KUBERNETES_DIR = '/etc/kubernetes';
 export const MANIFESTS_DIR = '/etc/kubernetes/manifests';
 export const UNITS_DIR = '/etc/systemd/system';
 
@@ -19,3 +16,11 @@ export const HOOK_PATH_UNIT = 'kubeadm-patcher.path';
 export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
 /** Not part of the journal, so never pruned. */
 export const STRAYS_DIR = '/var/lib/kubeadm-patcher/strays';
+
+// These hold far more than one program's files, and a mount would also hide the image's own.
+const BROAD_DIRECTORY =
+  /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|s?bin|kubernetes|ssl|pki|log|run|tmp|opt)|usr\/local\/(share|lib|etc|s?bin)|etc\/kubernetes\/(manifests|pki)|var\/lib\/kubelet|nix\/store|(var\/)?home\/[^/]+)$/;
+
+export function isBroadDirectory(path: string): boolean {
+  return BROAD_DIRECTORY.test(path);
+}

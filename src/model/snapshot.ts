@@ -5,6 +5,7 @@ import type { CniLoader } from './cni/loader';
 import type { Component } from './component';
 import type { Host } from './host-view';
 import type { KubeadmConfig } from './kubeadm/config';
+import type { Patches } from './kubeadm/patches';
 import type { Kubelet } from './kubelet';
 import type { Pod } from './pods/pod';
 import type { StaticPod } from './pods/static-pods';
@@ -22,8 +23,8 @@ export interface Snapshot {
   /** The kubeadm configs that were named, and may be edited. */
   configs: KubeadmConfig[];
   workloads: Workload[];
-  /** Read on demand: a runtime's broken file is no reason to leave the controller manager down. */
-  cniLoaders(): CniLoader[];
+  /** Throws only when asked: a runtime's broken file is no reason to leave the controller manager down. */
+  cniLoaders: () => CniLoader[];
   /** Absent when only named files are looked at. */
   node?: NodeState;
   cluster?: StoredState | undefined;
@@ -36,7 +37,10 @@ export interface NodeState {
   kubelet: Kubelet | undefined;
   /** The config that a running kubeadm was given. Its values are adopted, and it is never edited. */
   reference: KubeadmConfig | undefined;
+  patches: Patches | undefined;
   hasHook: boolean;
+  /** systemd runs the kubelet, or is about to. Asked only if its root is to move. */
+  isKubeletActive: boolean;
   /** Nothing if they are not known, as under --root. */
   addresses(): string[] | undefined;
 }
@@ -55,33 +59,39 @@ export interface StoredState {
 /** A component, and whether it runs now or kubeadm will write it from a config. */
 export interface Placed {
   component: Component;
+  /** The same after kubeadm's patches, if any apply. Only `component` can be changed. */
+  patched?: Component | undefined;
+  /** Its manifest, if it has one. */
+  pod?: Pod;
   config?: KubeadmConfig;
   isStored?: boolean;
   /** Its config is stored, and serves nodes that differ from this one. */
   isShared?: boolean;
 }
 
-export function componentsOf(snapshot: Snapshot, ...names: string[]): Placed[] {
-  const { pods, configs, cluster } = snapshot;
-  const stored = cluster?.config && judgesControlPlane(snapshot) ? cluster.config : undefined;
-  const isShared = cluster?.isMixed ?? false;
-  const placed: Placed[] = [
-    ...pods.flatMap(({ containers }) => containers.map((component) => ({ component }))),
-    ...configs.flatMap((config) => config.components.map((component) => ({ component, config }))),
-    ...(stored
-      ? stored.components.map((component) => ({ component, config: stored, isStored: true, isShared }))
-      : []),
-  ];
-  return placed.filter(({ component }) => names.length === 0 || names.includes(component.name));
-}
-
-/** A worker's filesystem says nothing about what works on a control plane. */
-function judgesControlPlane({ pods, node, cluster, desired }: Snapshot): boolean {
+/** A worker's filesystem says nothing of what works on a control plane, so there the stored config is left out. */
+export function componentsOf(snapshot: Snapshot, { isRequested = false } = {}): Placed[] {
+  const { pods, configs, node, cluster } = snapshot;
   const isWorker = node?.kubelet?.isConfigured === true && !pods.some(({ isControlPlane }) => isControlPlane);
-  return cluster?.isReadOnly === false && (!isWorker || desired.flexVolumeDir !== undefined);
+  const stored = cluster?.isReadOnly === false && (!isWorker || isRequested) ? cluster.config : undefined;
+  const generatedBy = (config: KubeadmConfig): Placed[] =>
+    config.components.map((component) => ({ component, patched: component.patched, config }));
+  return [
+    ...pods.flatMap((pod) => pod.containers.map((component) => ({ component, pod }))),
+    ...configs.flatMap(generatedBy),
+    ...(stored ? generatedBy(stored) : []).map((each) => ({
+      ...each,
+      isStored: true,
+      isShared: cluster?.isMixed ?? false,
+    })),
+  ];
 }
 
 /** For messages: "kube-apiserver", or "the kube-apiserver that kubeadm will write". */
 export function subjectOf({ component, config }: Placed): string {
   return config ? `the ${component.name} that kubeadm will write` : component.name;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -16,7 +16,7 @@ export function refuseTemplate(field: Field): void {
   throw new PatcherError(code, message, remedy, locationOf(field));
 }
 
-function holdsPlaceholder(value: Json | undefined): boolean {
+export function holdsPlaceholder(value: Json | undefined): boolean {
   if (typeof value === 'string') return PLACEHOLDER.test(value);
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsPlaceholder);
 }

@@ -14,6 +14,10 @@ export interface Releases {
 
 export const ANY_RELEASE: Releases = { first: 0, last: Infinity };
 
+export const only = (minor: number): Releases => ({ first: minor, last: minor });
+export const since = (minor: number): Releases => ({ first: minor, last: Infinity });
+export const until = (minor: number): Releases => ({ first: 0, last: minor });
+
 /** Nothing for a label such as `stable`, which names no version. */
 export function parseVersion(
   text: string | undefined,
@@ -50,13 +54,6 @@ export function overlaps(a: Releases, b: Releases): boolean {
 export function allWithin(releases: Releases, bounds: Releases): boolean {
   return bounds.first <= releases.first && releases.last <= bounds.last;
 }
-
-/** How kubeadm mounts the FlexVolume directory in the controller manager. After 1.35 it does not. */
-export const flexVolumeMount = {
-  always: { first: 8, last: 8 },
-  ifPresent: { first: 9, last: 16 },
-  followsFlag: { first: 17, last: 35 },
-} satisfies Record<string, Releases>;
 
 /** Up to here the kubelet loads CNI plugins itself. */
 export const LAST_WITH_CNI_FLAGS = 23;

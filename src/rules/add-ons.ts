@@ -1,9 +1,23 @@
 // Add-ons that install into a host directory have to follow when it moves.
 import type { RuleFinding } from '../finding';
-import { cleanPath, isWithin } from '../model/host-view';
+import { cleanPath, isWithin, probe } from '../model/host-view';
+import type { Host } from '../model/host-view';
 import type { Workload } from '../model/pods/workload';
 import { change, whereIs } from '../model/setting';
 import type { Setting } from '../model/setting';
+
+/** Whether a fix could take a directory away from its `usual` place. */
+export function mayMove(host: Host, usual: string, desired: string | undefined): boolean {
+  return desired !== undefined || probe(host, usual).reason !== undefined;
+}
+
+/** Whether an add-on that names the `usual` place is out of step with a node that has these values. */
+export function hasMoved(host: Host, usual: string, values: readonly (string | undefined)[]): boolean {
+  return (
+    values.some((value) => value !== undefined && cleanPath(value) !== usual) ||
+    probe(host, usual).state === 'blocked'
+  );
+}
 
 /** A hostPath at or under one of `from` keeps its suffix. The container's own mountPath stays. */
 export function movedHostPaths(

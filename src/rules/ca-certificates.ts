@@ -6,15 +6,13 @@ import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../model/compone
 import type { HostMount, Volume } from '../model/component';
 import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
 import type { Host } from '../model/host-view';
+import { isBroadDirectory } from '../model/paths';
 import { danglingLinks } from '../model/pods/container-links';
 import { whereIs } from '../model/setting';
 import { componentsOf, subjectOf } from '../model/snapshot';
 import type { Placed } from '../model/snapshot';
 import type { Rule } from './rule';
 
-// These hold far more than certificates.
-const BROAD =
-  /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|kubernetes|ssl|pki)|usr\/local\/(share|lib)|nix\/store|(var\/)?home\/[^/]+)$/;
 const KEYS = /\/private\b|^\/etc\/kubernetes\/pki/;
 const CERTIFICATE = /(?<![-._]key)\.(crt|pem|cer|der|r?\d+)$|cacerts$|^README/;
 const LONGEST_CHAIN = 8;
@@ -26,6 +24,7 @@ export const caCertificates: Rule = {
   why: 'On CoreOS, /etc/ssl/certs holds only links into /usr. Unless their targets are mounted too, they dangle in the API server and the controller manager, and TLS to the outside fails.',
   fix: "The targets are mounted read-only at the same path, under kubeadm's own volume names, in the manifests and in extraVolumes. Where a target lies in a broad directory such as /etc, or beside anything but certificates, only that file is mounted. A CA hostPath that is absent and cannot be created is removed with its mount.",
   options: [],
+  judgesMount: (mount, _, host) => isAbsentCaMount(host, mount),
   check: (snapshot) =>
     snapshot.host.kind === 'profile'
       ? []
@@ -124,7 +123,7 @@ function volumeFor(host: Host, target: string): Volume | undefined {
   const directory = known ?? (isDirectory ? target : posix.dirname(target));
   const isHarmless = known
     ? !has(host, `${known}/private`)
-    : !BROAD.test(directory) && holdsOnlyCertificates(host, directory, DEEPEST);
+    : !isBroadDirectory(directory) && holdsOnlyCertificates(host, directory, DEEPEST);
   if (isHarmless) return caVolume(directory);
   return isDirectory ? undefined : caVolume(target, 'File');
 }

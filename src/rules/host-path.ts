@@ -1,19 +1,19 @@
 import { attempt, PatcherError } from '../errors';
 import type { RuleFinding } from '../finding';
-import { isAbsentCaMount } from '../model/ca-directories';
 import { whyUnmountable } from '../model/component';
 import type { HostMount } from '../model/component';
-import { flexVolumeUseOf } from '../model/flex-volume';
 import { probe } from '../model/host-view';
-import type { Host } from '../model/host-view';
 import { whereIs } from '../model/setting';
 import { componentsOf, subjectOf } from '../model/snapshot';
-import type { Placed } from '../model/snapshot';
+import type { Placed, Snapshot } from '../model/snapshot';
+import { holdsPlaceholder } from '../model/template';
 import type { Rule } from './rule';
 
-export const hostPath: Rule = {
+/** It leaves to the `others` the mounts that they judge. */
+export const hostPathBeside = (others: readonly Rule[]): Rule => ({
   name: 'host-path',
-  summary: 'Every other mounted hostPath of a static pod exists or can be created.',
+  summary:
+    'Every other mounted hostPath of a static pod exists or can be created, now and when kubeadm next writes the pod.',
   why: 'One hostPath that the kubelet cannot set up keeps the whole pod from starting, and kubeadm only reports a timeout.',
   fix: 'Nothing is changed: only you know what belongs in the volume, and an empty directory in place of a missing disk would do harm.',
   options: [],
@@ -22,18 +22,20 @@ export const hostPath: Rule = {
     snapshot.host.kind === 'profile'
       ? []
       : componentsOf(snapshot).flatMap((placed) => {
-          const flexVolumes = flexVolumeUseOf(placed.component)?.volumes ?? [];
-          return placed.component.mounts
-            .filter((mount) => !mount.isBuiltIn && !flexVolumes.includes(mount))
-            .flatMap((mount) => judge(snapshot.host, placed, mount) ?? []);
+          const component = placed.patched ?? placed.component;
+          return component.mounts
+            .filter((mount) => !others.some((rule) => rule.judgesMount?.(mount, component, snapshot.host)))
+            .flatMap((mount) => judge(snapshot, placed, mount) ?? []);
         }),
-};
+});
 
-function judge(host: Host, placed: Placed, mount: HostMount): RuleFinding | undefined {
+function judge({ host, node }: Snapshot, placed: Placed, mount: HostMount): RuleFinding | undefined {
   const obstacle = attempt(() => {
-    // What is merely missing may well be in place by the time that kubeadm runs.
-    const isTooEarly = placed.config && probe(host, mount.hostPath).state === 'creatable';
-    return isTooEarly || isAbsentCaMount(host, mount) ? undefined : whyUnmountable(host, mount);
+    if (!placed.config) return whyUnmountable(host, mount);
+    // kubeadm creates its own files, and away from a node nothing shows which others will be there.
+    const mayAppear =
+      (mount.isBuiltIn === true || !node) && probe(host, mount.hostPath).state === 'creatable';
+    return mayAppear || holdsPlaceholder(mount.hostPath) ? undefined : whyUnmountable(host, mount);
   });
   if (obstacle === undefined) return undefined;
   const location = whereIs(mount);

@@ -1,19 +1,27 @@
 import { caCertificates } from './ca-certificates';
 import { cniDirs } from './cni-dirs';
+import { configDrift } from './config-drift';
+import { flagPaths } from './flag-paths';
 import { flexVolumeDir } from './flex-volume-dir';
-import { hostPath } from './host-path';
+import { hostPathBeside } from './host-path';
+import { invalidPod } from './invalid-pod';
 import { kubeletRootDir } from './kubelet-root-dir';
 import { nodeIp } from './node-ip';
 import type { Rule } from './rule';
 import { strayManifest } from './stray-manifest';
+import { volatileState } from './volatile-state';
 
-/** In the order that they run. Each sees what the fixes of those before it would leave. */
+/** In the order that they run. Each sees what the fixes before it would leave, so those that fix nothing come last. */
 export const rules: readonly Rule[] = [
   strayManifest,
   flexVolumeDir,
   caCertificates,
-  hostPath,
+  flagPaths,
   cniDirs,
   nodeIp,
   kubeletRootDir,
+  invalidPod,
+  hostPathBeside([flexVolumeDir, caCertificates]),
+  volatileState,
+  configDrift,
 ];

@@ -1,8 +1,13 @@
 import type { RuleFinding } from '../finding';
-import type { Snapshot } from '../model/snapshot';
+import type { Source } from '../formats/source';
+import type { Component, HostMount } from '../model/component';
 import type { Desired } from '../model/desired';
+import type { Host } from '../model/host-view';
+import type { Search } from '../model/input/relevance';
+import type { KubeletOption } from '../model/kubelet';
+import type { Snapshot } from '../model/snapshot';
 
-/** A rule reads a snapshot and describes findings with their fixes. It writes nothing. */
+/** A rule reads a snapshot and describes findings with their fixes. It writes nothing, and starts no program. */
 export interface Rule {
   name: string;
   /** What holds when the rule finds nothing. */
@@ -12,4 +17,34 @@ export interface Rule {
   /** The desired values that it sets. */
   options: (keyof Desired)[];
   check(snapshot: Snapshot): RuleFinding[];
+  /** While a node is bootstrapped, it only warns unless a pod cannot start. */
+  isAdvisory?: boolean;
+  /** For the report's last line. */
+  coverage?(snapshot: Snapshot): Partial<Coverage>;
+  /** Whether it judges this mount, so that `host-path` need not. */
+  judgesMount?(mount: HostMount, component: Component, host: Host): boolean;
+  /** Whether the cluster's add-ons could be out of step with this node, and so are worth listing. */
+  needsWorkloads?(snapshot: Snapshot): boolean;
+  /** Values that `fleet status` compares between nodes, by a name for people. */
+  settings?(snapshot: Snapshot): Record<string, string | undefined>;
+  files?: FileChecks;
+}
+
+export interface Coverage {
+  checked: string[];
+  /** Each with its reason. */
+  notChecked: string[];
+}
+
+/** What a rule needs of `patch`, besides the static pods, kubeadm configs and runtime configs in its files. */
+export interface FileChecks {
+  search(host: Host, desired: Desired): Search;
+  /** What is still amiss in a file whose text has become `after`. */
+  review?(source: Source, after: string, host: Host, desired: Desired): RuleFinding[];
+  /** A value that the files of one cluster should share, and the remedy if they do not. */
+  agreement?: { valueIn(snapshot: Snapshot, hasFixed: boolean): string | undefined; remedy: string };
+  /** What to say of a distribution, if nothing is desired. */
+  noteOn?(os: string, host: Host): string | undefined;
+  /** The kubelet's setting that it changes, if a kubeadm patch can do the same. */
+  kubeletOption?: KubeletOption;
 }

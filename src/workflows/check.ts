@@ -1,8 +1,9 @@
-import { attempt, PatcherError } from '../errors';
+import { attempt, PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Snapshot } from '../model/snapshot';
-import type { Rule } from '../rules/rule';
+import { rules as allRules } from '../rules';
+import type { Coverage, Rule } from '../rules/rule';
 
 /** A rule that cannot read what it needs says `unknown`. If it was asked to set a value, that is a failure. */
 export function check(rule: Rule, snapshot: Snapshot): Finding[] {
@@ -11,6 +12,34 @@ export function check(rule: Rule, snapshot: Snapshot): Finding[] {
     return findings.map((finding) => ({ rule: rule.name, ...finding }));
   if (rule.options.some((option) => snapshot.desired[option] !== undefined)) throw findings;
   return [findingFrom(rule.name, findings)];
+}
+
+/** The rule as it acts while a node is bootstrapped: what succeeds without it must still succeed. */
+export function lenient(rule: Rule): Rule {
+  if (!rule.isAdvisory) return rule;
+  return {
+    ...rule,
+    check: (snapshot) =>
+      check(rule, snapshot).map((finding) =>
+        finding.blocksPod ? finding : { ...finding, severity: 'warning' },
+      ),
+  };
+}
+
+/** What the rules that ran have compared, and what neither they nor `unread` have. */
+export function coverageOf(snapshot: Snapshot, rules: readonly Rule[], unread: readonly string[]): Coverage {
+  const parts = rules.map((rule) => unlessFailed(() => rule.coverage?.(snapshot)));
+  const ignored = allRules
+    .filter(({ name }) => !rules.some((rule) => rule.name === name))
+    .map(({ name }) => name);
+  return {
+    checked: parts.flatMap((part) => part?.checked ?? []),
+    notChecked: [
+      ...unread,
+      ...parts.flatMap((part) => part?.notChecked ?? []),
+      ...ignored.map((name) => `${name} (--ignore)`),
+    ],
+  };
 }
 
 export function problemsOf({ problems }: Snapshot): Finding[] {

@@ -17,6 +17,7 @@ const MOST_PASSES = 6;
 export type Scope = 'all' | 'unattended' | 'blocking' | 'edits';
 
 export interface FixResult {
+  rules: readonly Rule[];
   plan: Plan;
   before: Snapshot;
   after: Snapshot;
@@ -30,6 +31,7 @@ export interface FixResult {
 export function planFixes(read: (plan: Plan) => Snapshot, rules: readonly Rule[], scope: Scope): FixResult {
   const before = read(emptyPlan);
   const fixResult: FixResult = {
+    rules,
     plan: emptyPlan,
     before,
     after: before,

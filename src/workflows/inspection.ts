@@ -14,8 +14,10 @@ import { ownAddresses } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { versionPrintedBy } from '../host/programs';
+import { isActive } from '../host/services';
 import { has } from '../model/host-view';
 import { readNode } from '../model/node-snapshot';
+import { KUBELET_UNIT } from '../model/paths';
 import type { Snapshot } from '../model/snapshot';
 import { parseVersion, versionOption } from '../model/version';
 import type { KubernetesVersion } from '../model/version';
@@ -67,12 +69,17 @@ export async function inspect(
   const cluster = isUnborn ? undefined : state;
   const unread = typeof kubeconfigs === 'string' ? kubeconfigs : '`kubeadm init` is still creating it';
   const isRunning = host.kind === 'live' || context.fromPod !== undefined;
+  const isKubeletActive =
+    host.kind === 'live' && desired.kubeletRootDir !== undefined && isActive(KUBELET_UNIT);
 
   return {
     host,
     isRunning,
     cluster,
-    notChecked: cluster ? [] : [`the cluster (${unread})`],
+    notChecked: [
+      ...(cluster ? [] : [`the cluster (${unread})`]),
+      ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),
+    ],
     findings: (cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
     snapshot: (plan, liveWorkloads) => {
       const drafted = (stored: StoredText | undefined): StoredText | undefined =>
@@ -86,6 +93,8 @@ export async function inspect(
           text: plannedText(plan, { kind: 'file', path: config.name }) ?? config.text,
         },
         reference: context.reference,
+        patches: options.patches,
+        isKubeletActive,
         cluster: cluster && {
           ...cluster,
           kubeadm: drafted(cluster.kubeadm),

@@ -29,6 +29,8 @@ export interface ClusterOptions {
 export interface PreflightOptions extends RuleOptions, ClusterOptions {
   /** A kubeadm config file. */
   config?: string | undefined;
+  /** The directory of this node's kubeadm patches, by the host's own path. */
+  patches?: string | undefined;
 }
 
 export interface WaitOptions {

@@ -7,10 +7,10 @@ import type { Json } from '../data';
 import { attempt } from '../errors';
 import { actionsOf } from '../finding';
 import type { Finding } from '../finding';
-import { hasMovedDirectories } from '../model/input/relevance';
 import { liveWorkload } from '../model/node-snapshot';
 import type { Snapshot } from '../model/snapshot';
-import { caveatFinding, check, distinct, problemsOf } from './check';
+import type { Rule } from '../rules/rule';
+import { caveatFinding, check, coverageOf, distinct, problemsOf } from './check';
 import { inspect } from './inspection';
 import type { Inspection } from './inspection';
 import { selectedRules } from './options';
@@ -26,7 +26,7 @@ export async function preflight(options: PreflightOptions = {}): Promise<Report>
 export async function diagnose(inspection: Inspection, options: PreflightOptions): Promise<Report> {
   const rules = selectedRules(options);
   const bare = inspection.snapshot(emptyPlan);
-  const workloads = await liveWorkloads(inspection, bare);
+  const workloads = await liveWorkloads(inspection, bare, rules);
   const isListed = !(workloads instanceof ApiError);
   const snapshot = isListed && workloads.length > 0 ? inspection.snapshot(emptyPlan, workloads) : bare;
 
@@ -51,20 +51,24 @@ export async function diagnose(inspection: Inspection, options: PreflightOptions
   const fixer = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
   return reportOf({
     findings: findings.map((finding) => reported(finding, fixer)),
-    notChecked: [
+    ...coverageOf(snapshot, rules, [
       ...inspection.notChecked,
       ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
-    ],
+    ]),
     ...versionPart(snapshot.version),
   });
 }
 
 /** Listing every pod is costly, and tells nothing unless a directory has moved. */
-async function liveWorkloads({ cluster }: Inspection, snapshot: Snapshot): Promise<Json[] | ApiError> {
-  if (!cluster?.api || cluster.isReadOnly || attempt(() => hasMovedDirectories(snapshot)) === false)
-    return [];
+async function liveWorkloads(
+  { cluster }: Inspection,
+  snapshot: Snapshot,
+  rules: readonly Rule[],
+): Promise<Json[] | ApiError> {
+  const isNeeded = (): boolean => rules.some((rule) => rule.needsWorkloads?.(snapshot));
+  if (!cluster?.api || cluster.isReadOnly || attempt(isNeeded) === false) return [];
   const namesDirectory = (item: Json): boolean =>
-    liveWorkload(item).some((each) => each.hostPaths.length + each.rookDirectories.length > 0);
+    liveWorkload(item).some((each) => each.hostPaths.length + each.pathVariables.length > 0);
   return readWorkloads(cluster.api, namesDirectory).catch(caught);
 }
 

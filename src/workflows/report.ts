@@ -1,6 +1,6 @@
 // What every workflow returns, and what `-o json` prints. Fields are only ever added.
 import type { ErrorCode, Location } from '../errors';
-import type { Severity } from '../finding';
+import type { ChangingSetting, Severity } from '../finding';
 import type { PatchOperation } from '../formats/json-patch';
 
 /** The worst severity that remains; `failed` if the command could not do its job. */
@@ -14,6 +14,9 @@ export interface ReportedFinding {
   detail?: string;
   remedy: string;
   location: Location | null;
+  /** Of `config-drift`: the component, and what the next upgrade changes in it. */
+  component?: string;
+  settings?: ChangingSetting[];
 }
 
 export interface ReportedChange {
@@ -47,6 +50,8 @@ export interface Report {
   changes: ReportedChange[];
   /** The edits as a unified diff. */
   diff: string;
+  /** What was compared, where a node was looked at. */
+  checked?: string[];
   /** What was not looked at, and why. */
   notChecked: string[];
   notes: string[];

@@ -48,7 +48,7 @@ export function failureReport({ code, message, remedy, location }: PatcherError)
 
 /** `fixer` is the command that would make the fix. */
 export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): ReportedFinding {
-  const { rule, severity, message, detail, remedy, location } = finding;
+  const { rule, severity, message, detail, remedy, location, component, settings } = finding;
   const refusal = refusalOf(finding);
   const advice =
     typeof remedy === 'string'
@@ -56,7 +56,15 @@ export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): 
       : refusal
         ? `It cannot be fixed automatically: ${refusal.message}. ${refusal.remedy}`
         : `${fixer} ${remedy.does}.`;
-  return { rule, severity, message, ...(detail && { detail }), remedy: advice, location: location ?? null };
+  return {
+    rule,
+    severity,
+    message,
+    ...(detail && { detail }),
+    remedy: advice,
+    location: location ?? null,
+    ...(component && settings && { component, settings }),
+  };
 }
 
 export function versionPart(version: KubernetesVersion | undefined): Pick<Report, 'kubernetesVersion'> {

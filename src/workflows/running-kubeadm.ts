@@ -9,7 +9,13 @@ import { ownSource } from './options';
 export interface KubeadmRun {
   verb: KubeadmCommand['verb'];
   config: Source | undefined;
+  /** Its `--patches`. */
+  patches: string | undefined;
   isRunning(): boolean;
+}
+
+export function patchesOf({ patches }: KubeadmCommand, directory: string): string | undefined {
+  return patches ? resolve(directory, patches) : undefined;
 }
 
 export function configOf({ config }: KubeadmCommand, directory: string): Source | undefined {
@@ -25,6 +31,11 @@ export function runningKubeadm(): KubeadmRun | undefined {
     .find(({ birth, command }) => birth !== undefined && command.verb !== undefined);
   if (!found) return undefined;
   const { pid, birth, command } = found;
-  const config = configOf(command, workingDirectoryOf(pid));
-  return { verb: command.verb, config, isRunning: () => birthOf(pid) === birth };
+  const directory = workingDirectoryOf(pid);
+  return {
+    verb: command.verb,
+    config: configOf(command, directory),
+    patches: patchesOf(command, directory),
+    isRunning: () => birthOf(pid) === birth,
+  };
 }

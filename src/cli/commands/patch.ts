@@ -16,11 +16,7 @@ export function addPatch(program: Command): void {
     .option('--check', 'change nothing, and exit 1 if something would change')
     .option('--exclude <path>', 'leave out this file or directory (repeatable)', repeatable)
     .option('--emit-patches <dir>', 'write the fix as a kubeadm patches directory');
-  having(command, withRules, withHost).option(
-    '--os <name>',
-    "assume a distribution's layout, such as fedora-coreos, instead of probing",
-  );
-  withOutput(command)
+  having(command, withRules, withHost, withOutput)
     .addHelpText(
       'after',
       examples(

@@ -1,7 +1,16 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import type { PostInitOptions } from '../../workflows/post-init';
-import { examples, having, withCluster, withHost, withOutput, withRules, withWaiting } from '../options';
+import {
+  examples,
+  having,
+  withCluster,
+  withHost,
+  withOutput,
+  withPatches,
+  withRules,
+  withWaiting,
+} from '../options';
 import type { OutputOptions } from '../options';
 import { printReport, showProgress } from '../terminal';
 
@@ -15,7 +24,7 @@ export function addPostInit(program: Command): void {
     .option('--config <file>', 'also fix this kubeadm config')
     .option('--resume', 'finish a failed `kubeadm init`, without a reset')
     .addOption(new Option('--from-hook').hideHelp());
-  having(command, withWaiting, withRules, withHost, withCluster, withOutput)
+  having(command, withPatches, withWaiting, withRules, withHost, withCluster, withOutput)
     .addHelpText(
       'after',
       examples(

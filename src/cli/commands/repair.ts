@@ -1,6 +1,15 @@
 import type { Command } from 'commander';
 import type { RepairOptions } from '../../workflows/repair/once';
-import { examples, having, withCluster, withHost, withOutput, withRules, withWaiting } from '../options';
+import {
+  examples,
+  having,
+  withCluster,
+  withHost,
+  withOutput,
+  withPatches,
+  withRules,
+  withWaiting,
+} from '../options';
 import type { OutputOptions } from '../options';
 import { printReport, showProgress } from '../terminal';
 
@@ -11,7 +20,7 @@ export function addRepair(program: Command): void {
     .option('--config <file>', 'also fix this kubeadm config')
     .option('--dry-run', 'print the diff, change nothing, and exit as preflight would')
     .option('--restart', 'restart the kubelet or the runtime if its configuration changed');
-  having(command, withWaiting, withRules, withHost, withCluster, withOutput)
+  having(command, withPatches, withWaiting, withRules, withHost, withCluster, withOutput)
     .addHelpText(
       'after',
       examples(

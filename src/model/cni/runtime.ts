@@ -1,11 +1,7 @@
-import { unlessFailed } from '../../errors';
 import { textOf } from '../../formats/field';
-import { yaml } from '../../formats/yaml';
-import { firstRoot, hostSource } from '../host-view';
 import type { Host } from '../host-view';
 import { effective } from '../kubelet';
 import type { Kubelet } from '../kubelet';
-import { KUBELET_ROOT } from '../paths';
 import { flagOf } from '../setting';
 import { LAST_WITH_CNI_FLAGS } from '../version';
 import { readContainerd } from './containerd';
@@ -35,7 +31,6 @@ export function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isReque
 }
 
 function endpointOf(kubelet: Kubelet): string | undefined {
-  const path = `${KUBELET_ROOT}/instance-config.yaml`;
-  const instance = unlessFailed(() => firstRoot(hostSource(kubelet.host, path, yaml)));
+  const instance = kubelet.instanceConfig;
   return effective(kubelet, ENDPOINT)?.value ?? (instance && textOf(instance, ENDPOINT.field));
 }

@@ -1,10 +1,4 @@
 // Tells from the text alone what cannot concern any rule, so that most of a repository is never parsed.
-import { cleanPath, probe } from '../host-view';
-import type { Host } from '../host-view';
-import { effective, VOLUME_PLUGIN_DIR } from '../kubelet';
-import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, DEFAULT_FLEX_VOLUME_DIR } from '../paths';
-import type { Snapshot } from '../snapshot';
-import type { Desired } from '../desired';
 
 // Quotes may be escaped, where one document is a string in another.
 const field = (key: string, value: string): RegExp =>
@@ -22,71 +16,40 @@ const ENCODED = [
   field('kind', String.raw`Secret\b`),
 ];
 
+/** What one rule looks for. */
+export interface Search {
+  /** A text that holds one of these concerns it. */
+  words: string[];
+  /** A setting that every kubeadm config needs, and how it shows in one that cannot be parsed. */
+  required?: { name: string; pattern: RegExp };
+}
+
 export interface Relevance {
   /** It names something that a rule looks at, so failing to read it is an error. */
   concerns(text: string): boolean;
   /** It may hold such a text in encoded form. */
   mayHide(text: string): boolean;
-  /** Where a script holds a kubeadm config that needs a FlexVolume directory and names none; or -1. */
-  unfixedConfigAt(script: string): number;
-  /** The first line that names a FlexVolume directory which has moved, unless a container is meant to see it. */
-  staleLineIn(text: string): string | undefined;
+  /** Where a script holds a kubeadm config, and the required setting that this lacks. */
+  unfixedConfigIn(script: string): { offset: number; lacks: string } | undefined;
 }
 
-export function relevanceFor(host: Host, desired: Desired): Relevance {
-  const mayMove = (path: string, requested: string | undefined): boolean =>
-    requested !== undefined || probe(host, path).reason !== undefined;
-  const flexVolumesMove = mayMove(DEFAULT_FLEX_VOLUME_DIR, desired.flexVolumeDir);
-  const isDefaultAbandoned =
-    (desired.flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
-    probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
-  const addOnPaths = [
-    ...(flexVolumesMove ? ['kubelet-plugins'] : []),
-    ...(mayMove(DEFAULT_CNI_BIN_DIR, desired.cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
-    ...(mayMove(DEFAULT_CNI_CONF_DIR, desired.cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
-  ];
+export function relevanceFor(searches: readonly Search[]): Relevance {
+  const words = searches.flatMap((search) => search.words);
   return {
     concerns: (text) =>
       (POD.test(text) && CONTROL_PLANE.test(text)) ||
       [KUBEADM, CLUSTER_API, RUNTIME].some((pattern) => pattern.test(text)) ||
-      text.includes('FLEXVOLUME_DIR_PATH') ||
-      addOnPaths.some((path) => text.includes(path)),
+      words.some((word) => text.includes(word)),
     mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
-    unfixedConfigAt: (script) =>
-      flexVolumesMove && !/volume-?plugin-?dir/i.test(script) ? script.search(KUBEADM) : -1,
-    staleLineIn: (text) => (isDefaultAbandoned ? defaultDirectoryIn(text) : undefined),
+    unfixedConfigIn: (script) => {
+      const offset = script.search(KUBEADM);
+      const lacks = searches.find(({ required }) => required?.pattern.test(script) === false)?.required?.name;
+      return offset < 0 || lacks === undefined ? undefined : { offset, lacks };
+    },
   };
-}
-
-function defaultDirectoryIn(text: string): string | undefined {
-  if (!text.includes(DEFAULT_FLEX_VOLUME_DIR)) return undefined;
-  // Not as the end of a longer path, such as a container's /host/usr.
-  const whole = new RegExp(String.raw`(?<![\w/])${DEFAULT_FLEX_VOLUME_DIR}(?![\w.-])`);
-  const lines = text.split('\n').filter((line) => whole.test(line) && !line.trimStart().startsWith('#'));
-  const hostPath = lines.find((line) => /\bpath["']?:/.test(line));
-  return hostPath ?? (lines.some((line) => line.includes('mountPath')) ? undefined : lines[0]);
 }
 
 /** A document that is itself a control plane's pod, rather than one that holds it. */
 export function isStaticPodText(text: string): boolean {
   return /^kind: *["']?Pod\b/m.test(text) && CONTROL_PLANE.test(text);
-}
-
-/** Whether an add-on that names a default directory could be out of step with this node. */
-export function hasMovedDirectories(snapshot: Snapshot): boolean {
-  const { host, desired, node } = snapshot;
-  const defaults = [DEFAULT_FLEX_VOLUME_DIR, DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR];
-  const named = [
-    desired.flexVolumeDir,
-    desired.cniBinDir,
-    desired.cniConfDir,
-    node?.kubelet && effective(node.kubelet, VOLUME_PLUGIN_DIR)?.value,
-    ...snapshot
-      .cniLoaders()
-      .flatMap(({ binDirs, confDir }) => [...binDirs, confDir].map(({ value }) => value)),
-  ];
-  return (
-    named.some((path) => path !== undefined && !defaults.includes(cleanPath(path))) ||
-    defaults.some((path) => probe(host, path).state === 'blocked')
-  );
 }

@@ -1,9 +1,10 @@
 // kubeadm's configuration APIs: which releases read each, and where it keeps what.
-import type { Path } from '../../data';
 import { PatcherError } from '../../errors';
 import { child, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
+import type { ControlPlaneName } from '../component';
 import type { Releases } from '../version';
 
 export const KUBEADM_GROUP = 'kubeadm.k8s.io';
@@ -92,6 +93,19 @@ export function unknown(field: Field, key: string, known: string[]): PatcherErro
   );
 }
 
-export function componentPath({ api }: Section, component: string, key: 'Args' | 'Volumes'): Path {
-  return api.layout === 'flat' ? [`${component}Extra${key}`] : [component, `extra${key}`];
+const COMPONENT_KEYS = {
+  [API_SERVER]: 'apiServer',
+  [CONTROLLER_MANAGER]: 'controllerManager',
+  [SCHEDULER]: 'scheduler',
+};
+
+/** A component's extraArgs, extraVolumes or extraEnvs. */
+export function componentField(
+  { field, api }: Section,
+  name: ControlPlaneName,
+  list: 'Args' | 'Volumes' | 'Envs',
+): Field {
+  if (name === ETCD) return child(field, 'etcd', 'local', `extra${list}`);
+  const key = COMPONENT_KEYS[name];
+  return api.layout === 'flat' ? child(field, `${key}Extra${list}`) : child(field, key, `extra${list}`);
 }

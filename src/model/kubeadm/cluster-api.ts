@@ -63,5 +63,5 @@ export function readClusterApiConfig(root: Field, context: ConfigContext): Kubea
   const version = context.version ?? parseVersion(textOf(root, 'spec', 'version'), 'kubernetesVersion');
   const caveats = isControlPlane ? [replacesMachines(root)] : [];
   const releases = narrow(SUPPORTED_RELEASES, version);
-  return { ...configFrom(spec, sections, { host: context.host, releases, caveats }), version };
+  return configFrom(spec, sections, releases, { host: context.host, version, caveats });
 }

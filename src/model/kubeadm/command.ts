@@ -15,6 +15,7 @@ export interface KubeadmCommand {
   /** It runs one phase, and someone else the rest. */
   isPhase: boolean;
   config: string | undefined;
+  patches: string | undefined;
 }
 
 export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand {
@@ -27,7 +28,8 @@ export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand 
   );
   const words = args.filter(
     (word, index) =>
-      !word.startsWith('-') && !/^(-v|--v|--rootfs|--config|--kubeconfig)$/.test(args[index - 1] ?? ''),
+      !word.startsWith('-') &&
+      !/^(-v|--v|--rootfs|--config|--kubeconfig|--patches)$/.test(args[index - 1] ?? ''),
   );
   const isHarmless =
     args.some((word) => /^(--dry[-_]run(=(true|t|1))?|--help|-h)$/i.test(word)) ||
@@ -36,6 +38,7 @@ export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand 
     verb: isHarmless ? undefined : VERBS.find((verb) => verb === words[0]),
     isPhase: words.slice(1, 3).includes('phase'),
     config: flagValues(args, 'config').at(-1),
+    patches: [...flagValues(args, 'experimental-patches'), ...flagValues(args, 'patches')].at(-1),
   };
 }
 

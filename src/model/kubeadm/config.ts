@@ -4,8 +4,8 @@ import type { Action } from '../../finding';
 import { child, rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { isJsonFile, locationOf, prospectiveDocument } from '../../formats/source';
-import type { Component } from '../component';
 import type { Host } from '../host-view';
+import type { Pod } from '../pods/pod';
 import type { Flags } from '../setting';
 import { refuseTemplate } from '../template';
 import { ANY_RELEASE, narrow, parseVersion } from '../version';
@@ -13,10 +13,12 @@ import type { KubernetesVersion, Releases } from '../version';
 import { KUBEADM_GROUP, kubeadmDocument, unknown } from './api';
 import type { KubeadmDocument, Purpose, Section } from './api';
 import { generatedComponents } from './generated-component';
-import type { GenerationContext } from './generated-component';
-import { extraArgs } from './extra-args';
-import { readPatches } from './patches';
-import type { Patch } from './patches';
+import type { GeneratedComponent } from './generated-component';
+import { editableFlags, extraArgsOf, inKubeadmOrder } from './extra-args';
+import type { Generation } from './generate';
+import { nodeFactsOf } from './node-facts';
+import { patchesDirectoryIn, readPatches } from './patches';
+import type { Patches } from './patches';
 
 const KUBELET_API = 'kubelet.config.k8s.io/v1beta1';
 
@@ -30,13 +32,13 @@ export interface KubeadmConfig {
   field: Field;
   releases: Releases;
   version: KubernetesVersion | undefined;
-  /** Empty unless it sets up a control plane. */
-  components: Component[];
+  /** Nothing, and no components, unless it sets up a control plane. */
+  generation: Generation | undefined;
+  components: GeneratedComponent[];
   registrations: Registration[];
   /** The KubeletConfiguration: one that is there, or one that an edit would add. */
   kubelet: Field | undefined;
-  /** From `patches.directory`. */
-  patches: Patch[];
+  patches: Patches | undefined;
 }
 
 export interface ConfigContext {
@@ -47,7 +49,12 @@ export interface ConfigContext {
   fallbackVersion?: KubernetesVersion | undefined;
   /** The documents are kubeadm's stored copies, each alone under its key, so none can be added. */
   isStored?: boolean;
+  /** Warnings that go with any edit. */
   caveats?: readonly Action[];
+  /** The node's own. They show what kubeadm takes from the node. */
+  pods?: readonly Pod[];
+  /** They outrank the config's own `patches.directory`. */
+  patches?: Patches | undefined;
 }
 
 export function isKubeletConfiguration(root: Field): boolean {
@@ -82,48 +89,47 @@ export function readKubeadmConfig(
   const stated = parseVersion(textOf(field, 'kubernetesVersion'), 'kubernetesVersion');
   const version = context.version ?? stated ?? context.fallbackVersion;
   const known = (lead ?? written('join'))?.api.releases ?? ANY_RELEASE;
-  const generationContext = {
-    host: context.host,
-    releases: narrow(known, version),
-    caveats: context.caveats ?? [],
-  };
   const sections = {
     cluster: section('cluster'),
     init: context.isStored ? undefined : section('init'),
     join: section('join'),
   };
   const header = { apiVersion: KUBELET_API, kind: 'KubeletConfiguration' };
-  const patchesDirectory = [written('init'), written('join')].flatMap(
-    (each) => (each && textOf(each.field, 'patches', 'directory')) ?? [],
-  );
   return {
-    ...configFrom(field, sections, generationContext),
-    version,
+    ...configFrom(field, sections, narrow(known, version), { ...context, version }),
     kubelet:
       kubelets[0] ?? (canGrow ? rootOf(prospectiveDocument(field.document.source, header)) : undefined),
-    patches: patchesDirectory.slice(0, 1).flatMap((directory) => readPatches(context.host, directory)),
   };
 }
 
 export function configFrom(
   field: Field,
   sections: Record<Purpose, Section | undefined>,
-  generationContext: GenerationContext,
+  releases: Releases,
+  context: ConfigContext,
 ): KubeadmConfig {
+  const { host, version, caveats = [], pods = [] } = context;
+  const { cluster, init, join } = sections;
+  const kubeadm = { releases, version: version?.text };
   const registration = (purpose: Registration['purpose']): Registration[] => {
     const section = sections[purpose];
     if (!section) return [];
     const args = child(section.field, 'nodeRegistration', 'kubeletExtraArgs');
-    return [{ purpose, flags: extraArgs(args, section.api, generationContext.caveats) }];
+    const generated = inKubeadmOrder([], extraArgsOf(args, section.api), kubeadm);
+    return [{ purpose, flags: editableFlags(generated, args, section.api, caveats) }];
   };
+  const directory = patchesDirectoryIn([init, join].flatMap((section) => section?.field ?? []));
+  const patches = context.patches ?? (directory === undefined ? undefined : readPatches(host, directory));
+  const generation = cluster && { cluster, kubeadm, facts: nodeFactsOf(host, pods, init?.field) };
   return {
     field,
-    releases: generationContext.releases,
-    version: undefined,
-    components: sections.cluster ? generatedComponents(sections.cluster, generationContext) : [],
+    releases,
+    version,
+    generation,
+    components: generation ? generatedComponents(generation, patches?.all ?? [], caveats) : [],
     registrations: [...registration('init'), ...registration('join')],
     kubelet: undefined,
-    patches: [],
+    patches,
   };
 }
 

@@ -1,91 +1,95 @@
 // The difference between two snapshots, as a kubeadm patches directory.
-import type { Json } from '../../data';
 import { actionsOf } from '../../finding';
 import type { Finding } from '../../finding';
 import { pathOf, rootOf, textOf } from '../../formats/field';
 import { renderYaml } from '../../formats/yaml';
-import type { Component, Volume } from '../component';
-import { VOLUME_PLUGIN_DIR } from '../kubelet';
-import { FLEX_VOLUME_FLAG } from '../paths';
+import { CONTROL_PLANE } from '../component';
+import { generateView, viewOf } from '../drift/pods';
+import type { PodView } from '../drift/pods';
+import { compare } from '../drift/settings';
+import { podPatches } from '../drift/to-patches';
+import type { PatchSet } from '../drift/to-patches';
+import type { KubeletOption } from '../kubelet';
 import { isPod, readPod } from '../pods/pod';
-import { flagOf } from '../setting';
 import type { Setting } from '../setting';
-import { componentsOf } from '../snapshot';
 import type { Snapshot } from '../snapshot';
 import { generatedKubelets } from './generated-kubelet';
+import { KUBELET_TARGET } from './patches';
 
-export const PATCH_SUFFIX = '-kubeadm-patcher+strategic.yaml';
+export const EMITTED_PATCH = /-kubeadm-patcher\+(strategic|json)\.yaml$/;
 const FIRST_WITH_PATCHES = 19;
 const FIRST_WITH_KUBELET_PATCHES = 25;
 
-/** File names and their texts. */
-export function patchesBetween(before: Snapshot, after: Snapshot): [string, string][] {
-  const [old, fixed] = [componentsOf(before), componentsOf(after)];
-  const pods = fixed.flatMap(({ component }, index): [string, Json][] => {
-    const patch = old[index] && podPatch(old[index].component, component);
-    return patch ? [[component.name, patch]] : [];
-  });
-  const directory = patchableKubelet(after)?.setting?.value;
-  const kubelet: [string, Json][] =
-    directory !== undefined &&
-    takesKubeletPatch(before) &&
-    directory !== patchableKubelet(before)?.setting?.value
-      ? [['kubeletconfiguration', { [VOLUME_PLUGIN_DIR.field]: directory }]]
+/** File names and their texts. `options` are the kubelet's settings that may have changed. */
+export function patchesBetween(
+  before: Snapshot,
+  after: Snapshot,
+  options: readonly KubeletOption[],
+): [string, string][] {
+  const old = viewsOf(before);
+  const pods = viewsOf(after).flatMap((fixed, index): [string, PatchSet][] => {
+    const view = old[index];
+    // Whatever the input has, the pod that kubeadm patches has its flags in `command`.
+    return view
+      ? [[view.name, podPatches(view, fixed, compare(view.settings, fixed.settings), 'command')]]
       : [];
-  return [...pods, ...kubelet].map(([target, patch]) => [target + PATCH_SUFFIX, renderYaml(patch)]);
+  });
+  const fields = options.flatMap((option): [string, string][] => {
+    const [was, value] = [before, after].map((each) => patchableKubelet(each, option)?.setting?.value);
+    return value !== undefined && value !== was && takesKubeletPatch(before, option)
+      ? [[option.field, value]]
+      : [];
+  });
+  const kubelet: [string, PatchSet] = [
+    KUBELET_TARGET,
+    fields.length > 0 ? { strategic: Object.fromEntries(fields) } : {},
+  ];
+  return [...pods, kubelet].flatMap(([target, patches]) =>
+    Object.entries(patches).map(([type, patch]): [string, string] => [
+      `${target}-kubeadm-patcher+${type}.yaml`,
+      renderYaml(patch),
+    ]),
+  );
+}
+
+function viewsOf({ pods, configs }: Snapshot): PodView[] {
+  return [
+    ...pods.flatMap((pod) => CONTROL_PLANE.flatMap((name) => viewOf(name, pod) ?? [])),
+    ...configs.flatMap(({ generation, components }) =>
+      generation ? components.map(({ name }) => generateView(name, generation)) : [],
+    ),
+  ];
 }
 
 /** Whether the patches do what a finding's edits would. They reach the control plane's pods and the kubelet's config. */
-export function isReachedByPatches(finding: Finding, before: Snapshot): boolean {
+export function isReachedByPatches(
+  finding: Finding,
+  before: Snapshot,
+  option: KubeletOption | undefined,
+): boolean {
   const takesPatches = before.configs.every(({ releases }) => releases.last >= FIRST_WITH_PATCHES);
   return actionsOf(finding).every((action) => {
     if (action.kind !== 'edit') return true;
     const [root, path] = [rootOf(action.field.document), pathOf(action.field)];
     if (path.includes('kubeletExtraArgs') || textOf(root, 'kind') === 'KubeletConfiguration')
-      return finding.rule === 'flex-volume-dir' && takesKubeletPatch(before);
+      return option !== undefined && takesKubeletPatch(before, option);
     if (isPod(root)) return readPod(root).isControlPlane;
-    return takesPatches && path.some((key) => key === 'controllerManager' || key === 'apiServer');
+    return takesPatches && path.some((key) => key === 'extraArgs' || key === 'extraVolumes');
   });
 }
 
-function patchableKubelet({ configs }: Snapshot): { setting?: Setting | undefined } | undefined {
+function patchableKubelet(
+  { configs }: Snapshot,
+  option: KubeletOption,
+): { setting?: Setting | undefined } | undefined {
   return configs
     .filter(({ releases }) => releases.last >= FIRST_WITH_KUBELET_PATCHES)
-    .flatMap((config) => generatedKubelets(config, VOLUME_PLUGIN_DIR))[0];
+    .flatMap((config) => generatedKubelets(config, option))[0];
 }
 
 /** A flag would win over the patched config. */
-function takesKubeletPatch(snapshot: Snapshot): boolean {
-  const kubelet = patchableKubelet(snapshot);
+function takesKubeletPatch(snapshot: Snapshot, option: KubeletOption): boolean {
+  const kubelet = patchableKubelet(snapshot, option);
   const isFlag = kubelet?.setting && pathOf(kubelet.setting.field).includes('kubeletExtraArgs');
   return kubelet !== undefined && !isFlag;
-}
-
-function podPatch(before: Component, after: Component): Json | undefined {
-  const lacking = (from: readonly Volume[], others: readonly Volume[], ...keys: (keyof Volume)[]): Volume[] =>
-    from.filter((volume) => !others.some((other) => keys.every((key) => other[key] === volume[key])));
-  const added = lacking(after.mounts, before.mounts, 'name', 'hostPath', 'mountPath');
-  // A strategic merge knows a mount by its mountPath, so the old one would stay unless it is deleted.
-  const volumeMounts = [
-    ...lacking(before.mounts, after.mounts, 'mountPath').map(({ mountPath }) => ({
-      mountPath,
-      $patch: 'delete',
-    })),
-    ...added.map(({ mountPath, name, isReadOnly }) => ({
-      mountPath,
-      name,
-      ...(isReadOnly && { readOnly: true }),
-    })),
-  ];
-  const volumes = [
-    ...lacking(before.mounts, after.mounts, 'name').map(({ name }) => ({ name, $patch: 'delete' })),
-    ...added.map(({ name, hostPath, type }) => ({ name, hostPath: { path: hostPath, type } })),
-  ];
-  const flag = flagOf(after.flags, FLEX_VOLUME_FLAG)?.value;
-  // Patching `command` would replace all of it. `args` come after it, and so win.
-  const args = flag !== undefined &&
-    flag !== flagOf(before.flags, FLEX_VOLUME_FLAG)?.value && { args: [`--${FLEX_VOLUME_FLAG}=${flag}`] };
-  if (!args && volumeMounts.length === 0) return undefined;
-  const container = { name: after.name, ...args, ...(volumeMounts.length > 0 && { volumeMounts }) };
-  return { spec: { containers: [container], ...(volumes.length > 0 && { volumes }) } };
 }

@@ -5,62 +5,87 @@ import type { Action } from '../../finding';
 import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
+import type { Flag } from '../component';
 import type { Flags } from '../setting';
 import { refuseTemplate } from '../template';
 import type { Section } from './api';
+import { KEEPS_ARG_ORDER } from './defaults';
+import type { Kubeadm } from './generate';
 
-interface Argument {
-  name: string;
+export interface ExtraArg extends Flag {
   entry: Field;
-  value: Field;
 }
 
-/** `caveats` go with every edit. */
-export function extraArgs(field: Field, api: Section['api'], caveats: readonly Action[]): Flags {
-  const args = argumentsIn(field, api);
-  const named = (name: string): Argument[] => args.filter((each) => each.name.replaceAll('_', '-') === name);
-  // kubeadm adds the dashes itself, so such an entry never did what its author meant.
-  const misspelt = (name: string): Argument[] => args.filter((each) => each.name === `--${name}`);
-  return {
-    all: (name) => named(name).map(({ value }) => ({ value: textValue(value), field: value })),
-    set: (name, value) => {
-      const kept = args.findLast((each) => each.name === name);
-      const surplus = [...named(name), ...misspelt(name)].filter((each) => each !== kept);
-      const addition = api.args === 'list' ? insert(field, { name, value }) : set(child(field, name), value);
-      return [
-        kept ? set(kept.value, value) : addition,
-        ...surplus.map(({ entry }) => remove(entry)),
-        ...caveats,
-      ];
-    },
-    remove: (name) => [...named(name).map(({ entry }) => remove(entry)), ...caveats],
-  };
-}
-
-function argumentsIn(field: Field, api: Section['api']): Argument[] {
+/** As they are written. */
+export function extraArgsOf(field: Field, api: Section['api']): ExtraArg[] {
   const isRightShape = api.args === 'list' ? Array.isArray(field.value) : isObject(field.value);
   if (!isRightShape && field.value !== undefined && field.value !== null) {
     const shape = api.args === 'list' ? 'a list of `name` and `value`' : 'a map';
     const message = `kubeadm rejects this: in ${api.name}, ${String(field.key)} is ${shape}`;
     throw new PatcherError('syntax', message, `Rewrite it as ${shape}.`, locationOf(field));
   }
+  const argument = (name: string, entry: Field, value: Field): ExtraArg => ({
+    name,
+    value: textOf(value) ?? '',
+    field: value,
+    entry,
+  });
   return api.args === 'list'
-    ? itemsOf(field).map((entry) => ({
-        name: textOf(entry, 'name') ?? '',
-        entry,
-        value: child(entry, 'value'),
-      }))
-    : entriesOf(field).map(([name, entry]) => ({ name, entry, value: entry }));
+    ? itemsOf(field).map((entry) => argument(textOf(entry, 'name') ?? '', entry, child(entry, 'value')))
+    : entriesOf(field).map(([name, entry]) => argument(name, entry, entry));
 }
 
-function textValue(field: Field): string {
-  refuseTemplate(field);
-  const value = field.value ?? '';
-  if (typeof value === 'string') return value;
-  throw new PatcherError(
-    'syntax',
-    'kubeadm rejects this: the value is not a string',
-    'Quote it.',
-    locationOf(field),
-  );
+/** Older releases sort the uses of one flag by their values, so the last entry need not win. */
+export function inKubeadmOrder<F extends Flag>(
+  defaults: F[],
+  extra: F[],
+  { releases, version }: Kubeadm,
+): F[] {
+  const sorted = (flags: F[]): F[] =>
+    flags.toSorted((a, b) => ((a.name === b.name ? a.value < b.value : a.name < b.name) ? -1 : 1));
+  const [, minor, patch] = (/^v?1\.(\d+)\.(\d+)/.exec(version ?? '') ?? []).map(Number);
+  const first = KEEPS_ARG_ORDER[Math.min(releases.first, 36)] ?? Infinity;
+  const keepsOrder = (minor === releases.first ? (patch ?? 0) : 0) >= first;
+  if (!keepsOrder) return sorted([...defaults, ...extra]);
+  // A map has no order of its own.
+  return [
+    ...sorted(defaults),
+    ...(extra.every(({ field }) => field.key === 'value') ? extra : sorted(extra)),
+  ];
+}
+
+/** The flags that kubeadm will give a program, changed through the extraArgs in `field`. `caveats` go with every edit. */
+export function editableFlags(
+  generated: readonly Flag[],
+  field: Field,
+  api: Section['api'],
+  caveats: readonly Action[],
+): Flags {
+  const args = extraArgsOf(field, api);
+  const named = <F extends Flag>(flags: readonly F[], name: string): F[] =>
+    flags.filter((each) => each.name.replaceAll('_', '-') === name);
+  // kubeadm adds the dashes itself, so such an entry never did what its author meant.
+  const misspelt = (name: string): ExtraArg[] => args.filter((each) => each.name === `--${name}`);
+  return {
+    all: (name) => named(generated, name).map(checkText),
+    set: (name, value) => {
+      const kept = args.findLast((each) => each.name === name);
+      const surplus = [...named(args, name), ...misspelt(name)].filter((each) => each !== kept);
+      const addition = api.args === 'list' ? insert(field, { name, value }) : set(child(field, name), value);
+      return [
+        kept ? set(kept.field, value) : addition,
+        ...surplus.map(({ entry }) => remove(entry)),
+        ...caveats,
+      ];
+    },
+    remove: (name) => [...named(args, name).map(({ entry }) => remove(entry)), ...caveats],
+  };
+}
+
+export function checkText(flag: Flag): Flag {
+  if (flag.isBuiltIn) return flag;
+  refuseTemplate(flag.field);
+  if (typeof (flag.field.value ?? '') === 'string') return flag;
+  const message = 'kubeadm rejects this: the value is not a string';
+  throw new PatcherError('syntax', message, 'Quote it.', locationOf(flag.field));
 }

@@ -1,5 +1,6 @@
 // The kubelets that a kubeadm config will set up.
-import { PatcherError } from '../../errors';
+import { textAt } from '../../data';
+import { PatcherError, unlessFailed } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { child, set } from '../../formats/field';
@@ -9,7 +10,9 @@ import type { KubeletOption } from '../kubelet';
 import { flagOf, settingAt } from '../setting';
 import type { Setting } from '../setting';
 import type { KubeadmConfig, Registration } from './config';
-import { patched } from './patches';
+import { generateKubeletConfig } from './generate-kubelet';
+import type { KubeletLayers } from './generate-kubelet';
+import { KUBELET_TARGET } from './patches';
 
 export interface GeneratedKubelet {
   purpose: Registration['purpose'];
@@ -44,12 +47,11 @@ function initKubelet(
   init: Registration | undefined,
   option: KubeletOption,
 ): GeneratedKubelet {
-  const { releases, kubelet, patches } = config;
+  const { releases, kubelet } = config;
   const flag = init && flagOf(init.flags, option.flag);
   const field = kubelet && releases.last >= option.since ? child(kubelet, option.field) : undefined;
   const written = field && settingAt(field);
-  const afterPatches = patched({}, 'kubeletconfiguration', patches);
-  const setting = flag ?? (afterPatches && settingAt(child(afterPatches, option.field))) ?? written;
+  const setting = flag ?? (init && overrideOf(config, option)) ?? written;
 
   const setTo = (value: string): Action[] => {
     // The field is preferred, since kubeadm stores it for the nodes that join; but an old kubelet ignores it.
@@ -63,6 +65,27 @@ function initKubelet(
   };
   const place = field?.document.index === undefined ? config.field : field;
   return { purpose: 'init', setting, field: setting?.field ?? place, set: setTo };
+}
+
+/** The value that a patch, or else a node's `instance` config, puts in place of the shared one. */
+export function overrideOf(
+  config: KubeadmConfig,
+  option: KubeletOption,
+  instance?: Field,
+): Setting | undefined {
+  const { generation, kubelet } = config;
+  const patches = config.patches?.all.filter(({ target }) => target === KUBELET_TARGET) ?? [];
+  const layers = [...patches.map(({ field }) => field), ...(instance ? [instance] : [])];
+  const origin = layers.findLast(({ value }) => JSON.stringify(value ?? null).includes(option.field));
+  if (!generation || !origin) return undefined;
+  const valueWith = (own: KubeletLayers): string | undefined =>
+    textAt(
+      unlessFailed(() => generateKubeletConfig(generation, { shared: kubelet?.value, ...own })),
+      option.field,
+    );
+  const value = valueWith({ patches, instance: instance?.value });
+  if (!value || value === valueWith({})) return undefined;
+  return { value, field: settingAt(child(origin, option.field))?.field ?? origin };
 }
 
 function hasNoSetting({ field }: KubeadmConfig, { flag }: KubeletOption, value: string): PatcherError {

@@ -1,28 +1,26 @@
-// kubeadm's patches directory, and what it makes of the manifests that kubeadm writes.
+// kubeadm's patches directory, and what it makes of the files that kubeadm writes.
 import { posix } from 'node:path';
-import { isObject, listAt, textAt, toJson, valueAt } from '../../data';
-import type { Json, JsonObject } from '../../data';
-import { rootOf } from '../../formats/field';
+import { isObject } from '../../data';
+import type { Json } from '../../data';
+import { attempt, PatcherError } from '../../errors';
+import { rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { applyInPlace } from '../../formats/json-patch';
-import { parseDocuments } from '../../formats/source';
+import { locationOf, parseDocuments, prospectiveDocument } from '../../formats/source';
 import { yaml } from '../../formats/yaml';
-import { walk } from '../../host/files';
-import { CONTROLLER_MANAGER } from '../component';
-import type { Component, Volume } from '../component';
+import { unfollowed, walk } from '../../host/files';
 import { hostSource } from '../host-view';
 import type { Host } from '../host-view';
-import { FLEX_VOLUME_FLAG } from '../paths';
-import { readPod } from '../pods/pod';
+import { POD_SHAPE, SCHEMA_RELEASE, withoutUnknownFields } from '../pods/schema';
+import { validatePod } from '../pods/validation';
+import type { Kubeadm } from './generate';
+import { jsonPatch, mergePatch, PatchFailure, strategicMerge } from './patch-types';
 
+export const DEFAULT_PATCHES_DIR = '/etc/kubernetes/patches';
+export const KUBELET_TARGET = 'kubeletconfiguration';
+
+// The type counts only if its + comes before any dot, and whatever follows the type is ignored.
 const FILE_NAME =
-  /^(kube-controller-manager|kubeletconfiguration)[^+]*?(?:\+(strategic|merge|json))?\.(?:yaml|json)$/;
-// A strategic merge matches the items of these lists by a key, and replaces every other list whole.
-const MERGE_KEYS: Record<string, string | undefined> = {
-  containers: 'name',
-  volumes: 'name',
-  volumeMounts: 'mountPath',
-};
+  /^(etcd|kube-(?:apiserver|controller-manager|scheduler)|kubeletconfiguration|corednsdeployment|kubeproxydaemonset)[^.+]*(\+(strategic|merge|json)?)?/;
 
 export interface Patch {
   target: string;
@@ -30,102 +28,79 @@ export interface Patch {
   field: Field;
 }
 
-export function readPatches(host: Host, directory: string): Patch[] {
-  // A relative one depends on where kubeadm will be run.
-  if (!directory.startsWith('/')) return [];
-  return walk(host.files, directory).flatMap((path) => {
-    const [, target, type = 'strategic'] = FILE_NAME.exec(posix.basename(path)) ?? [];
-    if (target === undefined) return [];
-    return parseDocuments(hostSource(host, path, yaml)).map((document) => ({
-      target,
-      type,
-      field: rootOf(document),
-    }));
-  });
+export interface Patches {
+  directory: string;
+  /** In the order that kubeadm applies them. */
+  all: Patch[];
+  /** Why kubeadm would fail to read them; or why we did. */
+  failure?: PatcherError;
 }
 
-/** The patched data, placed in the last patch that applies. Nothing if none does. */
-export function patched(data: Json, target: string, patches: readonly Patch[]): Field | undefined {
-  const own = patches.filter((patch) => patch.target === target);
-  const last = own.at(-1);
-  return last && { ...last.field, value: own.reduce(applyPatch, toJson(data)) };
+/** The directory that a config names for `init`, `join` or `upgrade`. */
+export function patchesDirectoryIn(roots: readonly Field[]): string | undefined {
+  return roots
+    .flatMap((root) => [[], ['apply'], ['node']].map((step) => textOf(root, ...step, 'patches', 'directory')))
+    .find(Boolean);
 }
 
-/** The controller manager after the patches. It can be read, but not edited. */
-export function patchedControllerManager(
-  component: Component,
-  patches: readonly Patch[],
-): Component | undefined {
-  const root = patched(generatedPod(component), CONTROLLER_MANAGER, patches);
-  return root && readPod(root).containers.find(({ name }) => name === CONTROLLER_MANAGER);
-}
-
-function generatedPod({ name, flags, mounts }: Component): Json {
-  const fixed = (volume: string, path: string, type: string): Volume => ({
-    name: volume,
-    hostPath: path,
-    mountPath: path,
-    isReadOnly: true,
-    type,
-  });
-  // A JSON patch counts positions, so every volume must be there, in kubeadm's order.
-  const volumes = [
-    ...mounts,
-    fixed('k8s-certs', '/etc/kubernetes/pki', 'DirectoryOrCreate'),
-    fixed('kubeconfig', '/etc/kubernetes/controller-manager.conf', 'FileOrCreate'),
-  ].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const command = [name, ...flags.all(FLEX_VOLUME_FLAG).map(({ value }) => `--${FLEX_VOLUME_FLAG}=${value}`)];
-  const volumeMounts = volumes.map((volume) => ({ mountPath: volume.mountPath, name: volume.name }));
-  return {
-    spec: {
-      containers: [{ name, command, volumeMounts }],
-      volumes: volumes.map((volume) => ({
-        hostPath: { path: volume.hostPath, type: volume.type },
-        name: volume.name,
-      })),
-    },
-  };
-}
-
-function applyPatch(data: Json, { type, field }: Patch): Json {
-  if (type !== 'json') return merge(data, field.value ?? {}, type === 'strategic');
-  for (const operation of listAt(field.value)) {
-    const [op, value] = [textAt(operation, 'op'), valueAt(operation, ['value']) ?? null];
-    const path = textAt(operation, 'path') ?? '';
-    try {
-      // The generated pod holds only the flags that matter, so a position among them means nothing.
-      if (/\/command\/\d+$/.test(path))
-        applyInPlace(data, { op: 'add', path: path.replace(/\d+$/, '-'), value: value ?? '' });
-      else if (op === 'add' || op === 'replace') applyInPlace(data, { op, path, value });
-      else if (op === 'remove') applyInPlace(data, { op, path });
-    } catch {
-      // It addresses a part of the pod that we do not generate.
+export function readPatches(host: Host, directory: string): Patches {
+  const all = attempt(() => {
+    // kubeadm does not follow a link here.
+    if (host.files.entry(unfollowed(host.files, directory))?.kind !== 'directory') {
+      const remedy = 'Create it as a directory, not as a link, or name another.';
+      throw new PatcherError('usage', 'there is no patches directory here', remedy, { file: directory });
     }
-  }
-  return data;
+    return walk(host.files, directory).flatMap((path) => patchesIn(host, path));
+  });
+  return all instanceof PatcherError ? { directory, all: [], failure: all } : { directory, all };
 }
 
-function merge(base: Json | undefined, patch: Json, isStrategic: boolean): Json {
-  if (!isObject(patch)) return patch;
-  const merged: JsonObject = isObject(base) && patch.$patch !== 'replace' ? { ...base } : {};
-  for (const [key, value] of Object.entries(patch)) {
-    const mergeKey = isStrategic ? MERGE_KEYS[key] : undefined;
-    merged[key] =
-      typeof mergeKey === 'string' && Array.isArray(value)
-        ? mergeList(listAt(merged, key), value, mergeKey)
-        : merge(merged[key], value, isStrategic);
+function patchesIn(host: Host, path: string): Patch[] {
+  const [, target, suffix, type = 'strategic'] = FILE_NAME.exec(posix.basename(path)) ?? [];
+  if (target === undefined || !/\.(yaml|json)$/.test(path)) return [];
+  if (suffix === '+') {
+    const remedy = 'After the + in its name, write strategic, merge or json.';
+    throw new PatcherError('syntax', 'this patch is of no known type', remedy, { file: path });
   }
-  return merged;
+  return parseDocuments(hostSource(host, path, yaml)).map((document) => ({
+    target,
+    type,
+    field: rootOf(document),
+  }));
 }
 
-function mergeList(base: Json[], patch: Json[], key: string): Json[] {
-  const isDirective = (item: Json): boolean => textAt(item, key) === undefined;
-  const isReplaced = patch.some((item) => isDirective(item) && textAt(item, '$patch') === 'replace');
-  const items = new Map((isReplaced ? [] : base).map((item) => [textAt(item, key), item]));
-  for (const item of patch.filter((each) => !isDirective(each))) {
-    const id = textAt(item, key);
-    if (textAt(item, '$patch') === 'delete') items.delete(id);
-    else items.set(id, merge(items.get(id), item, true));
+/** Throws what kubeadm would fail on. `data` is left as it is. */
+export function applyPatches(
+  data: Json,
+  target: string,
+  patches: readonly Patch[],
+  { releases }: Kubeadm,
+): Json {
+  const own = patches.filter((patch) => patch.target === target);
+  const result = own.reduce(applyPatch, data);
+  const last = own.at(-1);
+  if (!last || target === KUBELET_TARGET) return result;
+  // kubeadm decodes the result into a Pod before it writes it.
+  const pod = rootOf(prospectiveDocument(last.field.document.source, result));
+  const problem = validatePod(pod).find(({ kind }) => kind === 'undecodable');
+  if (problem) throw cannotApply(last.field, `once it is patched, ${problem.message}`);
+  return releases.first <= SCHEMA_RELEASE ? withoutUnknownFields(result, POD_SHAPE) : result;
+}
+
+function applyPatch(data: Json, { target, type, field }: Patch): Json {
+  const patch = field.value ?? {};
+  try {
+    if (type === 'json') return jsonPatch(data, patch);
+    if (!isObject(patch))
+      throw new PatchFailure(`a ${type} patch is a map; for a list of operations, name it +json`);
+    if (type === 'merge') return mergePatch(data, patch);
+    return strategicMerge(data, patch, target === KUBELET_TARGET ? undefined : POD_SHAPE);
+  } catch (error) {
+    throw error instanceof PatchFailure ? cannotApply(field, error.message) : error;
   }
-  return [...items.values()];
+}
+
+function cannotApply(field: Field, cause: string): PatcherError {
+  const message = `this patch cannot be applied: ${cause}`;
+  return new PatcherError('syntax', message, 'Correct this patch, or remove it.', locationOf(field));
 }

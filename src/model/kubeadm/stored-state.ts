@@ -2,13 +2,13 @@ import { storedName } from '../../cluster/config-maps';
 import type { StoredText } from '../../cluster/config-maps';
 import type { ClusterState } from '../../cluster/state';
 import { attempt, PatcherError } from '../../errors';
-import type { Action } from '../../finding';
 import type { Field } from '../../formats/field';
 import { yaml } from '../../formats/yaml';
-import { firstRoot, isKnownToHave } from '../host-view';
+import { firstRoot } from '../host-view';
 import type { StoredState } from '../snapshot';
 import { readKubeadmConfig } from './config';
 import type { ConfigContext } from './config';
+import { ownerCaveats } from './owners';
 
 /** A ConfigMap that cannot be understood is left out, and added to `problems`. */
 export function readStoredState(
@@ -17,7 +17,7 @@ export function readStoredState(
   isControlPlane: boolean,
   problems: PatcherError[],
 ): StoredState {
-  const caveats = ownerCaveats(cluster, context);
+  const caveats = ownerCaveats(cluster, context.host);
   const storedContext = { ...context, isStored: true, caveats };
   const roots = [cluster.kubeadm, cluster.kubelet].flatMap((stored) => {
     const root = stored && attempt(() => checkedRoot(stored, storedContext));
@@ -56,27 +56,4 @@ function checkedRoot(stored: StoredText, context: ConfigContext): Field {
 /** "Ubuntu 24.04.1 LTS" and "Ubuntu 22.04 LTS" are one distribution. */
 function distributionIn(osImage: string): string {
   return osImage.replace(/\s+\(?v?\d.*/, '');
-}
-
-function ownerCaveats({ nodes, kubeadm }: ClusterState, { host }: ConfigContext): Action[] {
-  const caveat = (owner: string, remedy: string): Action[] => [
-    {
-      kind: 'caveat',
-      message: `${owner} owns this cluster's configuration, and will overwrite the change`,
-      remedy,
-    },
-  ];
-  if (nodes?.some(({ isFromClusterApi }) => isFromClusterApi) || isKnownToHave(host, '/run/cluster-api')) {
-    return caveat(
-      'Cluster API',
-      'Set it in the KubeadmControlPlane too (spec.kubeadmConfigSpec: clusterConfiguration.controllerManager.extraArgs and kubeletExtraArgs); `kubeadm-patcher patch` does that.',
-    );
-  }
-  if (
-    isKnownToHave(host, '/etc/kubernetes/kubelet.env') ||
-    /^certificatesDir: \/etc\/kubernetes\/ssl\b/m.test(kubeadm?.text ?? '')
-  ) {
-    return caveat('kubespray', 'Set kubelet_flexvolumes_plugins_dir in its inventory too.');
-  }
-  return [];
 }

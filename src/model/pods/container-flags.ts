@@ -7,6 +7,7 @@ import { splitWords, usesOf, withFlag, withoutFlag, wordWithValue } from '../../
 import { child, insert, itemsOf, remove, set, textOf, updateText } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
+import type { Flag } from '../component';
 import type { Flags, Setting } from '../setting';
 
 const SHELL = /(^|\/)(ba|da|a)?sh$/;
@@ -38,6 +39,18 @@ function scriptAmong(argv: readonly Setting[]): Setting | undefined {
 /** Whether a word names a program, as a launcher's or a script's words may. */
 export function isProgram({ value }: Setting, name: string): boolean {
   return !value.startsWith('-') && posix.basename(value) === name;
+}
+
+/** The flags among a program's words. One without a value is a switch. */
+export function flagsAmong(words: readonly Setting[]): Flag[] {
+  return words.flatMap(({ value: word, field }, index) => {
+    const [, name, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+    if (name === undefined) return [];
+    const next = words[index + 1];
+    if (value !== undefined || !next || /^-./.test(next.value))
+      return [{ name, value: value ?? 'true', field }];
+    return [{ name, ...next }];
+  });
 }
 
 export function containerFlags(container: Field, { words, script }: CommandLine, program: number): Flags {

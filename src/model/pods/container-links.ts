@@ -46,12 +46,17 @@ function scan(host: Host, volumes: readonly Volume[], directories: readonly Volu
   });
 }
 
+/** Where a path leads inside a container that has only `volumes`. */
+export function resolveInContainer(host: Host, volumes: readonly Volume[], path: string): string {
+  return resolve(containerFiles(host, volumes), path).path;
+}
+
 function containerFiles(host: Host, volumes: readonly Volume[]): { entry(path: string): Entry | undefined } {
   const mounts = volumes
     .filter(({ hostPath }) => hostPath.startsWith('/'))
-    .map(({ hostPath, mountPath }) => ({
+    .map(({ hostPath, mountPath, subPath = '' }) => ({
       point: cleanPath(mountPath),
-      source: resolve(host.files, hostPath).path,
+      source: resolve(host.files, posix.join(hostPath, subPath)).path,
     }))
     .sort((a, b) => b.point.length - a.point.length);
   const look = (path: string): Entry | undefined => {

@@ -1,17 +1,17 @@
 import { valueAt } from '../../data';
 import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { API_SERVER, CONTROLLER_MANAGER } from '../component';
+import { CONTROL_PLANE, ETCD, isControlPlaneName } from '../component';
 import type { Component, HostMount } from '../component';
 import { refuseTemplate } from '../template';
 import { versionOfImage } from '../version';
 import type { KubernetesVersion } from '../version';
-import { commandLineOf, containerFlags, isProgram } from './container-flags';
+import { commandLineOf, containerFlags, flagsAmong, isProgram } from './container-flags';
 import type { CommandLine } from './container-flags';
+import { validatePod } from './validation';
+import type { PodProblem } from './validation';
 import { containersOf, mountVolume, unmountVolume } from './volumes';
 import type { Entries } from './volumes';
-
-const CONTROL_PLANE = [CONTROLLER_MANAGER, API_SERVER, 'kube-scheduler', 'etcd'];
 
 export interface Pod {
   /** `namespace/name` */
@@ -21,6 +21,8 @@ export interface Pod {
   containers: Component[];
   isControlPlane: boolean;
   version: KubernetesVersion | undefined;
+  /** What the kubelet would reject or ignore. */
+  problems(): PodProblem[];
 }
 
 export function isPod(root: Field): boolean {
@@ -30,15 +32,28 @@ export function isPod(root: Field): boolean {
 export function readPod(root: Field): Pod {
   const name = textOf(root, 'metadata', 'name') ?? '';
   const containers = containersOf(root).map((container) => componentOf(root, container));
-  const versioned = containers.find((each) => each.name !== 'etcd' && CONTROL_PLANE.includes(each.name));
+  const versioned = containers.find((each) => each.name !== ETCD && isControlPlaneName(each.name));
+  let problems: PodProblem[] | undefined;
   return {
     id: `${textOf(root, 'metadata', 'namespace') ?? 'default'}/${name}`,
     name,
     field: root,
     containers,
-    isControlPlane: containers.some((each) => CONTROL_PLANE.includes(each.name)),
+    isControlPlane: containers.some((each) => isControlPlaneName(each.name)),
     version: versionOfImage(versioned && textOf(versioned.field, 'image')),
+    problems: () => (problems ??= validatePod(root)),
   };
+}
+
+/** A patch looks like a pod too, but leaves out what it does not change. */
+export function isWhole({ containers }: Pod): boolean {
+  return containers.some(
+    ({ name, field, args }) => isControlPlaneName(name) && textOf(field, 'image') && args.length > 0,
+  );
+}
+
+export function isRejected(pod: Pod): boolean {
+  return pod.problems().some(({ kind }) => kind !== 'unknown-field');
 }
 
 function componentOf(pod: Field, container: Field): Component {
@@ -47,12 +62,14 @@ function componentOf(pod: Field, container: Field): Component {
   const volumes = itemsOf(pod, 'spec', 'volumes');
   const byName = new Map(volumes.toReversed().map((volume) => [textOf(volume, 'name'), volume]));
   const entries = new Map<HostMount, Entries>();
+  const otherMountPaths: string[] = [];
   for (const mount of itemsOf(container, 'volumeMounts')) {
     const volume = byName.get(textOf(mount, 'name'));
     if (volume && valueAt(volume.value, ['hostPath']))
       entries.set(hostMountOf(volume, mount, line), { volume, mount });
+    else otherMountPaths.push(textOf(mount, 'mountPath') ?? '');
   }
-  if (CONTROL_PLANE.includes(name)) {
+  if (isControlPlaneName(name)) {
     // In a script, `${NAME}` is the shell's own.
     const words = line.script ? [] : ['command', 'args'].map((key) => child(container, key));
     [child(container, 'image'), ...words, child(container, 'volumeMounts'), ...volumes].forEach(
@@ -64,8 +81,10 @@ function componentOf(pod: Field, container: Field): Component {
   return {
     name,
     field: container,
+    args: flagsAmong(line.words.slice(program + 1)),
     flags: containerFlags(container, line, program),
     mounts: [...entries.keys()],
+    otherMountPaths,
     mount: (volume, replaced = []) => mountVolume(pod, container, volume, entriesOf(replaced)),
     unmount: (mount) => entriesOf([mount]).flatMap((each) => unmountVolume(pod, each)),
   };
@@ -79,7 +98,7 @@ function identify(container: Field, { words }: CommandLine): { name: string; pro
   for (const [program, word] of words.entries()) {
     const name = CONTROL_PLANE.find((each) => isProgram(word, each));
     // A directory named etcd, say, is not the program.
-    if (name && (program === 0 || name !== 'etcd')) return { name, program };
+    if (name && (program === 0 || name !== ETCD)) return { name, program };
   }
   const image = /([^/:@]+?)(?:-(?:amd64|arm64|arm))?(?::[^/]*|@.*)?$/.exec(
     textOf(container, 'image') ?? '',

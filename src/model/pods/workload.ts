@@ -22,8 +22,8 @@ export interface Workload {
   /** It was read from a cluster, and is never changed. */
   isLive: boolean;
   hostPaths: Setting[];
-  /** Rook's operator is told the FlexVolume directory in a variable. */
-  rookDirectories: Setting[];
+  /** An operator may be told a host's directory in one of these. */
+  pathVariables: (Setting & { name: string })[];
 }
 
 export function readWorkload(root: Field, isLive: boolean): Workload | undefined {
@@ -40,9 +40,11 @@ export function readWorkload(root: Field, isLive: boolean): Workload | undefined
     hostPaths: itemsOf(spec, 'volumes').flatMap(
       (volume) => settingAt(child(volume, 'hostPath', 'path')) ?? [],
     ),
-    rookDirectories: [...itemsOf(spec, 'initContainers'), ...itemsOf(spec, 'containers')]
+    pathVariables: [...itemsOf(spec, 'initContainers'), ...itemsOf(spec, 'containers')]
       .flatMap((container) => itemsOf(container, 'env'))
-      .filter((variable) => textOf(variable, 'name') === 'FLEXVOLUME_DIR_PATH')
-      .flatMap((variable) => settingAt(child(variable, 'value')) ?? []),
+      .flatMap((variable) => {
+        const [name = '', setting] = [textOf(variable, 'name'), settingAt(child(variable, 'value'))];
+        return setting && /_(DIR|PATH)$/.test(name) ? [{ name, ...setting }] : [];
+      }),
   };
 }

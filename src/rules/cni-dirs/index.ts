@@ -1,4 +1,4 @@
-import { PatcherError } from '../../errors';
+import { PatcherError, unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
 import { kubeletLoader, usesCniFlags } from '../../model/cni/loader';
 import type { CniLoader } from '../../model/cni/loader';
@@ -8,7 +8,7 @@ import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { LAST_WITH_CNI_FLAGS } from '../../model/version';
 import { wantsCni } from '../../model/desired';
-import { movedHostPaths } from '../add-ons';
+import { hasMoved, mayMove, movedHostPaths } from '../add-ons';
 import type { Rule } from '../rule';
 import { binDirFinding } from './bin-dirs';
 import { confDirFinding } from './conf-dir';
@@ -52,6 +52,29 @@ export const cniDirs: Rule = {
       ...kubeletFlagFindings(snapshot),
       ...addOnFindings(snapshot, loaders),
     ];
+  },
+  needsWorkloads: ({ host, desired, cniLoaders }) => {
+    const binDirs = cniLoaders().flatMap((loader) => loader.binDirs.map(({ value }) => value));
+    const confDirs = cniLoaders().map(({ confDir }) => confDir.value);
+    return (
+      hasMoved(host, DEFAULT_CNI_BIN_DIR, [desired.cniBinDir, ...binDirs]) ||
+      hasMoved(host, DEFAULT_CNI_CONF_DIR, [desired.cniConfDir, ...confDirs])
+    );
+  },
+  settings: ({ cniLoaders }) => {
+    const loader = unlessFailed(cniLoaders)?.[0];
+    return {
+      'CNI plugins': loader?.binDirs.map(({ value }) => value).join(', '),
+      'CNI networks': loader?.confDir.value,
+    };
+  },
+  files: {
+    search: (host, { cniBinDir, cniConfDir }) => ({
+      words: [
+        ...(mayMove(host, DEFAULT_CNI_BIN_DIR, cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
+        ...(mayMove(host, DEFAULT_CNI_CONF_DIR, cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
+      ],
+    }),
   },
 };
 

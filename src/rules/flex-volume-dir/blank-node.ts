@@ -1,8 +1,9 @@
 import type { RuleFinding } from '../../finding';
 import { probe } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from '../../model/flex-volume';
+import { mayMount } from '../../model/kubeadm/defaults';
 import type { Snapshot } from '../../model/snapshot';
-import { ANY_RELEASE, flexVolumeMount, narrow, overlaps } from '../../model/version';
+import { ANY_RELEASE, narrow } from '../../model/version';
 import { createTarget, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
 
@@ -15,8 +16,7 @@ export function blankNode(snapshot: Snapshot, { directory: chosen }: Choice): Ru
   if (configs.length > 0 || problems.length > 0 || pods.some(({ isControlPlane }) => isControlPlane))
     return [];
   const releases = narrow(ANY_RELEASE, version);
-  if (![flexVolumeMount.always, flexVolumeMount.followsFlag].some((mounting) => overlaps(releases, mounting)))
-    return [];
+  if (!mayMount(FLEX_VOLUME_NAME, releases)) return [];
 
   const message = "`kubeadm init` will time out: the controller manager's volume cannot be created";
   const creation = createTarget(host, DEFAULT_FLEX_VOLUME_DIR);

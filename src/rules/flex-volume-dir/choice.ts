@@ -5,17 +5,16 @@ import type { Action, RuleFinding } from '../../finding';
 import { pathSetting } from '../../model/cni/loader';
 import type { PathSetting } from '../../model/cni/loader';
 import type { Component } from '../../model/component';
-import { flexVolumeUseOf } from '../../model/flex-volume';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
 import { cleanPath, distributionOf, has, isWithin, namesIn, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import type { KubeadmConfig } from '../../model/kubeadm/config';
-import { patchedControllerManager } from '../../model/kubeadm/patches';
 import { generatedKubelets } from '../../model/kubeadm/generated-kubelet';
-import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { effective } from '../../model/kubelet';
 import type { Snapshot } from '../../model/snapshot';
 import { cancelledUses } from '../../model/systemd/service-flags';
 import { isPlainPath } from '../../model/desired';
+import { flexVolumeUseOf } from './use';
 
 export const CANDIDATES = [
   '/var/lib/kubelet/volumeplugins',
@@ -112,10 +111,7 @@ function usedBy(component: Component | undefined, user: string): Choice['inUse']
 }
 
 function namedIn(config: KubeadmConfig): string[] {
-  const components = config.components.flatMap((each) => [
-    flexVolumeUseOf(each) && patchedControllerManager(each, config.patches),
-    each,
-  ]);
+  const components = config.components.flatMap((each) => [each.patched, each]);
   return [
     ...components.flatMap((component) => usedBy(component, '')).map(({ value }) => value),
     ...generatedKubelets(config, VOLUME_PLUGIN_DIR).flatMap(({ setting }) =>

@@ -1,18 +1,17 @@
 import type { Action, RuleFinding } from '../../finding';
 import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
 import type { Component, HostMount } from '../../model/component';
-import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume';
-import type { FlexVolumeUse } from '../../model/flex-volume';
 import { cleanPath } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
-import { patchedControllerManager } from '../../model/kubeadm/patches';
-import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/paths';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/flex-volume';
 import { whereIs } from '../../model/setting';
 import type { Setting } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';
 import type { Placed, Snapshot } from '../../model/snapshot';
 import { createTarget, holdsDrivers, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
+import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from './use';
+import type { FlexVolumeUse } from './use';
 
 /** What is wrong with one controller manager, before it is known how much that matters. */
 interface UnratedFinding extends Pick<RuleFinding, 'detail'> {
@@ -25,13 +24,13 @@ interface UnratedFinding extends Pick<RuleFinding, 'detail'> {
 }
 
 export function controllerManagerFindings(snapshot: Snapshot, choice: Choice): RuleFinding[] {
-  return componentsOf(snapshot, CONTROLLER_MANAGER).flatMap((placed) => {
+  const isRequested = snapshot.desired.flexVolumeDir !== undefined;
+  return componentsOf(snapshot, { isRequested }).flatMap((placed) => {
     const use = flexVolumeUseOf(placed.component);
     if (!use) return [];
     const finding = placed.config
       ? generatedFinding(snapshot, choice, placed, use)
       : presentFinding(snapshot, choice, use);
-    const isRequested = snapshot.desired.flexVolumeDir !== undefined;
     const result = finding ?? undesired(snapshot, placed, use);
     return result ? [{ isRequested, ...result }] : [];
   });
@@ -57,11 +56,10 @@ function generatedFinding(
   const { host, desired } = snapshot;
   const present = snapshot.node && flexVolumeUseIn(snapshot.pods);
   const unrated = unratedFindingOf(host, use);
-  const afterPatches = patchedControllerManager(use.component, placed.config?.patches ?? []);
-  const patchedUse = afterPatches && flexVolumeUseOf(afterPatches);
+  const patchedUse = placed.patched && flexVolumeUseOf(placed.patched);
   const patchedFinding = patchedUse && unratedFindingOf(host, patchedUse);
   if (!unrated) {
-    if (!patchedFinding) return lostSetting(snapshot, choice, use, present);
+    if (!patchedFinding) return lostSetting(snapshot, choice, use, patchedUse ?? use, present);
     const { predicate, detail, culprit, stopsPod } = patchedFinding;
     const message = `once it is patched, ${subjectOf(placed)} ${predicate}`;
     return {
@@ -113,13 +111,14 @@ function lostSetting(
   snapshot: Snapshot,
   choice: Choice,
   use: FlexVolumeUse,
+  patched: FlexVolumeUse,
   present: FlexVolumeUse | undefined,
 ): RuleFinding | undefined {
   const kept = present?.serving && present.directory;
-  const isUnset = (use.directory ?? DEFAULT_FLEX_VOLUME_DIR) === DEFAULT_FLEX_VOLUME_DIR && !use.flag;
+  const isUnset = (patched.directory ?? DEFAULT_FLEX_VOLUME_DIR) === DEFAULT_FLEX_VOLUME_DIR && !patched.flag;
   if (!kept || !isUnset || !works(snapshot.host, kept)) return undefined;
   const isDefault = kept === DEFAULT_FLEX_VOLUME_DIR;
-  if (isDefault && (use.serving || !holdsDrivers(snapshot.host, kept))) return undefined;
+  if (isDefault && (patched.serving || !holdsDrivers(snapshot.host, kept))) return undefined;
   const loss = isDefault ? `the mount of ${kept}, which holds drivers` : `--${FLEX_VOLUME_FLAG}=${kept}`;
   return {
     severity: 'at-risk',

@@ -1,16 +1,19 @@
 import { actionsOf } from '../../finding';
 import type { RuleFinding } from '../../finding';
 import { cleanPath, probe } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
+import { effective } from '../../model/kubelet';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
-import { movedHostPaths, staleDirectory } from '../add-ons';
+import { hasMoved, movedHostPaths, staleDirectory } from '../add-ons';
 import type { Rule } from '../rule';
 import { blankNode } from './blank-node';
 import { controllerManagerFindings } from './controller-manager';
 import { kubeletFindings } from './kubelet';
-import { CANDIDATES, chooseDirectory, works } from './choice';
+import { CANDIDATES, chooseDirectory, directoryOf, works } from './choice';
 import type { Choice } from './choice';
+import { fileChecks, ROOK_VARIABLE } from './files';
+import { flexVolumeUseIn, flexVolumeUseOf } from './use';
 
 export const flexVolumeDir: Rule = {
   name: 'flex-volume-dir',
@@ -34,7 +37,22 @@ export const flexVolumeDir: Rule = {
       ...(isSettled ? minorFindings(snapshot, choice) : []),
     ];
   },
+  judgesMount: (mount, component) => flexVolumeUseOf(component)?.volumes.includes(mount) ?? false,
+  needsWorkloads: (snapshot) =>
+    hasMoved(snapshot.host, DEFAULT_FLEX_VOLUME_DIR, [
+      snapshot.desired.flexVolumeDir,
+      kubeletDirectory(snapshot),
+    ]),
+  settings: (snapshot) => ({
+    "the controller manager's FlexVolume directory": flexVolumeUseIn(snapshot.pods)?.directory,
+    "the kubelet's FlexVolume directory": kubeletDirectory(snapshot),
+  }),
+  files: fileChecks,
 };
+
+function kubeletDirectory({ node }: Snapshot): string | undefined {
+  return node?.kubelet && directoryOf(effective(node.kubelet, VOLUME_PLUGIN_DIR)).value;
+}
 
 function addOnFindings(
   { host, desired, workloads }: Snapshot,
@@ -48,8 +66,11 @@ function addOnFindings(
   return [
     ...movedHostPaths(workloads, [DEFAULT_FLEX_VOLUME_DIR, ...kubeletDirectories], to),
     ...workloads.flatMap((workload) =>
-      workload.rookDirectories
-        .filter(({ value }) => cleanPath(value) !== to && (isKnown || !works(host, value)))
+      workload.pathVariables
+        .filter(
+          ({ name, value }) =>
+            name === ROOK_VARIABLE && cleanPath(value) !== to && (isKnown || !works(host, value)),
+        )
         .map((setting) => staleDirectory(workload, setting, to)),
     ),
   ];

@@ -4,12 +4,13 @@ import { refuse } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
 import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
-import { generatedKubelets } from '../../model/kubeadm/generated-kubelet';
+import { generatedKubelets, overrideOf } from '../../model/kubeadm/generated-kubelet';
 import type { GeneratedKubelet } from '../../model/kubeadm/generated-kubelet';
-import { configure, effective, pin, VOLUME_PLUGIN_DIR as OPTION } from '../../model/kubelet';
+import { configure, effective, pin } from '../../model/kubelet';
 import type { Kubelet } from '../../model/kubelet';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR as OPTION } from '../../model/flex-volume';
 import { whereIs } from '../../model/setting';
+import type { Setting } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { cancelledUses } from '../../model/systemd/service-flags';
 import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './choice';
@@ -39,9 +40,18 @@ export function kubeletFindings(snapshot: Snapshot, choice: Choice): RuleFinding
 }
 
 /** The directory that this node's kubelet has from its config file alone. */
-function regeneratedDirectory({ node }: Snapshot): string | undefined {
-  const setting = node?.kubelet && effective(node.kubelet, OPTION);
-  return setting?.isRegenerated && setting.value !== DEFAULT_FLEX_VOLUME_DIR ? setting.value : undefined;
+function regeneratedDirectory(snapshot: Snapshot): string | undefined {
+  const setting = snapshot.node?.kubelet && effective(snapshot.node.kubelet, OPTION);
+  const isOwn =
+    setting?.isRegenerated &&
+    ![DEFAULT_FLEX_VOLUME_DIR, overridingSetting(snapshot)?.value].includes(setting.value);
+  return isOwn ? setting.value : undefined;
+}
+
+/** What a patch or the instance config puts in place of the shared directory, at every upgrade. */
+function overridingSetting({ node, cluster, configs }: Snapshot): Setting | undefined {
+  const config = cluster?.config ?? configs[0];
+  return config && overrideOf(config, OPTION, node?.kubelet?.instanceConfig);
 }
 
 function sharedOf(snapshot: Snapshot, { directory: chosen }: Choice): Shared | undefined {
@@ -70,7 +80,8 @@ function localFinding(
   const setting = effective(kubelet, OPTION);
   const current = directoryOf(setting).value;
   const location = whereIs(setting ?? { field: kubelet.config });
-  const afterUpgrade = shared?.fixed;
+  const override = overridingSetting(snapshot);
+  const afterUpgrade = override?.value ?? shared?.fixed;
   const needsPin = (directory: string): boolean =>
     afterUpgrade !== undefined &&
     afterUpgrade !== directory &&
@@ -111,14 +122,16 @@ function localFinding(
       remedy: creation,
     };
   }
-  const replacement = `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with the cluster's ${afterUpgrade ?? ''}`;
+  const replacement = `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with ${override ? '' : "the cluster's "}${afterUpgrade ?? ''}`;
   if ((setting?.isRegenerated ?? true) && needsPin(current)) {
     return {
       severity: 'at-risk',
       message: replacement,
       detail: holdsDrivers(host, current)
         ? "This node's drivers would be left behind."
-        : 'kubelet-config is shared with other nodes, so it stays.',
+        : override
+          ? `${override.field.document.source.name} sets it, and wins over kubelet-config.`
+          : 'kubelet-config is shared with other nodes, so it stays.',
       location,
       remedy: {
         does: `pins this node to ${current} with --${OPTION.flag}`,

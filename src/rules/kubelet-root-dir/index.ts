@@ -62,15 +62,13 @@ function bareFlag(flag: Setting): RuleFinding {
   };
 }
 
-function nodeFinding({
-  host,
-  node,
-  desired: { kubeletRootDir: desired },
-}: Snapshot): RuleFinding | undefined {
+function nodeFinding(snapshot: Snapshot): RuleFinding | undefined {
+  const { host, node } = snapshot;
+  const desired = snapshot.desired.kubeletRootDir;
   const kubelet = node?.kubelet;
   const root = readKubeletRoot(host, kubelet);
   const flag = kubelet && movedBy(flagOf(kubelet.flags, 'root-dir'));
-  if (desired !== undefined) return requestedMove(host, root, desired, kubelet, flag);
+  if (desired !== undefined) return requestedMove(snapshot, root, desired, kubelet, flag);
 
   const source = root.boundFrom ?? root.declared?.source;
   const loss = source === undefined ? undefined : lossAtReboot(host, root, source);

@@ -3,26 +3,27 @@ import { PatcherError } from '../../errors';
 import { COPY_MARKER } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
 import { bytesOf, everyNameIn, has, isWithin, probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
 import type { Kubelet } from '../../model/kubelet';
 import { absentMountAbove, firstConflict, isSamePlace, ROOT_MOUNT_UNIT } from '../../model/kubelet-root';
 import { spaceShortfall, whyInUse } from '../../model/kubelet-root';
 import type { KubeletRoot } from '../../model/kubelet-root';
 import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../../model/paths';
 import type { Setting } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
 import { dropInPath } from '../../model/systemd/unit';
 
 const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
 const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;
 
 export function requestedMove(
-  host: Host,
+  snapshot: Snapshot,
   root: KubeletRoot,
   desired: string,
   kubelet: Kubelet | undefined,
   flag: Setting | undefined,
 ): RuleFinding | undefined {
   // By name, since a bind mount makes its source the same place as well.
+  const { host } = snapshot;
   const isDefault = probe(host, desired).resolved === root.path;
   if (isDefault && !root.boundFrom && !flag) return undefined;
   const other = [root.boundFrom, root.declared?.source, flag?.value].find(
@@ -36,7 +37,7 @@ export function requestedMove(
   }
   if (root.declared?.isAtBoot) return undefined;
   // If it is bound already, only the units are missing.
-  const copy = root.boundFrom ? [] : copyOf(host, root.path, desired, flag !== undefined);
+  const copy = root.boundFrom ? [] : copyOf(snapshot, root.path, desired, flag !== undefined);
   const actions: Action[] = [
     ...copy,
     ...(root.declared
@@ -61,7 +62,7 @@ export function requestedMove(
   };
 }
 
-function copyOf(host: Host, from: string, desired: string, hasFlag: boolean): Action[] {
+function copyOf({ host, node }: Snapshot, from: string, desired: string, hasFlag: boolean): Action[] {
   const { resolved: to, entry, state, isWritable, isPersistent, reason = '' } = probe(host, desired);
   if (isWithin(to, from) || isWithin(from, to))
     throw refusal(`${desired} and ${KUBELET_ROOT} lie one inside the other`, 'Name a directory elsewhere.');
@@ -85,7 +86,9 @@ function copyOf(host: Host, from: string, desired: string, hasFlag: boolean): Ac
       'Name an empty directory. If this is the copy from a move that was rolled back, empty it first.',
     );
   }
-  const use = whyInUse(host, from) ?? (isKubelets ? whyInUse(host, to) : undefined);
+  const use = node?.isKubeletActive
+    ? 'the kubelet is running'
+    : (whyInUse(host, from) ?? (isKubelets ? whyInUse(host, to) : undefined));
   if (use !== undefined) throw refusal(use, DRAIN);
   if (!has(host, from))
     return [

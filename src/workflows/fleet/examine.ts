@@ -4,11 +4,9 @@ import { PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
-import { flexVolumeUseIn } from '../../model/flex-volume';
 import { distributionOf } from '../../model/host-view';
-import { effective, VOLUME_PLUGIN_DIR } from '../../model/kubelet';
 import type { Snapshot } from '../../model/snapshot';
-import { directoryOf } from '../../rules/flex-volume-dir/choice';
+import { rules } from '../../rules';
 import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
@@ -57,17 +55,13 @@ function fixableIn(inspection: Inspection, options: PreflightOptions): string[] 
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {
-  const kubelet = snapshot.node?.kubelet;
-  const cni = unlessFailed(() => snapshot.cniLoaders())?.[0];
-  const values = {
-    distribution: distributionOf(host),
-    kubeadm,
-    "the controller manager's FlexVolume directory": flexVolumeUseIn(snapshot.pods)?.directory,
-    "the kubelet's FlexVolume directory": kubelet && directoryOf(effective(kubelet, VOLUME_PLUGIN_DIR)).value,
-    'CNI plugins': cni?.binDirs.map(({ value }) => value).join(', '),
-    'CNI networks': cni?.confDir.value,
-  };
+  const values = [
+    { distribution: distributionOf(host), kubeadm },
+    ...rules.map((rule) => unlessFailed(() => rule.settings?.(snapshot)) ?? {}),
+  ];
   return Object.fromEntries(
-    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    values
+      .flatMap((each) => Object.entries<string | undefined>(each))
+      .flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
   );
 }

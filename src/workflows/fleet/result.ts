@@ -36,7 +36,17 @@ const Encoded = v.object({
 
 /** What does not fit is left out, the mildest first, so the node's status is always right. */
 export function encodeResult(result: NodeResult): string {
-  const worstFirst = result.findings.toSorted(bySeverity);
+  // A finding's settings would only repeat its detail.
+  const worstFirst = result.findings
+    .map(({ rule, severity, message, detail, remedy, location }) => ({
+      rule,
+      severity,
+      message,
+      ...(detail !== undefined && { detail }),
+      remedy,
+      location,
+    }))
+    .sort(bySeverity);
   const encode = (findings: ReportedFinding[]): string =>
     JSON.stringify({ version: VERSION, ...result, findings }, (_, value: unknown) =>
       typeof value === 'string' ? shortened(value) : value,

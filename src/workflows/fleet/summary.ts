@@ -10,6 +10,7 @@ import { bySeverity, decodeResult, shortened } from './result';
 import type { NodeResult } from './result';
 
 const KUBECTL = `kubectl --namespace ${NAMESPACE}`;
+const MOST_PARTS = 500;
 const LONGEST_SILENCE_OF_A_HOLDER = 2 * 60_000;
 
 export interface Observations {
@@ -121,11 +122,20 @@ function grouped<T>(
 
 function disagreementsIn(results: readonly (NodeResult & { node: string })[]): Disagreement[] {
   const bySetting = new Map<string, Disagreement['values']>();
-  for (const { item, nodes } of grouped(
-    results,
-    ({ settings }) => Object.entries(settings),
-    JSON.stringify,
-  )) {
+  const parts = [...new Set(results.flatMap(({ settings }) => Object.keys(settings)))].filter((name) =>
+    name.includes(': '),
+  );
+  // A node that does not name the setting `etcd: --quota-backend-bytes` has for it the value that it gives for `etcd`.
+  const entriesOf = ({ settings }: NodeResult): [string, string][] => [
+    ...Object.entries(settings),
+    ...parts.slice(0, MOST_PARTS).flatMap((name): [string, string][] => {
+      const whole = name.slice(0, name.indexOf(': '));
+      const value =
+        Object.hasOwn(settings, whole) && !Object.hasOwn(settings, name) ? settings[whole] : undefined;
+      return value === undefined ? [] : [[name, value]];
+    }),
+  ];
+  for (const { item, nodes } of grouped(results, entriesOf, JSON.stringify)) {
     const [setting, value] = item;
     const values = bySetting.get(setting) ?? [];
     values.push({ value, nodes });

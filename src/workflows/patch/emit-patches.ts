@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { contentAt } from '../../change/file-changes';
 import { PatcherError } from '../../errors';
 import { makeDirectory, writeAtomically, writing } from '../../host/atomic-write';
-import { PATCH_SUFFIX } from '../../model/kubeadm/emitted-patches';
+import { EMITTED_PATCH } from '../../model/kubeadm/emitted-patches';
 import { SIGNATURE } from '../../model/paths';
 import type { KubernetesVersion } from '../../model/version';
 import type { Report } from '../report';
@@ -40,7 +40,7 @@ export function emitPatches(directory: string, patches: readonly [string, string
     makeDirectory(directory);
     for (const { target, text } of writes) writeAtomically(target, text, { mode: 0o644 });
   });
-  const stale = readdirSync(directory).filter((name) => name.endsWith(PATCH_SUFFIX) && !files.has(name));
+  const stale = readdirSync(directory).filter((name) => EMITTED_PATCH.test(name) && !files.has(name));
   const notes = [
     files.size > 0 &&
       `kubeadm does not remember patches: give it ${directory} at every init, join and upgrade (\`--patches\`, or \`patches.directory\` with a config), or run \`kubeadm-patcher repair\` once the cluster is up.`,

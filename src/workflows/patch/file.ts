@@ -2,10 +2,11 @@
 import { plannedText } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Location } from '../../errors';
+import { findingFrom } from '../../finding';
 import { limits } from '../../formats/limits';
 import { documentRanges, lineNumber, parseDocument } from '../../formats/source';
 import type { Source } from '../../formats/source';
-import { applySplices } from '../../formats/text';
+import { applySplices, decode } from '../../formats/text';
 import type { Range } from '../../formats/text';
 import { blanked, splicesFrom } from '../../formats/yaml/blanked-stream';
 import { formatOf } from '../../model/input/embedded';
@@ -14,14 +15,13 @@ import { readInput } from '../../model/input/snapshot';
 import type { InputContext } from '../../model/input/snapshot';
 import { isReachedByPatches, patchesBetween } from '../../model/kubeadm/emitted-patches';
 import type { KubernetesVersion } from '../../model/version';
-import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { Rule } from '../../rules/rule';
 import { leftOver, planFixes } from '../fix';
 import type { ReportedChange, ReportedFinding } from '../report';
 import { reported, reportedChanges } from '../reporting';
-import { STANDARD_INPUT } from './inputs';
+import { readBytes, STANDARD_INPUT } from './inputs';
 import type { Input } from './inputs';
-import { directoryIn, minorFindingsOn } from './minor-findings';
+import { minorFindingsOn } from './minor-findings';
 
 // Above this size, a file that concerns no rule is passed on unread.
 const LONGEST_PROOFREAD = 1024 * 1024;
@@ -50,7 +50,18 @@ export interface PatchedFile {
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
   patches: [string, string][];
   version?: KubernetesVersion | undefined;
-  directory?: string | undefined;
+  /** What it settles on, by the rule that wants files to agree. */
+  values?: Record<string, string | undefined>;
+}
+
+/** A file that was only found, and concerns no rule, need not be UTF-8. */
+export function patchInput(input: Input, job: PatchJob): PatchedFile {
+  const bytes = readBytes(input);
+  const text = attempt(() => decode(bytes, input.path));
+  if (!(text instanceof PatcherError)) return patchFile(input, text, job);
+  if (!input.isFound || job.relevance.concerns(bytes.toString().replaceAll('\0', ''))) throw text;
+  const findings = [reported({ ...findingFrom('input', text, 'warning'), detail: 'It was skipped.' })];
+  return { ...patchFile(input, '', job), isBystander: true, findings };
 }
 
 export function patchFile({ path, isFound }: Input, text: string, job: PatchJob): PatchedFile {
@@ -67,8 +78,7 @@ function patchRelevant(source: Source, common: PatchJob): PatchedFile {
   const ranges = documentRanges(source);
   const file =
     ranges.length > MOST_PODS_TOGETHER ? patchStream(source, ranges, job) : patchTogether(source, job);
-  const isJudged =
-    job.rules.includes(flexVolumeDir) && file.findings.every(({ severity }) => severity === 'warning');
+  const isJudged = file.findings.every(({ severity }) => severity === 'warning');
   if (isJudged) file.findings.push(...minorFindingsOn(source, file.after, job));
   return file;
 }
@@ -95,7 +105,13 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
   );
   const { plan, before, after } = fixResult;
   const unreached = fixResult.fixed.filter(
-    (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
+    (finding) =>
+      job.emitsPatches &&
+      !isReachedByPatches(
+        finding,
+        before,
+        job.rules.find(({ name }) => name === finding.rule)?.files?.kubeletOption,
+      ),
   );
   const fixed = fixResult.fixed.filter((finding) => !unreached.includes(finding));
   const remedy = 'No kubeadm patch can fix this. Patch the file itself, without --emit-patches.';
@@ -109,14 +125,29 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     fixed: fixed.map((finding) => reported(finding, job.fixer)),
     findings: left.map((finding) => reported(finding)),
     changes: reportedChanges(plan.changes.values()),
-    patches: job.emitsPatches ? patchesBetween(before, after) : [],
-    version: after.version,
-    directory: job.rules.includes(flexVolumeDir)
-      ? directoryIn(
+    patches: job.emitsPatches
+      ? patchesBetween(
+          before,
           after,
-          fixed.some(({ rule }) => rule === flexVolumeDir.name),
+          job.rules.flatMap(({ files }) => files?.kubeletOption ?? []),
         )
-      : undefined,
+      : [],
+    version: after.version,
+    values: Object.fromEntries(
+      job.rules.flatMap(({ name, files }) =>
+        files?.agreement
+          ? [
+              [
+                name,
+                files.agreement.valueIn(
+                  after,
+                  fixed.some(({ rule }) => rule === name),
+                ),
+              ],
+            ]
+          : [],
+      ),
+    ),
   };
 }
 

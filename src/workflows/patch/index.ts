@@ -4,9 +4,7 @@ import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
 import { profileHost, writableHost } from '../../host/profiles';
-import { probe } from '../../model/host-view';
 import { relevanceFor } from '../../model/input/relevance';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
 import { versionOption } from '../../model/version';
 import type { Desired } from '../../model/desired';
 import { selectedRules, desiredOf } from '../options';
@@ -14,18 +12,16 @@ import type { RuleOptions } from '../options';
 import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
-import { patchFile } from './file';
+import { patchFile, patchInput } from './file';
 import type { PatchedFile, PatchJob } from './file';
-import { inputsAt, readText } from './inputs';
+import { inputsAt } from './inputs';
 import { patchFinder } from './kustomize';
 import { diffOf, streamOf } from './output';
-import { disagreementAmong } from './minor-findings';
+import { disagreementsAmong } from './minor-findings';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
   paths?: readonly string[] | undefined;
-  /** Assume this distribution's layout instead of probing a host. */
-  os?: string | undefined;
   /** Files and directories to leave out. */
   exclude?: readonly string[] | undefined;
   inPlace?: boolean | undefined;
@@ -63,12 +59,12 @@ export function patch(options: PatchOptions = {}): PatchReport {
     ...(check && changed.length > 0 && { status: 'error' }),
     findings: [
       ...files.flatMap((file) => (check ? file.fixed.concat(file.findings) : file.findings)),
-      ...(changed.length > 0 ? disagreementAmong(files) : []),
+      ...(changed.length > 0 ? disagreementsAmong(files, job.rules) : []),
     ],
     mended: check ? [] : fixed,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',
-    notes: [...noteOnProfile(options, job.host), ...noteOnDefaults(options)],
+    notes: [...notesOnProfile(options, job), ...noteOnDefaults(options)],
     ...(files.length === 1 && versionPart(files[0]?.version)),
   });
   if (directory !== undefined)
@@ -98,7 +94,7 @@ function patchAll(
   const files: PatchedFile[] = [];
   const failures: PatcherError[] = [];
   for (const input of inputsAt(paths.length > 0 ? paths : ['-'], exclude)) {
-    const file = attempt(() => patchFile(input, readText(input), job));
+    const file = attempt(() => patchInput(input, job));
     if (file instanceof PatcherError) {
       // It is the options that are wrong, and every file would say the same.
       if (file.code === 'unusable-value') throw file;
@@ -118,7 +114,7 @@ function jobOf(options: PatchOptions): PatchJob {
     host,
     desired,
     version: versionOption(options.kubernetesVersion),
-    relevance: relevanceFor(host, desired),
+    relevance: relevanceFor(rules.flatMap(({ files }) => files?.search(host, desired) ?? [])),
     rules,
     fixer: options.check ? '`kubeadm-patcher patch`' : 'This run',
     emitsPatches: options.emitPatches !== undefined,
@@ -129,14 +125,7 @@ function jobOf(options: PatchOptions): PatchJob {
 /** The caller's own machine is probed only if nothing else says what the files are meant for. */
 function hostFor(options: PatchOptions, desired: Desired): Host {
   const namesHost = options.root !== undefined || options.mountinfo !== undefined;
-  if (options.os !== undefined && namesHost) {
-    throw new PatcherError(
-      'usage',
-      '--os contradicts --root and --mountinfo',
-      'Either name a distribution or give a host to probe.',
-    );
-  }
-  if (options.os !== undefined) return profileHost(options.os);
+  if (options.os !== undefined && !namesHost) return profileHost(options.os);
   return !namesHost && Object.values(desired).some((value) => value !== undefined)
     ? writableHost()
     : openHost(options);
@@ -156,9 +145,7 @@ function noteOnDefaults({ paths = [], emitPatches: directory }: PatchOptions): s
   return directory !== undefined && paths.length === 0 ? [note] : [];
 }
 
-function noteOnProfile({ os, flexVolumeDir }: PatchOptions, host: Host): string[] {
-  if (os === undefined || flexVolumeDir !== undefined) return [];
-  const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
-  const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
-  return reason === undefined ? [`${os} needs no FlexVolume change: the default directory ${why}.`] : [];
+function notesOnProfile({ os }: PatchOptions, { rules, host, desired }: PatchJob): string[] {
+  const undesired = rules.filter(({ options }) => options.every((option) => desired[option] === undefined));
+  return os === undefined ? [] : undesired.flatMap(({ files }) => files?.noteOn?.(os, host) ?? []);
 }

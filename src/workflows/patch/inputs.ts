@@ -3,10 +3,8 @@ import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { errnoOf } from '../../errors';
 import { limits } from '../../formats/limits';
-import { decode } from '../../formats/text';
-import { reading, tooLarge } from '../../host/disk';
+import { reading, readNamedFile, tooLarge } from '../../host/disk';
 import { isWithin } from '../../host/files';
-import { readOwnFile } from '../options';
 
 export const STANDARD_INPUT = '<stdin>';
 
@@ -48,8 +46,8 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   return [...inputs.values()];
 }
 
-export function readText({ path }: Input): string {
-  return path === STANDARD_INPUT ? decode(readStandardInput(), path) : readOwnFile(path);
+export function readBytes({ path }: Input): Buffer {
+  return path === STANDARD_INPUT ? readStandardInput() : readNamedFile(path);
 }
 
 function readStandardInput(): Buffer {

@@ -1,12 +1,10 @@
 // What `patch` has seen but cannot fix. Any of it may be harmless, so none fails a run.
 import { locate } from '../../formats/source';
 import type { Source } from '../../formats/source';
-import type { InputContext } from '../../model/input/snapshot';
-import { DEFAULT_FLEX_VOLUME_DIR } from '../../model/paths';
-import type { Snapshot } from '../../model/snapshot';
-import { chooseDirectory } from '../../rules/flex-volume-dir/choice';
+import type { Rule } from '../../rules/rule';
 import type { ReportedFinding } from '../report';
 import { reported } from '../reporting';
+import type { PatchedFile, PatchJob } from './file';
 
 const REPLACING_LIST = /extraArgs|extraVolumes|\bcommand["']?:/i;
 
@@ -14,50 +12,33 @@ const REPLACING_LIST = /extraArgs|extraVolumes|\bcommand["']?:/i;
 export function minorFindingsOn(
   source: Source,
   after: string,
-  { isFragment, relevance }: InputContext,
+  { isFragment, rules, host, desired }: PatchJob,
 ): ReportedFinding[] {
-  const finding = (offset: number, message: string, remedy: string): ReportedFinding[] => [
-    reported({ rule: 'input', severity: 'warning', message, remedy, location: locate(source, offset) }),
-  ];
   const list = isFragment ? source.text.search(REPLACING_LIST) : -1;
-  if (list >= 0) {
-    const remedy = 'Check the whole with `kustomize build | kubeadm-patcher patch --check`.';
-    return finding(
-      list,
-      "this kustomize patch may replace its base's flags, and cannot be judged alone",
-      remedy,
-    );
-  }
-  const line = relevance.staleLineIn(after);
-  if (line === undefined) return [];
-  const offset = Math.max(0, source.text.indexOf(line) + line.indexOf(DEFAULT_FLEX_VOLUME_DIR));
-  return finding(
-    offset,
-    'the default FlexVolume directory is still named here',
-    "If the host's is meant, change it by hand.",
-  );
-}
-
-/** The FlexVolume directory that a file settles on, if it configures a node or follows one. */
-export function directoryIn(snapshot: Snapshot, isFollowing: boolean): string | undefined {
-  return snapshot.configs.length > 0 || (isFollowing && snapshot.workloads.length > 0)
-    ? chooseDirectory(snapshot).directory
-    : undefined;
+  const findings =
+    list < 0
+      ? rules.flatMap(({ files }) => files?.review?.(source, after, host, desired) ?? [])
+      : [
+          {
+            severity: 'warning',
+            message: "this kustomize patch may replace its base's flags, and cannot be judged alone",
+            location: locate(source, list),
+            remedy: 'Check the whole with `kustomize build | kubeadm-patcher patch --check`.',
+          } as const,
+        ];
+  return findings.map((finding) => reported({ rule: 'input', ...finding }));
 }
 
 /** Each file is fixed on its own, though several may describe one cluster. */
-export function disagreementAmong(
-  files: readonly { name: string; directory?: string | undefined }[],
-): ReportedFinding[] {
-  const [first, ...others] = files.filter(({ directory }) => directory !== undefined);
-  const other = others.find(({ directory }) => directory !== first?.directory);
-  if (!first || !other) return [];
-  return [
-    reported({
-      rule: 'flex-volume-dir',
-      severity: 'warning',
-      message: `${first.name} uses ${first.directory ?? ''}, but ${other.name} uses ${other.directory ?? ''}`,
-      remedy: 'If they are for one cluster, name its directory with `--flex-volume-dir`.',
-    }),
-  ];
+export function disagreementsAmong(files: readonly PatchedFile[], rules: readonly Rule[]): ReportedFinding[] {
+  return rules.flatMap(({ name: rule, files: checks }) => {
+    const [first, ...others] = files.flatMap(({ name, values }) => {
+      const value = values?.[rule];
+      return value === undefined ? [] : [{ name, value }];
+    });
+    const other = others.find(({ value }) => value !== first?.value);
+    if (!first || !other || !checks?.agreement) return [];
+    const message = `${first.name} uses ${first.value}, but ${other.name} uses ${other.value}`;
+    return [reported({ rule, severity: 'warning', message, remedy: checks.agreement.remedy })];
+  });
 }

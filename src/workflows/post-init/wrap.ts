@@ -4,13 +4,13 @@ import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/k
 import { watchKubeadm } from '../repair/watch';
 import { repairOnce, tryOptions } from '../repair/once';
 import { combine, failureReport, reportOf } from '../reporting';
-import { configOf } from '../running-kubeadm';
+import { configOf, patchesOf } from '../running-kubeadm';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
 
 /** Runs kubeadm, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
 export async function wrap(
-  options: PostInitOptions,
+  given: PostInitOptions,
   command: readonly string[],
   continues?: string,
 ): Promise<PostInitReport> {
@@ -21,14 +21,15 @@ export async function wrap(
     throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`, remedy);
   }
   const config = configOf(kubeadm, process.cwd());
+  const options = { ...given, patches: given.patches ?? patchesOf(kubeadm, process.cwd()) };
+  const context = { ...POST_INIT, reference: config, isUpgrade: kubeadm.verb === 'upgrade' };
   const isHarmless =
     kubeadm.verb === undefined ||
     kubeadm.verb === 'reset' ||
     (config && attempt(() => isDryRunConfig(config)) === true);
   if (!isHarmless) await tryOptions(options);
   // An upgrade overwrites whatever is only in this node's files, and afterwards nothing shows what that was.
-  const prior =
-    kubeadm.verb === 'upgrade' && !isHarmless ? await repairOnce(options, POST_INIT) : reportOf({});
+  const prior = context.isUpgrade && !isHarmless ? await repairOnce(options, context) : reportOf({});
 
   const child = await launch(command, options.kubeadmOutput ?? 'stdout');
   if ('error' in child)
@@ -37,7 +38,7 @@ export async function wrap(
       exitCode: child.status,
       kubeadmStatus: child.status,
     };
-  const run = { verb: kubeadm.verb, config, isRunning: child.isRunning };
+  const run = { verb: kubeadm.verb, config, patches: options.patches, isRunning: child.isRunning };
   // However the watch ends, kubeadm is never left to run on alone.
   const during = isHarmless
     ? reportOf({})
@@ -53,9 +54,8 @@ export async function wrap(
   const rest =
     kubeadm.isPhase && kubeadm.verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
   const late = await repairOnce(options, {
-    ...POST_INIT,
+    ...context,
     ...rest,
-    reference: config,
     continues: during.transaction ?? continues,
   });
   return { ...combine(early, late), kubeadmStatus };

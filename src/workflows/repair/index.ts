@@ -48,11 +48,12 @@ async function dryRun(options: RepairOptions): Promise<Report> {
 
 /** If kubeadm is running, only what blocks it is fixed at once. The rest follows when it exits. */
 export async function repairAfterKubeadm(
-  options: RepairOptions,
+  given: RepairOptions,
   context: RepairContext,
   limit?: number,
 ): Promise<Report> {
-  const run = options.root === undefined ? runningKubeadm() : undefined;
+  const run = given.root === undefined ? runningKubeadm() : undefined;
+  const options = { ...given, patches: given.patches ?? run?.patches };
   if (!run) return repairOnce(options, context);
   await tryOptions(options);
   const early = await watchKubeadm(

@@ -7,6 +7,7 @@ import { Transaction } from '../../change/transaction';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
+import { lenient } from '../check';
 import { inspect } from '../inspection';
 import type { InspectionContext, Inspection } from '../inspection';
 import { planFixes } from '../fix';
@@ -32,6 +33,8 @@ export interface RepairContext extends InspectionContext {
   /** For the journal. */
   command: string;
   scope: Scope;
+  /** It goes with a `kubeadm upgrade` that we run. */
+  isUpgrade?: boolean;
   continues?: string | undefined;
 }
 
@@ -42,8 +45,14 @@ export function waitPolicyOf({
   return { timeout, onProgress };
 }
 
-export function planRepair(inspection: Inspection, options: RepairOptions, scope: Scope): FixResult {
-  const fixResult = planFixes((plan) => inspection.snapshot(plan), selectedRules(options), scope);
+export function planRepair(
+  inspection: Inspection,
+  options: RepairOptions,
+  scope: Scope,
+  isUpgrade = false,
+): FixResult {
+  const rules = scope === 'all' || isUpgrade ? selectedRules(options) : selectedRules(options).map(lenient);
+  const fixResult = planFixes((plan) => inspection.snapshot(plan), rules, scope);
   // A desired value is set everywhere or nowhere.
   for (const [finding, refusal] of fixResult.refusals)
     if (finding.isRequested && refusal.code !== 'unsupported') throw refusal;
@@ -58,7 +67,7 @@ export async function tryOptions(options: RepairOptions): Promise<void> {
 export async function repairOnce(options: RepairOptions, context: RepairContext): Promise<Report> {
   const plan = async (): Promise<Planned> => {
     const inspection = await inspect(options, context);
-    const fixResult = planRepair(inspection, options, context.scope);
+    const fixResult = planRepair(inspection, options, context.scope, context.isUpgrade);
     return { inspection, fixResult, ...schedule(fixResult, restartPolicyOf(options, context)) };
   };
   // A healthy node is not written to at all, not even for a lock.

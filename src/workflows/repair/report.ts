@@ -8,6 +8,7 @@ import { actionsOf, findingFrom } from '../../finding';
 import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
 import { invocationOf } from '../../host/services';
+import { coverageOf } from '../check';
 import type { Inspection } from '../inspection';
 import { leftOver } from '../fix';
 import type { FixResult } from '../fix';
@@ -56,7 +57,7 @@ export function repairReport(
     mended: fixed.map((finding) => reported(finding, 'This run')),
     changes: [...reportedChanges(made), ...restartsOf(restarted)],
     diff: diffOf(made),
-    notChecked: inspection.notChecked,
+    ...coverageOf(fixResult.after, fixResult.rules, inspection.notChecked),
     notes: [...stopped].map((unit) => `${unit} is not running. The change takes effect when it starts.`),
     ...versionPart(fixResult.after.version),
     ...(id !== undefined && made.length > 0 && { transaction: id }),

@@ -1,0 +1,75 @@
+import { isObject } from '../../data';
+import type { Json } from '../../data';
+import { entriesOf, pathOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { isEmpty, settingsFrom } from './settings';
+import type { NamedSetting, Settings } from './settings';
+
+/** Go pointers and maps. Everywhere else, a `false`, a 0 or an empty text is the same as a missing value. */
+const KEEPS_ZERO = new Set([
+  ...['authentication', 'cgroupsPerQOS', 'containerLogMaxFiles', 'containerLogMaxWorkers', 'cpuCFSQuota'],
+  ...['enableControllerAttachDetach', 'enableDebugFlagsHandler', 'enableDebuggingHandlers', 'enableServer'],
+  ...['enableProfilingHandler', 'enableSystemLogHandler', 'enableSystemLogQuery', 'eventRecordQPS'],
+  ...[
+    'failCgroupV1',
+    'failSwapOn',
+    'healthzPort',
+    'imageGCHighThresholdPercent',
+    'imageGCLowThresholdPercent',
+  ],
+  ...['iptablesDropBit', 'iptablesMasqueradeBit', 'kubeAPIQPS', 'localStorageCapacityIsolation'],
+  ...[
+    'makeIPTablesUtilChains',
+    'maxParallelImagePulls',
+    'memoryThrottlingFactor',
+    'mergeDefaultEvictionSettings',
+  ],
+  ...['nodeStatusMaxImages', 'oomScoreAdj', 'podPidsLimit', 'registerNode', 'registryPullQPS', 'resolvConf'],
+  ...['seccompDefault', 'serializeImagePulls', 'singleProcessOOMKill', 'tracing', 'userNamespaces'],
+  ...['cpuManagerPolicyOptions', 'evictionHard', 'evictionMinimumReclaim', 'evictionSoft', 'featureGates'],
+  ...[
+    'evictionSoftGracePeriod',
+    'kubeReserved',
+    'qosReserved',
+    'systemReserved',
+    'topologyManagerPolicyOptions',
+  ],
+]);
+
+const DURATION_FIELD = /(Period|Frequency|Timeout|TTL|Age|Interval|CriticalPods)$/;
+const NANOSECONDS: Record<string, number | undefined> = {
+  ns: 1,
+  us: 1e3,
+  ms: 1e6,
+  s: 1e9,
+  m: 60e9,
+  h: 3600e9,
+};
+
+export function kubeletSettings(config: Field): Settings {
+  return settingsFrom(leaves(config));
+}
+
+function leaves(field: Field): NamedSetting[] {
+  if (isObject(field.value)) return entriesOf(field).flatMap(([, member]) => leaves(member));
+  const key = pathOf(field);
+  const value = field.value ?? null;
+  return [
+    { name: key.join('.'), kind: 'field', key, value, meaning: meaningOf(value, key.map(String)), field },
+  ];
+}
+
+function meaningOf(value: Json, path: string[]): Json | undefined {
+  if (value === null) return undefined;
+  if (DURATION_FIELD.test(path.at(-1) ?? ''))
+    return (typeof value === 'string' ? nanosecondsIn(value) : value) || undefined;
+  if (KEEPS_ZERO.has(path[0] ?? '')) return value;
+  return isEmpty(value) || value === false || value === 0 || value === '0' ? undefined : value;
+}
+
+/** Go writes `5m` back as `5m0s`. */
+function nanosecondsIn(duration: string): number | string {
+  const parts = [...duration.matchAll(/([\d.]+)(ns|us|ms|s|m|h)/g)];
+  if (parts.map(([part]) => part).join('') !== duration) return duration === '0' ? 0 : duration;
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (NANOSECONDS[unit] ?? 0), 0);
+}

@@ -1,0 +1,89 @@
+// The kubelet's config file, against what an upgrade writes over it.
+import { attempt, PatcherError } from '../../errors';
+import { child } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { KUBELET } from '../component';
+import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
+import type { KubeletLayers } from '../kubeadm/generate-kubelet';
+import type { Generation } from '../kubeadm/generate';
+import { detached } from '../kubeadm/generated-component';
+import type { Kubelet } from '../kubelet';
+import { KUBELET_CONFIG } from '../paths';
+import type { Snapshot } from '../snapshot';
+import { driftKindOf } from './drift';
+import type { Drift, DriftedSetting, Reference, Uncompared } from './drift';
+import { kubeletSettings } from './kubelet-settings';
+import { compare, isSame } from './settings';
+import type { Difference, Settings } from './settings';
+
+/** kubeadm's config file on this node, and the layers that it is generated from. */
+export interface OwnedKubelet extends KubeletLayers {
+  kubelet: Kubelet;
+  config: Field;
+  generation: Generation;
+}
+
+export function kubeletDrift(snapshot: Snapshot, reference: Reference): (Drift | Uncompared)[] {
+  const owned = ownedKubelet(snapshot, reference);
+  const result = typeof owned === 'object' ? attempt(() => configDrift(owned)) : owned;
+  if (result instanceof PatcherError) return [{ component: KUBELET, reason: result.message }];
+  return typeof result === 'string' ? [{ component: KUBELET, reason: result }] : result ? [result] : [];
+}
+
+/** Nothing if kubeadm has not set up a kubelet; or why it cannot be compared. */
+export function ownedKubelet({ node }: Snapshot, reference: Reference): OwnedKubelet | string | undefined {
+  const kubelet = node?.kubelet;
+  const config = kubelet?.config;
+  if (!node || !config) return undefined;
+  if (config.document.source.name !== KUBELET_CONFIG) return `it does not read kubeadm's ${KUBELET_CONFIG}`;
+  if (!reference.kubelet) return 'its shared config is missing';
+  if (node.patches?.failure) return 'the patches cannot be read';
+  return {
+    kubelet,
+    config,
+    generation: reference.generation,
+    shared: reference.kubelet.value,
+    patches: node.patches?.all ?? [],
+    instance: kubelet.instanceConfig?.value,
+  };
+}
+
+export function configDrift(owned: OwnedKubelet): Drift {
+  const { kubelet, config, generation, shared, patches = [], instance } = owned;
+  const generate = (layers: KubeletLayers): Settings =>
+    kubeletSettings(detached(generateKubeletConfig(generation, layers), config));
+  const actual = kubeletSettings(config);
+  const generated = generate({ shared, patches, instance });
+  const defaults = generate({ instance });
+  const changes = (from: Settings): DriftedSetting[] =>
+    compare(from, actual)
+      .filter((difference) => !isDerived(difference) && !isOverridden(difference, kubelet))
+      .map((difference) => ({
+        ...difference,
+        drift: driftKindOf(difference, defaults),
+        after: difference.generated,
+      }));
+  return {
+    component: KUBELET,
+    actual: config,
+    settings: changes(generated),
+    patched: changes(generate({ shared, instance })).filter((each) =>
+      isSame(each.actual, generated.get(each.name)),
+    ),
+    proxies: [],
+  };
+}
+
+/** kubeadm adds the first where systemd-resolved runs, and takes the second from the Node. */
+function isDerived({ name, generated, actual }: Difference): boolean {
+  if (name === 'resolvConf') return !generated && actual?.value === '/run/systemd/resolve/resolv.conf';
+  return (
+    name === 'containerRuntimeEndpoint' && (generated?.meaning === undefined || actual?.meaning === undefined)
+  );
+}
+
+/** An upgrade leaves flags and drop-ins alone, so what they override may change without effect. */
+function isOverridden({ name, key }: Difference, { flags, dropIns }: Kubelet): boolean {
+  const flag = name.replace(/[A-Z]+/g, (letters) => `-${letters.toLowerCase()}`);
+  return flags.all(flag).length > 0 || dropIns.some((file) => (child(file, ...key).value ?? null) !== null);
+}

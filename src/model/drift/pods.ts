@@ -1,0 +1,186 @@
+// Each control-plane pod, against what the release that wrote it generates. A new release's default is then no edit.
+import { isSameData, valueAt } from '../../data';
+import type { Json } from '../../data';
+import { attempt, PatcherError } from '../../errors';
+import { child } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { CONTROL_PLANE, ETCD } from '../component';
+import type { Component, ControlPlaneName } from '../component';
+import { KNOWN_RELEASES } from '../kubeadm/defaults';
+import { generatePod, generateProbes, hasLocalEtcd } from '../kubeadm/generate';
+import type { Generation, Kubeadm } from '../kubeadm/generate';
+import { detached } from '../kubeadm/generated-component';
+import { factsShownBy } from '../kubeadm/node-facts';
+import { applyPatches } from '../kubeadm/patches';
+import type { Patch } from '../kubeadm/patches';
+import { isRejected, readPod } from '../pods/pod';
+import type { Pod } from '../pods/pod';
+import type { Snapshot } from '../snapshot';
+import { allWithin, only } from '../version';
+import type { KubernetesVersion } from '../version';
+import { driftKindOf } from './drift';
+import type { Drift, DriftedSetting, Reference, Uncompared } from './drift';
+import { consequenceOf } from './losses';
+import { podSettings } from './pod-settings';
+import { compare, isSame } from './settings';
+import type { Difference, Settings } from './settings';
+
+// A joined member lists them all, and an upgrade names this one alone. etcd reads neither once it has data.
+const MEMBERSHIP = ['--initial-cluster', '--initial-cluster-state'];
+const PROBE_TARGET = /^ports$|Probe\.httpGet\.(host|port|scheme)$/;
+
+export interface PodView {
+  name: ControlPlaneName;
+  pod: Field;
+  container: Component;
+  settings: Settings;
+}
+
+/** One of kubeadm's pods, with how it was written and how it will be. */
+export interface OwnedPod extends PodView {
+  patches: readonly Patch[];
+  written: Generation;
+  /** Nothing if the next release's defaults are not known. */
+  next: Generation | undefined;
+}
+
+export function viewOf(name: ControlPlaneName, pod: Pod): PodView | undefined {
+  const container = pod.containers.find((each) => each.name === name);
+  return container && { name, pod: pod.field, container, settings: podSettings(pod.field, container, name) };
+}
+
+/** Throws if kubeadm would fail on a patch. */
+export function generateView(
+  name: ControlPlaneName,
+  generation: Generation,
+  patches: readonly Patch[] = [],
+): PodView {
+  const data = applyPatches(generatePod(name, generation), name, patches, generation.kubeadm);
+  const view = viewOf(name, readPod(detached(data, generation.cluster.field)));
+  if (view) return view;
+  throw new PatcherError('syntax', `the patches leave no ${name} container`, 'Correct them.');
+}
+
+export function podDrifts(snapshot: Snapshot, reference: Reference): (Drift | Uncompared)[] {
+  return CONTROL_PLANE.flatMap((component): (Drift | Uncompared)[] => {
+    const result = attempt(() => {
+      const owned = ownedPod(snapshot, reference, component);
+      return typeof owned === 'object' ? podDrift(owned) : owned;
+    });
+    if (result instanceof PatcherError) return [{ component, reason: result.message }];
+    return typeof result === 'string' ? [{ component, reason: result }] : result ? [result] : [];
+  });
+}
+
+/** Nothing if the node has no such pod of kubeadm's; or why it cannot be compared. */
+export function ownedPod(
+  snapshot: Snapshot,
+  reference: Reference,
+  name: ControlPlaneName,
+): OwnedPod | string | undefined {
+  const { pods, node } = snapshot;
+  const pod = pods.find(({ id }) => id === `kube-system/${name}`);
+  if (!pod || (name === ETCD && !hasLocalEtcd(reference.generation.cluster))) return undefined;
+  const view = viewOf(name, pod);
+  const version = pod.version ?? pods.find((each) => each.version)?.version ?? reference.version;
+  if (!view) return `its manifest does not run ${name}`;
+  if (isRejected(pod)) return 'its manifest is invalid';
+  if (node?.patches?.failure) return 'the patches cannot be read';
+  if (!version || !allWithin(only(version.minor), KNOWN_RELEASES))
+    return `kubeadm's defaults for ${version?.text ?? 'its release'} are not known`;
+
+  const patches = node?.patches?.all ?? [];
+  const facts = factsShownBy(view.container, reference.generation.facts);
+  const by = (kubeadm: Kubeadm): Generation => ({ ...reference.generation, kubeadm, facts });
+  const distance = (generation: Generation): number => {
+    const generated = attempt(() => generateView(name, generation, patches));
+    return generated instanceof PatcherError ? Infinity : compare(generated.settings, view.settings).length;
+  };
+  let [written, least] = [by({ releases: only(version.minor), version: version.text }), Infinity];
+  for (const minor of possibleWriters(name, version)) {
+    const candidate = by({ releases: only(minor), version: version.text });
+    const differences = least === 0 ? least : distance(candidate);
+    if (differences < least) [written, least] = [candidate, differences];
+  }
+  const upgrade = snapshot.version && snapshot.version.minor > version.minor ? snapshot.version : undefined;
+  const next = upgrade && {
+    ...by({ releases: only(upgrade.minor), version: upgrade.text }),
+    facts: { ...facts, etcdTag: undefined },
+  };
+  const isKnown = !next || allWithin(next.kubeadm.releases, KNOWN_RELEASES);
+  return { ...view, patches, written, next: isKnown ? (next ?? written) : undefined };
+}
+
+/** The likeliest first. kubeadm also installs the release before its own, and an upgrade may have left etcd alone. */
+function possibleWriters(name: ControlPlaneName, { minor }: KubernetesVersion): number[] {
+  const older = Array.from(
+    { length: name === ETCD ? minor - KNOWN_RELEASES.first : 0 },
+    (_, age) => minor - 1 - age,
+  );
+  return [minor, minor + 1, ...older].filter((each) => each <= KNOWN_RELEASES.last);
+}
+
+export function podDrift(owned: OwnedPod): Drift {
+  const { name, pod, container, settings: actual, patches, written, next = written } = owned;
+  const unpatched = generateView(name, written);
+  const generated = patches.length > 0 ? generateView(name, written, patches) : unpatched;
+  const nextPatched = attempt(() => generateView(name, next, patches));
+  const after = nextPatched instanceof PatcherError ? generated : nextPatched;
+  const defaults = generateView(name, withoutConfig(written)).settings;
+  const isDerived = derivedIn(owned, defaults, unpatched.settings, generated.settings);
+
+  const changes = (from: PodView, to: PodView): DriftedSetting[] =>
+    compare(from.settings, actual)
+      .filter(
+        (difference) =>
+          !isDerived(difference) && !isSame(difference.actual, to.settings.get(difference.name)),
+      )
+      .map((difference) => ({
+        ...difference,
+        drift: driftKindOf(difference, defaults),
+        after: to.settings.get(difference.name),
+        consequence: consequenceOf(difference, container, to.container),
+      }));
+  const settings = changes(generated, after);
+  const withoutProxies = generateView(
+    name,
+    { ...written, facts: { ...written.facts, proxies: [] } },
+    patches,
+  );
+  return {
+    component: name,
+    actual: pod,
+    settings,
+    patched: changes(unpatched, unpatched).filter((each) =>
+      isSame(each.actual, generated.settings.get(each.name)),
+    ),
+    proxies: compare(withoutProxies.settings, generated.settings).flatMap(
+      (each) => actual.get(each.name) ?? [],
+    ),
+  };
+}
+
+function withoutConfig(generation: Generation): Generation {
+  const { cluster } = generation;
+  return { ...generation, cluster: { ...cluster, field: detached({}, cluster.field) } };
+}
+
+/** Tells what kubeadm derives from the node or from another setting, and so is no drift. */
+function derivedIn(
+  { name, container, written }: OwnedPod,
+  defaults: Settings,
+  unpatched: Settings,
+  generated: Settings,
+): (difference: Difference) => boolean {
+  const following: Json = generateProbes(name, container.args, written);
+  const isRootless = child(written.cluster.field, 'featureGates', 'RootlessControlPlane').value === true;
+  return ({ name: setting, actual }) => {
+    if (!isSame(unpatched.get(setting), generated.get(setting))) return false;
+    if (name === ETCD && MEMBERSHIP.includes(setting)) return true;
+    // The ids are those of users that kubeadm has made on this host.
+    if (isRootless && setting.includes('securityContext.')) return true;
+    if (!PROBE_TARGET.test(setting)) return false;
+    const followsFlags = isSameData(valueAt(following, setting.split('.')), actual?.value);
+    return followsFlags || isSame(actual, defaults.get(setting));
+  };
+}

@@ -1,0 +1,99 @@
+// The kubelet's config file as kubeadm writes it: the shared config, then the patches, then this node's instance config.
+import { isObject, valueAt } from '../../data';
+import type { Json, JsonObject } from '../../data';
+import { parseAddress } from '../../host/addresses';
+import { overlaps, since } from '../version';
+import type { Row } from './defaults';
+import { inRelease } from './generate';
+import type { Generation } from './generate';
+import { mergePatch } from './patch-types';
+import { applyPatches, KUBELET_TARGET } from './patches';
+import type { Patch } from './patches';
+import { valuesOf } from './values';
+
+const NEVER = '0s';
+const NO_BUFFER = { infoBufferSize: '0' };
+
+/** Go writes these although they are unset, and a JSON patch may count on them. */
+const UNSET_FIELDS: Row<Json>[] = [
+  ['containerRuntimeEndpoint', '', since(27)],
+  ['cpuManagerReconcilePeriod', NEVER],
+  ['crashLoopBackOff', {}, since(32)],
+  ['evictionPressureTransitionPeriod', NEVER],
+  ['fileCheckFrequency', NEVER],
+  ['httpCheckFrequency', NEVER],
+  ['imageMaximumGCAge', NEVER, since(29)],
+  ['imageMinimumGCAge', NEVER],
+  ['logging', {}, since(19)],
+  ['logging', { flushFrequency: 0, options: { json: NO_BUFFER }, verbosity: 0 }, since(23)],
+  ['logging', { flushFrequency: 0, options: { json: NO_BUFFER, text: NO_BUFFER }, verbosity: 0 }, since(30)],
+  ['memorySwap', {}, since(22)],
+  ['nodeStatusReportFrequency', NEVER],
+  ['nodeStatusUpdateFrequency', NEVER],
+  ['runtimeRequestTimeout', NEVER],
+  ['shutdownGracePeriod', NEVER, since(20)],
+  ['shutdownGracePeriodCriticalPods', NEVER, since(20)],
+  ['streamingConnectionIdleTimeout', NEVER],
+  ['syncFrequency', NEVER],
+  ['volumeStatsAggPeriod', NEVER],
+];
+
+export interface KubeletLayers {
+  /** kubelet-config, or a config's KubeletConfiguration. */
+  shared?: Json | undefined;
+  patches?: readonly Patch[];
+  instance?: Json | undefined;
+}
+
+/** Throws if kubeadm would fail on a patch. */
+export function generateKubeletConfig(
+  generation: Generation,
+  { shared, patches = [], instance }: KubeletLayers,
+): Json {
+  const { cluster, kubeadm } = generation;
+  const defaults = kubeletDefaults(generation);
+  const given = Object.entries(isObject(shared) ? shared : {}).filter(
+    // Go cannot tell an empty value from a missing one here, and so fills in the default.
+    ([key, value]) => !(key in defaults && (value === '' || value === null || key === 'rotateCertificates')),
+  );
+  const config = mergePatch(
+    { ...inRelease(UNSET_FIELDS, kubeadm.releases), ...defaults },
+    Object.fromEntries(given),
+  );
+  const patched = overlaps(kubeadm.releases, since(25))
+    ? applyPatches(config, KUBELET_TARGET, patches, kubeadm)
+    : config;
+  const readsInstance =
+    valueAt(cluster.field.value, ['featureGates', 'NodeLocalCRISocket']) ??
+    overlaps(kubeadm.releases, since(34));
+  return readsInstance && instance ? mergePatch(patched, instance) : patched;
+}
+
+function kubeletDefaults(generation: Generation): JsonObject {
+  const { pki, dnsDomain, serviceSubnet } = valuesOf(generation);
+  return {
+    apiVersion: 'kubelet.config.k8s.io/v1beta1',
+    authentication: {
+      anonymous: { enabled: false },
+      webhook: { cacheTTL: NEVER, enabled: true },
+      x509: { clientCAFile: `${pki}/ca.crt` },
+    },
+    authorization: { mode: 'Webhook', webhook: { cacheAuthorizedTTL: NEVER, cacheUnauthorizedTTL: NEVER } },
+    ...inRelease([['cgroupDriver', 'systemd', since(21)]], generation.kubeadm.releases),
+    clusterDNS: [tenthAddressOf(serviceSubnet)],
+    clusterDomain: dnsDomain,
+    healthzBindAddress: '127.0.0.1',
+    healthzPort: 10248,
+    kind: 'KubeletConfiguration',
+    rotateCertificates: true,
+    staticPodPath: '/etc/kubernetes/manifests',
+  };
+}
+
+/** Of the first subnet. One that holds ten addresses ends in at least four zero bits, so nothing carries. */
+function tenthAddressOf(subnets: string): string {
+  const [network = ''] = subnets.trim().split('/');
+  if (!network.includes(':')) return network.replace(/\d+$/, (last) => String(Number(last) + 10));
+  const address = network.replace(/[\da-f]*$/i, (last) => (parseInt(last || '0', 16) + 10).toString(16));
+  return parseAddress(address)?.text ?? address;
+}

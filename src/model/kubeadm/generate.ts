@@ -1,0 +1,239 @@
+// The static pods that kubeadm writes: a function of its config, its release and a few facts of the node.
+import { posix } from 'node:path';
+import { listAt, textAt, valueAt } from '../../data';
+import type { Json, JsonObject } from '../../data';
+import { child } from '../../formats/field';
+import { withPort } from '../../host/addresses';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
+import type { ControlPlaneName, Flag, HostMount } from '../component';
+import { isWithin } from '../host-view';
+import { allWithin, overlaps, since } from '../version';
+import type { Releases } from '../version';
+import { componentField } from './api';
+import type { Section } from './api';
+import {
+  ADDRESS_ANNOTATIONS,
+  CA_DIRECTORIES,
+  DEFAULT_FLAGS,
+  DEFAULT_METADATA,
+  DEFAULT_PROBES,
+} from './defaults';
+import { DEFAULT_REQUESTS, DEFAULT_SPEC, DEFAULT_VOLUMES, NAMED_PROBE_PORT, PROBE_TIMES } from './defaults';
+import type { DefaultVolume, Row, Values } from './defaults';
+import { extraArgsOf, inKubeadmOrder } from './extra-args';
+import { extraVolumesOf } from './extra-volumes';
+import { ADDRESS_ANNOTATION } from './node-facts';
+import type { NodeFacts } from './node-facts';
+import { etcdTagOf, valuesOf } from './values';
+
+/** The kubeadm that writes. */
+export interface Kubeadm {
+  /** One release; or, if it is not known which, all that are possible. */
+  releases: Releases;
+  /** The tag of the three Kubernetes images. */
+  version: string | undefined;
+}
+
+export interface Generation {
+  cluster: Section;
+  kubeadm: Kubeadm;
+  facts: NodeFacts;
+}
+
+export function inRelease<T>(rows: readonly Row<T>[], releases: Releases): Record<string, T> {
+  return Object.fromEntries(rows.filter(([, , when]) => !when || overlaps(releases, when)));
+}
+
+export function hasLocalEtcd({ field }: Section): boolean {
+  return !valueAt(field.value, ['etcd', 'external']);
+}
+
+/** In kubeadm's order. A default stands at the extraArgs that could replace it. */
+export function generateFlags(name: ControlPlaneName, generation: Generation): Flag[] {
+  const { cluster, kubeadm } = generation;
+  const field = componentField(cluster, name, 'Args');
+  const extra = extraArgsOf(field, cluster.api);
+  const defaults = Object.entries(inRelease(DEFAULT_FLAGS[name](valuesOf(generation)), kubeadm.releases));
+  const kept = defaults.flatMap(([flag, value]) =>
+    value === undefined || extra.some((each) => each.name === flag)
+      ? []
+      : [{ name: flag, value, field, isBuiltIn: true }],
+  );
+  return inKubeadmOrder<Flag>(kept, extra, kubeadm);
+}
+
+/** Sorted by name. An extra volume replaces any earlier one of its name. */
+export function generateMounts(name: ControlPlaneName, generation: Generation): HostMount[] {
+  const { cluster, kubeadm, facts } = generation;
+  const values = valuesOf(generation);
+  const args = componentField(cluster, name, 'Args');
+  const rows = [
+    ...DEFAULT_VOLUMES[name](values),
+    ...(name === API_SERVER ? externalEtcdVolumes(values) : []),
+  ];
+  const builtIn = rows.flatMap(
+    ([volume, { path, isWritable, type, ifPresent, follows }, when]): HostMount[] => {
+      if ((when && !overlaps(kubeadm.releases, when)) || (ifPresent && !facts.hasDirectory(path))) return [];
+      const flag = extraArgsOf(args, cluster.api).findLast((each) => each.name === follows);
+      const dataDir = child(cluster.field, 'etcd', 'local', 'dataDir');
+      const hostPath = flag?.value ?? path;
+      return [
+        {
+          name: volume,
+          hostPath,
+          mountPath: hostPath,
+          isReadOnly: !isWritable,
+          type: type ?? 'DirectoryOrCreate',
+          field: flag?.field ?? (dataDir.value === path ? dataDir : args),
+          isBuiltIn: true,
+        },
+      ];
+    },
+  );
+  const mounts = new Map([...builtIn, ...extraVolumesOf(cluster, name)].map((each) => [each.name, each]));
+  return [...mounts.values()].sort(byName);
+}
+
+/** Whether kubeadm is sure to mount a volume of this name by itself, at whatever path a flag names. */
+export function followsFlag(name: ControlPlaneName, volume: string, generation: Generation): boolean {
+  const { cluster, kubeadm } = generation;
+  const given = extraArgsOf(componentField(cluster, name, 'Args'), cluster.api).map((flag) => flag.name);
+  // The program takes underscores for dashes, and kubeadm does not.
+  const isMisspelt = (flag: string): boolean =>
+    given.some((each) => each !== flag && each.replaceAll('_', '-') === flag);
+  return DEFAULT_VOLUMES[name](valuesOf(generation)).some(
+    ([each, { follows }, when]) =>
+      each === volume && follows && !isMisspelt(follows) && when && allWithin(kubeadm.releases, when),
+  );
+}
+
+function externalEtcdVolumes({
+  pki,
+  etcdClient: { caFile, certFile, keyFile },
+}: Values): Row<DefaultVolume>[] {
+  const directories = [caFile, certFile, keyFile]
+    .flatMap((file) => (file?.startsWith('/') ? [posix.dirname(file)] : []))
+    .filter((directory) => ![pki, ...CA_DIRECTORIES].some((mounted) => isWithin(directory, mounted)));
+  return [...new Set(directories)]
+    .filter((directory, _, all) => !all.some((other) => other !== directory && isWithin(directory, other)))
+    .sort()
+    .map((path, index) => [`etcd-certs-${index}`, { path }]);
+}
+
+/** Before any patch. */
+export function generatePod(name: ControlPlaneName, generation: Generation): JsonObject {
+  const { releases } = generation.kubeadm;
+  const flags = generateFlags(name, generation);
+  const mounts = generateMounts(name, generation);
+  const env = generateEnv(name, generation);
+  const requests = inRelease(DEFAULT_REQUESTS[name], releases);
+  const container: JsonObject = {
+    command: [name, ...flags.map((flag) => `--${flag.name}=${flag.value}`)],
+    ...(env.length > 0 && { env }),
+    image: imageOf(name, generation),
+    imagePullPolicy: 'IfNotPresent',
+    name,
+    resources: Object.keys(requests).length > 0 ? { requests } : {},
+    ...generateProbes(name, flags, generation),
+    // kubeadm sorts every list of mounts but etcd's.
+    volumeMounts: (name === ETCD ? mounts.toReversed() : mounts).map((mount) => ({
+      mountPath: mount.mountPath,
+      name: mount.name,
+      ...(mount.isReadOnly && { readOnly: true }),
+    })),
+  };
+  const annotations = overlaps(releases, ADDRESS_ANNOTATIONS) && annotationsOf(name, generation);
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: {
+      ...(annotations && { annotations }),
+      ...inRelease(DEFAULT_METADATA, releases),
+      labels: { component: name, tier: 'control-plane' },
+      name,
+      namespace: 'kube-system',
+    },
+    spec: {
+      containers: [container],
+      ...inRelease(DEFAULT_SPEC, releases),
+      volumes: mounts.map((mount) => ({
+        hostPath: { path: mount.hostPath, type: mount.type },
+        name: mount.name,
+      })),
+    },
+    status: {},
+  };
+}
+
+function annotationsOf(name: ControlPlaneName, generation: Generation): JsonObject | undefined {
+  const { address, port, etcdUrls } = valuesOf(generation);
+  if (name === ETCD) return { 'kubeadm.kubernetes.io/etcd.advertise-client-urls': etcdUrls.client };
+  return name === API_SERVER ? { [ADDRESS_ANNOTATION]: withPort(address, port) } : undefined;
+}
+
+function imageOf(name: ControlPlaneName, generation: Generation): string {
+  const { cluster, kubeadm } = generation;
+  const usual = overlaps(kubeadm.releases, since(25)) ? 'registry.k8s.io' : 'k8s.gcr.io';
+  const shared = textAt(cluster.field.value, 'imageRepository') || usual;
+  if (name !== ETCD)
+    return `${shared}/${name}:${kubeadm.version?.replace(/^v?/, 'v').replace('+', '_') ?? 'latest'}`;
+  return `${textAt(cluster.field.value, 'etcd', 'local', 'imageRepository') || shared}/etcd:${etcdTagOf(generation)}`;
+}
+
+function generateEnv(name: ControlPlaneName, { cluster, facts }: Generation): Json[] {
+  const all = [
+    ...(name === ETCD ? [] : facts.proxies),
+    ...listAt(componentField(cluster, name, 'Envs').value),
+  ];
+  const named = new Map(all.map((variable) => [textAt(variable, 'name') ?? '', variable]));
+  return [...named.keys()].sort().map((key) => named.get(key) ?? null);
+}
+
+/** The container's probes, and the port that they name. They follow `flags`. */
+export function generateProbes(
+  name: ControlPlaneName,
+  flags: readonly Flag[],
+  generation: Generation,
+): JsonObject {
+  const { releases } = generation.kubeadm;
+  const { host, port, scheme } = probeTarget(name, flags, generation);
+  const isNamed = overlaps(releases, NAMED_PROBE_PORT);
+  const times = inRelease(PROBE_TIMES, releases);
+  const probes = Object.entries(inRelease(DEFAULT_PROBES[name], releases)).map(
+    ([probe, path]): [string, Json] => [
+      probe,
+      {
+        ...times[probe],
+        httpGet: { ...(host && { host }), path, port: isNamed ? 'probe-port' : port, scheme },
+        timeoutSeconds: 15,
+      },
+    ],
+  );
+  return {
+    ...Object.fromEntries(probes),
+    ...(isNamed && { ports: [{ containerPort: port, name: 'probe-port', protocol: 'TCP' }] }),
+  };
+}
+
+function probeTarget(
+  name: ControlPlaneName,
+  flags: readonly Flag[],
+  { facts }: Generation,
+): { host: string; port: number; scheme: string } {
+  const flag = (wanted: string): string => flags.findLast((each) => each.name === wanted)?.value ?? '';
+  // Without a host, the kubelet probes the node's own address.
+  const specific = (address: string): string => (address === '0.0.0.0' || address === '::' ? '' : address);
+  if (name === API_SERVER) return { host: specific(facts.address), port: facts.port, scheme: 'HTTPS' };
+  if (name !== ETCD) {
+    const port = { [CONTROLLER_MANAGER]: 10257, [SCHEDULER]: 10259 }[name];
+    return { host: specific(flag('bind-address')), port, scheme: 'HTTPS' };
+  }
+  const [, scheme = 'http', host = '', port = '2381'] =
+    /^(\w+):\/\/\[?([^\],/]*?)\]?(?::(\d+))?(?:[,/]|$)/.exec(flag('listen-metrics-urls')) ?? [];
+  const loopback = facts.address.includes(':') ? '::1' : '127.0.0.1';
+  return { host: host || loopback, port: Number(port), scheme: scheme === 'https' ? 'HTTPS' : 'HTTP' };
+}
+
+function byName(a: { name: string }, b: { name: string }): number {
+  return a.name < b.name ? -1 : 1;
+}

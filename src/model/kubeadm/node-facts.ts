@@ -1,0 +1,59 @@
+// What kubeadm takes from the node rather than from its stored configuration.
+import { textAt, valueAt } from '../../data';
+import type { Json } from '../../data';
+import { itemsOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD } from '../component';
+import type { Component } from '../component';
+import { isKnownToHave } from '../host-view';
+import type { Host } from '../host-view';
+import type { Pod } from '../pods/pod';
+import { flagOf } from '../setting';
+
+export const ADDRESS_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
+
+export interface NodeFacts {
+  name: string;
+  address: string;
+  port: number;
+  hasDirectory(path: string): boolean;
+  /** The CA's key is kept elsewhere, so the controller manager signs nothing. */
+  hasExternalCa: boolean;
+  /** The variables of kubeadm's own environment whose names end in `_proxy`. */
+  proxies: Json[];
+  etcdTag?: string | undefined;
+}
+
+/** From the node's pods; else from an InitConfiguration; else placeholders, on which no rule depends. */
+export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): NodeFacts {
+  const flag = (component: string, name: string): string | undefined => {
+    const container = pods.flatMap(({ containers }) => containers).find((each) => each.name === component);
+    return container && flagOf(container.flags, name)?.value;
+  };
+  const annotation = pods
+    .map(({ field }) => textOf(field, 'metadata', 'annotations', ADDRESS_ANNOTATION))
+    .find(Boolean);
+  const [, address, port] = /^\[?(.*?)\]?:(\d+)$/.exec(annotation ?? '') ?? [];
+  const endpoint = valueAt(init?.value, ['localAPIEndpoint']);
+  return {
+    name: flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
+    address:
+      address ?? flag(API_SERVER, 'advertise-address') ?? textAt(endpoint, 'advertiseAddress') ?? '0.0.0.0',
+    port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,
+    hasDirectory: (path) => isKnownToHave(host, path),
+    hasExternalCa: flag(CONTROLLER_MANAGER, 'cluster-signing-key-file') === '',
+    proxies: [],
+  };
+}
+
+/** The facts as they were when kubeadm wrote this container. A change in them since is no edit. */
+export function factsShownBy({ name, field, mounts }: Component, facts: NodeFacts): NodeFacts {
+  return {
+    ...facts,
+    hasDirectory: (path) => mounts.some(({ mountPath }) => mountPath === path),
+    proxies: itemsOf(field, 'env').flatMap(({ value }) =>
+      value && /_proxy$/i.test(textAt(value, 'name') ?? '') && textAt(value, 'value') ? [value] : [],
+    ),
+    etcdTag: name === ETCD ? /:(v?\d+\.\d+\.\d+(-\d+)?)$/.exec(textOf(field, 'image') ?? '')?.[1] : undefined,
+  };
+}

@@ -1,0 +1,86 @@
+// The paths that a control-plane component opens: those in its flags, and those in the files that they name.
+import { posix } from 'node:path';
+import { child, itemsOf, textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import { yaml } from '../formats/yaml';
+import type { Component, ControlPlaneName, Flag } from './component';
+import { LIST_FLAGS, PATH_FIELDS, PATH_FLAGS, UNJUDGED_FLAGS } from './flag-tables';
+import type { PathFlag } from './flag-tables';
+import { cleanPath, firstRoot, hostSource } from './host-view';
+import type { Host } from './host-view';
+import { flagOf } from './setting';
+import { holdsPlaceholder } from './template';
+
+// Streams, abstract sockets, and what every container has.
+const NO_PATH = /^(|-|default|stdout|stderr|systemd\/journal|\/?@.*|\/(dev|proc|sys)\/.*)$/;
+
+export interface NamedPath {
+  /** As the container sees it. */
+  path: string;
+  /** For messages: a flag, or a field and its file. */
+  label: string;
+  field: Field;
+  /** Nothing for a flag that the tables lack, whose value only looks like a path. */
+  use: PathFlag | undefined;
+  /** The flag that leads to it. */
+  flag: Flag;
+}
+
+export function pathsInFlags(component: Component, name: ControlPlaneName): NamedPath[] {
+  const { args } = component;
+  return args.flatMap((flag, index) => {
+    const key = flag.name.replaceAll('_', '-');
+    const use = Object.hasOwn(PATH_FLAGS[name], key) ? PATH_FLAGS[name][key] : undefined;
+    if (!use && (!flag.value.startsWith('/') || UNJUDGED_FLAGS.includes(key))) return [];
+    const isOverridden =
+      !LIST_FLAGS[name].includes(key) && args.findLastIndex((each) => each.name === flag.name) > index;
+    if (isOverridden || holdsPlaceholder(flag.value)) return [];
+    const value = flag.value.includes('$(') ? (flagOf(component.flags, key)?.value ?? '') : flag.value;
+    const values = use?.list ? value.replace(use.list === 'sni' ? /:.*/ : /$/, '').split(',') : [value];
+    return values
+      .filter((each) => !NO_PATH.test(each) && !each.includes('$'))
+      .map((each) => ({
+        path: absolute(textOf(component.field, 'workingDir'), each),
+        label: `--${key}`,
+        field: flag.field,
+        use,
+        flag,
+      }));
+  });
+}
+
+/** `file` is where the host has what `named` names. Throws if it cannot be read. */
+export function pathsInFile(host: Host, file: string, { path, use, flag }: NamedPath): NamedPath[] {
+  // Such a file holds keys, so none of its lines is ever shown.
+  const root = use?.holds && firstRoot({ ...hostSource(host, file, yaml), isConfidential: true });
+  if (!use?.holds || !root) return [];
+  return Object.entries(PATH_FIELDS[use.holds]).flatMap(([pattern, inner]) =>
+    fieldsAt(root, pattern.split('.')).flatMap((field) => {
+      const value = textOf(field)?.replace(/^unix:\/\//, '') ?? '';
+      if (NO_PATH.test(value) || (use.holds === 'kubeconfig' && !isInContext(root, field))) return [];
+      const label = `${String(field.key)} in ${posix.basename(path)}`;
+      return [{ path: absolute(posix.dirname(path), value), label, field, use: inner, flag }];
+    }),
+  );
+}
+
+function absolute(directory: string | undefined, path: string): string {
+  return cleanPath(path.startsWith('/') ? path : `${directory ?? ''}/${path}`);
+}
+
+function fieldsAt(field: Field, [key, ...rest]: string[]): Field[] {
+  if (key === undefined) return [field];
+  return (key === '*' ? itemsOf(field) : [child(field, key)]).flatMap((member) => fieldsAt(member, rest));
+}
+
+/** A kubeconfig's other clusters and users are never opened. A webhook's may have no context at all. */
+function isInContext(root: Field, { parent }: Field): boolean {
+  const context = itemsOf(root, 'contexts').find(
+    (each) => textOf(each, 'name') === textOf(root, 'current-context'),
+  );
+  return (
+    !context ||
+    !parent?.parent ||
+    textOf(context, 'context', String(parent.key)) === textOf(parent.parent, 'name')
+  );
+}

@@ -1,0 +1,98 @@
+import type { ChangingSetting, RuleFinding } from '../../finding';
+import { locationOf } from '../../formats/source';
+import { KUBELET } from '../../model/component';
+import { describe } from '../../model/drift/describe';
+import type { Drift, DriftedSetting } from '../../model/drift/drift';
+import { counted } from '../../model/snapshot';
+import type { Snapshot } from '../../model/snapshot';
+
+const NOTES = { edit: '', pending: ' (pending)', conflict: ' (conflict)' };
+
+export function driftFinding(
+  snapshot: Snapshot,
+  { component, actual, settings: drifted }: Drift,
+): RuleFinding | undefined {
+  const settings = drifted.map(changeOf).sort((a, b) => Number(!a.consequence) - Number(!b.consequence));
+  const [first] = settings;
+  if (!first) return undefined;
+  const isLoss = settings.some(({ kind, consequence }) => kind !== 'pending' || consequence);
+  const subject = component === KUBELET ? 'the kubelet' : component;
+  const count = counted(settings.length, 'setting');
+  return {
+    severity: isLoss ? 'at-risk' : 'warning',
+    message: isLoss
+      ? `the next upgrade will change ${count} of ${subject}`
+      : `${subject} lacks ${count} that the next upgrade will bring`,
+    detail: settings.map(lineFor).join('\n'),
+    location: { file: actual.document.source.name, ...(first.line !== null && { line: first.line }) },
+    remedy: remedyFor(snapshot, component === KUBELET, settings),
+    component,
+    settings,
+  };
+}
+
+function changeOf({ name, drift, actual, after, consequence }: DriftedSetting): ChangingSetting {
+  return {
+    name,
+    kind: drift,
+    line: (actual && locationOf(actual.field).line) ?? null,
+    now: describe(actual) ?? null,
+    after: describe(after) ?? null,
+    ...(consequence !== undefined && { consequence }),
+  };
+}
+
+function lineFor({ name, kind, line, now, after, consequence }: ChangingSetting): string {
+  const place = (line === null ? '' : `line ${line}`).padEnd(8);
+  const change = `${place}  ${name}: ${now ?? 'not set'} -> ${after ?? 'not set'}${NOTES[kind]}`;
+  return consequence === undefined ? change : `${change}\n${' '.repeat(place.length + 4)}${consequence}`;
+}
+
+function remedyFor({ cluster }: Snapshot, isKubelet: boolean, settings: readonly ChangingSetting[]): string {
+  const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.kind === kind);
+  const store = cluster?.config?.generation
+    ? `\`kubectl -n kube-system edit configmap ${isKubelet ? 'kubelet' : 'kubeadm'}-config\``
+    : 'the --config file';
+  return [
+    (has('edit') || has('conflict')) &&
+      `To keep a setting, store it before you upgrade: in ${store}, or in a kubeadm patch.`,
+    has('conflict') &&
+      'In a conflict, the node and the configuration each set a value, and the configuration wins.',
+    has('pending') && 'A pending setting is in the configuration or a patch, and has not reached this node.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function patchesFinding(
+  { node, version }: Snapshot,
+  drifts: readonly Drift[],
+): RuleFinding | undefined {
+  const settings = drifts.flatMap(({ component, patched }) =>
+    patched.map(
+      ({ name, consequence }) => `${component}: ${name}${consequence ? `. Without it: ${consequence}` : ''}`,
+    ),
+  );
+  if (!node?.patches || settings.length === 0) return undefined;
+  const { directory } = node.patches;
+  const target =
+    version?.source === 'kubeadm' || version?.source === '--kubernetes-version' ? version.text : 'VERSION';
+  return {
+    severity: 'warning',
+    message: `this node has ${counted(settings.length, 'setting')} from patches, which kubeadm does not remember`,
+    detail: settings.join('\n'),
+    location: { file: directory },
+    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`.`,
+  };
+}
+
+export function proxyFinding(drifts: readonly Drift[]): RuleFinding | undefined {
+  const names = [...new Set(drifts.flatMap(({ proxies }) => proxies.map(({ key }) => String(key[0]))))];
+  if (names.length === 0) return undefined;
+  return {
+    severity: 'warning',
+    message: `the control plane has ${names.join(', ')} only from the environment that kubeadm ran in`,
+    remedy:
+      'Export the same variables when you upgrade (sudo drops them unless it is given -E), or put them in extraEnvs.',
+  };
+}

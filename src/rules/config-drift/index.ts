@@ -1,0 +1,87 @@
+import type { RuleFinding } from '../../finding';
+import { KUBELET } from '../../model/component';
+import { driftOf, referenceOf } from '../../model/drift';
+import { describe } from '../../model/drift/describe';
+import type { Drift, Uncompared } from '../../model/drift/drift';
+import { KNOWN_RELEASES } from '../../model/kubeadm/defaults';
+import type { Snapshot } from '../../model/snapshot';
+import type { Coverage, Rule } from '../rule';
+import { driftFinding, patchesFinding, proxyFinding } from './findings';
+
+// A node's result has to stay small.
+const MOST_PUBLISHED = 12;
+
+export const configDrift: Rule = {
+  name: 'config-drift',
+  summary: "kubeadm would write this node's pods and kubelet config as they are now.",
+  why: "An upgrade builds the four manifests and the kubelet's config from nothing, out of two ConfigMaps and the patches that it is given. Every edit made by hand is erased, and kubeadm reports success. Without its encryption config, the API server can no longer read the cluster's Secrets.",
+  fix: 'Nothing is changed. Each setting is listed with its line, its value now and its value after the upgrade, the destructive losses first. Put those that you want to keep into the kubeadm-config or kubelet-config ConfigMap, or into a patch.',
+  options: [],
+  isAdvisory: true,
+  check: (snapshot) => {
+    const drifts = compared(snapshot);
+    const findings = drifts.flatMap((drift) => driftFinding(snapshot, drift) ?? []);
+    const isDestructive = ({ settings = [] }: RuleFinding): number =>
+      Number(settings.some(({ consequence }) => consequence));
+    return [
+      ...findings.sort((a, b) => isDestructive(b) - isDestructive(a)),
+      ...[patchesFinding(snapshot, drifts), proxyFinding(drifts)].filter((finding) => finding !== undefined),
+    ];
+  },
+  coverage,
+  settings: (snapshot) =>
+    snapshot.pods.some(({ isControlPlane }) => isControlPlane)
+      ? Object.fromEntries(compared(snapshot).flatMap(published))
+      : {},
+};
+
+const results = new WeakMap<Snapshot, (Drift | Uncompared)[] | string>();
+
+/** Or why there is nothing to compare with. */
+function resultsOf(snapshot: Snapshot): (Drift | Uncompared)[] | string {
+  const reference = snapshot.node ? referenceOf(snapshot) : 'no node';
+  const result =
+    results.get(snapshot) ?? (typeof reference === 'string' ? reference : driftOf(snapshot, reference));
+  results.set(snapshot, result);
+  return result;
+}
+
+function compared(snapshot: Snapshot): Drift[] {
+  const all = resultsOf(snapshot);
+  return typeof all === 'string' ? [] : all.filter((each) => 'settings' in each);
+}
+
+function coverage(snapshot: Snapshot): Partial<Coverage> {
+  const { cluster, version } = snapshot;
+  const all = resultsOf(snapshot);
+  if (typeof all === 'string') return { notChecked: [`drift (${all})`] };
+  const names = compared(snapshot).map(({ component }) =>
+    component === KUBELET ? 'the kubelet' : component,
+  );
+  const what = names.length === 5 ? 'the control plane and the kubelet' : names.join(' and ');
+  const reference = cluster?.config?.generation ? 'the stored configuration' : '--config';
+  const reasons = all.filter((each) => 'reason' in each);
+  const namesFor = (reason: string): string =>
+    reasons.flatMap((each) => (each.reason === reason ? [each.component] : [])).join(' and ');
+  return {
+    checked: names.length > 0 ? [`${what} against ${reference}`] : [],
+    notChecked: [
+      ...new Set(reasons.map(({ reason }) => `drift of ${namesFor(reason)} (${reason})`)),
+      ...(version && version.minor > KNOWN_RELEASES.last ? [`the new defaults of ${version.text}`] : []),
+    ],
+  };
+}
+
+/** All nodes share the stored configuration, so they differ from each other just where they differ from it. */
+function published({ component, settings, patched }: Drift): [string, string][] {
+  const own = [...settings, ...patched].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const entries = own
+    .slice(0, MOST_PUBLISHED)
+    .map(({ name, actual }): [string, string] => [name, describe(actual) ?? 'not set']);
+  if (own.length > MOST_PUBLISHED)
+    entries.push(['further settings', `${own.length - MOST_PUBLISHED} differ`]);
+  return [
+    [component, 'as stored'],
+    ...entries.map(([name, value]): [string, string] => [`${component}: ${name}`, value]),
+  ];
+}

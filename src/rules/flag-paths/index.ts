@@ -1,0 +1,168 @@
+import { unlessFailed } from '../../errors';
+import { pathOf } from '../../formats/field';
+import type { RuleFinding } from '../../finding';
+import { hostPathOf, isControlPlaneName } from '../../model/component';
+import type { Volume } from '../../model/component';
+import { has, isKnownToHave } from '../../model/host-view';
+import { KUBERNETES_DIR } from '../../model/paths';
+import { isRejected, isWhole } from '../../model/pods/pod';
+import { whereIs } from '../../model/setting';
+import { componentsOf, subjectOf } from '../../model/snapshot';
+import type { Placed, Snapshot } from '../../model/snapshot';
+import { holdsPlaceholder } from '../../model/template';
+import type { Rule } from '../rule';
+import { flawsOf } from './reach';
+import type { Flaw } from './reach';
+import { volumeFor } from './volume';
+
+// What `kubeadm init` creates, in phases of its own.
+const CREDENTIAL =
+  /\/((ca|sa|apiserver[\w-]*|front-proxy-\w+|server|peer)\.(crt|key|pub)|(controller-manager|scheduler)\.conf)$/;
+
+export const flagPaths: Rule = {
+  name: 'flag-paths',
+  summary:
+    'Every file, directory or socket that a control-plane flag names is inside a mount, and exists where it has to.',
+  why: 'A flag names a path in the container, not on the host. If no volume brings it there, the component exits at once, and a log is lost with its container. The same holds for the paths in a kubeconfig, or in an admission, authorization, encryption, egress or scheduler config.',
+  fix: `The missing volume is added at the same path, read-only unless it is written. It is the file's directory, because a mounted file goes stale when it is replaced; in a broad directory such as ${KUBERNETES_DIR} it is the file alone. etcd's data is never moved or guessed.`,
+  options: [],
+  isAdvisory: true,
+  check: (snapshot) =>
+    componentsOf(snapshot).flatMap((placed) =>
+      isJudged(snapshot, placed) ? findingsOf(snapshot, placed) : [],
+    ),
+  coverage: (snapshot) => ({
+    notChecked:
+      snapshot.pods.some(({ isControlPlane }) => isControlPlane) && !hasCredentials(snapshot)
+        ? ["kubeadm's certificates (the node has none)"]
+        : [],
+  }),
+};
+
+function isJudged({ node }: Snapshot, { pod, config, component }: Placed): boolean {
+  if (pod) return (node !== undefined || isWhole(pod)) && !isRejected(pod);
+  // A patch that is out of sight, or a template's value, may well supply the mount.
+  return !config?.patches?.failure && !component.mounts.some(({ mountPath }) => holdsPlaceholder(mountPath));
+}
+
+/** An image may be built with its manifests, and get its certificates at the first boot. */
+function hasCredentials({ host }: Snapshot): boolean {
+  return ['pki/ca.crt', 'kubelet.conf'].some((name) => isKnownToHave(host, `${KUBERNETES_DIR}/${name}`));
+}
+
+function findingsOf(snapshot: Snapshot, placed: Placed): RuleFinding[] {
+  const component = placed.patched ?? placed.component;
+  if (!isControlPlaneName(component.name)) return [];
+  const isDue = (flaw: Flaw): boolean =>
+    flaw.kind !== 'missing' ||
+    !CREDENTIAL.test(flaw.hostPath) ||
+    (!placed.config && hasCredentials(snapshot));
+  const flaws = flawsOf(component, component.name, snapshot.node && snapshot.host).filter(isDue);
+  const volumes = flaws.map((flaw) => volumeFixing(snapshot, placed, flaw));
+  return flaws.map((flaw, index): RuleFinding => {
+    const finding = describe(snapshot, placed, flaw);
+    const volume = volumes[index];
+    if (!volume) return finding;
+    // Several paths may share one volume, which is added once.
+    const sharing = volumes.filter((each) => each?.mountPath === volume.mountPath);
+    const isReadOnly = sharing.every((each) => each?.isReadOnly);
+    const actions = sharing[0] === volume ? placed.component.mount({ ...volume, isReadOnly }) : [];
+    return {
+      ...finding,
+      remedy: { does: `mounts ${volume.hostPath}${isReadOnly ? ' read-only' : ''}`, actions },
+    };
+  });
+}
+
+function volumeFixing(
+  { host, node, pods }: Snapshot,
+  { component, config }: Placed,
+  flaw: Flaw,
+): Volume | undefined {
+  const { use, flag } = flaw.named;
+  // What one node's patch adds does not belong in the configuration that all nodes share.
+  const isFromPatch = !component.args.some(
+    ({ field }) =>
+      field.document === flag.field.document && String(pathOf(field)) === String(pathOf(flag.field)),
+  );
+  if (flaw.kind !== 'unmounted' || !use || isFromPatch) return undefined;
+  const present =
+    config && pods.flatMap(({ containers }) => containers).find(({ name }) => name === component.name);
+  const volume = volumeFor(flaw.path, use, component, present);
+  const mustExist = node && use.access === 'read' && (use.kind !== 'socket' || volume?.type === 'Socket');
+  return volume && (!mustExist || unlessFailed(() => has(host, hostPathOf(volume, flaw.path))))
+    ? volume
+    : undefined;
+}
+
+function describe({ host, node }: Snapshot, placed: Placed, flaw: Flaw): RuleFinding {
+  const { path, label, use } = flaw.named;
+  const [subject, location] = [subjectOf(placed), whereIs(flaw.named)];
+  const serious = placed.config ? 'at-risk' : 'error';
+  const warning = (message: string, remedy: string): RuleFinding => ({
+    severity: 'warning',
+    message,
+    location,
+    remedy,
+  });
+  const failure = (cause: string, remedy: string): RuleFinding =>
+    use?.role === 'optional' || (use?.kind === 'socket' && flaw.kind === 'missing')
+      ? warning(`${subject} cannot open ${path}: ${cause}`, remedy)
+      : {
+          severity: serious,
+          message: `${subject} cannot open ${path}: ${cause}`,
+          location,
+          remedy,
+          blocksPod: !placed.config && !(flaw.kind === 'missing' && CREDENTIAL.test(path)),
+        };
+  switch (flaw.kind) {
+    case 'unreadable': {
+      const { message, remedy, location: place } = flaw.error;
+      return {
+        severity: 'unknown',
+        message: `cannot tell what ${path} names: ${message}`,
+        location: place,
+        remedy,
+      };
+    }
+    case 'read-only':
+      return failure(
+        `${label} is written, and its mount is read-only`,
+        `Make the volume ${flaw.mount.name} writable.`,
+      );
+    case 'missing':
+      return failure(`the host has no ${flaw.hostPath}`, `Provide it, or correct ${label}.`);
+    case 'directory':
+      return failure(
+        `the host's ${flaw.hostPath} is a directory`,
+        'A volume of the wrong type may have created it. Put the file in its place.',
+      );
+    case 'unmounted':
+  }
+  if (!use)
+    return warning(
+      `${label} of ${subject} names ${path}, which the host has and the container lacks`,
+      'If the flag means that path, mount it.',
+    );
+  if (use.role === 'log')
+    return warning(
+      `${subject} loses ${path} with its container: no volume holds it`,
+      `Point ${label} into a directory of its own, and mount that.`,
+    );
+  if (use.role === 'data') {
+    const remedy = `Take a snapshot with \`etcdctl snapshot save\` if it runs. Then mount the directory that holds the data at ${path}.`;
+    return {
+      severity: serious,
+      message: `${subject} loses its data with its container: no volume holds ${path}`,
+      location,
+      remedy,
+    };
+  }
+  const isAbsent = node && !isKnownToHave(host, flaw.path);
+  return failure(
+    flaw.path === path ? `${label} is not mounted` : `it leads to ${flaw.path}, which is not mounted`,
+    isAbsent
+      ? `The host has no ${flaw.path} either. Provide it and run \`kubeadm-patcher repair\`, or correct ${label}.`
+      : `Mount ${flaw.path} where ${label} is set.`,
+  );
+}

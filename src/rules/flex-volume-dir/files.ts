@@ -1,0 +1,68 @@
+// What `patch` looks for in a repository's files, beyond the documents that it can fix.
+import type { RuleFinding } from '../../finding';
+import { locate } from '../../formats/source';
+import type { Source } from '../../formats/source';
+import type { Desired } from '../../model/desired';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
+import { probe } from '../../model/host-view';
+import type { Host } from '../../model/host-view';
+import { mayMove } from '../add-ons';
+import type { FileChecks } from '../rule';
+import { chooseDirectory } from './choice';
+
+/** It tells Rook's operator where to install its driver. */
+export const ROOK_VARIABLE = 'FLEXVOLUME_DIR_PATH';
+// Not as the end of a longer path, such as a container's /host/usr.
+const WHOLE_DEFAULT = new RegExp(String.raw`(?<![\w/])${DEFAULT_FLEX_VOLUME_DIR}(?![\w.-])`);
+
+export const fileChecks: FileChecks = {
+  search: (host, desired) =>
+    mayMove(host, DEFAULT_FLEX_VOLUME_DIR, desired.flexVolumeDir)
+      ? {
+          words: [ROOK_VARIABLE, 'kubelet-plugins'],
+          required: { name: 'FlexVolume directory', pattern: /volume-?plugin-?dir/i },
+        }
+      : { words: [ROOK_VARIABLE] },
+  review: staleDefault,
+  agreement: {
+    valueIn: (snapshot, hasFixed) =>
+      snapshot.configs.length > 0 || (hasFixed && snapshot.workloads.length > 0)
+        ? chooseDirectory(snapshot).directory
+        : undefined,
+    remedy: 'If they are for one cluster, name its directory with `--flex-volume-dir`.',
+  },
+  noteOn: (os, host) => {
+    const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
+    const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
+    return reason === undefined
+      ? `${os} needs no FlexVolume change: the default directory ${why}.`
+      : undefined;
+  },
+  kubeletOption: VOLUME_PLUGIN_DIR,
+};
+
+/** The first line that names the abandoned directory, unless a container is meant to see it there. */
+function staleDefault(source: Source, after: string, host: Host, { flexVolumeDir }: Desired): RuleFinding[] {
+  const isAbandoned =
+    (flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
+    probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
+  if (!isAbandoned || !after.includes(DEFAULT_FLEX_VOLUME_DIR)) return [];
+  const lines = after
+    .split('\n')
+    .filter((line) => WHOLE_DEFAULT.test(line) && !line.trimStart().startsWith('#'));
+  const line =
+    lines.find((each) => /\bpath["']?:/.test(each)) ??
+    (lines.some((each) => each.includes('mountPath')) ? undefined : lines[0]);
+  if (line === undefined) return [];
+  return [
+    {
+      severity: 'warning',
+      message: 'the default FlexVolume directory is still named here',
+      location: locate(
+        source,
+        Math.max(0, source.text.indexOf(line) + line.indexOf(DEFAULT_FLEX_VOLUME_DIR)),
+      ),
+      remedy: "If the host's is meant, change it by hand.",
+    },
+  ];
+}

@@ -1,0 +1,154 @@
+import { posix } from 'node:path';
+import { attempt, PatcherError } from '../errors';
+import type { RuleFinding } from '../finding';
+import { textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import { API_SERVER, CONTROL_PLANE, ETCD } from '../model/component';
+import type { Component } from '../model/component';
+import type { KubeadmConfig } from '../model/kubeadm/config';
+import { hasLocalEtcd } from '../model/kubeadm/generate';
+import { generateKubeletConfig } from '../model/kubeadm/generate-kubelet';
+import type { GeneratedComponent } from '../model/kubeadm/generated-component';
+import { MANIFESTS_DIR } from '../model/paths';
+import { isWhole, readPod } from '../model/pods/pod';
+import type { Pod } from '../model/pods/pod';
+import { SCHEMA_RELEASE } from '../model/pods/schema';
+import type { PodProblem } from '../model/pods/validation';
+import { whereIs } from '../model/setting';
+import { componentsOf, counted } from '../model/snapshot';
+import type { Snapshot } from '../model/snapshot';
+import { holdsPlaceholder } from '../model/template';
+import type { Rule } from './rule';
+
+export const invalidPod: Rule = {
+  name: 'invalid-pod',
+  summary:
+    'The kubelet accepts every static pod, kubeadm can write its own, and a control plane has all of them.',
+  why: 'The kubelet skips a manifest that it cannot decode or validate, and says so only in its log. A running pod may carry on until the kubelet restarts. A misspelt field is ignored without a word, and a patch that does not apply stops kubeadm halfway.',
+  fix: 'Nothing is changed. Each finding names the line, and what Kubernetes expects there.',
+  options: [],
+  isAdvisory: true,
+  check: (snapshot) => {
+    const { node, pods } = snapshot;
+    const configs = new Set(componentsOf(snapshot).flatMap(({ config }) => config ?? []));
+    return [
+      ...pods.flatMap((pod) => (node || (isWhole(pod) && !isTemplate(pod)) ? manifestFindings(pod) : [])),
+      ...missingPods(snapshot),
+      ...[...configs].flatMap((config) => configFindings(snapshot, config)),
+    ];
+  },
+  coverage: ({ pods }) => ({ checked: pods.length > 0 ? [counted(pods.length, 'static pod')] : [] }),
+};
+
+function manifestFindings(pod: Pod): RuleFinding[] {
+  // A newer release has fields that the schema lacks.
+  const isNewer = (pod.version?.minor ?? 0) > SCHEMA_RELEASE;
+  return ownProblems(pod).flatMap(({ kind, field, message, remedy }): RuleFinding[] => {
+    const location = whereIs({ field });
+    if (kind !== 'unknown-field')
+      return [
+        {
+          severity: 'error',
+          message: `the kubelet rejects ${pod.name || 'this pod'}: ${message}`,
+          location,
+          remedy,
+          blocksPod: true,
+        },
+      ];
+    const detail = isNewer ? `Only the fields of Kubernetes 1.${SCHEMA_RELEASE} are known.` : undefined;
+    return [
+      {
+        severity: 'warning',
+        message: `the kubelet ignores a part of ${pod.name}: ${message}`,
+        detail,
+        location,
+        remedy,
+      },
+    ];
+  });
+}
+
+/** A hostPath that is mounted has rules of its own. */
+function ownProblems(pod: Pod): PodProblem[] {
+  const isMounted = ({ parent }: Field): boolean =>
+    pod.containers.some(({ mounts }) => mounts.some(({ field }) => field.parent?.value === parent?.value));
+  return pod.problems().filter(({ kind, field }) => kind !== 'invalid' || !isMounted(field));
+}
+
+/** What it will hold is not known yet. */
+function isTemplate(pod: Pod): boolean {
+  return pod.problems().some(({ field }) => holdsPlaceholder(field.value));
+}
+
+function missingPods({ node, pods, problems, cluster, configs }: Snapshot): RuleFinding[] {
+  const running = (name: string): Component | undefined =>
+    pods.flatMap(({ containers }) => containers).find((each) => each.name === name);
+  // A host may well run etcd alone.
+  if (!node || !CONTROL_PLANE.some((name) => name !== ETCD && running(name))) return [];
+  const generation = [cluster?.config, ...configs, node.reference].find(
+    (each) => each?.generation,
+  )?.generation;
+  const needsEtcd = generation ? hasLocalEtcd(generation.cluster) : usesStackedEtcd(running(API_SERVER));
+  const isUnreadable = (name: string): boolean =>
+    problems.some(({ location }) => posix.parse(location?.file ?? '').name === name);
+  const isRejected = (name: string): boolean =>
+    pods.some(({ field }) => textOf(field, 'metadata', 'name') === name);
+  return CONTROL_PLANE.filter(
+    (name) => (name !== ETCD || needsEtcd) && !running(name) && !isUnreadable(name) && !isRejected(name),
+  ).map((name) => ({
+    severity: 'error',
+    message: `this control plane has no ${name}`,
+    location: { file: `${MANIFESTS_DIR}/${name}.yaml` },
+    remedy:
+      name === ETCD
+        ? 'Restore its manifest from a backup. kubeadm keeps some in /etc/kubernetes/tmp.'
+        : `Restore its manifest, or write it with \`kubeadm init phase control-plane ${name.replace('kube-', '')} --config FILE\`.`,
+  }));
+}
+
+/** By the address and the CA that kubeadm gives its own etcd. */
+function usesStackedEtcd(apiServer: Component | undefined): boolean {
+  const flag = (name: string): string => apiServer?.args.findLast((each) => each.name === name)?.value ?? '';
+  return (
+    /^https:\/\/(127\.0\.0\.1|\[::1\]):2379$/.test(flag('etcd-servers')) &&
+    flag('etcd-cafile').endsWith('/etcd/ca.crt')
+  );
+}
+
+function configFindings({ node }: Snapshot, config: KubeadmConfig): RuleFinding[] {
+  const { generation, patches, kubelet, components } = config;
+  const kubeletConfig = attempt(
+    () =>
+      generation &&
+      generateKubeletConfig(generation, { shared: kubelet?.value, patches: patches?.all ?? [] }),
+  );
+  // Away from the node, its patches directory is not expected to be there.
+  const failures = [node && patches?.failure, kubeletConfig].filter((each) => each instanceof PatcherError);
+  return [...failures.flatMap(kubeadmFailure), ...components.flatMap(generatedFindings)];
+}
+
+function generatedFindings(component: GeneratedComponent): RuleFinding[] {
+  const pod = attempt(() => readPod(component.pod()));
+  if (pod instanceof PatcherError) return kubeadmFailure(pod);
+  return (isTemplate(pod) ? [] : ownProblems(pod))
+    .filter(({ kind }) => kind !== 'unknown-field')
+    .map(({ field, message, remedy }) => ({
+      severity: 'at-risk',
+      message: `the kubelet will reject the ${component.name} that kubeadm writes: ${message}`,
+      location: whereIs({ field: component.originOf(field) }),
+      remedy,
+    }));
+}
+
+function kubeadmFailure({ code, message, location, remedy }: PatcherError): RuleFinding[] {
+  if (code === 'template') return [];
+  if (code === 'unreadable') return [{ severity: 'unknown', message, location, remedy }];
+  return [
+    {
+      severity: 'at-risk',
+      message: `kubeadm will fail: ${message.replace(/^kubeadm rejects this: /, '')}`,
+      location,
+      remedy,
+    },
+  ];
+}

@@ -1,0 +1,51 @@
+import type { RuleFinding } from '../finding';
+import { ETCD, hostPathOf, mountHolding } from '../model/component';
+import { cleanPath, probe } from '../model/host-view';
+import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../model/paths';
+import { flagOf } from '../model/setting';
+import { componentsOf } from '../model/snapshot';
+import type { Snapshot } from '../model/snapshot';
+import type { Rule } from './rule';
+
+export const volatileState: Rule = {
+  name: 'volatile-state',
+  summary: `${KUBERNETES_DIR}, the kubelet's root and etcd's data survive a reboot.`,
+  why: 'Some immutable hosts keep /etc or /var in memory. The node works until its first reboot, and then comes back without its certificates, its static pods or the data of the cluster.',
+  fix: "Nothing is changed. Have the host mount a disk there at boot, as Kairos' persistent paths do.",
+  options: [],
+  isAdvisory: true,
+  check: (snapshot) => {
+    const { host, node } = snapshot;
+    if (!node || !host.hasKnownMounts) return [];
+    const kubeletRoot = (node.kubelet && flagOf(node.kubelet.flags, 'root-dir')?.value) || KUBELET_ROOT;
+    const places: [path: string, contents: string][] = [
+      [probe(host, KUBERNETES_DIR).isPersistent ? MANIFESTS_DIR : KUBERNETES_DIR, "kubeadm's files"],
+      [kubeletRoot, "the kubelet's config and credentials"],
+      ...etcdDirectories(snapshot).map((path): [string, string] => [path, "etcd's data"]),
+    ];
+    return places.flatMap(([path, contents]): RuleFinding[] => {
+      const reason = probe(host, path).whyVolatile;
+      if (reason === undefined) return [];
+      const remedy = `Copy ${path} to a disk, and have that mounted there at boot.`;
+      return [
+        {
+          severity: 'at-risk',
+          message: `a reboot will erase ${contents} in ${path}`,
+          detail: `${reason}.`,
+          remedy,
+        },
+      ];
+    });
+  },
+};
+
+/** Where it has its data now; or else where it is going to. */
+function etcdDirectories(snapshot: Snapshot): string[] {
+  const placed = componentsOf(snapshot).find(({ component }) => component.name === ETCD);
+  const etcd = placed?.patched ?? placed?.component;
+  return ['data-dir', 'wal-dir'].flatMap((name) => {
+    const path = etcd?.args.findLast((flag) => flag.name === name)?.value;
+    const mount = etcd && path && mountHolding(etcd.mounts, cleanPath(path));
+    return mount ? [hostPathOf(mount, cleanPath(path))] : [];
+  });
+}
