@@ -19,7 +19,7 @@ export const COPY_MARKER = '.kubeadm-patcher-copy';
 
 export type Action =
   | Edit
-  | { kind: 'create'; path: string; text: string }
+  | { kind: 'create'; path: string; text: string; isPrivate?: boolean }
   | { kind: 'mkdir'; path: string }
   | { kind: 'move'; from: string; to: string }
   | { kind: 'copy'; from: string; to: string }

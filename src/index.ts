@@ -2,6 +2,8 @@
 export { PatcherError } from './errors';
 export type { ErrorCode, Location } from './errors';
 export type { ChangingSetting, Severity } from './finding';
+export { adopt } from './workflows/adopt';
+export type { AdoptedSetting, AdoptOptions, AdoptReport } from './workflows/adopt/options';
 export type { PreflightOptions } from './workflows/options';
 export { patch } from './workflows/patch';
 export type { PatchOptions, PatchReport } from './workflows/patch';

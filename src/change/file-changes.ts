@@ -65,7 +65,7 @@ export function writeFile(host: Host, home: Place, write: Write): void {
       writeAtomically(
         path,
         write.after,
-        write.before === undefined ? { mode: 0o644 } : ownershipAt(path),
+        write.before === undefined ? { mode: write.isPrivate ? 0o600 : 0o644 } : ownershipAt(path),
         check,
       );
     });

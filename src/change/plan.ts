@@ -19,6 +19,8 @@ export interface Write {
   after: string;
   patches: DocumentPatch[];
   isConfidential: boolean;
+  /** If the file is new, only root may read it. */
+  isPrivate?: boolean | undefined;
 }
 
 export type Restart = Extract<Action, { kind: 'restart' }>;
@@ -61,7 +63,8 @@ export function extend(plan: Plan, host: Host, actions: readonly Action[]): Plan
   );
   for (const action of actions) {
     if (action.kind === 'refuse') throw action.error;
-    if (action.kind === 'create') additions.push(creation(host, action.path, action.text));
+    if (action.kind === 'create')
+      additions.push({ ...creation(host, action.path, action.text), isPrivate: action.isPrivate });
     else if (action.kind !== 'edit' && action.kind !== 'restart' && action.kind !== 'caveat')
       additions.push(action);
   }

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { version } from '../../package.json';
+import { addAdopt } from './commands/adopt';
 import { addCompletion } from './commands/completion';
 import { addExplain } from './commands/explain';
 import { addFleet } from './commands/fleet';
@@ -21,7 +22,7 @@ Exit status:
 
 export function createProgram(self: readonly string[]): Command {
   const program = new Command('kubeadm-patcher')
-    .description('Finds and fixes the paths that break kubeadm on hosts with a read-only /usr.')
+    .description('Finds and fixes what kubeadm would break on a node, and keeps hand edits through upgrades.')
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
@@ -31,12 +32,14 @@ export function createProgram(self: readonly string[]): Command {
       examples(
         'kubeadm-patcher preflight                  what is broken, and what kubeadm will break',
         'kubeadm-patcher repair --restart           fix this node and its cluster',
+        'kubeadm-patcher adopt                      store hand edits, so that upgrades keep them',
         'kubeadm-patcher post-init -- kubeadm init  let an unmodified init succeed',
       ) + `\n${EXIT_CODES}`,
     );
   addPreflight(program);
   addPatch(program);
   addRepair(program);
+  addAdopt(program);
   addPostInit(program);
   addHook(program, self);
   addRollback(program);

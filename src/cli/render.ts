@@ -1,5 +1,6 @@
 // A report as text.
 import { severities } from '../finding';
+import type { AdoptedSetting } from '../workflows/adopt/options';
 import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../workflows/report';
 import type { Colors } from './colors';
 
@@ -115,8 +116,24 @@ export function renderChanges(changes: readonly ReportedChange[]): string {
   return [...new Set(shown)].join('');
 }
 
+/** Grouped by where they went. */
+function renderAdopted(adopted: readonly AdoptedSetting[], tense: RenderOptions['tense']): string[] {
+  return [...new Set(adopted.map(({ storedIn }) => storedIn))].map((place) => {
+    const heading =
+      place === null ? 'Not stored' : `${tense === 'would' ? 'Would store' : 'Stored'} in ${place}`;
+    const rows = adopted
+      .filter(({ storedIn }) => storedIn === place)
+      .map(({ component, name, value, reason }) => [
+        `  ${component}`,
+        value === null ? `no ${name}` : name,
+        `(${reason})`,
+      ]);
+    return printable(`${heading}:\n${table(rows)}`);
+  });
+}
+
 export function renderReport(
-  report: Report,
+  report: Report & { adopted?: AdoptedSetting[] },
   { tense, hasVerdict = true }: RenderOptions,
   colors: Colors,
 ): string {
@@ -139,6 +156,7 @@ export function renderReport(
   return [
     mended.map((finding) => renderFixed(finding, colors)).join(''),
     renderDiff(printable(diff), colors),
+    ...renderAdopted(report.adopted ?? [], tense),
     changes.length > 0 ? heading + renderChanges(changes) : '',
     ...findings.map((finding) => renderFinding(finding, colors)),
     [...closing, lastLine.join(' ')]

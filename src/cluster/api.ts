@@ -47,6 +47,8 @@ export interface Call {
 
 export interface Api {
   server: string;
+  /** The certificates that its kubeconfig trusts, in PEM. */
+  authority?(): Promise<string>;
   call(call: Call): Promise<Json>;
 }
 
@@ -54,7 +56,11 @@ export async function connect(choice: KubeconfigChoice): Promise<Api> {
   const { loadCredentials } = await import('./kubeconfig');
   const credentials = loadCredentials(choice);
   if (typeof credentials !== 'string')
-    return { server: credentials.server, call: (call) => send(credentials, call) };
+    return {
+      server: credentials.server,
+      authority: async () => String((await credentials.requestOptions()).ca ?? ''),
+      call: (call) => send(credentials, call),
+    };
   const message = `cannot use ${choice.kubeconfig ?? 'the kubeconfig'}: ${credentials}`;
   throw new ApiError(undefined, message, 'Run as root, name another with --kubeconfig, or use --offline.');
 }

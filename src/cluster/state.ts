@@ -6,7 +6,9 @@ import type { Api } from './api';
 import { readStored } from './config-maps';
 import type { StoredText } from './config-maps';
 
-export interface NodeFacts {
+export interface ClusterNode {
+  name: string;
+  isControlPlane: boolean;
   osImage: string;
   isFromClusterApi: boolean;
 }
@@ -19,7 +21,7 @@ export interface ClusterState {
   kubeadm?: StoredText | undefined;
   kubelet?: StoredText | undefined;
   /** Absent if they may not be listed. */
-  nodes?: NodeFacts[] | undefined;
+  nodes?: ClusterNode[] | undefined;
   problems: ApiError[];
 }
 
@@ -83,10 +85,20 @@ async function readKubeletConfig(api: Api, kubeadmConfig: string): Promise<Store
   });
 }
 
-function factsOf(node: Json): NodeFacts[] {
+function factsOf(node: Json): ClusterNode[] {
   const osImage = textAt(node, 'status', 'nodeInfo', 'osImage') ?? '';
   const machine = textAt(node, 'metadata', 'annotations', 'cluster.x-k8s.io/machine');
-  return [{ osImage, isFromClusterApi: machine !== undefined }];
+  const isControlPlane = ['control-plane', 'master'].some(
+    (role) => textAt(node, 'metadata', 'labels', `node-role.kubernetes.io/${role}`) !== undefined,
+  );
+  return [
+    {
+      name: textAt(node, 'metadata', 'name') ?? '',
+      isControlPlane,
+      osImage,
+      isFromClusterApi: machine !== undefined,
+    },
+  ];
 }
 
 const WORKLOADS = {

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { causeOf } from '../errors';
 
 export interface Outcome {
@@ -26,6 +26,20 @@ export function run(program: string, args: readonly string[], timeout = 10_000):
   const complaint =
     result.stderr.trim() || `${program} ended with ${result.status ?? result.signal ?? 'no status'}`;
   return { isOk: result.status === 0, output: result.stdout.trim(), complaint };
+}
+
+/** As `run`, while other work goes on. */
+export function runAside(
+  program: string,
+  args: readonly string[],
+  variables: Record<string, string>,
+): Promise<Outcome> {
+  const options = { env: { ...environment(), LC_ALL: 'C', ...variables }, timeout: 120_000 };
+  return new Promise((resolve) => {
+    execFile(program, args, options, (error, output, errors) => {
+      resolve({ isOk: !error, output: output.trim(), complaint: errors.trim() || causeOf(error) });
+    });
+  });
 }
 
 /** The Kubernetes version that a program prints, such as `v1.34.3`. */

@@ -5,6 +5,7 @@ import type { CniLoader } from './cni/loader';
 import type { Component } from './component';
 import type { Host } from './host-view';
 import type { KubeadmConfig } from './kubeadm/config';
+import type { Owner } from './kubeadm/owners';
 import type { Patches } from './kubeadm/patches';
 import type { Kubelet } from './kubelet';
 import type { Pod } from './pods/pod';
@@ -52,6 +53,8 @@ export interface StoredState {
   isReadOnly: boolean;
   /** The nodes run, or may run, more than one distribution. */
   isMixed: boolean;
+  /** Another tool that writes them. */
+  owner: Owner | undefined;
   /** Warnings that go with any edit. */
   caveats: Action[];
 }

@@ -35,6 +35,8 @@ export interface Inspection {
   /** It is a running machine, with addresses and services, and not an image. */
   isRunning: boolean;
   cluster: ClusterState | undefined;
+  /** The version of this machine's kubeadm. */
+  installed: KubernetesVersion | undefined;
   notChecked: string[];
   /** What stood in the way of reading the cluster. */
   findings: Finding[];
@@ -62,7 +64,8 @@ export async function inspect(
   const kubeconfigs = context.isHurried
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
-  const version = stated ?? (context.isHurried ? undefined : installedVersion(host));
+  const installed = context.isHurried ? undefined : installedVersion(host);
+  const version = stated ?? installed;
   const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
@@ -76,6 +79,7 @@ export async function inspect(
     host,
     isRunning,
     cluster,
+    installed,
     notChecked: [
       ...(cluster ? [] : [`the cluster (${unread})`]),
       ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),

@@ -40,7 +40,9 @@ export function addPostInit(program: Command): void {
       const options = { ...flags, command: kubeadm, kubeadmOutput, onProgress: showProgress } as const;
       const report = await (flags.fromHook ? runHook : postInit)(options);
       // What kubeadm printed last, such as its own error, should stay in sight.
-      const isQuiet = 'kubeadmStatus' in report && report.changes.length + report.findings.length === 0;
+      const isQuiet =
+        'kubeadmStatus' in report &&
+        report.changes.length + report.findings.length + report.mended.length === 0;
       printReport(report, { ...flags, tense: 'did', isQuiet });
     });
 }

@@ -5,21 +5,28 @@ import { itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
 import { LIST_FLAGS } from '../flag-tables';
-import { mergePatch } from '../kubeadm/patch-types';
+import { DELETE_BY_VALUE, mergePatch } from '../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
 import type { PodView } from './pods';
 import type { Difference } from './settings';
 
-/** By their types. The json one is to be applied first. */
+/** By their types. */
 export type PatchSet = Partial<Record<'json' | 'strategic', Json>>;
+
+export interface PatchStyle {
+  /** The list that flags are appended to. */
+  flagList: 'command' | 'args';
+  /** Flags are deleted by their text, in the strategic patch, which then has to be applied first. */
+  deletesByValue?: boolean;
+}
 
 /** Patches that hold only the differences, so that the next release's defaults still arrive. */
 export function podPatches(
   generated: PodView,
   actual: PodView,
   differences: readonly Difference[],
-  flagList: 'command' | 'args',
+  style: PatchStyle,
 ): PatchSet {
   const of = (kind: Difference['kind']): Difference[] => differences.filter((each) => each.kind === kind);
   const ownPath = (view: PodView): Path => pathOf(view.container.field);
@@ -34,6 +41,7 @@ export function podPatches(
   const mounts = mountPatches(generated, actual, of('mount'), of('container'));
   const own = {
     ...merged(true),
+    ...(style.deletesByValue && flagDeletions(generated, of('flag'))),
     ...listed(
       'env',
       of('env').map((each) => keyed(each, 'name')),
@@ -53,7 +61,7 @@ export function podPatches(
     ...listed('volumes', mounts.volumes),
   };
   const strategic = combine([merged(false), Object.keys(spec).length > 0 ? { spec } : {}]);
-  const operations = flagOperations(generated, of('flag'), flagList);
+  const operations = flagOperations(generated, of('flag'), style);
   const guard = { op: 'test', path: pointerTo([...ownPath(generated), 'name']), value: containerName };
   return {
     ...(operations.length > 0 && { json: [guard, ...operations] }),
@@ -68,6 +76,20 @@ export function kubeletPatches(actual: Json | undefined, differences: readonly D
   return patches.length > 0 ? { strategic: combine(patches) } : {};
 }
 
+function flagDeletions({ container }: PodView, differences: readonly Difference[]): JsonObject {
+  const words = differences.flatMap(({ key }) =>
+    container.flags.all(String(key[0])).map(({ field }) => field),
+  );
+  const from = (list: string): JsonObject =>
+    listed(
+      DELETE_BY_VALUE + list,
+      words.flatMap((word) =>
+        word.parent?.key === list && textOf(word)?.startsWith('--') ? [word.value ?? null] : [],
+      ),
+    );
+  return { ...from('command'), ...from('args') };
+}
+
 /**
  * A strategic patch would replace `command` or `args` whole, and with them the next release's flags or another
  * patch's. So flags are appended, where the last use wins; and removed by position only behind a test.
@@ -75,9 +97,9 @@ export function kubeletPatches(actual: Json | undefined, differences: readonly D
 function flagOperations(
   { name, container }: PodView,
   differences: readonly Difference[],
-  list: string,
+  { flagList, deletesByValue }: PatchStyle,
 ): Json[] {
-  const removed = differences
+  const removed = (deletesByValue ? [] : differences)
     .filter(({ key, actual }) => !actual || LIST_FLAGS[name].includes(String(key[0])))
     .flatMap(({ key }) => container.flags.all(String(key[0])).map(({ field }) => field))
     .sort((a, b) => Number(b.key) - Number(a.key));
@@ -89,7 +111,7 @@ function flagOperations(
     ...differences.flatMap(({ name: flag, actual }) =>
       listAt(actual?.meaning).map((value) => ({
         op: 'add',
-        path: pointerTo([...pathOf(container.field), list, '-']),
+        path: pointerTo([...pathOf(container.field), flagList, '-']),
         value: `${flag}=${textAt(value) ?? ''}`,
       })),
     ),

@@ -1,6 +1,6 @@
 // What a kubeadm command line is about to do.
 import { posix } from 'node:path';
-import { flagValues } from '../../formats/command-line';
+import { flagValues, usesOf } from '../../formats/command-line';
 import { child, itemsOf, rootOf, textOf } from '../../formats/field';
 import { parseDocuments } from '../../formats/source';
 import type { Source } from '../../formats/source';
@@ -14,6 +14,9 @@ export interface KubeadmCommand {
   verb: (typeof VERBS)[number] | undefined;
   /** It runs one phase, and someone else the rest. */
   isPhase: boolean;
+  phase: string | undefined;
+  /** Of an upgrade: `apply` or `node`. */
+  step: string | undefined;
   config: string | undefined;
   patches: string | undefined;
 }
@@ -37,9 +40,18 @@ export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand 
   return {
     verb: isHarmless ? undefined : VERBS.find((verb) => verb === words[0]),
     isPhase: words.slice(1, 3).includes('phase'),
+    phase: words.includes('phase') ? words[words.indexOf('phase') + 1] : undefined,
+    step: words[0] === 'upgrade' ? words[1] : undefined,
     config: flagValues(args, 'config').at(-1),
     patches: [...flagValues(args, 'experimental-patches'), ...flagValues(args, 'patches')].at(-1),
   };
+}
+
+/** The same command line, with this one value for a flag. */
+export function withFlagValue(command: readonly string[], name: string, value: string): string[] {
+  const words = command.map((word) => ({ value: word }));
+  const old = usesOf(words, name).flatMap(({ first, last }) => [first, last]);
+  return [...words.filter((word) => !old.includes(word)).map((word) => word.value), `--${name}=${value}`];
 }
 
 /** What a shell or a script will run cannot be told from outside. */

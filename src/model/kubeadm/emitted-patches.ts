@@ -31,7 +31,12 @@ export function patchesBetween(
     const view = old[index];
     // Whatever the input has, the pod that kubeadm patches has its flags in `command`.
     return view
-      ? [[view.name, podPatches(view, fixed, compare(view.settings, fixed.settings), 'command')]]
+      ? [
+          [
+            view.name,
+            podPatches(view, fixed, compare(view.settings, fixed.settings), { flagList: 'command' }),
+          ],
+        ]
       : [];
   });
   const fields = options.flatMap((option): [string, string][] => {

@@ -6,6 +6,9 @@ import type { Json, JsonObject } from '../../data';
 import { shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
 
+/** A strategic patch's directive, followed by the name of a list. */
+export const DELETE_BY_VALUE = '$deleteFromPrimitiveList/';
+
 export class PatchFailure extends Error {}
 
 /** RFC 6902. */
@@ -65,6 +68,14 @@ export function strategicMerge(
       const order = listAt(patch, `$setElementOrder/${key}`);
       merged.set(key, mergeList(current, value, { mergeKey, order, shape: shapeIn(inner, 0) }));
     } else merged.set(key, Array.isArray(value) ? value.filter((item) => !valueIn(item, '$patch')) : value);
+  }
+  for (const [key, list] of merged) {
+    const deleted = listAt(patch, `${DELETE_BY_VALUE}${key}`);
+    if (Array.isArray(list) && deleted.length > 0)
+      merged.set(
+        key,
+        list.filter((item) => !deleted.includes(item)),
+      );
   }
   return Object.fromEntries(merged);
 }

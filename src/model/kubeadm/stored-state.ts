@@ -8,7 +8,7 @@ import { firstRoot } from '../host-view';
 import type { StoredState } from '../snapshot';
 import { readKubeadmConfig } from './config';
 import type { ConfigContext } from './config';
-import { ownerCaveats } from './owners';
+import { caveatsOf, ownerOf } from './owners';
 
 /** A ConfigMap that cannot be understood is left out, and added to `problems`. */
 export function readStoredState(
@@ -17,7 +17,8 @@ export function readStoredState(
   isControlPlane: boolean,
   problems: PatcherError[],
 ): StoredState {
-  const caveats = ownerCaveats(cluster, context.host);
+  const owner = ownerOf(cluster, context.host);
+  const caveats = caveatsOf(owner);
   const storedContext = { ...context, isStored: true, caveats };
   const roots = [cluster.kubeadm, cluster.kubelet].flatMap((stored) => {
     const root = stored && attempt(() => checkedRoot(stored, storedContext));
@@ -31,6 +32,7 @@ export function readStoredState(
     isReadOnly: cluster.isReadOnly && !isControlPlane,
     // If the nodes cannot be listed, what they share is better left alone.
     isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
+    owner,
     caveats,
   };
 }

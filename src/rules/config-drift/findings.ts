@@ -25,7 +25,7 @@ export function driftFinding(
       : `${subject} lacks ${count} that the next upgrade will bring`,
     detail: settings.map(lineFor).join('\n'),
     location: { file: actual.document.source.name, ...(first.line !== null && { line: first.line }) },
-    remedy: remedyFor(snapshot, component === KUBELET, settings),
+    remedy: remedyFor(snapshot, component, settings),
     component,
     settings,
   };
@@ -48,16 +48,13 @@ function lineFor({ name, kind, line, now, after, consequence }: ChangingSetting)
   return consequence === undefined ? change : `${change}\n${' '.repeat(place.length + 4)}${consequence}`;
 }
 
-function remedyFor({ cluster }: Snapshot, isKubelet: boolean, settings: readonly ChangingSetting[]): string {
+function remedyFor({ cluster }: Snapshot, component: string, settings: readonly ChangingSetting[]): string {
   const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.kind === kind);
-  const store = cluster?.config?.generation
-    ? `\`kubectl -n kube-system edit configmap ${isKubelet ? 'kubelet' : 'kubeadm'}-config\``
-    : 'the --config file';
+  const adopt = `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher adopt ${component}\``;
   return [
-    (has('edit') || has('conflict')) &&
-      `To keep a setting, store it before you upgrade: in ${store}, or in a kubeadm patch.`,
+    (has('edit') || has('conflict')) && `${adopt} stores the node's values.`,
     has('conflict') &&
-      'In a conflict, the node and the configuration each set a value, and the configuration wins.',
+      'In a conflict, `kubeadm-patcher post-init -- kubeadm upgrade node` writes the stored value instead.',
     has('pending') && 'A pending setting is in the configuration or a patch, and has not reached this node.',
   ]
     .filter(Boolean)
@@ -82,7 +79,7 @@ export function patchesFinding(
     message: `this node has ${counted(settings.length, 'setting')} from patches, which kubeadm does not remember`,
     detail: settings.join('\n'),
     location: { file: directory },
-    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`.`,
+    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`. \`kubeadm-patcher post-init -- kubeadm upgrade\` passes them itself.`,
   };
 }
 

@@ -15,7 +15,7 @@ export const configDrift: Rule = {
   name: 'config-drift',
   summary: "kubeadm would write this node's pods and kubelet config as they are now.",
   why: "An upgrade builds the four manifests and the kubelet's config from nothing, out of two ConfigMaps and the patches that it is given. Every edit made by hand is erased, and kubeadm reports success. Without its encryption config, the API server can no longer read the cluster's Secrets.",
-  fix: 'Nothing is changed. Each setting is listed with its line, its value now and its value after the upgrade, the destructive losses first. Put those that you want to keep into the kubeadm-config or kubelet-config ConfigMap, or into a patch.',
+  fix: 'Nothing is changed. Each setting is listed with its line, its value now and its value after the upgrade, the destructive losses first. `kubeadm-patcher adopt` stores them, so that the upgrade keeps them.',
   options: [],
   isAdvisory: true,
   check: (snapshot) => {

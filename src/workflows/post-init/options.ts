@@ -1,3 +1,4 @@
+import type { AdoptedSetting } from '../adopt/options';
 import type { PreflightOptions, WaitOptions } from '../options';
 import type { RepairContext } from '../repair/once';
 import type { Report } from '../report';
@@ -16,4 +17,6 @@ export interface PostInitOptions extends PreflightOptions, WaitOptions {
 export interface PostInitReport extends Report {
   /** kubeadm's own exit status, if it was run. Unless it is 0, `exitCode` is the same. */
   kubeadmStatus?: number;
+  /** The edits that were stored before an upgrade. */
+  adopted?: AdoptedSetting[];
 }

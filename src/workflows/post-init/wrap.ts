@@ -1,14 +1,19 @@
 import { attempt, PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
+import { inPrivateDirectory } from '../../host/private-directory';
 import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/kubeadm/command';
+import type { KubeadmCommand } from '../../model/kubeadm/command';
 import { watchKubeadm } from '../repair/watch';
 import { repairOnce, tryOptions } from '../repair/once';
-import { combine, failureReport, reportOf } from '../reporting';
+import { combine, failureReport, reportOf, withFindings } from '../reporting';
 import { configOf, patchesOf } from '../running-kubeadm';
+import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
+import { prevent } from './prevent';
+import { beforeUpgrade } from './upgrade';
 
-/** Runs kubeadm, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
+/** Prepares for kubeadm, runs it, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
 export async function wrap(
   given: PostInitOptions,
   command: readonly string[],
@@ -21,16 +26,49 @@ export async function wrap(
     throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`, remedy);
   }
   const config = configOf(kubeadm, process.cwd());
-  const options = { ...given, patches: given.patches ?? patchesOf(kubeadm, process.cwd()) };
-  const context = { ...POST_INIT, reference: config, isUpgrade: kubeadm.verb === 'upgrade' };
-  const isHarmless =
+  const options = { ...given, patches: patchesOf(kubeadm, process.cwd()) ?? given.patches };
+  const unchanged = { command, config, report: reportOf({}) };
+  if (
     kubeadm.verb === undefined ||
     kubeadm.verb === 'reset' ||
-    (config && attempt(() => isDryRunConfig(config)) === true);
-  if (!isHarmless) await tryOptions(options);
-  // An upgrade overwrites whatever is only in this node's files, and afterwards nothing shows what that was.
-  const prior = context.isUpgrade && !isHarmless ? await repairOnce(options, context) : reportOf({});
+    (config && attempt(() => isDryRunConfig(config)) === true)
+  )
+    return passThrough(options, command);
 
+  await tryOptions(options);
+  return inPrivateDirectory(async (scratch) => {
+    const plan = await (kubeadm.verb === 'upgrade' ? beforeUpgrade : prevent)(
+      options,
+      kubeadm,
+      unchanged,
+      scratch,
+    );
+    const { adopted } = plan.report;
+    return plan.isStopped
+      ? plan.report
+      : { ...(await run(options, kubeadm, plan, continues)), ...(adopted && { adopted }) };
+  });
+}
+
+async function passThrough(options: PostInitOptions, command: readonly string[]): Promise<PostInitReport> {
+  const child = await launch(command, options.kubeadmOutput ?? 'stdout');
+  const kubeadmStatus = await child.status;
+  if ('error' in child) return { ...failureReport(child.error), exitCode: kubeadmStatus, kubeadmStatus };
+  if (kubeadmStatus !== 0)
+    return { ...reportOf({ status: 'failed' }), exitCode: kubeadmStatus, kubeadmStatus };
+  return {
+    ...reportOf({ notChecked: ['the node (this kubeadm command does not set it up)'] }),
+    kubeadmStatus,
+  };
+}
+
+async function run(
+  options: PostInitOptions,
+  { verb, isPhase }: KubeadmCommand,
+  plan: LaunchPlan,
+  continues: string | undefined,
+): Promise<PostInitReport> {
+  const { command, config, report: prior } = plan;
   const child = await launch(command, options.kubeadmOutput ?? 'stdout');
   if ('error' in child)
     return {
@@ -38,25 +76,24 @@ export async function wrap(
       exitCode: child.status,
       kubeadmStatus: child.status,
     };
-  const run = { verb: kubeadm.verb, config, patches: options.patches, isRunning: child.isRunning };
+  const watched = { verb, config, patches: options.patches, isRunning: child.isRunning };
   // However the watch ends, kubeadm is never left to run on alone.
-  const during = isHarmless
-    ? reportOf({})
-    : await watchKubeadm(run, options, POST_INIT.command).finally(() => child.status);
+  const during = await watchKubeadm(watched, options, POST_INIT.command).finally(() => child.status);
   const early = combine(prior, during);
   const kubeadmStatus = await child.status;
   if (kubeadmStatus !== 0)
     return { ...early, findings: [], status: 'failed', exitCode: kubeadmStatus, kubeadmStatus };
-  if (isHarmless)
-    return { ...early, notChecked: ['the node (this kubeadm command does not set it up)'], kubeadmStatus };
 
   // After a single phase there may be no cluster yet, and the next phase may be about to start.
-  const rest =
-    kubeadm.isPhase && kubeadm.verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
+  const rest = isPhase && verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
+  const lost = (await plan.verify?.()) ?? [];
   const late = await repairOnce(options, {
-    ...context,
+    ...POST_INIT,
     ...rest,
+    reference: config,
+    isUpgrade: verb === 'upgrade',
     continues: during.transaction ?? continues,
   });
-  return { ...combine(early, late), kubeadmStatus };
+  const report = withFindings(combine(early, late), [...lost, ...late.findings]);
+  return { ...report, notes: [...prior.notes, ...late.notes], kubeadmStatus };
 }

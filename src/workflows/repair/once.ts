@@ -14,6 +14,7 @@ import { planFixes } from '../fix';
 import type { FixResult, Scope } from '../fix';
 import { selectedRules } from '../options';
 import type { PreflightOptions, WaitOptions } from '../options';
+import { refuseForeignCluster } from '../own-cluster';
 import type { Report } from '../report';
 import { isFixedBy, repairReport } from './report';
 import type { Planned } from './report';
@@ -68,6 +69,7 @@ export async function repairOnce(options: RepairOptions, context: RepairContext)
   const plan = async (): Promise<Planned> => {
     const inspection = await inspect(options, context);
     const fixResult = planRepair(inspection, options, context.scope, context.isUpgrade);
+    if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, fixResult.before);
     return { inspection, fixResult, ...schedule(fixResult, restartPolicyOf(options, context)) };
   };
   // A healthy node is not written to at all, not even for a lock.

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import type { AdoptOptions } from '../../workflows/adopt/options';
+import {
+  examples,
+  having,
+  withCluster,
+  withHost,
+  withIgnore,
+  withOutput,
+  withPatches,
+  withVersion,
+} from '../options';
+import type { OutputOptions } from '../options';
+import { printReport, showProgress } from '../terminal';
+
+export function addAdopt(program: Command): void {
+  const command = program
+    .command('adopt')
+    .description("store this node's hand edits, so that the next upgrade keeps them")
+    .argument(
+      '[components...]',
+      'etcd, kube-apiserver, kube-controller-manager, kube-scheduler or kubelet (default: all)',
+    )
+    .option('--cluster-wide', 'store them for every node, although others lack them')
+    .option('--from-backup [dir]', "take the edits from kubeadm's latest backup, or from this directory")
+    .option('--config <file>', 'without a cluster, store them in this kubeadm config')
+    .option('--dry-run', 'print the diff, and change nothing');
+  having(command, withPatches, withIgnore, withVersion, withHost, withCluster, withOutput)
+    .addHelpText(
+      'after',
+      examples(
+        'kubeadm-patcher adopt --dry-run',
+        'kubeadm-patcher adopt kube-apiserver',
+        'kubeadm-patcher adopt --offline --config kubeadm.yaml',
+        'kubeadm-patcher adopt --from-backup',
+      ),
+    )
+    .action(async (components: string[], options: AdoptOptions & OutputOptions) => {
+      const { adopt } = await import('../../workflows/adopt');
+      const report = await adopt({ ...options, components, onProgress: showProgress });
+      printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
+    });
+}

@@ -1,0 +1,151 @@
+// One view of a pod and of the kubelet: what the node has, and what kubeadm would have to be told to write that.
+import { isObject } from '../../data';
+import type { Json } from '../../data';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { itemsOf } from '../../formats/field';
+import { KUBELET } from '../component';
+import type { Component, ComponentName } from '../component';
+import type { DriftedSetting, Reference } from '../drift/drift';
+import { configDrift, ownedKubelet } from '../drift/kubelet';
+import type { OwnedKubelet } from '../drift/kubelet';
+import { kubeletSettings } from '../drift/kubelet-settings';
+import { generateView, ownedPod, podDrift, viewOf } from '../drift/pods';
+import type { OwnedPod, PodView } from '../drift/pods';
+import { compare } from '../drift/settings';
+import type { Difference, Settings } from '../drift/settings';
+import { kubeletPatches, podPatches } from '../drift/to-patches';
+import type { PatchSet, PatchStyle } from '../drift/to-patches';
+import { KNOWN_RELEASES } from '../kubeadm/defaults';
+import type { Generation } from '../kubeadm/generate';
+import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
+import { detached } from '../kubeadm/generated-component';
+import { jsonPatch, mergePatch, strategicMerge } from '../kubeadm/patch-types';
+import type { Patch } from '../kubeadm/patches';
+import { readPod } from '../pods/pod';
+import { POD_SHAPE } from '../pods/schema';
+import type { Snapshot } from '../snapshot';
+import { only } from '../version';
+import { isOwnPatch } from './own-patches';
+
+// Before it, kubeadm would take the list of flags to delete for the whole command.
+const FIRST_DELETING_BY_VALUE = 29;
+
+export interface Adoptable {
+  name: ComponentName;
+  actual: Settings;
+  /** The node's container. The kubelet has none. */
+  container?: Component;
+  /** How the node differs from the stored configuration and the patches. */
+  drifted: DriftedSetting[];
+  /** The settings that the operator's own patches decide, whatever is stored. */
+  patched: Set<string>;
+  /** What `config` and the operator's patches lack of this node's stored state with `edits`, and how to patch it in. */
+  remainder(
+    edits: readonly Difference[],
+    config: Reference,
+  ): { differences: Difference[]; patches: PatchSet };
+  /** What the release that wrote the node generates, and then the next, if its defaults are known. May throw. */
+  generate(config: Reference, patches: readonly Patch[]): Settings[];
+}
+
+/** Nothing if the node has no such component; or why it cannot be adopted. */
+export function adoptableOf(
+  snapshot: Snapshot,
+  reference: Reference,
+  name: ComponentName,
+): Adoptable | string | undefined {
+  const result = attempt(() => {
+    if (name === KUBELET) {
+      const owned = ownedKubelet(snapshot, reference);
+      return typeof owned === 'object' ? adoptableKubelet(owned) : owned;
+    }
+    const owned = ownedPod(snapshot, reference, name);
+    return typeof owned === 'object' ? adoptablePod(owned) : owned;
+  });
+  return result instanceof PatcherError ? result.message : result;
+}
+
+function namesOf(differences: readonly Difference[]): Set<string> {
+  return new Set(differences.map(({ name }) => name));
+}
+
+function adoptablePod(given: OwnedPod): Adoptable {
+  const { name, written } = given;
+  const operators = given.patches.filter((patch) => !isOwnPatch(patch));
+  // Patches of ours that no longer apply are made afresh from the node.
+  const owned = unlessFailed(() => generateView(name, written, given.patches))
+    ? given
+    : { ...given, patches: operators };
+  const stored = generateView(name, written, owned.patches);
+  const from = ({ generation }: Reference, release: Generation): Generation => ({
+    ...release,
+    cluster: generation.cluster,
+  });
+  const styleFor = ({ container }: PodView): PatchStyle => ({
+    flagList: itemsOf(container.field, 'args').length > 0 ? 'args' : 'command',
+    deletesByValue: written.kubeadm.releases.first >= FIRST_DELETING_BY_VALUE,
+  });
+  return {
+    name,
+    actual: owned.settings,
+    container: owned.container,
+    drifted: podDrift(owned).settings,
+    patched: namesOf(
+      compare(generateView(name, written).settings, generateView(name, written, operators).settings),
+    ),
+    remainder: (edits, config) => {
+      const data = applied(stored.pod.value, podPatches(stored, owned, edits, styleFor(stored)));
+      const desired = viewOf(name, readPod(detached(data, stored.pod))) ?? stored;
+      const generation = from(config, written);
+      const base = generateView(name, generation, operators);
+      const differences = podDrift({
+        ...desired,
+        patches: operators,
+        written: generation,
+        next: generation,
+      }).settings;
+      return { differences, patches: podPatches(base, desired, differences, styleFor(base)) };
+    },
+    generate: (config, patches) =>
+      [written, ...nextAfter(owned)].map(
+        (release) => generateView(name, from(config, release), patches).settings,
+      ),
+  };
+}
+
+function applied(pod: Json | undefined, { strategic, json }: PatchSet): Json {
+  return jsonPatch(strategicMerge(pod, isObject(strategic) ? strategic : {}, POD_SHAPE), json ?? []);
+}
+
+/** The release that is about to be installed; or else the one after the node's. */
+function nextAfter({ written, next }: OwnedPod): Generation[] {
+  if (next !== written) return next ? [next] : [];
+  const minor = written.kubeadm.releases.last + 1;
+  const kubeadm = { releases: only(minor), version: `v1.${minor}.0` };
+  return minor > KNOWN_RELEASES.last
+    ? []
+    : [{ ...written, kubeadm, facts: { ...written.facts, etcdTag: undefined } }];
+}
+
+function adoptableKubelet(owned: OwnedKubelet): Adoptable {
+  const { config: file, generation, shared, instance, patches: all = [] } = owned;
+  const operators = all.filter((patch) => !isOwnPatch(patch));
+  const generate = (base: Json | undefined, patches: readonly Patch[]): Json =>
+    generateKubeletConfig(generation, { shared: base, patches, instance });
+  const settingsIn = (data: Json): Settings => kubeletSettings(detached(data, file));
+  return {
+    name: KUBELET,
+    actual: kubeletSettings(file),
+    drifted: configDrift(owned).settings,
+    patched: namesOf(compare(settingsIn(generate(shared, [])), settingsIn(generate(shared, operators)))),
+    remainder: (edits, config) => {
+      const desired = mergePatch(generate(shared, all), kubeletPatches(file.value, edits).strategic ?? {});
+      const differences = compare(
+        settingsIn(generate(config.kubelet?.value, operators)),
+        settingsIn(desired),
+      );
+      return { differences, patches: kubeletPatches(desired, differences) };
+    },
+    generate: (config, patches) => [settingsIn(generate(config.kubelet?.value, patches))],
+  };
+}

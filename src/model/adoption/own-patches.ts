@@ -1,0 +1,37 @@
+// The patch files that `adopt` writes. It rewrites them whole, and never touches another.
+import { posix } from 'node:path';
+import type { Action } from '../../finding';
+import { renderYaml } from '../../formats/yaml';
+import { KUBELET } from '../component';
+import type { ComponentName } from '../component';
+import type { PatchSet } from '../drift/to-patches';
+import { has } from '../host-view';
+import { DEFAULT_PATCHES_DIR, KUBELET_TARGET } from '../kubeadm/patches';
+import type { Patch } from '../kubeadm/patches';
+import { SIGNATURE } from '../paths';
+import type { Snapshot } from '../snapshot';
+
+// A tilde sorts last, so that these apply after the operator's own; and the strategic one sorts before the other.
+const FILES = [
+  { type: 'strategic', suffix: '~kubeadm-patcher+strategic.yaml', empty: {} },
+  { type: 'json', suffix: '~kubeadm-patcher-flags+json.yaml', empty: [] },
+] satisfies object[];
+
+export function isOwnPatch({ field }: Patch): boolean {
+  return FILES.some(({ suffix }) => field.document.source.name.endsWith(suffix));
+}
+
+export function patchesDirectoryOf({ node }: Snapshot): string {
+  return node?.patches?.directory ?? DEFAULT_PATCHES_DIR;
+}
+
+/** A file that is no longer needed is emptied. They may hold a variable's secret, so they are for root alone. */
+export function writePatches(snapshot: Snapshot, component: ComponentName, patches: PatchSet): Action[] {
+  const target = component === KUBELET ? KUBELET_TARGET : component;
+  return FILES.flatMap(({ type, suffix, empty }): Action[] => {
+    const path = posix.join(patchesDirectoryOf(snapshot), target + suffix);
+    const patch = type === 'json' ? patches.json : patches.strategic;
+    if (patch === undefined && !has(snapshot.host, path)) return [];
+    return [{ kind: 'create', path, text: `${SIGNATURE}\n${renderYaml(patch ?? empty)}`, isPrivate: true }];
+  });
+}

@@ -1,0 +1,155 @@
+// Whether a setting may go into the configuration that all nodes share, or has to stay in this node's patches.
+import { listAt, textAt } from '../../data';
+import type { Json } from '../../data';
+import { unlessFailed } from '../../errors';
+import type { Action } from '../../finding';
+import { secretsIn } from '../../formats/secrets';
+import { KUBELET, mountHolding } from '../component';
+import type { Reference } from '../drift/drift';
+import { viewOf } from '../drift/pods';
+import { isSame } from '../drift/settings';
+import type { Difference } from '../drift/settings';
+import { cleanPath } from '../host-view';
+import { detached } from '../kubeadm/generated-component';
+import { readPod } from '../pods/pod';
+import type { Adoptable } from './adoptable';
+import { persist } from './persist';
+
+const NODE_SETTINGS = ['providerID', 'podCIDR', '--name', '--initial-cluster', '--initial-cluster-state'];
+
+/** Another node of the cluster. A control plane's mirror pods show what it runs. */
+export interface Peer {
+  name: string;
+  isControlPlane: boolean;
+  pods: Json[];
+}
+
+export interface Sharing {
+  /** Or why the shared configuration cannot be changed at all. */
+  peers: Peer[] | string;
+  isClusterWide: boolean;
+  /** This node's name and addresses. */
+  identity: string[];
+}
+
+export interface Placement {
+  difference: Difference;
+  /** Nothing if it belongs in a patch. */
+  edits?: Action[];
+  reason: string;
+}
+
+export function place(
+  adoptable: Adoptable,
+  differences: readonly Difference[],
+  reference: Reference,
+  sharing: Sharing,
+): Placement[] {
+  const lacking = lackingPeers(adoptable, reference, typeof sharing.peers === 'string' ? [] : sharing.peers);
+  const placements = differences.map((difference): Placement => {
+    const edits = persist(reference, adoptable, difference);
+    if (typeof edits === 'string') return { difference, reason: edits };
+    const others = lacking(difference);
+    const reason = whyLocal(adoptable, difference, sharing, others);
+    return reason === undefined
+      ? { difference, edits, reason: whyShared(adoptable, difference, sharing, others) }
+      : { difference, reason };
+  });
+  // On a node without this one's patches, a flag that came without its volume would stop the component.
+  return placements.map((placement) => {
+    const mounts = mountsOf(adoptable, placement.difference).flatMap((name) =>
+      placements.filter(({ difference }) => difference.name === name),
+    );
+    const isDataDir = placement.difference.name === '--data-dir';
+    const isStranded = mounts.some((mount) =>
+      isDataDir ? lacking(mount.difference).length > 0 && !sharing.isClusterWide : !mount.edits,
+    );
+    return placement.edits && isStranded
+      ? { difference: placement.difference, reason: 'its volume needs a patch' }
+      : placement;
+  });
+}
+
+function whyLocal(
+  adoptable: Adoptable,
+  difference: Difference,
+  { peers, isClusterWide, identity }: Sharing,
+  lacking: string[],
+): string | undefined {
+  const { name, kind, key, actual } = difference;
+  const text = JSON.stringify(actual?.value);
+  const words = text
+    .split(/[^\w.:-]+/)
+    .flatMap((word) => [word, word.replace(/:\d+$/, ''), ...word.split('.', 1)]);
+  if (NODE_SETTINGS.includes(name) || identity.some((each) => words.includes(each)))
+    return "it holds this node's own name or address";
+  if (adoptable.patched.has(name)) return 'another patch sets it';
+  if (typeof peers === 'string') return peers;
+  if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
+  if (isClusterWide) return undefined;
+  const assignment = `${String(key.at(-1))}=${kind === 'env' ? (textAt(actual?.value, 'value') ?? '') : text.replace(/^\[|]$/g, '')}`;
+  if (secretsIn(assignment).length > 0)
+    return 'it looks like a secret, and every node can read the shared configuration';
+  if (lacking.length === 0) return undefined;
+  return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
+}
+
+function whyShared(
+  adoptable: Adoptable,
+  difference: Difference,
+  { peers }: Sharing,
+  lacking: string[],
+): string {
+  const isKubelet = adoptable.name === KUBELET;
+  if (lacking.length === 0) {
+    const hasOthers = typeof peers !== 'string' && peers.some(({ isControlPlane }) => isControlPlane);
+    return hasOthers
+      ? 'every control plane has it'
+      : `no other ${isKubelet ? 'node' : 'control plane'} is known`;
+  }
+  const files =
+    difference.kind === 'mount'
+      ? [textAt(difference.actual?.value, 'volume', 'hostPath', 'path')]
+      : pathsIn(difference);
+  const need = files.length > 0 ? `, and will need ${files.join(', ')}` : '';
+  return `--cluster-wide; ${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}${need}`;
+}
+
+function listed(nodes: readonly string[]): string {
+  return `${nodes.join(', ')} ${nodes.length === 1 ? 'lacks' : 'lack'}`;
+}
+
+/** No API shows another kubelet's file, so every other node counts as lacking a kubelet's setting. */
+function lackingPeers(
+  { name }: Adoptable,
+  { field }: Reference,
+  peers: readonly Peer[],
+): (difference: Difference) => string[] {
+  if (name === KUBELET) return () => peers.map((peer) => peer.name);
+  const views = peers
+    .filter(({ isControlPlane }) => isControlPlane)
+    .map((peer) => ({
+      peer,
+      view: peer.pods
+        .map((pod) => unlessFailed(() => viewOf(name, readPod(detached(pod, field)))))
+        .find(Boolean),
+    }));
+  return ({ name: setting, actual }) =>
+    views.filter(({ view }) => !isSame(view?.settings.get(setting), actual)).map(({ peer }) => peer.name);
+}
+
+function pathsIn({ actual }: Difference): string[] {
+  return [actual?.value, ...listAt(actual?.value)].flatMap((value) =>
+    textAt(value)?.startsWith('/') ? [cleanPath(textAt(value) ?? '')] : [],
+  );
+}
+
+/** The names of the mounts that hold a flag's paths. */
+function mountsOf({ container }: Adoptable, difference: Difference): string[] {
+  return pathsIn(difference).flatMap((path) => {
+    const mountPath =
+      mountHolding(container?.mounts ?? [], path)?.mountPath ??
+      container?.otherMountPaths.find((each) => path.startsWith(each));
+    return mountPath === undefined ? [] : [`mount ${cleanPath(mountPath)}`];
+  });
+}

@@ -1,0 +1,165 @@
+// What `adopt` reads: the node or its backup, and the other nodes of its cluster.
+import { statSync } from 'node:fs';
+import { posix } from 'node:path';
+import { emptyPlan, extend } from '../../change/plan';
+import type { Plan } from '../../change/plan';
+import { ApiError, caught } from '../../cluster/api';
+import { readMirrorPods } from '../../cluster/mirror-pods';
+import { PatcherError } from '../../errors';
+import type { Finding } from '../../finding';
+import { realPathOf } from '../../host/host';
+import { adoptableOf } from '../../model/adoption/adoptable';
+import { asInBackup, findBackup } from '../../model/adoption/backup';
+import type { Peer } from '../../model/adoption/placement';
+import { CONTROL_PLANE, KUBELET } from '../../model/component';
+import type { ComponentName } from '../../model/component';
+import { flawInNodeIp } from '../../model/desired';
+import { referenceOf } from '../../model/drift';
+import { has } from '../../model/host-view';
+import { nodeNameOf } from '../../model/node-name';
+import { flagOf } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import type { Inspection } from '../inspection';
+import { refuseForeignCluster } from '../own-cluster';
+import { dryRun, FIRST_WITH_PRIVATE_DRY_RUN } from './dry-run';
+import type { AdoptOptions } from './options';
+import type { Job } from './plan';
+
+const COMPONENTS: readonly ComponentName[] = [...CONTROL_PLANE, KUBELET];
+
+export interface Preparation {
+  job: Job;
+  /** The components that cannot be adopted. */
+  findings: Finding[];
+  /** Grows if kubeadm turns out to be of no use for a dry run. */
+  notChecked: string[];
+}
+
+export function componentsNamed({ components = [] }: AdoptOptions): readonly ComponentName[] {
+  const unknown = components.find((name) => !COMPONENTS.some((each) => each === name));
+  if (unknown === undefined)
+    return COMPONENTS.filter((name) => components.length === 0 || components.includes(name));
+  throw new PatcherError(
+    'usage',
+    `there is no component "${unknown}"`,
+    `The components are ${COMPONENTS.join(', ')}.`,
+  );
+}
+
+export async function prepare(
+  inspection: Inspection,
+  options: AdoptOptions,
+  yieldsInConflict: boolean,
+): Promise<Preparation> {
+  const { host } = inspection;
+  const base = withPatchesDirectory(inspection, options);
+  const now = inspection.snapshot(base);
+  if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, now);
+  const backup =
+    options.fromBackup &&
+    findBackup(host, options.fromBackup, (path) => statSync(realPathOf(host, path)).mtimeMs);
+  const node = backup ? asInBackup(now, backup) : now;
+  const reference = referenceOf(now);
+  if (typeof reference === 'string' && !inspection.cluster)
+    throw new PatcherError(
+      'usage',
+      `there is nothing to store the edits in: ${reference}`,
+      "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.",
+    );
+
+  const results = componentsNamed(options).map((name) => ({
+    name,
+    result:
+      typeof reference === 'string'
+        ? 'the stored configuration cannot be read'
+        : (whyUnreadable(node, name) ?? adoptableOf(node, reference, name)),
+  }));
+  const adoptables = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
+  const notChecked: string[] = [];
+  const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
+  const ask = async (snapshot: Snapshot): ReturnType<Job['confirm']> => {
+    const config = referenceOf(snapshot);
+    return typeof config === 'string'
+      ? undefined
+      : dryRun({ ...snapshot, version: inspection.installed }, config, names);
+  };
+  const confirm: Job['confirm'] = async (after) => {
+    const canAsk = (inspection.installed?.minor ?? 0) >= FIRST_WITH_PRIVATE_DRY_RUN;
+    const result = canAsk ? await ask(after) : undefined;
+    // If it fails on the present configuration too, the change is not to blame.
+    if (result && (!(result instanceof PatcherError) || !((await ask(now)) instanceof PatcherError)))
+      return result;
+    notChecked.splice(
+      0,
+      1,
+      `a dry run of kubeadm (${result?.message ?? `it takes a running host with kubeadm 1.${FIRST_WITH_PRIVATE_DRY_RUN} or later`})`,
+    );
+    return undefined;
+  };
+  const sharing = {
+    peers: await peersOf(inspection, now),
+    isClusterWide: options.clusterWide ?? false,
+    identity: identityOf(now),
+  };
+  return {
+    job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, yieldsInConflict, confirm },
+    findings: results.flatMap(({ name, result }): Finding[] =>
+      typeof result === 'string'
+        ? [
+            {
+              rule: 'config-drift',
+              severity: 'unknown',
+              message: `${name} was not adopted: ${result}`,
+              remedy: 'Remove the cause, and run `kubeadm-patcher adopt` again.',
+            },
+          ]
+        : [],
+    ),
+    notChecked,
+  };
+}
+
+/** A directory that the operator names for the patches need not exist yet. */
+function withPatchesDirectory({ host }: Inspection, { patches }: AdoptOptions): Plan {
+  const path = patches && posix.resolve(host.kind === 'live' ? '.' : '/', patches);
+  return path && !has(host, path) ? extend(emptyPlan, host, [{ kind: 'mkdir', path }]) : emptyPlan;
+}
+
+function whyUnreadable({ node, problems }: Snapshot, name: ComponentName): string | undefined {
+  const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
+  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
+  if (problem) return `${problem.location?.file ?? ''}: ${problem.message}`;
+  const pod = node?.staticPods.find(({ original }) => original.pod.name === name);
+  return pod && pod.running !== pod.original
+    ? `the kubelet runs ${pod.running.path} instead of its manifest`
+    : undefined;
+}
+
+function identityOf(snapshot: Snapshot): string[] {
+  const { node, cluster, configs } = snapshot;
+  const addresses = [
+    ...(node?.addresses() ?? []),
+    ...[cluster?.config, ...configs].flatMap((config) => config?.generation?.facts.address ?? []),
+    ...((node?.kubelet && flagOf(node.kubelet.flags, 'node-ip')?.value.split(',')) ?? []),
+  ];
+  const name = nodeNameOf(snapshot);
+  return [
+    ...addresses.filter((address) => !flawInNodeIp(address) && !/^(0\.0\.0\.0|::)$/.test(address)),
+    ...(name ? [name] : []),
+  ];
+}
+
+/** Or why nothing can be shared. A file in git has no peers that we could see. */
+async function peersOf({ cluster }: Inspection, snapshot: Snapshot): Promise<Peer[] | string> {
+  if (!cluster?.api || !snapshot.cluster?.config?.generation) return [];
+  if (cluster.isReadOnly) return "a kubelet's credentials cannot change the shared configuration";
+  const mirrors = await readMirrorPods(cluster.api).catch(caught);
+  if (mirrors instanceof ApiError || !cluster.nodes) return 'the other nodes cannot be listed';
+  const own = nodeNameOf(snapshot);
+  return cluster.nodes
+    .filter(({ name }) => name !== own)
+    .map(({ name, isControlPlane }) => {
+      const pods = mirrors.filter(({ node }) => node === name).map(({ pod }) => pod);
+      return { name, isControlPlane: isControlPlane || pods.length > 0, pods };
+    });
+}

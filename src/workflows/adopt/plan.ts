@@ -1,0 +1,186 @@
+// From a node's edits to the changes that store them, proved by generating from the result.
+import { emptyPlan, extend } from '../../change/plan';
+import type { Plan } from '../../change/plan';
+import { attempt, PatcherError } from '../../errors';
+import type { Action } from '../../finding';
+import type { Adoptable } from '../../model/adoption/adoptable';
+import { writePatches } from '../../model/adoption/own-patches';
+import { place } from '../../model/adoption/placement';
+import type { Placement, Sharing } from '../../model/adoption/placement';
+import type { ComponentName } from '../../model/component';
+import { referenceOf } from '../../model/drift';
+import type { Reference } from '../../model/drift/drift';
+import { isSame } from '../../model/drift/settings';
+import type { Difference, Settings } from '../../model/drift/settings';
+import type { Snapshot } from '../../model/snapshot';
+
+export interface Outcome {
+  component: ComponentName;
+  difference: Difference;
+  to: 'config' | 'patch' | 'nowhere';
+  reason: string;
+}
+
+export interface Adoption {
+  plan: Plan;
+  outcomes: Outcome[];
+}
+
+export interface Job {
+  read(plan: Plan): Snapshot;
+  /** What the plan starts from. */
+  base: Plan;
+  adoptables: Adoptable[];
+  sharing: Sharing;
+  /** Where the node and the configuration each set a value, the configuration's stays. */
+  yieldsInConflict: boolean;
+  /** What the installed kubeadm writes from a snapshot's configuration; nothing if it cannot be asked. */
+  confirm(after: Snapshot): Promise<Map<ComponentName, Settings> | PatcherError | undefined>;
+}
+
+/** An edit that fails its proof is left out, and the others are planned again without it. */
+export async function planAdoption(job: Job): Promise<Adoption> {
+  const refused = new Map<Difference, string>();
+  const editsOf = ({ drifted }: Adoptable): Difference[] =>
+    drifted.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
+  for (const { drifted } of job.adoptables) {
+    for (const edit of drifted) {
+      const reason =
+        edit.drift === 'conflict' && job.yieldsInConflict ? 'the stored value wins' : whyNever(edit);
+      if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
+    }
+  }
+  const before = job.read(job.base);
+  for (;;) {
+    const { plan, outcomes } = store(job, before, editsOf);
+    const failures = plan === job.base ? [] : await disproved(job, before, job.read(plan), editsOf);
+    for (const [edit, reason] of failures) refused.set(edit, reason);
+    if (failures.length > 0) continue;
+    const left = job.adoptables.flatMap(({ name: component, drifted }) =>
+      drifted.flatMap((difference): Outcome[] => {
+        const reason = refused.get(difference);
+        return reason === undefined ? [] : [{ component, difference, to: 'nowhere', reason }];
+      }),
+    );
+    return { plan: plan === job.base ? emptyPlan : plan, outcomes: [...outcomes, ...left] };
+  }
+}
+
+function whyNever({ name, kind }: Difference): string | undefined {
+  if (kind === 'command')
+    return "a patch would replace the whole command, and with it the next release's flags";
+  return name === 'image'
+    ? 'a patch would hold the component at this version; set imageRepository instead'
+    : undefined;
+}
+
+function referenceIn(snapshot: Snapshot): Reference {
+  const reference = referenceOf(snapshot);
+  if (typeof reference === 'string')
+    throw new PatcherError('internal', `there is ${reference}`, 'Report this.');
+  return reference;
+}
+
+/** First what can be shared. The patches then make up whatever the new configuration still lacks. */
+function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Difference[]): Adoption {
+  const reference = referenceIn(before);
+  const placed = job.adoptables.map((adoptable) => {
+    const { differences } = adoptable.remainder(editsOf(adoptable), reference);
+    return { adoptable, placements: place(adoptable, differences, reference, job.sharing) };
+  });
+  const shared = extend(
+    job.base,
+    before.host,
+    placed.flatMap(({ placements }) => placements.flatMap(({ edits = [] }) => edits)),
+  );
+  const between = shared === job.base ? before : job.read(shared);
+  const actions: Action[] = [];
+  const outcomes = placed.flatMap(({ adoptable, placements }) => {
+    const { differences, patches } = adoptable.remainder(editsOf(adoptable), referenceIn(between));
+    actions.push(...writePatches(between, adoptable.name, patches));
+    return placements.flatMap((placement) =>
+      outcomeOf(placement, adoptable.name, differences, editsOf(adoptable)),
+    );
+  });
+  return { plan: extend(shared, between.host, actions), outcomes };
+}
+
+/** Nothing for a setting that was in a patch already, and stays there. */
+function outcomeOf(
+  { difference, edits, reason }: Placement,
+  component: ComponentName,
+  patched: readonly Difference[],
+  fresh: readonly Difference[],
+): Outcome[] {
+  const isAmong = (list: readonly Difference[]): boolean => list.some(({ name }) => name === difference.name);
+  if (!isAmong(patched))
+    return [
+      { component, difference, to: 'config', reason: edits ? reason : 'it follows from another setting' },
+    ];
+  return isAmong(fresh)
+    ? [
+        {
+          component,
+          difference,
+          to: 'patch',
+          reason: edits ? 'the configuration alone does not produce it' : reason,
+        },
+      ]
+    : [];
+}
+
+async function disproved(
+  job: Job,
+  before: Snapshot,
+  after: Snapshot,
+  editsOf: (adoptable: Adoptable) => Difference[],
+): Promise<[Difference, string][]> {
+  const own = job.adoptables.flatMap((adoptable) => {
+    const edits = editsOf(adoptable);
+    const [old, results] = [before, after].map((each) =>
+      attempt(() => adoptable.generate(referenceIn(each), each.node?.patches?.all ?? [])),
+    );
+    if (results instanceof PatcherError)
+      return culpritsAmong(edits).map((edit): [Difference, string] => [
+        edit,
+        `kubeadm would fail: ${results.message}`,
+      ]);
+    const [now, next] = old instanceof PatcherError ? [] : (old ?? []);
+    // A patch replaces a list whole.
+    const hidesDefault = ({ name, kind, actual }: Difference): boolean =>
+      kind === 'field' &&
+      Array.isArray(actual?.value) &&
+      next !== undefined &&
+      !isSame(now?.get(name), next.get(name));
+    return [
+      ...lostIn(results?.[0], edits, 'kubeadm would not write it as it is now'),
+      ...lostIn(results?.[1], edits, 'the next release of kubeadm would not keep it'),
+      ...edits
+        .filter(hidesDefault)
+        .map((edit): [Difference, string] => [edit, "it would hide the next release's own value"]),
+    ];
+  });
+  if (own.length > 0) return own;
+  const real = await job.confirm(after);
+  if (!(real instanceof PatcherError))
+    return job.adoptables.flatMap((each) =>
+      lostIn(real?.get(each.name), editsOf(each), 'the installed kubeadm does not write it in a dry run'),
+    );
+  return job.adoptables.flatMap(editsOf).map((edit) => [edit, real.message]);
+}
+
+function lostIn(
+  settings: Settings | undefined,
+  edits: readonly Difference[],
+  reason: string,
+): [Difference, string][] {
+  return settings
+    ? edits.filter(({ name, actual }) => !isSame(settings.get(name), actual)).map((edit) => [edit, reason])
+    : [];
+}
+
+/** An old kubeadm has a flag removed by its position, which may shift. Nothing else is likely to fail. */
+function culpritsAmong(edits: readonly Difference[]): readonly Difference[] {
+  const replaced = edits.filter(({ kind, generated }) => kind === 'flag' && generated);
+  return replaced.length > 0 ? replaced : edits;
+}
