@@ -7,14 +7,9 @@ afterEach(destroyAll);
 test('--resume finishes an init that stopped after its upload, and a rollback says what it breaks', async () => {
   const node = await bootNode();
   const init = ['kubeadm', 'init', '--config', CONFIG.init];
-  await expectStatus(
-    node,
-    0,
-    'post-init',
-    '--',
-    ...init,
-    '--skip-phases=bootstrap-token,show-join-command,addon',
-  );
+  // A config in a pipe cannot be corrected beforehand, so this pod is fixed while kubeadm waits for it.
+  await node.must(`cat ${CONFIG.init} |
+    kubeadm-patcher post-init -- kubeadm init --config /dev/stdin --skip-phases=bootstrap-token,show-join-command,addon`);
   const clusterInfo = () => node.run('kubectl -n kube-public get configmap cluster-info');
   expect(await clusterInfo()).toMatchObject({ status: 1 });
 

@@ -28,9 +28,10 @@ export async function run({ runs = 2 }) {
       samples[index].push(await secondsOnFreshNode(command));
   }
   const times = samples.map(median);
+  const ratio = times[0] / times[1];
   return {
     rows: Object.keys(COMMANDS).map((Command, index) => ({ Command, Time: `${times[index].toFixed(1)} s` })),
     // Emulation slows everything many times over, so only the ratio carries over to a real machine.
-    targets: [['Beside a correct config', `${(times[0] / times[1]).toFixed(2)} times`]],
+    targets: [['At most 1.25 times as long', `${ratio.toFixed(2)} times`, ratio <= 1.25]],
   };
 }

@@ -1,8 +1,57 @@
-import { OLD_VERSION, PLUGIN_DIR, resumeControlPlane, VERSION } from '../bed';
+import { parse, stringify } from 'yaml';
+import { CONFIG, eventually, OLD_VERSION, PLUGIN_DIR, resumeControlPlane, VERSION, type Node } from '../bed';
 import { DEFAULT_DIR, expectFixEverywhere, expectStatus, KUBELET_CONFIG, MANIFEST } from '../operator';
-import { unfixConfigMaps, upgrade } from '../operator';
+import { unfixConfigMaps } from '../operator';
 
-test('a hand-fixed cluster is at risk, and after repair its upgrade keeps every setting', async () => {
+const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+const ETCD = '/etc/kubernetes/manifests/etcd.yaml';
+const AUDIT_LOG = '/var/log/kubernetes/audit.log';
+const FLAGS = [
+  '--encryption-provider-config=/etc/kubernetes/own/encryption.yaml',
+  '--audit-policy-file=/etc/kubernetes/own/audit.yaml',
+  `--audit-log-path=${AUDIT_LOG}`,
+];
+
+/** As the guides on kubernetes.io say to. */
+async function editByHand(node: Node) {
+  const keys = [{ name: 'first', secret: Buffer.alloc(32, 'k').toString('base64') }];
+  const files = {
+    encryption: {
+      apiVersion: 'apiserver.config.k8s.io/v1',
+      kind: 'EncryptionConfiguration',
+      resources: [{ resources: ['secrets'], providers: [{ aescbc: { keys } }, { identity: {} }] }],
+    },
+    audit: {
+      apiVersion: 'audit.k8s.io/v1',
+      kind: 'Policy',
+      rules: [{ level: 'Metadata', resources: [{ group: '', resources: ['secrets'] }] }],
+    },
+  };
+  for (const [name, data] of Object.entries(files))
+    await node.write(`/etc/kubernetes/own/${name}.yaml`, stringify(data));
+
+  const pod = parse(await node.read(API_SERVER));
+  const [container] = pod.spec.containers;
+  container.command.push(...FLAGS);
+  container.resources.requests.cpu = '300m';
+  for (const [name, path] of Object.entries({ own: '/etc/kubernetes/own', log: '/var/log/kubernetes' })) {
+    container.volumeMounts.push({ name, mountPath: path, readOnly: name === 'own' });
+    pod.spec.volumes.push({ name, hostPath: { path, type: 'DirectoryOrCreate' } });
+  }
+  await node.must('systemctl stop kubelet; pkill -KILL -x kube-apiserver; pkill -KILL -x etcd');
+  await node.write(API_SERVER, stringify(pod), 0o600);
+  await node.must(`
+    mv /var/lib/etcd /srv/etcd; sed -i 's#/var/lib/etcd#/srv/etcd#' ${ETCD}
+    echo 'maxPods: 50' >>${KUBELET_CONFIG}; systemctl start kubelet`);
+  await eventually(async () => {
+    const pods = await node.kubectl('-n', 'kube-system', 'get', 'pods', '-o', 'yaml');
+    expect(pods).toContain(FLAGS[0]);
+    expect(pods).toContain('--data-dir=/srv/etcd');
+    expect(pods.match(/ ready: true/g)).toHaveLength(4);
+  });
+}
+
+test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade keeps every setting", async () => {
   const node = await resumeControlPlane({ version: OLD_VERSION });
   await unfixConfigMaps(node);
   await node.must(`sed -i /volumePluginDir/d ${KUBELET_CONFIG}; systemctl restart kubelet`);
@@ -11,11 +60,34 @@ test('a hand-fixed cluster is at risk, and after repair its upgrade keeps every 
 
   expect(await expectStatus(node, 3, 'preflight')).toContain(`${PLUGIN_DIR}, will be lost`);
   expect(await predictedDiff()).toContain(`+      path: ${DEFAULT_DIR}`);
-
   await expectStatus(node, 0, 'repair', '--restart');
   expect(await predictedDiff()).not.toContain(DEFAULT_DIR);
-  await upgrade(node);
 
+  await editByHand(node);
+  await node.kubectl('create', 'secret', 'generic', 'before', '--from-literal=word=kept');
+  await node.must('grep -rq k8s:enc:aescbc /srv/etcd');
+  expect(await expectStatus(node, 3, 'preflight')).toContain('Encrypted Secrets can no longer be read.');
+
+  const config = (await node.read(CONFIG.upgrade)).replaceAll('etcdUpgrade: false', 'etcdUpgrade: true');
+  await node.write(CONFIG.upgrade, config);
+  const upgrade = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
+  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', 'post-init', '--', ...upgrade], {
+    timeout: 1200,
+  });
+
+  expect([status, stdout + stderr]).toEqual([0, expect.not.stringContaining('a dry run of kubeadm')]);
+  expect(await node.read(CONFIG.upgrade)).toBe(config);
   expect(await node.read(MANIFEST)).toContain(`kube-controller-manager:v${VERSION}`);
+  expect(parse(await node.read(API_SERVER)).spec.containers[0]).toMatchObject({
+    image: expect.stringContaining(VERSION),
+    command: expect.arrayContaining(FLAGS),
+    resources: { requests: { cpu: '300m' } },
+  });
+  // The port's name shows that 1.34 has written this manifest.
+  expect(await node.read(ETCD)).toMatch(/--data-dir=\/srv\/etcd[^]*probe-port[^]*path: \/srv\/etcd/);
+  expect(parse(await node.read(KUBELET_CONFIG)).maxPods).toBe(50);
+  await node.must(`truncate --size=0 ${AUDIT_LOG}`);
+  expect(await node.kubectl('get', 'secret', 'before', '-o', 'jsonpath={.data.word}')).toBe(btoa('kept'));
+  await eventually(() => node.must(`grep -q secrets/before ${AUDIT_LOG}`));
   await expectFixEverywhere(node);
 });

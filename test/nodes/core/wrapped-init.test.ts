@@ -8,6 +8,9 @@ test('wrapped, an unmodified init succeeds on a read-only host, and an upgrade s
   const output = await expectStatus(node, 0, 'post-init', '--', 'kubeadm', 'init', '--config', CONFIG.init);
 
   expect(output).toContain('Your Kubernetes control-plane has initialized successfully!');
+  expect(output).toContain('a corrected private copy of its config');
+  expect(output).not.toMatch(/restart|Changed:/);
+  expect(await node.log('kubelet')).not.toContain('MountVolume.SetUp failed');
   expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
   expect(await kubeletDirectory(node)).toBe(PLUGIN_DIR);
   expect(await node.read(CONFIG.init)).toBe(config);
