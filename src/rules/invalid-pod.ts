@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
 import { attempt, PatcherError } from '../errors';
 import type { RuleFinding } from '../finding';
-import { textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { API_SERVER, CONTROL_PLANE, ETCD } from '../model/component';
 import type { Component } from '../model/component';
 import type { KubeadmConfig } from '../model/kubeadm/config';
@@ -70,7 +68,7 @@ function manifestFindings(pod: Pod): RuleFinding[] {
 
 /** A hostPath that is mounted has rules of its own. */
 function ownProblems(pod: Pod): PodProblem[] {
-  const isMounted = ({ parent }: Field): boolean =>
+  const isMounted = ({ parent }: PodProblem['field']): boolean =>
     pod.containers.some(({ mounts }) => mounts.some(({ field }) => field.parent?.value === parent?.value));
   return pod.problems().filter(({ kind, field }) => kind !== 'invalid' || !isMounted(field));
 }
@@ -91,10 +89,9 @@ function missingPods({ node, pods, problems, cluster, configs }: Snapshot): Rule
   const needsEtcd = generation ? hasLocalEtcd(generation.cluster) : usesStackedEtcd(running(API_SERVER));
   const isUnreadable = (name: string): boolean =>
     problems.some(({ location }) => posix.parse(location?.file ?? '').name === name);
-  const isRejected = (name: string): boolean =>
-    pods.some(({ field }) => textOf(field, 'metadata', 'name') === name);
+  const isMangled = (name: string): boolean => pods.some((pod) => pod.name === name);
   return CONTROL_PLANE.filter(
-    (name) => (name !== ETCD || needsEtcd) && !running(name) && !isUnreadable(name) && !isRejected(name),
+    (name) => (name !== ETCD || needsEtcd) && !running(name) && !isUnreadable(name) && !isMangled(name),
   ).map((name) => ({
     severity: 'error',
     message: `this control plane has no ${name}`,

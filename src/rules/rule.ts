@@ -1,5 +1,4 @@
 import type { RuleFinding } from '../finding';
-import type { Source } from '../formats/source';
 import type { Component, HostMount } from '../model/component';
 import type { Desired } from '../model/desired';
 import type { Host } from '../model/host-view';
@@ -39,12 +38,20 @@ export interface Coverage {
 /** What a rule needs of `patch`, besides the static pods, kubeadm configs and runtime configs in its files. */
 export interface FileChecks {
   search(host: Host, desired: Desired): Search;
-  /** What is still amiss in a file whose text has become `after`. */
-  review?(source: Source, after: string, host: Host, desired: Desired): RuleFinding[];
+  /** What is still amiss in a file's text once it has been fixed. */
+  review?(text: string, host: Host, desired: Desired): TextFinding[];
   /** A value that the files of one cluster should share, and the remedy if they do not. */
   agreement?: { valueIn(snapshot: Snapshot, hasFixed: boolean): string | undefined; remedy: string };
   /** What to say of a distribution, if nothing is desired. */
   noteOn?(os: string, host: Host): string | undefined;
   /** The kubelet's setting that it changes, if a kubeadm patch can do the same. */
   kubeletOption?: KubeletOption;
+}
+
+/** A warning about a line, which is given by its text since a fix may have moved it. */
+export interface TextFinding {
+  message: string;
+  remedy: string;
+  line: string;
+  column: number;
 }

@@ -11,6 +11,10 @@ const RULES = [
   'cni-dirs',
   'node-ip',
   'kubelet-root-dir',
+  'config-drift',
+  'flag-paths',
+  'invalid-pod',
+  'volatile-state',
 ];
 
 test("--version is the package's", () => {

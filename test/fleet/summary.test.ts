@@ -1,7 +1,16 @@
+import { join } from 'node:path';
 import { createColors } from 'picocolors';
+import { emptyPlan } from '../../src/change/plan';
 import { renderFleet } from '../../src/cli/render-fleet';
 import type { Publication } from '../../src/cluster/results';
+import { configDrift } from '../../src/rules/config-drift';
+import { inspect } from '../../src/workflows/inspection';
 import { summarize, type Observations } from '../../src/workflows/fleet/summary';
+import { API_SERVER, HEALTHY, healthyConfig, MANIFESTS, stock } from '../rules/nodes';
+import { withFlags } from '../rules/pod-edits';
+import { temporaryDirectory } from '../support/files';
+import type { Tree } from '../support/files';
+import { sampleNode } from '../support/sample-node';
 
 const NOW = Date.parse('2026-01-01T12:00:00Z');
 const MINUTE = 60_000;
@@ -67,6 +76,58 @@ The nodes differ in kubeadm:
 
 Broken. 4 nodes: 2 error, 1 unknown, 1 healthy.
 `);
+});
+
+describe('control planes', () => {
+  async function nodeWith(files: Tree) {
+    const config = join(temporaryDirectory({ config: healthyConfig() }), 'config');
+    const inspection = await inspect({ ...sampleNode({ ...HEALTHY, ...files }).options, config });
+    return saying({ settings: configDrift.settings?.(inspection.snapshot(emptyPlan)) });
+  }
+  const apiServerWith = (...flags: string[]) =>
+    nodeWith({ [API_SERVER]: withFlags(stock(API_SERVER), ...flags) });
+
+  test('are shown where they differ from each other, and not where they share an edit', async () => {
+    const report = reportOn({
+      a: await apiServerWith('--profiling=false'),
+      b: await apiServerWith('--profiling=false'),
+      c: await apiServerWith('--profiling=false', '--audit-log-maxage=30'),
+      worker: await nodeWith({ [MANIFESTS]: null }),
+    });
+
+    expect(textOf(report)).toBe(`The nodes differ in kube-apiserver: --audit-log-maxage:
+  as stored  2 nodes  a, b
+  30         1 node   c
+
+Healthy. 4 nodes: 4 healthy.
+`);
+  });
+
+  test('of an earlier release, which publish no such settings, are read and not compared', async () => {
+    const report = reportOn({
+      old: saying({ settings: { kubeadm: 'v1.34.3' } }),
+      a: await apiServerWith('--v=2'),
+      b: await apiServerWith('--v=4'),
+    });
+
+    expect(report.status).toBe('healthy');
+    expect(report.disagreements).toEqual([
+      {
+        setting: 'kube-apiserver: --v',
+        values: [
+          { value: '2', nodes: ['a'] },
+          { value: '4', nodes: ['b'] },
+        ],
+      },
+    ]);
+  });
+
+  test('publish no credential', async () => {
+    const { text } = await apiServerWith('--etcd-servers=https://root:hunter2@192.0.2.20:2379');
+
+    expect(text).toContain('192.0.2.20');
+    expect(text).not.toContain('hunter2');
+  });
 });
 
 test.each([

@@ -1,6 +1,7 @@
 // Which of the kubelet's sources wins, shown by the one that a fix goes to.
 import { DEFAULTS, DROP_INS, edited, extraArgs, HEALTHY, KUBEADM_FLAGS, kubeletAt } from '../rules/nodes';
 import { kubeletConfiguration, manifestAt, MANIFESTS, ofRelease, service, stock } from '../rules/nodes';
+import { API_SERVER, ETCD, SCHEDULER } from '../rules/nodes';
 import { error, testRule, unknown, warning } from '../rules/rule-tester';
 import type { Tree } from '../support/files';
 import { KUBELET_CONFIG, MANIFEST, OPT_DIR } from '../support/sample-node';
@@ -11,6 +12,12 @@ const OWN = `${DROP_INS}/20-own.conf`;
 const PACKAGED = '/usr/lib/systemd/system/kubelet.service.d';
 const START = `ExecStart=/opt/bin/kubelet --config ${KUBELET_CONFIG}`;
 const broken = warning("the kubelet's plugin directory cannot be created");
+const cannotStart = error(
+  'kube-controller-manager cannot start: its volume flexvolume-dir cannot be created',
+);
+const missingPods = ['kube-apiserver', 'kube-scheduler'].map((name) =>
+  error(`this control plane has no ${name}`, { rule: 'invalid-pod' }),
+);
 const noDefaults = { [DEFAULTS]: null };
 
 /** The kubelet takes its directory from `source`, and so that is what is edited. */
@@ -23,6 +30,9 @@ const wins = (name: string, source: (directory: string) => Tree, files: Tree = {
 const environment = (directory: string) =>
   service(`Environment="KUBELET_EXTRA_ARGS=--v=2 ${FLAG}=${directory}"`);
 const dropInConfig = (directory: string) => kubeletConfiguration(`volumePluginDir: ${directory}`);
+const otherPods = Object.fromEntries(
+  [API_SERVER, SCHEDULER, ETCD].map((path) => [path.replace(MANIFESTS, '/srv/pods'), stock(path)]),
+);
 
 testRule('flex-volume-dir', {
   base: HEALTHY,
@@ -140,13 +150,24 @@ testRule('flex-volume-dir', {
     },
     ...Object.entries({
       staticPodPath: { [KUBELET_CONFIG]: edited(kubeletAt(OPT_DIR), MANIFESTS, '/srv/pods') },
-      '--pod-manifest-path': extraArgs('--pod-manifest-path=/srv/pods/kcm.yaml'),
+      '--pod-manifest-path': extraArgs('--pod-manifest-path=/srv/pods'),
     }).map(([setting, files]) => ({
       name: `the manifest that ${setting} leads to, and no other`,
-      files: { ...files, [MANIFEST]: stock(MANIFEST), '/srv/pods/kcm.yaml': stock(MANIFEST) },
-      findings: [error('kube-controller-manager cannot start: its volume flexvolume-dir cannot be created')],
+      files: { ...files, ...otherPods, [MANIFEST]: stock(MANIFEST), '/srv/pods/kcm.yaml': stock(MANIFEST) },
+      findings: [cannotStart],
       output: { '/srv/pods/kcm.yaml': manifestAt(OPT_DIR) },
     })),
+    {
+      name: 'the one file that --pod-manifest-path names, which leaves the other pods out',
+      files: {
+        ...extraArgs('--pod-manifest-path=/srv/pods/kcm.yaml'),
+        ...otherPods,
+        '/srv/pods/kcm.yaml': stock(MANIFEST),
+      },
+      findings: [cannotStart, ...missingPods],
+      output: { '/srv/pods/kcm.yaml': manifestAt(OPT_DIR) },
+      remaining: missingPods,
+    },
     ...['/bin/sh -c', '-sh -ec', '/usr/bin/env bash -c'].map((shell) => ({
       name: `a kubelet that is started by ${shell}`,
       files: { [OWN]: service('ExecStart=', `ExecStart=${shell} 'kubelet $(cat /flags)'`) },

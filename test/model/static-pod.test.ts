@@ -20,6 +20,7 @@ const pod = (directory: string, ...container: string[]) =>
       '  - name: main',
     ],
     ...container.map((line) => `    ${line}`),
+    ...(container.some((line) => line.startsWith('image:')) ? [] : ['    image: example.org/main']),
     '    volumeMounts: [{name: flex, mountPath: @}]',
     '  volumes: [{name: flex, hostPath: {path: @, type: DirectoryOrCreate}}]',
   ).replaceAll('@', directory);
@@ -36,7 +37,14 @@ const json = (directory: string, indent: string, ...flags: string[]) =>
       kind: 'Pod',
       metadata: { name: KCM },
       spec: {
-        containers: [{ command: [KCM, ...flags], volumeMounts: [{ name: 'flex', mountPath: directory }] }],
+        containers: [
+          {
+            name: 'main',
+            image: 'example.org/main',
+            command: [KCM, ...flags],
+            volumeMounts: [{ name: 'flex', mountPath: directory }],
+          },
+        ],
         volumes: [{ name: 'flex', hostPath: { path: directory } }],
       },
     },
@@ -161,7 +169,7 @@ testRule('flex-volume-dir', {
       findings: [
         unknown('this is a template, so what it will hold is not known', {
           rule: 'input',
-          at: `${MANIFEST}:8`,
+          at: `${MANIFEST}:9`,
         }),
       ],
     },
@@ -187,7 +195,7 @@ test('an unreadable stranger does not keep the controller manager from being fix
 test('an edit that would pass through a shared anchor is refused', async () => {
   const text = pod(DEFAULT_DIR, `command: &line [${KCM}]`).replace(
     '  volumes',
-    '  - {name: twin, args: [], env: *line}\n$&',
+    '  - {name: twin, image: twin, command: [echo], args: *line}\n$&',
   );
   const node = sampleNode({ ...HEALTHY, [MANIFEST]: text });
   expect((await repair(node.options)).findings).toMatchObject([

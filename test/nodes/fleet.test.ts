@@ -17,6 +17,9 @@ const PLANT_FAULT = `
   mkdir -p ${DRIVERS}/example~disk; install -m 755 /dev/null ${DRIVERS}/example~disk/disk
   sed -i 's#^volumePluginDir: .*#volumePluginDir: ${DRIVERS}#' /var/lib/kubelet/config.yaml`;
 
+const PENDING = { rule: 'config-drift', severity: 'warning' };
+const LOST = { rule: 'config-drift', severity: 'at-risk' };
+
 let readOnly: Node;
 let writable: Node;
 
@@ -25,6 +28,13 @@ const json = async <T>(node: Node, command: string): Promise<T> =>
 const status = () => json<FleetReport>(readOnly, 'fleet status');
 const findingsOn = (report: FleetReport, { name }: Node) =>
   report.findings.filter(({ nodes }) => nodes.includes(name)).map((each) => ({ ...each, nodes: undefined }));
+// `config-drift` lists these tests' edits too. A node publishes its findings without their `settings`.
+const preflightOn = async (node: Node) =>
+  (await json<Report>(node, 'preflight')).findings.map((each) => ({
+    ...each,
+    component: undefined,
+    settings: undefined,
+  }));
 const isPinned = async (node: Node) =>
   (await node.must('tr "\\0" " " </proc/$(pgrep -xo kubelet)/cmdline')).includes(
     `--volume-plugin-dir=${DRIVERS}`,
@@ -49,12 +59,12 @@ beforeAll(async () => {
 
 afterAll(destroyAll);
 
-test('each node has the findings of its own preflight: some where /usr is read-only, none where it is not', async () => {
+test('each node has the findings of its own preflight: a fault where /usr is read-only, none where it is not', async () => {
   const useDefault = `cp /var/lib/kubelet/config.yaml /run/config.yaml; sed -i '/^volumePluginDir:/d' /var/lib/kubelet/config.yaml`;
   await Promise.all([readOnly.must(useDefault), writable.must(useDefault)]);
-  const { findings } = await json<Report>(readOnly, 'preflight');
-  expect(findings).toMatchObject([{ detail: expect.stringContaining('/usr is mounted read-only') }]);
-  expect((await json<Report>(writable, 'preflight')).findings).toEqual([]);
+  const [findings, others] = [await preflightOn(readOnly), await preflightOn(writable)];
+  expect(findings).toMatchObject([{ detail: expect.stringContaining('/usr is mounted read-only') }, PENDING]);
+  expect(others).toMatchObject([PENDING]);
 
   await install();
   const report = await eventually(async () => {
@@ -62,8 +72,9 @@ test('each node has the findings of its own preflight: some where /usr is read-o
     expect(latest.nodes.map(({ time }) => time)).toEqual([expect.any(String), expect.any(String)]);
     return latest;
   });
-  expect(findingsOn(report, readOnly)).toEqual(findings);
-  expect(findingsOn(report, writable)).toEqual([]);
+  // A finding that both nodes have comes first.
+  expect(new Set(findingsOn(report, readOnly))).toEqual(new Set(findings));
+  expect(findingsOn(report, writable)).toEqual(others);
   expect(report.notChecked).toEqual([]);
 
   for (const node of [readOnly, writable])
@@ -73,8 +84,11 @@ test('each node has the findings of its own preflight: some where /usr is read-o
 
 test("a worker is judged against the cluster's stored configuration, and is not changed without --repair", async () => {
   await writable.must(PLANT_FAULT);
-  const { findings } = await json<Report>(writable, 'preflight');
-  expect(findings).toMatchObject([{ severity: 'at-risk', message: expect.stringContaining(PLUGIN_DIR) }]);
+  const findings = await preflightOn(writable);
+  expect(findings).toMatchObject([
+    { severity: 'at-risk', message: expect.stringContaining(PLUGIN_DIR) },
+    LOST,
+  ]);
 
   await eventually(async () => expect(findingsOn(await status(), writable)).toEqual(findings));
   expect(await journalOf(writable)).toBe('');
@@ -101,7 +115,7 @@ test('a failure on the first node leaves the second untouched', async () => {
   await writable.must(`rm ${STATE}`);
   await readOnly.must(PLANT_FAULT);
   await eventually(async () =>
-    expect(findingsOn(await status(), readOnly)).toMatchObject([{ severity: 'at-risk' }]),
+    expect(findingsOn(await status(), readOnly)).toMatchObject([{ severity: 'at-risk' }, LOST]),
   );
   // Both agents look several more times.
   await readOnly.must('sleep 30');

@@ -1,9 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { patch } from '../../src';
+import { openHost } from '../../src/host/host';
+import { applyPatches, readPatches } from '../../src/model/kubeadm/patches';
+import { only } from '../../src/model/version';
 import { temporaryDirectory } from '../support/files';
 import { DEFAULT_DIR, VAR_DIR } from '../support/sample-node';
-import { CONFIG, daemonSet, documentsOf, patchText } from './documents';
+import { CONFIG, daemonSet, documentsOf, MANIFEST, patchText } from './documents';
 
 describe('--emit-patches', () => {
   const KCM_PATCH = 'kube-controller-manager-kubeadm-patcher+strategic.yaml';
@@ -27,6 +30,24 @@ describe('--emit-patches', () => {
     expect(read('kubeletconfiguration-kubeadm-patcher+strategic.yaml')).toEqual({ volumePluginDir: VAR_DIR });
     expect(readFileSync(join(directory, 'kubeadm.yaml'), 'utf8')).toBe(CONFIG);
     expect(patch(options).changes).toEqual([]);
+  });
+
+  test.each([
+    ['before', 'kube-controller-manager-a.yaml'],
+    ['after', 'kube-controller-manager0.yaml'],
+  ])("keeps its flag and that of an operator's patch with args, which is applied %s it", (_, name) => {
+    const root = temporaryDirectory({
+      [`patches/${name}`]: 'spec: {containers: [{name: kube-controller-manager, args: [--v=4]}]}\n',
+    });
+    patchText(CONFIG, { os: 'coreos', emitPatches: join(root, 'patches') });
+    const { all } = readPatches(openHost({ root }), '/patches');
+    const [stock] = documentsOf(MANIFEST);
+    const command = [...stock.spec.containers[0].command, `--flex-volume-plugin-dir=${VAR_DIR}`];
+    expect(
+      applyPatches(stock, 'kube-controller-manager', all, { releases: only(34), version: 'v1.34.3' }),
+    ).toMatchObject({
+      spec: { containers: [{ command: expect.arrayContaining(command), args: ['--v=4'] }] },
+    });
   });
 
   test('names the patches that an earlier run left', () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { patch } from '../../src';
 import { run } from '../support/command';
 import { readTree, temporaryDirectory } from '../support/files';
-import { DEFAULT_DIR, OPT_DIR, VAR_DIR } from '../support/sample-node';
+import { DEFAULT_DIR, OPT_DIR, sampleNode, VAR_DIR } from '../support/sample-node';
 import { BROKEN, CONFIG, daemonSet, MANIFEST, patchText, RELOCATED, SERVICE } from './documents';
 
 const desired = { flexVolumeDir: OPT_DIR };
@@ -107,7 +107,10 @@ describe('in a repository', () => {
   test.each(['1.20.0', '1.24.0'])('no kubelet patch is emitted for kubeadm %s', (kubernetesVersion) => {
     const emitPatches = temporaryDirectory();
     expect(patch({ ...desired, kubernetesVersion, emitPatches }).exitCode).toBe(4);
-    expect(readdirSync(emitPatches)).toEqual(['kube-controller-manager-kubeadm-patcher+strategic.yaml']);
+    expect(readdirSync(emitPatches)).toEqual([
+      'kube-controller-manager-kubeadm-patcher+json.yaml',
+      'kube-controller-manager-kubeadm-patcher+strategic.yaml',
+    ]);
   });
 
   test('a link that is named is written through', () => {
@@ -124,7 +127,11 @@ describe('in a repository', () => {
       'quote"and\ttab.yaml': text,
       'crlf.yaml': text.replaceAll('\n', '\r\n'),
       'bom.yaml': `\ufeff${text}`,
-      'unended.yaml': text.replace(/(name: flexvolume-dir)\n {2}- hostPath[^]*/, '$1'),
+      // The volume that changes goes last, so that its hunk reaches the missing line end.
+      'unended.yaml': text.replace(
+        /( {2}- hostPath:\n.*\n.*\n {4}name: flexvolume-dir)\n([^]*)status: \{\}\n/,
+        '$2$1',
+      ),
       'secret.yaml': text.replace('--leader-elect=true', '--leader-elect=true # token: abc'),
     });
     const cwd = temporaryDirectory(files(MANIFEST));
@@ -172,7 +179,7 @@ describe('in a repository', () => {
   });
 
   test.each([
-    ['Latin-1', Buffer.from('a: 1\nname: caf\xe9', 'latin1'), 2],
+    ['Latin-1', Buffer.from(MANIFEST.replace('\n', '\n# caf\xe9\n'), 'latin1'), 2],
     ['UTF-16 with no byte order mark', Buffer.from(MANIFEST, 'utf16le'), 1],
   ])('a file in %s is named with the cause, unless it is excluded', (_, bytes, line) => {
     const directory = temporaryDirectory({ 'a.yaml': MANIFEST, 'b.yaml': bytes });
@@ -182,6 +189,23 @@ describe('in a repository', () => {
       error: { code: 'encoding', message: 'the file is not UTF-8 text', location: { file, line } },
     });
     expect(patch({ ...desired, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
+  });
+
+  test('a file in Latin-1 that concerns no rule is a warning in a walk, and an error if it is named', () => {
+    const directory = temporaryDirectory({
+      'a.yaml': MANIFEST,
+      'b.yaml': Buffer.from('a: 1\nname: caf\xe9', 'latin1'),
+    });
+    const file = join(directory, 'b.yaml');
+    expect(patch({ ...desired, paths: [directory] })).toMatchObject({
+      exitCode: 0,
+      output: RELOCATED,
+      findings: [{ severity: 'warning', message: expect.stringContaining('not UTF-8'), location: { file } }],
+    });
+    expect(patch({ ...desired, paths: [file] })).toMatchObject({
+      exitCode: 2,
+      error: { code: 'encoding', location: { file, line: 2 } },
+    });
   });
 
   test('a named file that is broken is reported even if nothing in it is recognised', () => {
@@ -223,12 +247,16 @@ describe('in a repository', () => {
     );
   });
 
-  test.each([
-    { inPlace: true, check: true },
-    { inPlace: true },
-    { emitPatches: 'x', diff: true },
-    { os: 'coreos', root: '/' },
-  ])('%j is bad usage', (options) => {
-    expect(() => patch(options)).toThrow(expect.objectContaining({ code: 'usage' }));
+  test('--os contradicts --mountinfo', () => {
+    expect(() => patch({ ...sampleNode().options, os: 'coreos', paths: [temporaryDirectory()] })).toThrow(
+      expect.objectContaining({ code: 'usage', message: expect.stringContaining('--mountinfo') }),
+    );
   });
+
+  test.each([{ inPlace: true, check: true }, { inPlace: true }, { emitPatches: 'x', diff: true }])(
+    '%j is bad usage',
+    (options) => {
+      expect(() => patch(options)).toThrow(expect.objectContaining({ code: 'usage' }));
+    },
+  );
 });

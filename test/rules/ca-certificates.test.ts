@@ -138,7 +138,7 @@ testRule('ca-certificates', {
     {
       name: 'links that will dangle in what kubeadm writes, and adds extraVolumes',
       files: { [MANIFESTS]: null, ...linkTo('/var/trust/a.crt'), [CONFIG]: config([]) },
-      findings: ['kube-controller-manager', 'kube-apiserver'].map((name) =>
+      findings: ['kube-apiserver', 'kube-controller-manager'].map((name) =>
         atRisk(`a CA link dangles inside the ${name} that kubeadm will write`),
       ),
       output: { [CONFIG]: config(extraVolumes) },

@@ -11,6 +11,8 @@ const cannotStart = error(
 const cannotCreate = "the kubelet's plugin directory cannot be created";
 const seesNothing = 'kube-controller-manager cannot see any FlexVolume drivers';
 const defaultFindings = [cannotStart, warning(cannotCreate)];
+const erased = (what: string) => atRisk(`a reboot will erase ${what}`, { rule: 'volatile-state' });
+const volatileKubelet = erased("the kubelet's config and credentials in /var/lib/kubelet");
 
 const withPaths = (flag: string | undefined, mountPath: string, hostPath: string) =>
   manifestAt('@')
@@ -87,11 +89,12 @@ testRule('flex-volume-dir', {
       findings: defaultFindings,
       output: nodeAt(VAR_DIR),
     },
-    ...['ext4 rw,noexec', 'tmpfs rw'].map((mount) => ({
+    ...Object.entries({ 'ext4 rw,noexec': [], 'tmpfs rw': [volatileKubelet] }).map(([mount, remaining]) => ({
       name: `the default, and passes over a candidate on ${mount}`,
       mounts: { ...READ_ONLY_USR, '/var/lib/kubelet': mount },
-      findings: defaultFindings,
+      findings: [...defaultFindings, ...remaining],
       output: nodeAt(OPT_DIR),
+      remaining,
     })),
     {
       name: 'the default, and warns if no candidate is executable',
@@ -103,7 +106,12 @@ testRule('flex-volume-dir', {
     {
       name: 'that no candidate would outlive a reboot',
       mounts: { '/': 'tmpfs rw', '/usr': 'squashfs ro' },
-      findings: defaultFindings.map((finding) => ({ ...finding, remedy: /^None of/ })),
+      findings: [
+        ...defaultFindings.map((finding) => ({ ...finding, remedy: /^None of/ })),
+        erased("kubeadm's files in /etc/kubernetes"),
+        volatileKubelet,
+        erased("etcd's data in /var/lib/etcd"),
+      ],
     },
     {
       name: "a broken manifest, which adopts the kubelet's directory",
@@ -160,7 +168,12 @@ testRule('flex-volume-dir', {
     {
       name: 'two volumes at one mountPath',
       files: { ...HEALTHY, [MANIFEST]: withSecondVolume(OPT_DIR) },
-      findings: [error(`kube-controller-manager cannot start: two volumes are mounted at ${OPT_DIR}`)],
+      findings: [
+        error(`kube-controller-manager cannot start: two volumes are mounted at ${OPT_DIR}`),
+        error(`the kubelet rejects kube-controller-manager: the mountPath "${OPT_DIR}" is used twice`, {
+          rule: 'invalid-pod',
+        }),
+      ],
       output: HEALTHY,
     },
     {

@@ -1,5 +1,6 @@
 import { OPT_DIR } from '../support/sample-node';
 import { DIRECTORY, documents, HEALTHY, kubeadm, kubeletConfiguration, lines, MANIFESTS } from './nodes';
+import { healthyConfig } from './nodes';
 import { atRisk, CONFIG, error, testRule } from './rule-tester';
 
 const AGENT = `${MANIFESTS}/agent.yaml`;
@@ -24,6 +25,19 @@ const auditing = (path: string) => ({
     kubeletConfiguration(`volumePluginDir: ${OPT_DIR}`),
   ),
 });
+const scheduling = (path: string) => ({
+  [CONFIG]: healthyConfig([
+    `scheduler: {extraVolumes: [{name: policy, hostPath: ${path}, mountPath: /policy, pathType: DirectoryOrCreate}]}`,
+  ]),
+});
+const storing = (path: string) => ({ [CONFIG]: healthyConfig([`etcd: {local: {dataDir: ${path}}}`]) });
+const willBeStuck = (name: string, volume: string, at: string, detail: RegExp) => [
+  atRisk(`the ${name} that kubeadm will write cannot start: its volume ${volume} cannot be mounted`, {
+    at,
+    detail,
+  }),
+];
+const SCHEDULER_PATCH = '/etc/kubernetes/patches/kube-scheduler.yaml';
 const stuck = (detail: RegExp) => [
   error('agent cannot start: its volume data cannot be mounted', { at: `${AGENT}:6`, detail }),
 ];
@@ -39,7 +53,12 @@ testRule('host-path', {
       name: 'a path that a link leads out of /usr',
       files: { ...agent('/usr/opt/a', 'DirectoryOrCreate'), '/usr/opt': { link: '../var' } },
     },
-    { name: 'a file that may be in place by the time kubeadm runs', files: auditing('/etc/audit.yaml') },
+    {
+      name: 'an extra volume whose file the node has',
+      files: { ...auditing('/etc/audit.yaml'), '/etc/audit.yaml': '' },
+    },
+    { name: 'an extra volume that the kubelet can create', files: scheduling('/srv/policy') },
+    { name: "a directory for etcd's data that can be created", files: storing('/srv/etcd') },
   ],
   invalid: [
     {
@@ -74,6 +93,38 @@ testRule('host-path', {
       name: 'a directory where a socket must be',
       files: agent('/etc', 'Socket'),
       findings: stuck(/type is Socket/),
+    },
+    {
+      name: "the scheduler's extra volume under a read-only /usr",
+      files: scheduling('/usr/policy'),
+      findings: willBeStuck('kube-scheduler', 'policy', `${CONFIG}:5`, /\/usr is mounted read-only/),
+    },
+    {
+      name: "etcd's dataDir under a read-only /usr",
+      files: storing('/usr/etcd'),
+      findings: willBeStuck('etcd', 'etcd-data', `${CONFIG}:5`, /\/usr is mounted read-only/),
+    },
+    {
+      name: 'an extra volume of type File that this node lacks',
+      files: auditing('/etc/audit.yaml'),
+      findings: willBeStuck(
+        'kube-apiserver',
+        'audit',
+        `${CONFIG}:4`,
+        /type is File, and the path does not exist/,
+      ),
+    },
+    {
+      name: 'a volume that a patch will add, at that patch',
+      files: {
+        [CONFIG]: healthyConfig(),
+        [SCHEDULER_PATCH]: lines(
+          'spec:',
+          '  containers: [{name: kube-scheduler, volumeMounts: [{name: policy, mountPath: /policy}]}]',
+          '  volumes: [{name: policy, hostPath: {path: /usr/policy, type: DirectoryOrCreate}}]',
+        ),
+      },
+      findings: willBeStuck('kube-scheduler', 'policy', SCHEDULER_PATCH, /read-only/),
     },
     {
       name: 'an extra volume that will stop the API server',

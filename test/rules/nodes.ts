@@ -5,6 +5,8 @@ import { KUBELET_CONFIG, MANIFEST, OPT_DIR } from '../support/sample-node';
 
 export const MANIFESTS = '/etc/kubernetes/manifests';
 export const API_SERVER = `${MANIFESTS}/kube-apiserver.yaml`;
+export const SCHEDULER = `${MANIFESTS}/kube-scheduler.yaml`;
+export const ETCD = `${MANIFESTS}/etcd.yaml`;
 export const DEFAULTS = '/etc/default/kubelet';
 export const KUBEADM_FLAGS = '/var/lib/kubelet/kubeadm-flags.env';
 export const DROP_INS = '/etc/systemd/system/kubelet.service.d';
@@ -39,9 +41,10 @@ export const HEALTHY = nodeAt(OPT_DIR);
 /** kubeadm has not run. */
 export const BLANK: Tree = { '/etc/kubernetes': null, '/var/lib/kubelet': null };
 
-/** A controller manager of another release, which tells the node's version. */
+/** A control plane with the images of another release, which tell the node's version. */
 export const ofRelease = (version: string): Tree => ({
-  [MANIFESTS]: null,
+  [API_SERVER]: edited(stock(API_SERVER), 'v1.34.3', version),
+  [SCHEDULER]: edited(stock(SCHEDULER), 'v1.34.3', version),
   [MANIFEST]: manifestAt(OPT_DIR).replace('v1.34.3', version),
 });
 
@@ -50,3 +53,16 @@ export const kubeadm = (api: string, kind: string, ...body: string[]) =>
 export const kubeletConfiguration = (...body: string[]) =>
   lines('apiVersion: kubelet.config.k8s.io/v1beta1', 'kind: KubeletConfiguration', ...body);
 export const documents = (...each: string[]) => each.join('---\n');
+
+/** The config that generates the HEALTHY node. `cluster` starts at line 5. */
+export const healthyConfig = (cluster: string[] = [], kubelet: string[] = []) =>
+  documents(
+    kubeadm(
+      'v1beta4',
+      'ClusterConfiguration',
+      'kubernetesVersion: v1.34.3',
+      `controllerManager: {extraArgs: [{name: flex-volume-plugin-dir, value: ${OPT_DIR}}]}`,
+      ...cluster,
+    ),
+    kubeletConfiguration(`volumePluginDir: ${OPT_DIR}`, ...kubelet),
+  );

@@ -1,4 +1,4 @@
-// Runs a table of cases through preflight, repair and rollback, with every rule switched on.
+// Runs a table of cases through preflight, repair and rollback, with the other rules switched on too.
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { preflight, repair, rollback } from '../../src';
@@ -88,6 +88,8 @@ function nodeFor(rule: string, base: Tree, { files = {}, mounts, options }: Vali
       ...(own.includes(CONFIG) && { config: join(node.directory, CONFIG) }),
       ...(own.includes(ENV_FILE) && { envFile: [join(node.directory, ENV_FILE)] }),
       ...options,
+      // A --config that differs from the node is the point of many cases, and config-drift would report each again.
+      ignore: [...(rule === 'config-drift' ? [] : ['config-drift']), ...(options?.ignore ?? [])],
     },
     tree: (): Record<string, string> => ({
       ...node.tree(),

@@ -5,6 +5,7 @@ import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
 import { secretsIn } from '../../formats/secrets';
 import { KUBELET, mountHolding } from '../component';
+import { isConfidential } from '../drift/describe';
 import type { Reference } from '../drift/drift';
 import { viewOf } from '../drift/pods';
 import { isSame } from '../drift/settings';
@@ -88,7 +89,7 @@ function whyLocal(
   if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
   if (isClusterWide) return undefined;
   const assignment = `${String(key.at(-1))}=${kind === 'env' ? (textAt(actual?.value, 'value') ?? '') : text.replace(/^\[|]$/g, '')}`;
-  if (secretsIn(assignment).length > 0)
+  if (secretsIn(assignment).length > 0 || (kind === 'field' && actual && isConfidential(actual)))
     return 'it looks like a secret, and every node can read the shared configuration';
   if (lacking.length === 0) return undefined;
   return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;

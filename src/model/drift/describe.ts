@@ -9,13 +9,18 @@ const LONGEST = 200;
 /** Nothing if it is not set. */
 export function describe(setting: NamedSetting | undefined): string | undefined {
   if (!setting || setting.value === null) return undefined;
-  if (setting.kind === 'env') return '(hidden)';
+  if (isConfidential(setting)) return '(hidden)';
   const text = textOf(setting);
   // The name may be all that marks the value as a secret.
   const line = `${setting.name}=${text}`;
   const masks = secretsIn(line).map((range) => ({ ...range, text: '***' }));
   const masked = applySplices(line, masks).slice(setting.name.length + 1);
   return masked.length > LONGEST ? `${masked.slice(0, LONGEST)}...` : masked;
+}
+
+/** A variable or an HTTP header may hold a credential under any name. */
+export function isConfidential({ kind, name }: NamedSetting): boolean {
+  return kind === 'env' || (kind === 'field' && /header/i.test(name));
 }
 
 function textOf({ kind, value }: NamedSetting): string {

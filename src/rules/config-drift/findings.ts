@@ -1,8 +1,8 @@
 import type { ChangingSetting, RuleFinding } from '../../finding';
-import { locationOf } from '../../formats/source';
 import { KUBELET } from '../../model/component';
 import { describe } from '../../model/drift/describe';
 import type { Drift, DriftedSetting } from '../../model/drift/drift';
+import { whereIs } from '../../model/setting';
 import { counted } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
 
@@ -35,7 +35,7 @@ function changeOf({ name, drift, actual, after, consequence }: DriftedSetting): 
   return {
     name,
     kind: drift,
-    line: (actual && locationOf(actual.field).line) ?? null,
+    line: whereIs(actual)?.line ?? null,
     now: describe(actual) ?? null,
     after: describe(after) ?? null,
     ...(consequence !== undefined && { consequence }),

@@ -1,5 +1,4 @@
 import { unlessFailed } from '../../errors';
-import { pathOf } from '../../formats/field';
 import type { RuleFinding } from '../../finding';
 import { hostPathOf, isControlPlaneName } from '../../model/component';
 import type { Volume } from '../../model/component';
@@ -81,10 +80,7 @@ function volumeFixing(
 ): Volume | undefined {
   const { use, flag } = flaw.named;
   // What one node's patch adds does not belong in the configuration that all nodes share.
-  const isFromPatch = !component.args.some(
-    ({ field }) =>
-      field.document === flag.field.document && String(pathOf(field)) === String(pathOf(flag.field)),
-  );
+  const isFromPatch = !component.args.includes(flag);
   if (flaw.kind !== 'unmounted' || !use || isFromPatch) return undefined;
   const present =
     config && pods.flatMap(({ containers }) => containers).find(({ name }) => name === component.name);

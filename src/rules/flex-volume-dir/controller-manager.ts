@@ -4,6 +4,7 @@ import type { Component, HostMount } from '../../model/component';
 import { cleanPath } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/flex-volume';
+import { isRejected } from '../../model/pods/pod';
 import { whereIs } from '../../model/setting';
 import type { Setting } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';
@@ -27,7 +28,9 @@ export function controllerManagerFindings(snapshot: Snapshot, choice: Choice): R
   const isRequested = snapshot.desired.flexVolumeDir !== undefined;
   return componentsOf(snapshot, { isRequested }).flatMap((placed) => {
     const use = flexVolumeUseOf(placed.component);
-    if (!use) return [];
+    // A mount whose volume is missing is for `invalid-pod` to report.
+    const isCutOff = placed.pod && isRejected(placed.pod) && placed.component.otherMountPaths.length > 0;
+    if (!use || isCutOff) return [];
     const finding = placed.config
       ? generatedFinding(snapshot, choice, placed, use)
       : presentFinding(snapshot, choice, use);

@@ -1,13 +1,10 @@
 // What `patch` looks for in a repository's files, beyond the documents that it can fix.
-import type { RuleFinding } from '../../finding';
-import { locate } from '../../formats/source';
-import type { Source } from '../../formats/source';
 import type { Desired } from '../../model/desired';
 import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
 import { probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { mayMove } from '../add-ons';
-import type { FileChecks } from '../rule';
+import type { FileChecks, TextFinding } from '../rule';
 import { chooseDirectory } from './choice';
 
 /** It tells Rook's operator where to install its driver. */
@@ -42,12 +39,12 @@ export const fileChecks: FileChecks = {
 };
 
 /** The first line that names the abandoned directory, unless a container is meant to see it there. */
-function staleDefault(source: Source, after: string, host: Host, { flexVolumeDir }: Desired): RuleFinding[] {
+function staleDefault(text: string, host: Host, { flexVolumeDir }: Desired): TextFinding[] {
   const isAbandoned =
     (flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
     probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
-  if (!isAbandoned || !after.includes(DEFAULT_FLEX_VOLUME_DIR)) return [];
-  const lines = after
+  if (!isAbandoned || !text.includes(DEFAULT_FLEX_VOLUME_DIR)) return [];
+  const lines = text
     .split('\n')
     .filter((line) => WHOLE_DEFAULT.test(line) && !line.trimStart().startsWith('#'));
   const line =
@@ -56,13 +53,10 @@ function staleDefault(source: Source, after: string, host: Host, { flexVolumeDir
   if (line === undefined) return [];
   return [
     {
-      severity: 'warning',
       message: 'the default FlexVolume directory is still named here',
-      location: locate(
-        source,
-        Math.max(0, source.text.indexOf(line) + line.indexOf(DEFAULT_FLEX_VOLUME_DIR)),
-      ),
       remedy: "If the host's is meant, change it by hand.",
+      line,
+      column: line.indexOf(DEFAULT_FLEX_VOLUME_DIR),
     },
   ];
 }

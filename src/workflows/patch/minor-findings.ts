@@ -14,19 +14,20 @@ export function minorFindingsOn(
   after: string,
   { isFragment, rules, host, desired }: PatchJob,
 ): ReportedFinding[] {
+  const warning = (offset: number, message: string, remedy: string): ReportedFinding =>
+    reported({ rule: 'input', severity: 'warning', message, remedy, location: locate(source, offset) });
   const list = isFragment ? source.text.search(REPLACING_LIST) : -1;
-  const findings =
-    list < 0
-      ? rules.flatMap(({ files }) => files?.review?.(source, after, host, desired) ?? [])
-      : [
-          {
-            severity: 'warning',
-            message: "this kustomize patch may replace its base's flags, and cannot be judged alone",
-            location: locate(source, list),
-            remedy: 'Check the whole with `kustomize build | kubeadm-patcher patch --check`.',
-          } as const,
-        ];
-  return findings.map((finding) => reported({ rule: 'input', ...finding }));
+  if (list >= 0) {
+    const remedy = 'Check the whole with `kustomize build | kubeadm-patcher patch --check`.';
+    return [
+      warning(list, "this kustomize patch may replace its base's flags, and cannot be judged alone", remedy),
+    ];
+  }
+  return rules
+    .flatMap(({ files }) => files?.review?.(after, host, desired) ?? [])
+    .map(({ message, remedy, line, column }) =>
+      warning(Math.max(0, source.text.indexOf(line) + column), message, remedy),
+    );
 }
 
 /** Each file is fixed on its own, though several may describe one cluster. */
