@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FleetReport } from '../../src/workflows/fleet/summary';
 import { CHECKOUT, destroyAll, eventually, startApiServer, type ApiServer, type Job } from './bed';
-import { addressOf } from './bed/network';
+import { ADDRESS } from './bed/sandbox';
 
 const MANIFEST = 'kubeadm-patcher fleet manifest --image example.test/kubeadm-patcher:1';
 const KUBECTL = 'kubectl --namespace kubeadm-patcher';
@@ -39,7 +39,7 @@ function startAgent(node: string, ...flags: string[]): Job {
         NODE_NAME: node,
         POD_NAME: `pod-${node}-${agents.length}`,
         POD_UID: `uid-${agents.length}`,
-        KUBERNETES_SERVICE_HOST: addressOf(0),
+        KUBERNETES_SERVICE_HOST: ADDRESS,
         KUBERNETES_SERVICE_PORT: '6443',
       },
     },
@@ -105,7 +105,7 @@ test('an agent publishes its findings, and again when they change', async () => 
 
 test("an agent reaches the API at its kubelet's server when the Service is dead", async () => {
   await api.kubeconfig('kubelet', `${rootOf('a')}/etc/kubernetes/kubelet.conf`);
-  const env = { NODE_NAME: 'a', POD_NAME: 'a', POD_UID: 'a', KUBERNETES_SERVICE_HOST: addressOf(0) };
+  const env = { NODE_NAME: 'a', POD_NAME: 'a', POD_UID: 'a', KUBERNETES_SERVICE_HOST: ADDRESS };
   agents.push(api.start(`exec kubeadm-patcher fleet agent --root ${rootOf('a')}`, { env }));
 
   await eventually(async () => expect((await statuses()).a).toBe('error'));

@@ -61,11 +61,14 @@ test('on the live host, a read-only /usr exits 1 and a writable one exits 0', as
   ] as const) {
     const sandbox = await openSandbox({ usr });
     await sandbox.must(
-      `kubeadm init phase control-plane controller-manager --config ${CHECKOUT}/fixtures/kubeadm/1.34.3/config.yaml`,
+      `for phase in 'control-plane all' 'etcd local'; do
+        kubeadm init phase $phase --config ${CHECKOUT}/fixtures/kubeadm/1.34.3/config.yaml
+      done`,
     );
-    expect(await reportOf(sandbox, ['kubeadm-patcher', 'preflight', '--offline'])).toMatchObject({
-      exitCode,
-    });
+    const preflight = ['kubeadm-patcher', 'preflight', '--offline'];
+    expect(await reportOf(sandbox, [...preflight, '--ignore=volatile-state'])).toMatchObject({ exitCode });
+    // A sandbox keeps its /etc in memory, as some hosts do.
+    expect((await sandbox.run(preflight)).stdout).toContain("a reboot will erase kubeadm's files");
   }
 });
 

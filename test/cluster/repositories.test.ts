@@ -61,7 +61,7 @@ test.each([
     ${PHASE} --config /run/with-patches.yaml
     kubeadm init phase kubelet-start --config /run/with-patches.yaml`);
     const { containers, volumes } = parse(await sandbox.read(MANIFEST)).spec;
-    const words: string[] = [...containers[0].command, ...containers[0].args];
+    const words: string[] = containers[0].command;
     expect(words.findLast((word) => word.includes('flex-volume'))).toBe(
       `--flex-volume-plugin-dir=${VAR_DIR}`,
     );

@@ -174,7 +174,10 @@ describe('fixing', () => {
     );
     await store('kubelet-config-1.22', original.kubelet);
 
-    await (await sampleNode(`sed -i s/v1.34.3/v1.22.4/ etc/kubernetes/manifests/*`)).expect(0, 'repair');
+    const node = await sampleNode(
+      `cp ${CHECKOUT}/fixtures/kubeadm/1.22.4/manifests/* etc/kubernetes/manifests`,
+    );
+    await node.expect(0, 'repair');
 
     const versioned = await api.kubectl(
       '-n',
@@ -306,7 +309,9 @@ describe('other nodes', () => {
     await node.fixByHand();
 
     expect(await node.expect(3, 'preflight')).toContain('drivers would be left behind');
-    await node.expect(0, 'repair');
+    // The controller manager's own directory stays in conflict with the stored one.
+    expect(await node.expect(3, 'repair')).toContain(`${PLUGIN_DIR} -> ${OPT_DIR} (conflict)`);
+    await node.expect(0, 'preflight', '--ignore=config-drift');
 
     expect(await node.read('/etc/default/kubelet')).toBe(pinned(PLUGIN_DIR));
     expect(await storedDirectories(api)).toEqual([OPT_DIR, OPT_DIR]);
@@ -318,7 +323,12 @@ describe('other nodes', () => {
     const node = await sampleNode();
     await node.fixByHand();
 
-    expect(await node.expect(0, 'preflight')).toContain(`${PLUGIN_DIR}, with the cluster's ${OPT_DIR}`);
+    expect(await node.expect(0, 'preflight', '--ignore=config-drift')).toContain(
+      `${PLUGIN_DIR}, with the cluster's ${OPT_DIR}`,
+    );
+    expect(await node.expect(3, 'preflight')).toContain(
+      `volumePluginDir: ${PLUGIN_DIR} -> ${OPT_DIR} (conflict)`,
+    );
   });
 
   test('among several distributions kubelet-config stays and the node is pinned, unless a value is desired', async () => {

@@ -114,7 +114,7 @@ test("an address on an interface with no carrier is the host's own, as it is for
     ip link add name idle type veth peer name down
     ip address add 198.51.100.7/24 dev idle; ip address add 2001:db8::7/64 dev idle
     for address in 198.51.100.7,2001:db8::7 198.51.100.8; do
-      kubeadm-patcher preflight --ignore flex-volume-dir --node-ip $address -o json | grep '"message"' || true
+      kubeadm-patcher preflight --ignore flex-volume-dir,volatile-state --node-ip $address -o json | grep '"message"' || true
     done`);
 
   expect(stdout.trim().split('\n')).toEqual([
