@@ -1,6 +1,6 @@
 // The manual's examples. A `console` block is run on the sample node and must print what it shows, with `...`
 // for anything. Every other use of the command, which may need a real node, must at least be a valid one.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { parseAllDocuments } from 'yaml';
@@ -11,24 +11,50 @@ import { sampleNode } from '../support/sample-node';
 const pages = ['README.md', ...readdirSync(join(CHECKOUT, 'docs')).map((name) => `docs/${name}`)];
 const textOf = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8');
 const blocksOf = (page: string, language: string) =>
-  [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'gm'))].map(
+  [...textOf(page).matchAll(new RegExp(`^ *\`\`\`${language}\\n([^]*?)^ *\`\`\``, 'gm'))].map(
     ([, block]) => block,
   );
 
 const transcripts = ['README.md', 'docs/commands.md', 'docs/hook.md'];
 
-test.each(transcripts)('the commands in %s print what it shows', (page) => {
+/** The sample node, repaired and then edited by hand, with its kubeadm.yaml beside the root. */
+function editedNode() {
   const node = sampleNode();
-  const steps = blocksOf(page, 'console').flatMap((block) => block.split(/^\$ kubeadm-patcher /m).slice(1));
+  const config = join(node.directory, 'kubeadm.yaml');
+  copyFileSync(join(CHECKOUT, 'fixtures/kubeadm/1.34.3/config.yaml'), config);
+  run(['repair', '--config', config, ...node.flags]);
+  const manifest = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+  const encryption = '/etc/kubernetes/pki/encryption.yaml';
+  node.write({
+    [encryption]: '{}\n',
+    [manifest]: node
+      .read(manifest)
+      .replace('--allow-privileged=true', `$&\n    - --encryption-provider-config=${encryption}`)
+      .replace('cpu: 250m', 'cpu: 500m'),
+  });
+  return node;
+}
+
+test.each(transcripts)('the commands in %s print what it shows', (page) => {
+  const sample = sampleNode();
+  const steps = blocksOf(page, 'console').flatMap((block) => {
+    const node = block.includes('config-drift') ? editedNode() : sample;
+    return block
+      .split(/^\$ kubeadm-patcher /m)
+      .slice(1)
+      .map((step) => ({ node, step }));
+  });
   expect(steps).not.toEqual([]);
-  for (const step of steps) {
+  for (const { node, step } of steps) {
     const [command, ...shown] = step.split('\n');
     const flags = command.startsWith('hook') ? [] : node.flags;
     const pattern = shown
       .join('\n')
       .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
       .replace(/(\\\.){3}\n?/g, '[^]*');
-    expect(run([...command.split(' '), ...flags]).stdout).toMatch(new RegExp(`^${pattern}$`));
+    expect(run([...command.split(' '), ...flags], { cwd: node.directory }).stdout).toMatch(
+      new RegExp(`^${pattern}$`),
+    );
   }
 });
 
@@ -37,7 +63,7 @@ const uses = pages.flatMap((page) => {
     .flatMap((language) => blocksOf(page, language))
     .join('')
     .replace(/\\\n/g, ' ');
-  const inBlocks = lines.matchAll(/(?:^|\$ |\| |bin\/)kubeadm-patcher ([a-z][^\n#|>&;]*)/gm);
+  const inBlocks = lines.matchAll(/(?:^ *|\$ |\| |bin\/)kubeadm-patcher ([a-z][^\n#|>&;]*)/gm);
   const inText = textOf(page).matchAll(/`kubeadm-patcher ([a-z][^`\n|]*)`/g);
   return [...inBlocks, ...inText].map(([, args]) => [page, args.trim()]);
 });
