@@ -1,4 +1,5 @@
 // The kubelet's config file, against what an upgrade writes over it.
+import { textAt } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import { child } from '../../formats/field';
 import type { Field } from '../../formats/field';
@@ -57,7 +58,12 @@ export function configDrift(owned: OwnedKubelet): Drift {
   const defaults = generate({ instance });
   const changes = (from: Settings): DriftedSetting[] =>
     compare(from, actual)
-      .filter((difference) => !isDerived(difference) && !isOverridden(difference, kubelet))
+      .filter(
+        (difference) =>
+          !isDerived(difference) &&
+          !isForNewClusters(difference, owned) &&
+          !isOverridden(difference, kubelet),
+      )
       .map((difference) => ({
         ...difference,
         drift: driftKindOf(difference, defaults),
@@ -79,6 +85,13 @@ function isDerived({ name, generated, actual }: Difference): boolean {
   if (name === 'resolvConf') return !generated && actual?.value === '/run/systemd/resolve/resolv.conf';
   return (
     name === 'containerRuntimeEndpoint' && (generated?.meaning === undefined || actual?.meaning === undefined)
+  );
+}
+
+/** kubeadm 1.21 defaults the driver in `init` alone. Later ones do so in an upgrade too, which does change the node. */
+function isForNewClusters({ name, actual }: Difference, { generation, shared }: OwnedKubelet): boolean {
+  return (
+    name === 'cgroupDriver' && !actual && !textAt(shared, name) && generation.kubeadm.releases.last === 21
   );
 }
 

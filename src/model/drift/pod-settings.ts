@@ -31,6 +31,8 @@ const API_DEFAULTS = new Map<Key, Json>(
     ...{ terminationMessagePath: '/dev/termination-log', terminationMessagePolicy: 'File' },
     ...{ dnsPolicy: 'ClusterFirst', schedulerName: 'default-scheduler', enableServiceLinks: true },
     ...{ restartPolicy: 'Always', terminationGracePeriodSeconds: 30 },
+    // Of a variable's fieldRef and resourceFieldRef.
+    ...{ apiVersion: 'v1', divisor: '0' },
   }),
 );
 

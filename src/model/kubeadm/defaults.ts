@@ -19,12 +19,17 @@ export const ETCD_TAGS: Record<number, string | undefined> = {
   ...{ 35: '3.6.6-0', 36: '3.6.8-0', 37: '3.7.0-0' },
 };
 
+/** What a kubeadm chooses when it installs the release before its own. */
+export const PREVIOUS_ETCD_TAGS: Record<number, string | undefined> = { 33: '3.5.21-0', 34: '3.5.24-0' };
+
 /** The first patch release that leaves extraArgs in the operator's order. Earlier ones sort them. */
 export const KEEPS_ARG_ORDER: Record<number, number | undefined> = { 32: 12, 33: 8, 34: 4, 35: 1, 36: 0 };
 
 /** What the flags are made from. A flag whose value is missing is left out. */
 export interface Values {
   pki: string;
+  /** The same as it is written, which is how the volumes have it. */
+  certificatesDir: string;
   name: string;
   address: string;
   port: number;
@@ -173,16 +178,16 @@ export function mayMount(volume: string, releases: Releases): boolean {
 
 /** Where a config could be for several releases, the last row of a name counts: the one that can stop the pod. */
 export const DEFAULT_VOLUMES: Record<ControlPlaneName, (values: Values) => Row<DefaultVolume>[]> = {
-  'kube-apiserver': ({ pki }) => [...caDirectories, ['k8s-certs', { path: pki }]],
-  'kube-controller-manager': ({ pki }) => [
+  'kube-apiserver': ({ certificatesDir }) => [...caDirectories, ['k8s-certs', { path: certificatesDir }]],
+  'kube-controller-manager': ({ certificatesDir }) => [
     ...caDirectories,
     ...driverDirectories,
-    ['k8s-certs', { path: pki }],
+    ['k8s-certs', { path: certificatesDir }],
     ['kubeconfig', { path: CONTROLLER_MANAGER_CONF, type: 'FileOrCreate' }],
   ],
   'kube-scheduler': () => [['kubeconfig', { path: SCHEDULER_CONF, type: 'FileOrCreate' }]],
-  etcd: ({ pki, dataDir }) => [
-    ['etcd-certs', { path: `${pki}/etcd`, isWritable: true }],
+  etcd: ({ certificatesDir, dataDir }) => [
+    ['etcd-certs', { path: `${certificatesDir}/etcd`, isWritable: true }],
     ['etcd-data', { path: dataDir, isWritable: true }],
   ],
 };

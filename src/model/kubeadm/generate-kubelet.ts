@@ -52,13 +52,9 @@ export function generateKubeletConfig(
 ): Json {
   const { cluster, kubeadm } = generation;
   const defaults = kubeletDefaults(generation);
-  const given = Object.entries(isObject(shared) ? shared : {}).filter(
-    // Go cannot tell an empty value from a missing one here, and so fills in the default.
-    ([key, value]) => !(key in defaults && (value === '' || value === null || key === 'rotateCertificates')),
-  );
   const config = mergePatch(
     { ...inRelease(UNSET_FIELDS, kubeadm.releases), ...defaults },
-    Object.fromEntries(given),
+    withoutDefaulted(isObject(shared) ? shared : {}, defaults),
   );
   const patched = overlaps(kubeadm.releases, since(25))
     ? applyPatches(config, KUBELET_TARGET, patches, kubeadm)
@@ -67,6 +63,17 @@ export function generateKubeletConfig(
     valueAt(cluster.field.value, ['featureGates', 'NodeLocalCRISocket']) ??
     overlaps(kubeadm.releases, since(34));
   return readsInstance && instance ? mergePatch(patched, instance) : patched;
+}
+
+/** Go cannot tell an empty value from a missing one here, and so fills in the default. */
+function withoutDefaulted(given: JsonObject, defaults: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(given).flatMap(([key, value]): [string, Json][] => {
+      const usual = defaults[key];
+      if (usual !== undefined && (value === '' || value === null || key === 'rotateCertificates')) return [];
+      return [[key, isObject(value) && isObject(usual) ? withoutDefaulted(value, usual) : value]];
+    }),
+  );
 }
 
 function kubeletDefaults(generation: Generation): JsonObject {
@@ -90,10 +97,16 @@ function kubeletDefaults(generation: Generation): JsonObject {
   };
 }
 
-/** Of the first subnet. One that holds ten addresses ends in at least four zero bits, so nothing carries. */
+/** Of the first subnet, which may be written with any address in it. */
 function tenthAddressOf(subnets: string): string {
-  const [network = ''] = subnets.trim().split('/');
-  if (!network.includes(':')) return network.replace(/\d+$/, (last) => String(Number(last) + 10));
-  const address = network.replace(/[\da-f]*$/i, (last) => (parseInt(last || '0', 16) + 10).toString(16));
-  return parseAddress(address)?.text ?? address;
+  const [network = '', length = ''] = subnets.trim().split(/[/,]/);
+  const [separator, bits, count, radix] = network.includes(':') ? [':', 16, 8, 16] : ['.', 8, 4, 10];
+  const [head = [], tail = []] = network.split('::').map((half) => half.split(separator).filter(Boolean));
+  const groups = Array.from({ length: count }, (_, at) => {
+    const group = parseInt(head[at] ?? tail[at - count + tail.length] ?? '0', radix);
+    const hostBits = Math.min(Math.max((at + 1) * bits - Number(length), 0), bits);
+    // A subnet that holds ten addresses ends in at least four zero bits, so nothing carries.
+    return (((group >> hostBits) << hostBits) + (at === count - 1 ? 10 : 0)).toString(radix);
+  });
+  return parseAddress(groups.join(separator))?.text ?? network;
 }

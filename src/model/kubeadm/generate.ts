@@ -6,7 +6,6 @@ import { child } from '../../formats/field';
 import { withPort } from '../../host/addresses';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
 import type { ControlPlaneName, Flag, HostMount } from '../component';
-import { isWithin } from '../host-view';
 import { allWithin, overlaps, since } from '../version';
 import type { Releases } from '../version';
 import { componentField } from './api';
@@ -24,6 +23,7 @@ import { extraArgsOf, inKubeadmOrder } from './extra-args';
 import { extraVolumesOf } from './extra-volumes';
 import { ADDRESS_ANNOTATION } from './node-facts';
 import type { NodeFacts } from './node-facts';
+import { mergePatch } from './patch-types';
 import { etcdTagOf, valuesOf } from './values';
 
 /** The kubeadm that writes. */
@@ -41,7 +41,8 @@ export interface Generation {
 }
 
 export function inRelease<T>(rows: readonly Row<T>[], releases: Releases): Record<string, T> {
-  return Object.fromEntries(rows.filter(([, , when]) => !when || overlaps(releases, when)));
+  const current = rows.filter(([, , when]) => !when || overlaps(releases, when));
+  return Object.fromEntries(current.map(([name, value]) => [name, value]));
 }
 
 export function hasLocalEtcd({ field }: Section): boolean {
@@ -69,7 +70,7 @@ export function generateMounts(name: ControlPlaneName, generation: Generation): 
   const args = componentField(cluster, name, 'Args');
   const rows = [
     ...DEFAULT_VOLUMES[name](values),
-    ...(name === API_SERVER ? externalEtcdVolumes(values) : []),
+    ...(name === API_SERVER && !hasLocalEtcd(cluster) ? externalEtcdVolumes(values) : []),
   ];
   const builtIn = rows.flatMap(
     ([volume, { path, isWritable, type, ifPresent, follows }, when]): HostMount[] => {
@@ -107,15 +108,18 @@ export function followsFlag(name: ControlPlaneName, volume: string, generation: 
   );
 }
 
+/** kubeadm compares these paths as text, so to it /etc/etcd holds /etc/etcd-ca. */
 function externalEtcdVolumes({
-  pki,
+  certificatesDir,
   etcdClient: { caFile, certFile, keyFile },
 }: Values): Row<DefaultVolume>[] {
   const directories = [caFile, certFile, keyFile]
     .flatMap((file) => (file?.startsWith('/') ? [posix.dirname(file)] : []))
-    .filter((directory) => ![pki, ...CA_DIRECTORIES].some((mounted) => isWithin(directory, mounted)));
+    .filter(
+      (directory) => ![certificatesDir, ...CA_DIRECTORIES].some((mounted) => directory.startsWith(mounted)),
+    );
   return [...new Set(directories)]
-    .filter((directory, _, all) => !all.some((other) => other !== directory && isWithin(directory, other)))
+    .filter((directory, _, all) => !all.some((other) => other !== directory && directory.startsWith(other)))
     .sort()
     .map((path, index) => [`etcd-certs-${index}`, { path }]);
 }
@@ -127,6 +131,8 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
   const mounts = generateMounts(name, generation);
   const env = generateEnv(name, generation);
   const requests = inRelease(DEFAULT_REQUESTS[name], releases);
+  // The probes follow a flag's last entry, even where sorting lets another win.
+  const given = extraArgsOf(componentField(generation.cluster, name, 'Args'), generation.cluster.api);
   const container: JsonObject = {
     command: [name, ...flags.map((flag) => `--${flag.name}=${flag.value}`)],
     ...(env.length > 0 && { env }),
@@ -134,7 +140,7 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
     imagePullPolicy: 'IfNotPresent',
     name,
     resources: Object.keys(requests).length > 0 ? { requests } : {},
-    ...generateProbes(name, flags, generation),
+    ...generateProbes(name, [...flags, ...given], generation),
     // kubeadm sorts every list of mounts but etcd's.
     volumeMounts: (name === ETCD ? mounts.toReversed() : mounts).map((mount) => ({
       mountPath: mount.mountPath,
@@ -186,7 +192,13 @@ function generateEnv(name: ControlPlaneName, { cluster, facts }: Generation): Js
     ...listAt(componentField(cluster, name, 'Envs').value),
   ];
   const named = new Map(all.map((variable) => [textAt(variable, 'name') ?? '', variable]));
-  return [...named.keys()].sort().map((key) => named.get(key) ?? null);
+  return [...named.keys()].sort().map((key) => withApiVersion(named.get(key) ?? null));
+}
+
+function withApiVersion(variable: Json): Json {
+  const reference = valueAt(variable, ['valueFrom', 'fieldRef']);
+  if (!reference || textAt(reference, 'apiVersion')) return variable;
+  return mergePatch(variable, { valueFrom: { fieldRef: { apiVersion: 'v1' } } });
 }
 
 /** The container's probes, and the port that they name. They follow `flags`. */

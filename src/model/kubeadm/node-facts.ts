@@ -35,8 +35,13 @@ export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): Nod
     .find(Boolean);
   const [, address, port] = /^\[?(.*?)\]?:(\d+)$/.exec(annotation ?? '') ?? [];
   const endpoint = valueAt(init?.value, ['localAPIEndpoint']);
+  // --name alone would pass an edit to it off as the node's name.
+  const member = flag(ETCD, 'initial-cluster')
+    ?.split(',')
+    .map((each) => each.split('='))
+    .find(([, url]) => url !== undefined && url === flag(ETCD, 'initial-advertise-peer-urls'));
   return {
-    name: flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
+    name: member?.[0] ?? flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
     address:
       address ?? flag(API_SERVER, 'advertise-address') ?? textAt(endpoint, 'advertiseAddress') ?? '0.0.0.0',
     port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,

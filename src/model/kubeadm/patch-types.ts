@@ -15,11 +15,13 @@ export class PatchFailure extends Error {}
 export function jsonPatch(data: Json, patch: Json): Json {
   if (!Array.isArray(patch)) throw new PatchFailure('a json patch is a list of operations');
   return patch.reduce<Json>((document, operation, index) => {
-    const [op, path = '', from = ''] = ['op', 'path', 'from'].map((key) => textAt(operation, key));
+    const [op, written = '', source = ''] = ['op', 'path', 'from'].map((key) => textAt(operation, key));
     const value = toJson(valueIn(operation, 'value'));
     const apply = (step: Operation): Json => toJson(library.applyOperation(document, step, true).newDocument);
-    const failure = new PatchFailure(`its operation ${index + 1}, "${op ?? ''}" at ${path}, fails`);
+    const failure = new PatchFailure(`its operation ${index + 1}, "${op ?? ''}" at ${written}, fails`);
     try {
+      const path = fromStart(document, written, op === 'add' || op === 'copy');
+      const from = fromStart(document, source, false);
       // Go's library replaces a key that is not there, and finds such a key equal to null.
       const isKey = !/\/(\d+|-)$/.test(path);
       if (op === 'add' || op === 'replace') return apply({ op: isKey ? 'add' : op, path, value });
@@ -32,6 +34,16 @@ export function jsonPatch(data: Json, patch: Json): Json {
     }
     throw failure;
   }, toJson(data));
+}
+
+/** Go's library counts a negative index from the end of the list, as it is after any insertion. */
+function fromStart(document: Json, pointer: string, isInsertion: boolean): string {
+  const keys = pointer.split('/');
+  return keys.reduce((parent, key, at) => {
+    const list = /^-\d+$/.test(key) ? toJson(library.getValueByPointer(document, parent)) : undefined;
+    const added = Number(isInsertion && at === keys.length - 1);
+    return `${parent}/${Array.isArray(list) ? list.length + added + Number(key) : key}`;
+  });
 }
 
 /** RFC 7386. */

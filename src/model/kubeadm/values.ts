@@ -7,7 +7,7 @@ import type { ControlPlaneName } from '../component';
 import { cleanPath } from '../host-view';
 import { parseVersion } from '../version';
 import { componentField } from './api';
-import { ETCD_TAGS, KNOWN_RELEASES } from './defaults';
+import { ETCD_TAGS, KNOWN_RELEASES, PREVIOUS_ETCD_TAGS } from './defaults';
 import type { Values } from './defaults';
 import { extraArgsOf } from './extra-args';
 import type { Generation } from './generate';
@@ -18,7 +18,8 @@ export const DEFAULT_DATA_DIR = '/var/lib/etcd';
 /** kubeadm's own choice differs between its patch releases, so the node's tag is the better guess. */
 export function etcdTagOf({ cluster, kubeadm, facts }: Generation): string {
   const minor = parseVersion(kubeadm.version, 'image tag')?.minor ?? kubeadm.releases.last;
-  const usual = ETCD_TAGS[Math.min(minor, KNOWN_RELEASES.last)] ?? 'latest';
+  const previous = minor === kubeadm.releases.first - 1 ? PREVIOUS_ETCD_TAGS[minor + 1] : undefined;
+  const usual = previous ?? ETCD_TAGS[Math.min(minor, KNOWN_RELEASES.last)] ?? 'latest';
   return textAt(cluster.field.value, 'etcd', 'local', 'imageTag') || (facts.etcdTag ?? usual);
 }
 
@@ -29,7 +30,8 @@ export function valuesOf(generation: Generation): Values {
   const extraArg = (component: ControlPlaneName, flag: string): string | undefined =>
     extraArgsOf(componentField(cluster, component, 'Args'), cluster.api).findLast(({ name }) => name === flag)
       ?.value;
-  const pki = cleanPath(given('certificatesDir') ?? DEFAULT_PKI);
+  const certificatesDir = given('certificatesDir') ?? DEFAULT_PKI;
+  const pki = cleanPath(certificatesDir);
   const podSubnet = given('networking', 'podSubnet');
   const loopback = facts.address.includes(':') ? '::1' : '127.0.0.1';
   const etcdUrls = {
@@ -43,6 +45,7 @@ export function valuesOf(generation: Generation): Values {
   const hasAuthorizationConfig = kubeadm.releases.last >= 30 && extraArg(API_SERVER, 'authorization-config');
   return {
     pki,
+    certificatesDir,
     name: facts.name,
     address: facts.address,
     port: facts.port,

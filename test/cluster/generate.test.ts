@@ -1,0 +1,75 @@
+// Our model of kubeadm against real kubeadm, on random configs and patches.
+import { parse } from 'yaml';
+import { PatcherError } from '../../src';
+import { temporaryDirectory } from '../support/files';
+import { modelOf } from '../support/generated';
+import { isManifest } from '../support/written-node';
+import { OLD_VERSION, openSandbox, VERSION } from './bed';
+import { configOf, dryRuns, normalised, patchesOf } from './dry-run';
+import type { Outcome, Setup } from './dry-run';
+import { FAILING_PATCHES, randomFrom, randomPatches, randomSetup } from './random-configs';
+
+const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
+
+describe.each([OLD_VERSION, VERSION])('kubeadm %s', (version) => {
+  const setupOf = (seed: number, isRisky: boolean): Setup => {
+    const random = randomFrom(`config ${seed}`);
+    return { ...randomSetup(random, version), patches: randomPatches(random, { isRisky }) };
+  };
+  const setups = SEEDS.map((seed) => setupOf(seed, true));
+  const failing = FAILING_PATCHES.map(([name, text], index) => {
+    const setup = setupOf(SEEDS.length + index, false);
+    return { ...setup, patches: { ...setup.patches, [name]: text } };
+  });
+  let outcomes: Outcome[];
+  let failures: Outcome[];
+  let directories: string[];
+
+  beforeAll(async () => {
+    const sandbox = await openSandbox({ version });
+    const listing = await sandbox.must('find /etc /usr/share /usr/local/share -maxdepth 3 -xtype d');
+    directories = listing.split('\n');
+    outcomes = await dryRuns(sandbox, setups);
+    failures = await dryRuns(sandbox, failing);
+    await sandbox.destroy();
+  });
+
+  function generated(setup: Setup) {
+    const model = modelOf(
+      configOf(setup),
+      temporaryDirectory(patchesOf(setup)),
+      {
+        hasDirectory: (path) => directories.includes(path),
+        proxies: Object.entries(setup.env).map(([name, value]) => ({ name, value })),
+      },
+      Number(version.split('.')[1]),
+    );
+    const pods = model.names.map((name) => [`${name}.yaml`, normalised(model.pod(name))]);
+    return { ...Object.fromEntries(pods), 'config.yaml': normalised(model.kubelet()) };
+  }
+
+  test('it accepts nine in ten of the random configs, so that their files are compared', () => {
+    expect(outcomes.filter(({ failure }) => failure === undefined).length).toBeGreaterThanOrEqual(180);
+  });
+
+  test.each(SEEDS)('config %i gives the same files, or fails on a patch in both', (seed) => {
+    const { files, failure } = outcomes[seed];
+    if (failure !== undefined) {
+      expect(failure).toMatch(/patch/);
+      expect(() => generated(setups[seed])).toThrow(PatcherError);
+      return;
+    }
+    const written = Object.entries(files)
+      .filter(([name]) => isManifest(name) || name === 'config.yaml')
+      .map(([name, text]) => [name, normalised(parse(text))]);
+    expect(generated(setups[seed])).toEqual(Object.fromEntries(written));
+  });
+
+  test.each(FAILING_PATCHES.map(([name], index) => [name, index] as const))(
+    '%s fails in both',
+    (_, index) => {
+      expect(failures[index].failure).toMatch(/patch/);
+      expect(() => generated(failing[index])).toThrow(PatcherError);
+    },
+  );
+});

@@ -1,0 +1,36 @@
+// Our model of kubeadm against what each real release wrote.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { RUN_RELEASES } from '../../src/model/kubeadm/defaults';
+import { CHECKOUT } from '../support/command';
+import { fixture } from '../support/files';
+import { modelOf, PODS } from '../support/generated';
+
+const VERSIONS = readdirSync(join(CHECKOUT, 'fixtures/kubeadm'));
+// It has the CA directories of the host that the fixtures were written on.
+const ROOT = join(CHECKOUT, 'fixtures/coreos-node/root');
+
+test('the releases that are marked as run are those with fixtures', () => {
+  expect(RUN_RELEASES).toEqual([...new Set(VERSIONS.map((version) => Number(version.split('.')[1])))]);
+});
+
+describe.each(VERSIONS)('kubeadm %s', (version) => {
+  describe.each([
+    ['stock', '.'],
+    ['relocated', 'relocated'],
+  ])('%s', (_, variant) => {
+    const model = () => modelOf(fixture(`kubeadm/${version}/${variant}/config.yaml`), ROOT);
+    const written = (path: string) => parse(fixture(`kubeadm/${version}/${path}`));
+
+    test.each(PODS)('%s is generated as kubeadm wrote it', (name) => {
+      // The relocation changes no other pod.
+      const directory = name === 'kube-controller-manager' ? variant : '.';
+      expect(model().pod(name)).toEqual(written(`${directory}/manifests/${name}.yaml`));
+    });
+
+    test("the kubelet's config is generated as kubeadm wrote it", () => {
+      expect(model().kubelet()).toEqual(written(`${variant}/kubelet/config.yaml`));
+    });
+  });
+});

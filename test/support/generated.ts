@@ -1,0 +1,34 @@
+// What our model says that kubeadm writes, as plain data.
+import { rootOf } from '../../src/formats/field';
+import { parseDocuments } from '../../src/formats/source';
+import { openHost } from '../../src/host/host';
+import type { ControlPlaneName } from '../../src/model/component';
+import { readKubeadmConfig } from '../../src/model/kubeadm/config';
+import { generatePod } from '../../src/model/kubeadm/generate';
+import { generateKubeletConfig } from '../../src/model/kubeadm/generate-kubelet';
+import type { NodeFacts } from '../../src/model/kubeadm/node-facts';
+import { applyPatches } from '../../src/model/kubeadm/patches';
+import { only } from '../../src/model/version';
+import { ownSource } from '../../src/workflows/options';
+
+export const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
+/** What kubeadm puts in instance-config.yaml, for the CRI socket that every config here names. */
+export const INSTANCE = { containerRuntimeEndpoint: 'unix:///run/containerd/containerd.sock' };
+
+/** `root` holds the node's directories, and the patches that the config names. `minor` is kubeadm's own, if not the config's. */
+export function modelOf(text: string, root: string, facts: Partial<NodeFacts> = {}, minor?: number) {
+  const roots = parseDocuments(ownSource('config.yaml', text)).map(rootOf);
+  const config = readKubeadmConfig(roots, { host: openHost({ root }), version: undefined });
+  if (!config?.generation) throw new Error('this config sets up no control plane');
+  if (config.patches?.failure) throw config.patches.failure;
+  const kubeadm = { ...config.generation.kubeadm, ...(minor !== undefined && { releases: only(minor) }) };
+  const generation = { ...config.generation, kubeadm, facts: { ...config.generation.facts, ...facts } };
+  const patches = config.patches?.all ?? [];
+  return {
+    names: config.components.map(({ name }) => name),
+    pod: (name: ControlPlaneName) =>
+      applyPatches(generatePod(name, generation), name, patches, generation.kubeadm),
+    kubelet: () =>
+      generateKubeletConfig(generation, { shared: config.kubelet?.value, patches, instance: INSTANCE }),
+  };
+}
