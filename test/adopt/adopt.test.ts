@@ -93,8 +93,16 @@ test('an edit that is made later joins those in the patch', async () => {
 });
 
 test.each([
-  ['cannot be parsed', (text: string) => ({ [manifestOf('kube-scheduler')]: `${text}  - [` }), 'kube-scheduler.yaml'],
-  ['loses to a stray copy', (text: string) => ({ '/etc/kubernetes/manifests/kube-scheduler.yaml.bak': withFlag(text, '--v=9') }), 'kube-scheduler.yaml.bak'],
+  [
+    'cannot be parsed',
+    (text: string) => ({ [manifestOf('kube-scheduler')]: `${text}  - [` }),
+    'kube-scheduler.yaml',
+  ],
+  [
+    'loses to a stray copy',
+    (text: string) => ({ '/etc/kubernetes/manifests/kube-scheduler.yaml.bak': withFlag(text, '--v=9') }),
+    'kube-scheduler.yaml.bak',
+  ],
 ])('a component whose manifest %s is named and left, and the others are adopted', async (_, files, cause) => {
   const node = editedNode();
   node.write(files(node.read(manifestOf('kube-scheduler'))));
@@ -102,7 +110,9 @@ test.each([
   const report = await adopt(node.options);
 
   expect(storedBy(report)).toEqual(['kube-apiserver: --audit-log-maxage', 'kubelet: maxPods']);
-  expect(report.findings.find(({ message }) => message.startsWith('kube-scheduler was not adopted'))?.message).toContain(cause);
+  expect(
+    report.findings.find(({ message }) => message.startsWith('kube-scheduler was not adopted'))?.message,
+  ).toContain(cause);
   expect(report.exitCode).not.toBe(0);
   expect(node.stored().cluster.scheduler).toBeUndefined();
 });
@@ -116,8 +126,13 @@ test.each([
 
   const report = await adopt({ ...node.options, components: ['kube-scheduler'] });
 
-  expect(report.adopted).toMatchObject([{ name: '--v', storedIn: node.config }, { name, storedIn: null }]);
-  expect(report.findings).toContainEqual(expect.objectContaining({ component: 'kube-scheduler', severity: 'at-risk' }));
+  expect(report.adopted).toMatchObject([
+    { name: '--v', storedIn: node.config },
+    { name, storedIn: null },
+  ]);
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({ component: 'kube-scheduler', severity: 'at-risk' }),
+  );
   expect(node.patches()).toBe('');
 });
 
@@ -131,14 +146,19 @@ test("the operator's patch is never edited, even where it is overridden", async 
   expect(await adopt(node.options)).toMatchObject({ exitCode: 0, adopted: [{ storedIn: PATCHES }] });
   expect(node.tree()).toMatchObject(before);
   // kubeadm applies the files in the order of their names.
-  const last = Object.keys(node.tree()).filter((path) => path.startsWith(`${PATCHES}/etcd`)).sort().at(-1);
+  const last = Object.keys(node.tree())
+    .filter((path) => path.startsWith(`${PATCHES}/etcd`))
+    .sort()
+    .at(-1);
   expect(node.read(last ?? '')).toContain('cpu: 300m');
 });
 
 describe('with kubeadm 1.25 and v1beta3', () => {
   test('flags go into a map, and a variable into a patch', async () => {
     const node = editedNode('1.25.3');
-    node.edit(manifestOf('etcd'), (text) => text.replace('    image: ', '    env: [{name: GOGC, value: "50"}]\n$&'));
+    node.edit(manifestOf('etcd'), (text) =>
+      text.replace('    image: ', '    env: [{name: GOGC, value: "50"}]\n$&'),
+    );
 
     expect((await adopt(node.options)).exitCode).toBe(0);
     expect(node.stored().cluster).toMatchObject({ apiServer: { extraArgs: { 'audit-log-maxage': '30' } } });
@@ -151,7 +171,9 @@ describe('with kubeadm 1.25 and v1beta3', () => {
     node.edit(manifestOf('kube-scheduler'), (text) => text.replace('    - --leader-elect=true\n', ''));
 
     expect(storedBy(await adopt(node.options))).toEqual(['kube-scheduler: --leader-elect']);
-    expect(node.patches()).toMatch(/op: test\s+path: (\/spec\/containers\/0\/command\/5)\s+value: "?--leader-elect=true"?\s+- op: remove\s+path: \1/);
+    expect(node.patches()).toMatch(
+      /op: test\s+path: (\/spec\/containers\/0\/command\/5)\s+value: "?--leader-elect=true"?\s+- op: remove\s+path: \1/,
+    );
     expect(node.patches()).not.toContain('$deleteFromPrimitiveList');
   });
 });
@@ -166,7 +188,10 @@ describe('bad usage changes nothing', () => {
     const node = editedNode();
     const before = node.everything();
 
-    expect(run(['adopt', ...node.flags, ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+    expect(run(['adopt', ...node.flags, ...args])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(message),
+    });
     expect(node.everything()).toEqual(before);
   });
 

@@ -12,7 +12,10 @@ const LATEST = `${TMP}/kubeadm-backup-manifests-2025-11-02-08-30-00`;
 function backup(directory: string, maxAge: number) {
   const files = PODS.map((name) => {
     const text = fixture(`kubeadm/1.33.4/manifests/${name}.yaml`);
-    return [`${directory}/${name}.yaml`, name === 'kube-apiserver' ? withFlag(text, `--audit-log-maxage=${maxAge}`) : text];
+    return [
+      `${directory}/${name}.yaml`,
+      name === 'kube-apiserver' ? withFlag(text, `--audit-log-maxage=${maxAge}`) : text,
+    ];
   });
   return Object.fromEntries(files);
 }
@@ -21,9 +24,14 @@ function upgradedNode() {
   const node = writtenNode();
   node.write({ ...backup(OLDER, 7), ...backup(LATEST, 30) });
   // The numbers in these names are random.
-  for (const [number, maxPods, time] of [[111, 250, 2000], [999, 64, 1000]]) {
+  for (const [number, maxPods, time] of [
+    [111, 250, 2000],
+    [999, 64, 1000],
+  ]) {
     const directory = `${TMP}/kubeadm-kubelet-config${number}`;
-    node.write({ [`${directory}/config.yaml`]: `${fixture('kubeadm/1.33.4/kubelet/config.yaml')}maxPods: ${maxPods}\n` });
+    node.write({
+      [`${directory}/config.yaml`]: `${fixture('kubeadm/1.33.4/kubelet/config.yaml')}maxPods: ${maxPods}\n`,
+    });
     utimesSync(node.root + directory, time, time);
   }
   return node;
@@ -75,9 +83,12 @@ test('a plain adopt keeps what was stored from the backup, which the node does n
   expect(await adopt(node.options)).toMatchObject({ changes: [] });
 });
 
-test.each([[true], ['/no/such'], ['/etc/default']])('--from-backup %s is bad usage where there is no backup', async (fromBackup) => {
-  await expect(adopt({ ...writtenNode().options, fromBackup })).rejects.toMatchObject({
-    code: 'usage',
-    message: expect.stringContaining('no backup'),
-  });
-});
+test.each([[true], ['/no/such'], ['/etc/default']])(
+  '--from-backup %s is bad usage where there is no backup',
+  async (fromBackup) => {
+    await expect(adopt({ ...writtenNode().options, fromBackup })).rejects.toMatchObject({
+      code: 'usage',
+      message: expect.stringContaining('no backup'),
+    });
+  },
+);

@@ -30,7 +30,8 @@ export function writtenNode(release = '1.34.3') {
       `${written('config.yaml')}${cluster}---\napiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n`,
     );
   configure('');
-  const edit = (path: string, change: (text: string) => string) => node.write({ [path]: change(node.read(path)) });
+  const edit = (path: string, change: (text: string) => string) =>
+    node.write({ [path]: change(node.read(path)) });
   return {
     ...node,
     config,
@@ -44,7 +45,10 @@ export function writtenNode(release = '1.34.3') {
       const [, cluster, kubelet] = parseAllDocuments(readFileSync(config, 'utf8')).map((each) => each.toJS());
       return { cluster, kubelet };
     },
-    patches: () => Object.entries(node.tree()).flatMap(([path, text]) => (path.startsWith(`${PATCHES}/`) ? [text] : [])).join(''),
+    patches: () =>
+      Object.entries(node.tree())
+        .flatMap(([path, text]) => (path.startsWith(`${PATCHES}/`) ? [text] : []))
+        .join(''),
     /** With the config, and without the journal. */
     everything: () => readTree(node.directory, [`/root${STATE_DIR}`]),
   };

@@ -17,7 +17,8 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
   function addSocketSidecar(pod, { pick }) {
     const sidecar = { name: 'plugin', image: 'plugin:1', env: [{ name: 'KEY', value: 'a' }] };
     const source = pick([{ emptyDir: {} }, { hostPath: { path: '/run/plugin', type: 'DirectoryOrCreate' } }]);
-    for (const container of [sidecar, own(pod)]) mount(pod, container, { name: 'socket', ...source }, '/run/plugin');
+    for (const container of [sidecar, own(pod)])
+      mount(pod, container, { name: 'socket', ...source }, '/run/plugin');
     pod.spec.containers.push(sidecar);
   },
   function shareVolume(pod, { pick }) {
@@ -27,7 +28,10 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
     (pod.spec[pick(['containers', 'initContainers'])] ??= []).push(container);
   },
   function mountFile(pod, { pick }) {
-    const volume = { name: 'tracing', hostPath: { path: '/srv/tracing.yaml', type: pick(['File', undefined]) } };
+    const volume = {
+      name: 'tracing',
+      hostPath: { path: '/srv/tracing.yaml', type: pick(['File', undefined]) },
+    };
     mount(pod, own(pod), volume, '/etc/tracing.yaml', { readOnly: true });
     append(pod, '--tracing-config-file=/etc/tracing.yaml');
   },
@@ -39,11 +43,17 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
     append(pod, ...shuffled(['--feature-gates=Y=true', '--feature-gates=Z=false']));
   },
   function addVariables(pod, { pick }) {
-    const second = pick([{ value: '$(REGION)-a' }, { valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }]);
+    const second = pick([
+      { value: '$(REGION)-a' },
+      { valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+    ]);
     (own(pod).env ??= []).push({ name: 'REGION', value: 'eu' }, { name: 'AREA', ...second });
   },
   function changeProbe(pod, { pick }) {
-    own(pod)[pick(['livenessProbe', 'startupProbe'])] = pick([undefined, { exec: { command: ['/check'] }, periodSeconds: 5 }]);
+    own(pod)[pick(['livenessProbe', 'startupProbe'])] = pick([
+      undefined,
+      { exec: { command: ['/check'] }, periodSeconds: 5 },
+    ]);
   },
 ];
 
@@ -78,21 +88,32 @@ function podEntries(pod: Data): Entries {
       `mount ${rest.mountPath.replace(/\/$/, '')}`,
       normalised({ ...rest, ...volumes.find((each: Data) => each.name === name), name: undefined }),
     ]);
-  const other = (list: string) => (container: Data): Entries[number] => [
-    `${list} ${container.name}`,
-    normalised({ ...container, volumeMounts: Object.fromEntries(mountsOf(container)) }),
-  ];
+  const other =
+    (list: string) =>
+    (container: Data): Entries[number] => [
+      `${list} ${container.name}`,
+      normalised({ ...container, volumeMounts: Object.fromEntries(mountsOf(container)) }),
+    ];
   const { command, args = [], env = [], ...fields } = containers[0];
   const [program, ...words] = [...command, ...args];
   const flagIn = (word: string) => word.split('=')[0];
   // A reference reaches only an earlier variable.
   const expanded = (variable: Data, index: number) => ({
     ...variable,
-    value: variable.value?.replace(/\$\((\w+)\)/, (text: string, name: string) => env.slice(0, index).find((each: Data) => each.name === name)?.value ?? text),
+    value: variable.value?.replace(
+      /\$\((\w+)\)/,
+      (text: string, name: string) =>
+        env.slice(0, index).find((each: Data) => each.name === name)?.value ?? text,
+    ),
   });
   return [
     ['program', program],
-    ...words.map(flagIn).map((flag): Entries[number] => [flag, words.filter((word) => flagIn(word) === flag).slice(ADDS_UP.test(flag) ? 0 : -1)]),
+    ...words
+      .map(flagIn)
+      .map((flag): Entries[number] => [
+        flag,
+        words.filter((word) => flagIn(word) === flag).slice(ADDS_UP.test(flag) ? 0 : -1),
+      ]),
     ...env.map(expanded).map((each: Data) => [`env ${each.name}`, normalised({ env: each })]),
     ...mountsOf(fields),
     ...containers.slice(1).map(other('container')),

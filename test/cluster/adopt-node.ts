@@ -19,7 +19,9 @@ export async function startControlPlane() {
   const original = await storedTexts(api);
   const read = async (path: string): Promise<Data> => parse(await api.read(path));
   const create = (items: object[]) =>
-    api.must('kubectl create --validate=false -f -', { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+    api.must('kubectl create --validate=false -f -', {
+      input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+    });
 
   /** Of this node's manifests as they are now. */
   async function mirrorPods(nodeName: string, labels = {}) {
@@ -48,9 +50,15 @@ export async function startControlPlane() {
     api.apply({
       apiVersion: 'v1',
       kind: 'List',
-      items: Object.entries({ 'kubeadm-config': { ClusterConfiguration: kubeadm }, 'kubelet-config': { kubelet } }).map(
-        ([name, data]) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'kube-system' }, data }),
-      ),
+      items: Object.entries({
+        'kubeadm-config': { ClusterConfiguration: kubeadm },
+        'kubelet-config': { kubelet },
+      }).map(([name, data]) => ({
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata: { name, namespace: 'kube-system' },
+        data,
+      })),
     });
 
   return {
@@ -59,7 +67,8 @@ export async function startControlPlane() {
     read,
     edit,
     store,
-    addFlags: (name: string, ...flags: string[]) => edit(manifestOf(name), (pod) => pod.spec.containers[0].command.push(...flags)),
+    addFlags: (name: string, ...flags: string[]) =>
+      edit(manifestOf(name), (pod) => pod.spec.containers[0].command.push(...flags)),
     setMaxPods: () => edit(KUBELET_CONFIG, (config) => (config.maxPods = 250)),
     /** A control plane runs what this node runs now. */
     async addPeer(name: string, role: 'control-plane' | 'worker', annotations = {}) {
@@ -75,7 +84,10 @@ export async function startControlPlane() {
     patches: () => api.must(`cat ${PATCHES}/* 2>/dev/null || true`),
     async reset() {
       await api.must(`rm -rf ${FILES} /var/lib/kubeadm-patcher; tar -xPf /run/node.tar`);
-      await Promise.all([store(original), api.must('kubectl -n kube-system delete nodes,pods -l added --force')]);
+      await Promise.all([
+        store(original),
+        api.must('kubectl -n kube-system delete nodes,pods -l added --force'),
+      ]);
     },
   };
 }

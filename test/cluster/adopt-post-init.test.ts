@@ -57,7 +57,8 @@ describe('around an upgrade', () => {
   });
 
   test('a destructive conflict stops it before kubeadm starts, unless config-drift is ignored', async () => {
-    const issuer = 'apiServer:\n  extraArgs:\n  - {name: service-account-issuer, value: "https://stored.example"}';
+    const issuer =
+      'apiServer:\n  extraArgs:\n  - {name: service-account-issuer, value: "https://stored.example"}';
     await node.store({ ...node.original, kubeadm: node.original.kubeadm.replace('apiServer: {}', issuer) });
     const path = manifestOf('kube-apiserver');
     await node.api.must(['sed', '-i', 's|issuer=.*|issuer=https://by-hand.example|', path]);
@@ -76,12 +77,22 @@ describe('around an upgrade', () => {
 
 describe('around an init on a read-only /usr, kubeadm itself writes a node that works', () => {
   // What is left needs no kubelet.
-  const SKIPPED = 'preflight,wait-control-plane,upload-config,upload-certs,mark-control-plane,bootstrap-token,kubelet-finalize,addon,show-join-command';
+  const SKIPPED =
+    'preflight,wait-control-plane,upload-config,upload-certs,mark-control-plane,bootstrap-token,kubelet-finalize,addon,show-join-command';
 
   async function init(host: Host, ...flags: string[]) {
     // A sandbox keeps /var in memory, which would rule it out.
     const options = [`--mountinfo=${CHECKOUT}/fixtures/coreos-node/mountinfo`, '--offline', '--output=json'];
-    const { status, stdout, stderr } = await patcher(host, 'post-init', ...options, '--', 'kubeadm', 'init', `--skip-phases=${SKIPPED}`, ...flags);
+    const { status, stdout, stderr } = await patcher(
+      host,
+      'post-init',
+      ...options,
+      '--',
+      'kubeadm',
+      'init',
+      `--skip-phases=${SKIPPED}`,
+      ...flags,
+    );
     const { changes, mended, error } = JSON.parse(stdout);
 
     expect({ status, error }).toEqual({ status: 0 });

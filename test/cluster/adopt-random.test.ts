@@ -21,22 +21,37 @@ type Meaning = ReturnType<typeof meaningOf>;
 const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
 const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const WITH_ARGS = Object.fromEntries(
-  PODS.map((name) => [`${name}.yaml`, `spec: {containers: [{name: ${name}, args: [--v=3, --feature-gates=Own=true]}]}`]),
+  PODS.map((name) => [
+    `${name}.yaml`,
+    `spec: {containers: [{name: ${name}, args: [--v=3, --feature-gates=Own=true]}]}`,
+  ]),
 );
 const ownPatches = (seed: number) => randomPatches(randomFrom(`own patches ${seed}`), { isRisky: false });
 
 /** The first has neither settings nor patches, and so shows kubeadm's defaults. */
-const SETUPS: Setup[] = [{}, {}, {}, {}, {}, {}, WITH_ARGS, WITH_ARGS, ...[0, 1, 2, 3, 4].map(ownPatches)].map(
-  (patches, index) => ({
-    ...stockSetup(OLD_VERSION, index % 4 === 3 ? 'v1beta3' : 'v1beta4'),
-    kubelet: KUBELET_HEADER,
-    patches,
-  }),
-);
+const SETUPS: Setup[] = [
+  {},
+  {},
+  {},
+  {},
+  {},
+  {},
+  WITH_ARGS,
+  WITH_ARGS,
+  ...[0, 1, 2, 3, 4].map(ownPatches),
+].map((patches, index) => ({
+  ...stockSetup(OLD_VERSION, index % 4 === 3 ? 'v1beta3' : 'v1beta4'),
+  kubelet: KUBELET_HEADER,
+  patches,
+}));
 
-const upgraded = (setup: Setup) => ({ ...setup, cluster: { ...setup.cluster, kubernetesVersion: `v${VERSION}` } });
+const upgraded = (setup: Setup) => ({
+  ...setup,
+  cluster: { ...setup.cluster, kubernetesVersion: `v${VERSION}` },
+});
 const keysOf = (...all: Meaning[]) => [...new Set(all.flatMap(Object.keys))];
-const differing = (a: Meaning, b: Meaning) => keysOf(a, b).filter((key) => !isDeepStrictEqual(a[key], b[key]));
+const differing = (a: Meaning, b: Meaning) =>
+  keysOf(a, b).filter((key) => !isDeepStrictEqual(a[key], b[key]));
 
 let old: Host;
 let next: Host;
@@ -45,11 +60,17 @@ let writtenNext: Written[];
 
 beforeAll(async () => {
   [old, next] = [await openSandbox({ version: OLD_VERSION }), await openSandbox({ version: VERSION })];
-  [written, writtenNext] = await Promise.all([writtenFor(old, SETUPS), writtenFor(next, SETUPS.map(upgraded))]);
+  [written, writtenNext] = await Promise.all([
+    writtenFor(old, SETUPS),
+    writtenFor(next, SETUPS.map(upgraded)),
+  ]);
 });
 
 function nodeWith(files: Written, setup: Setup) {
-  const node = sampleNode({ '/etc/kubernetes/manifests': null, '/var/lib/kubelet': null, ...patchesOf(setup) }, WRITABLE);
+  const node = sampleNode(
+    { '/etc/kubernetes/manifests': null, '/var/lib/kubelet': null, ...patchesOf(setup) },
+    WRITABLE,
+  );
   for (const [name, text] of Object.entries(files))
     node.write({ [`${isManifest(name) ? '/etc/kubernetes/manifests' : '/var/lib/kubelet'}/${name}`]: text });
   const config = join(node.directory, 'kubeadm.yaml');
@@ -58,7 +79,9 @@ function nodeWith(files: Written, setup: Setup) {
     options: { ...node.options, config },
     everything: () => readTree(node.directory, [`/root${STATE_DIR}`]),
     stored(): Setup {
-      const [init, cluster, kubelet] = parseAllDocuments(readFileSync(config, 'utf8'), { version: '1.1' }).map((each) => each.toJS());
+      const [init, cluster, kubelet] = parseAllDocuments(readFileSync(config, 'utf8'), {
+        version: '1.1',
+      }).map((each) => each.toJS());
       const names = Object.keys(readTree(node.root + PATCHES)).filter((name) => /\.\w+$/.test(name));
       const patches = Object.fromEntries(names.map((name) => [name.slice(1), node.read(PATCHES + name)]));
       return { init, cluster, kubelet, patches, env: {} };
@@ -69,7 +92,9 @@ function nodeWith(files: Written, setup: Setup) {
 /** By design an image is never adopted, and where the node has kubeadm's default, the operator's patch still wins. */
 function editsIn(edited: Meaning, before: Meaning): Meaning {
   const defaults = meaningOf(written[0]);
-  const edits = differing(edited, before).filter((key) => !key.endsWith(' image') && !isDeepStrictEqual(edited[key], defaults[key]));
+  const edits = differing(edited, before).filter(
+    (key) => !key.endsWith(' image') && !isDeepStrictEqual(edited[key], defaults[key]),
+  );
   return Object.fromEntries(edits.map((key) => [key, edited[key]]));
 }
 
@@ -77,7 +102,9 @@ function editsIn(edited: Meaning, before: Meaning): Meaning {
 function mismatches({ files, failure }: { files: Written; failure?: string }, expected: Meaning) {
   if (failure !== undefined) return [failure];
   const actual = meaningOf(files);
-  return differing(actual, expected).map((key) => `${key}: ${JSON.stringify(actual[key])}, not ${JSON.stringify(expected[key])}`);
+  return differing(actual, expected).map(
+    (key) => `${key}: ${JSON.stringify(actual[key])}, not ${JSON.stringify(expected[key])}`,
+  );
 }
 
 test('the next release has defaults of its own', () => {
@@ -86,28 +113,34 @@ test('the next release has defaults of its own', () => {
   );
 });
 
-test.each(SEEDS)('the hand edits of seed %i are kept by both releases, stored once, and rolled back', async (seed) => {
-  const index = seed % SETUPS.length;
-  const random = randomFrom(`adopt ${seed}`);
-  const files = withLargerEdits(random, randomEdits(random, written[index], SETUPS[index]).files);
-  const node = nodeWith(files, SETUPS[index]);
-  const before = node.everything();
+test.each(SEEDS)(
+  'the hand edits of seed %i are kept by both releases, stored once, and rolled back',
+  async (seed) => {
+    const index = seed % SETUPS.length;
+    const random = randomFrom(`adopt ${seed}`);
+    const files = withLargerEdits(random, randomEdits(random, written[index], SETUPS[index]).files);
+    const node = nodeWith(files, SETUPS[index]);
+    const before = node.everything();
 
-  const first = await adopt(node.options);
-  const [stored, after] = [node.stored(), node.everything()];
-  const [[again], [upgrade]] = await Promise.all([dryRuns(old, [stored]), dryRuns(next, [upgraded(stored)])]);
-  const second = await adopt(node.options);
+    const first = await adopt(node.options);
+    const [stored, after] = [node.stored(), node.everything()];
+    const [[again], [upgrade]] = await Promise.all([
+      dryRuns(old, [stored]),
+      dryRuns(next, [upgraded(stored)]),
+    ]);
+    const second = await adopt(node.options);
 
-  const edits = editsIn(meaningOf(files), meaningOf(written[index]));
-  expect({
-    refused: first.adopted.filter(({ name, storedIn }) => storedIn === null && name !== 'image'),
-    again: mismatches(again, { ...meaningOf(written[index]), ...edits }),
-    upgrade: mismatches(upgrade, { ...meaningOf(writtenNext[index]), ...edits }),
-    second: second.diff,
-  }).toEqual({ refused: [], again: [], upgrade: [], second: '' });
-  expect(stored.patches).toMatchObject(SETUPS[index].patches);
-  expect(node.everything()).toEqual(after);
+    const edits = editsIn(meaningOf(files), meaningOf(written[index]));
+    expect({
+      refused: first.adopted.filter(({ name, storedIn }) => storedIn === null && name !== 'image'),
+      again: mismatches(again, { ...meaningOf(written[index]), ...edits }),
+      upgrade: mismatches(upgrade, { ...meaningOf(writtenNext[index]), ...edits }),
+      second: second.diff,
+    }).toEqual({ refused: [], again: [], upgrade: [], second: '' });
+    expect(stored.patches).toMatchObject(SETUPS[index].patches);
+    expect(node.everything()).toEqual(after);
 
-  if (first.transaction) await rollback(node.options);
-  expect(node.everything()).toEqual(before);
-});
+    if (first.transaction) await rollback(node.options);
+    expect(node.everything()).toEqual(before);
+  },
+);

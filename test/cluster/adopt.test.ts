@@ -17,7 +17,8 @@ beforeAll(async () => {
 });
 afterEach(() => node.reset());
 
-const places = ({ adopted }: AdoptReport) => Object.fromEntries(adopted.map(({ name, storedIn }) => [name, storedIn]));
+const places = ({ adopted }: AdoptReport) =>
+  Object.fromEntries(adopted.map(({ name, storedIn }) => [name, storedIn]));
 const storedCluster = async () => parse((await storedTexts(node.api)).kubeadm);
 const expectNothingShared = async () => expect(await storedTexts(node.api)).toEqual(node.original);
 
@@ -46,7 +47,9 @@ describe('a lone control plane', () => {
     expect(await storedCluster()).toMatchObject({
       apiServer: {
         extraArgs: [{ name: 'audit-policy-file', value: POLICY }],
-        extraVolumes: [{ name: 'audit', hostPath: POLICY, mountPath: POLICY, readOnly: true, pathType: 'File' }],
+        extraVolumes: [
+          { name: 'audit', hostPath: POLICY, mountPath: POLICY, readOnly: true, pathType: 'File' },
+        ],
       },
       etcd: { local: { extraArgs: [{ name: 'quota-backend-bytes', value: '8589934592' }] } },
     });
@@ -67,7 +70,11 @@ describe('a lone control plane', () => {
 
     const { report, output } = await node.run('adopt');
 
-    expect(places(report)).toEqual({ '--bind-address': PATCHES, '--external-hostname': PATCHES, 'env AWS_SECRET_ACCESS_KEY': PATCHES });
+    expect(places(report)).toEqual({
+      '--bind-address': PATCHES,
+      '--external-hostname': PATCHES,
+      'env AWS_SECRET_ACCESS_KEY': PATCHES,
+    });
     expect(report.notChecked.join()).not.toContain('dry run');
     await expectNothingShared();
     expect(await node.patches()).toContain('made-up-value');
@@ -83,7 +90,9 @@ describe('beside other nodes', () => {
 
     const { report } = await node.run('adopt');
 
-    expect(report.adopted).toMatchObject([{ name: MAX_AGE, storedIn: PATCHES, reason: expect.stringContaining('node2') }]);
+    expect(report.adopted).toMatchObject([
+      { name: MAX_AGE, storedIn: PATCHES, reason: expect.stringContaining('node2') },
+    ]);
     expect(await node.patches()).toContain(`${MAX_AGE}=30`);
     await expectNothingShared();
   });
@@ -96,8 +105,14 @@ describe('beside other nodes', () => {
 
     const { report } = await node.run('adopt');
 
-    expect(places(report)).toEqual({ '--audit-policy-file': KUBEADM_MAP, [`mount ${POLICY}`]: KUBEADM_MAP, [MAX_AGE]: PATCHES });
-    expect((await storedCluster()).apiServer.extraArgs).toEqual([{ name: 'audit-policy-file', value: POLICY }]);
+    expect(places(report)).toEqual({
+      '--audit-policy-file': KUBEADM_MAP,
+      [`mount ${POLICY}`]: KUBEADM_MAP,
+      [MAX_AGE]: PATCHES,
+    });
+    expect((await storedCluster()).apiServer.extraArgs).toEqual([
+      { name: 'audit-policy-file', value: POLICY },
+    ]);
   });
 
   test("a worker keeps a kubelet's field out of the ConfigMap, but not a flag", async () => {
@@ -117,12 +132,16 @@ describe('beside other nodes', () => {
     const output = await expectStatus(node.api, 0, 'adopt', '--cluster-wide', '--ignore=volatile-state');
 
     expect(output.replace(/\s+/g, ' ')).toMatch(new RegExp(`node2, node3 lack[^.]* need ${POLICY}`));
-    expect((await storedCluster()).apiServer.extraArgs).toEqual([{ name: 'audit-policy-file', value: POLICY }]);
+    expect((await storedCluster()).apiServer.extraArgs).toEqual([
+      { name: 'audit-policy-file', value: POLICY },
+    ]);
     expect(await node.patches()).toContain('--bind-address=192.0.2.10');
   });
 
   test("a worker, with only its kubelet's credentials, stores its edit in a patch", async () => {
-    await node.api.must('mv /etc/kubernetes/admin.conf /run/kept.conf; rm /etc/kubernetes/{super-admin.conf,manifests/*}');
+    await node.api.must(
+      'mv /etc/kubernetes/admin.conf /run/kept.conf; rm /etc/kubernetes/{super-admin.conf,manifests/*}',
+    );
     await node.setMaxPods();
 
     const { status, report } = await node.run('adopt', '--cluster-wide');
@@ -135,7 +154,13 @@ describe('beside other nodes', () => {
 });
 
 describe("the lines for the configuration's owner are printed", () => {
-  const linesIn = ({ notes }: AdoptReport) => parse(notes.join('\n').match(/^ {2}.*/gm)?.join('\n') ?? '');
+  const linesIn = ({ notes }: AdoptReport) =>
+    parse(
+      notes
+        .join('\n')
+        .match(/^ {2}.*/gm)
+        ?.join('\n') ?? '',
+    );
 
   test('for Cluster API', async () => {
     await node.addPeer('worker1', 'worker', { 'cluster.x-k8s.io/machine': 'worker1' });
@@ -144,7 +169,9 @@ describe("the lines for the configuration's owner are printed", () => {
     const { report } = await node.run('adopt');
 
     expect(report.notes.join()).toContain('KubeadmControlPlane');
-    expect(linesIn(report)).toEqual({ clusterConfiguration: { apiServer: { extraArgs: [{ name: 'audit-log-maxage', value: '30' }] } } });
+    expect(linesIn(report)).toEqual({
+      clusterConfiguration: { apiServer: { extraArgs: [{ name: 'audit-log-maxage', value: '30' }] } },
+    });
   });
 
   test('for kubespray', async () => {
@@ -173,7 +200,10 @@ describe('nothing is stored', () => {
 
     const { status, report } = await node.run('adopt', '--kubeconfig', kubeconfig);
 
-    expect({ status, message: report.error?.message }).toEqual({ status: 2, message: expect.stringMatching(/forbidden|may not/i) });
+    expect({ status, message: report.error?.message }).toEqual({
+      status: 2,
+      message: expect.stringMatching(/forbidden|may not/i),
+    });
     await expectNothingShared();
     expect(await node.patches()).toBe('');
   });
@@ -187,7 +217,13 @@ describe('nothing is stored', () => {
     );
     const host = ['--root=/var/tmp/other/root', '--mountinfo=/var/tmp/other/mountinfo'];
 
-    const output = await expectStatus(node.api, 2, command, ...host, '--kubeconfig=/etc/kubernetes/admin.conf');
+    const output = await expectStatus(
+      node.api,
+      2,
+      command,
+      ...host,
+      '--kubeconfig=/etc/kubernetes/admin.conf',
+    );
 
     expect(output).toMatch(/another CA.*stranger/s);
     await expectNothingShared();

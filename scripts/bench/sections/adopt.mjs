@@ -32,7 +32,10 @@ async function makeEdits(node) {
     await node.edit(manifestOf(name), ({ metadata, spec }) => {
       const [container] = spec.containers;
       container.command.push(...flags);
-      container.env = [{ name: 'GOGC', value: '50' }, { name: 'TZ', value: 'UTC' }];
+      container.env = [
+        { name: 'GOGC', value: '50' },
+        { name: 'TZ', value: 'UTC' },
+      ];
       container.volumeMounts.push({ name: 'logs', mountPath: '/var/log/own' });
       spec.volumes.push({ name: 'logs', hostPath: { path: '/var/log/own', type: 'DirectoryOrCreate' } });
       container.resources.requests.cpu = '500m';
