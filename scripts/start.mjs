@@ -21,6 +21,7 @@ function demonstrate() {
   try {
     cpSync('fixtures/coreos-node', node, { recursive: true, verbatimSymlinks: true });
     const [root, mountinfo, config] = ['root', 'mountinfo', 'kubeadm.yaml'].map((name) => join(node, name));
+    cpSync('fixtures/coreos-kubeadm.yaml', config);
     const exits = (name, expected) => {
       const args = [name, '--root', root, '--mountinfo', mountinfo, '--config', config];
       console.log(`\n$ kubeadm-patcher ${args.join(' ')}`);
