@@ -71,7 +71,7 @@ testRule('config-drift', {
       findings: [
         {
           ...changes('kube-scheduler', `${SCHEDULER}:18`, /^line 18 +--v: 4 -> not set$/),
-          remedy: /store it before you upgrade: in the --config file/,
+          remedy: /^With the same options, `kubeadm-patcher adopt kube-scheduler` stores/,
         },
       ],
     },
@@ -101,7 +101,7 @@ testRule('config-drift', {
       findings: [
         {
           ...changes('kube-scheduler', `${SCHEDULER}:18`, /--v: 2 -> 4 \(conflict\)$/),
-          remedy: /configuration wins/,
+          remedy: /adopt kube-scheduler[^]*writes the stored value/,
         },
       ],
     },
