@@ -7,6 +7,8 @@ export interface Baseline {
   whyNotReplaced(): Promise<string | undefined>;
   /** Nothing once it is healthy again after an undo. */
   whyNotRestored(): Promise<string | undefined>;
+  /** Why waiting longer is of no use. */
+  whyHopeless(): string | undefined;
   /** What its log says about a failure. */
   evidence(): string | undefined;
 }
@@ -30,11 +32,12 @@ export interface WaitPolicy {
 
 const POLL = 250;
 
-/** Polls until `whyNot` has no objection, and gives its last one if time runs out. */
+/** Polls until `whyNot` has no objection, and gives its last one if time runs out or `isHopeless`. */
 export async function waitFor(
   subject: string,
   whyNot: () => Promise<string | undefined>,
   waitPolicy: WaitPolicy,
+  isHopeless = (): boolean => false,
 ): Promise<string | undefined> {
   const start = performance.now();
   for (;;) {
@@ -43,7 +46,7 @@ export async function waitFor(
     const seconds = Math.round(elapsed / 1000);
     if (objection === undefined)
       waitPolicy.onProgress({ message: `${subject} is healthy after ${seconds} s` });
-    if (objection === undefined || elapsed >= waitPolicy.timeout) return objection;
+    if (objection === undefined || elapsed >= waitPolicy.timeout || isHopeless()) return objection;
     waitPolicy.onProgress({ message: `waiting for ${subject}`, seconds });
     await sleep(POLL);
   }

@@ -5,6 +5,8 @@ import { attempt, PatcherError } from '../errors';
 import { unlinkIfThere, writing } from '../host/atomic-write';
 import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
+import { uninterrupted } from '../host/signals';
+import type { WaitPolicy } from './health-check';
 import { STATE_DIR, stateDirectory } from './journal';
 
 const LOCK_TIMEOUT = 15 * 60_000;
@@ -17,7 +19,7 @@ let claims = 0;
  */
 export async function withLock<T>(
   host: Host,
-  onWait: (holder: string) => void,
+  onProgress: WaitPolicy['onProgress'],
   work: () => Promise<T>,
 ): Promise<T> {
   const directory = stateDirectory(host, 'lock');
@@ -29,6 +31,10 @@ export async function withLock<T>(
     });
   };
 
+  const onSignal = (): void => {
+    onProgress({ message: 'finishing first, so that no change is left half made or unproved' });
+  };
+
   const deadline = Date.now() + LOCK_TIMEOUT;
   try {
     for (;;) {
@@ -36,13 +42,13 @@ export async function withLock<T>(
         writeFileSync(join(directory, name), '', { mode: 0o600, flag: 'wx' });
         return livingRival(directory, name);
       });
-      if (rival === undefined) return await work();
+      if (rival === undefined) return await uninterrupted(onSignal, work);
       withdraw();
       if (Date.now() > deadline) {
         const message = `process ${rival} is still changing this node`;
         throw new PatcherError('locked', message, 'Let it finish, or end it.');
       }
-      onWait(rival);
+      onProgress({ message: `waiting for process ${rival}, which is changing this node`, seconds: 0 });
       await sleep(20 + Math.random() * 200);
     }
   } finally {

@@ -71,13 +71,24 @@ export class Transaction {
     if (changes.length > 0) this.entry.add([...[...pending.values()].flat(), ...restarts]);
     try {
       for (const change of changes) if (change.kind === 'copy-tree') beginTreeCopy(this.host, change);
-      for (const stage of stages) await this.runStage(stage, pending);
+      const atFirst = await Promise.all(stages.map(async ({ check }) => check?.observe()));
+      for (const [index, stage] of stages.entries()) {
+        await this.letRecover(stage.check, atFirst[index]);
+        await this.runStage(stage, pending);
+      }
     } catch (error) {
       // Someone else's write is there now, and must not be taken for ours.
       if (error instanceof PatcherError && error.code === 'changed-meanwhile')
         this.entry.forget([...pending.values()].flat());
       throw error;
     }
+  }
+
+  /** All or nothing, for changes that count on each other. No other node sees what has to be undone for a file's sake. */
+  async store(changes: readonly Change[], api: Api | undefined): Promise<void> {
+    const isShared = (change: Change): boolean => change.kind === 'write' && change.home.kind === 'configmap';
+    await this.carryOut([{ changes: changes.toSorted((a, b) => Number(isShared(a)) - Number(isShared(b))) }], [], api);
+    for (const error of this.unstored.values()) throw error;
   }
 
   commit(): void {
@@ -103,6 +114,13 @@ export class Transaction {
         `Undoing the change failed too (${place}${error.message}); \`kubeadm-patcher rollback ${this.entry.id}\` finishes that.`,
       );
     }
+  }
+
+  /** One component's restart upsets the next for a moment. Taken for broken, that one's change would never be undone. */
+  private async letRecover(check: HealthCheck | undefined, atFirst: Baseline | undefined): Promise<void> {
+    if (!check || !atFirst?.wasHealthy || (await check.observe()).wasHealthy) return;
+    const objection = await waitFor(check.subject, () => atFirst.whyNotRestored(), this.context.waitPolicy);
+    if (objection !== undefined) throw this.tooSlow(check.subject, objection);
   }
 
   private async runStage(
@@ -148,15 +166,19 @@ export class Transaction {
   }
 
   private async prove(subject: string, baseline: Baseline): Promise<void> {
-    const { waitPolicy } = this.context;
-    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), waitPolicy);
+    const isHopeless = (): boolean => baseline.whyHopeless() !== undefined;
+    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), this.context.waitPolicy, isHopeless);
     if (objection === undefined) return;
-    const reason = [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
+    const fatal = baseline.whyHopeless();
+    const reason = fatal ?? [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });
-    else {
-      const message = `${subject} was healthy, and did not come back within ${waitPolicy.timeout / 1000} s: ${reason}`;
-      throw new PatcherError('unhealthy', message, 'If it only needs more time, raise --timeout.');
-    }
+    else if (fatal === undefined) throw this.tooSlow(subject, reason);
+    else throw new PatcherError('unhealthy', `${subject} does not run with the change: ${fatal}`, 'Correct what it names.');
+  }
+
+  private tooSlow(subject: string, reason: string): PatcherError {
+    const message = `${subject} was healthy, and did not come back within ${this.context.waitPolicy.timeout / 1000} s: ${reason}`;
+    return new PatcherError('unhealthy', message, 'If it only needs more time, raise --timeout.');
   }
 
   /** The local steps come first, since one of them may be what keeps the API server down. */

@@ -19,6 +19,8 @@ import { checkSameVersion, versionsBeside, versionsIn } from './versions';
 export interface Undoing {
   kind: 'edit' | 'delete' | 'rmdir' | 'move';
   target: string;
+  /** Of a file that is edited. */
+  texts?: { now: string; restored: string };
   /** Whether, once it has run, there turned out to be nothing to do. */
   wasVoid?(): boolean;
   run(): void | Promise<void>;
@@ -121,7 +123,8 @@ function undoWrite(
       removeFile(path);
     }
   };
-  return [undoing(before ? 'edit' : 'delete', target, [path], change)];
+  const edit = current !== undefined && text !== undefined && { texts: { now: current, restored: text } };
+  return [{ ...undoing(before ? 'edit' : 'delete', target, [path], change), ...edit }];
 }
 
 export async function planStoredUndo(

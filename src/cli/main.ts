@@ -16,7 +16,7 @@ export async function main(args: readonly string[], self: readonly string[]): Pr
     }
     const own = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).join(' ');
     const output = /(^| )(-o ?|--output[ =])json( |$)/.test(own) ? 'json' : 'text';
-    printReport(failureReport(failureOf(error)), { output });
+    printReport(failureReport(failureOf(error, args[0])), { output });
   }
 }
 
@@ -31,10 +31,12 @@ function surviveOutputErrors(): void {
   });
 }
 
-function failureOf(error: unknown): PatcherError {
+function failureOf(error: unknown, command: string | undefined): PatcherError {
   if (error instanceof PatcherError) return error;
   if (error instanceof CommanderError) {
-    return new PatcherError('usage', error.message.replace(/^error: /, '').replace('\n', ' '), 'See --help.');
+    const isSetting = error.code === 'commander.unknownOption' && /^(un)?set$/.test(command ?? '');
+    const remedy = isSetting ? "Write a component's flag without its dashes, or after `--`." : 'See --help.';
+    return new PatcherError('usage', error.message.replace(/^error: /, '').replace('\n', ' '), remedy);
   }
   const trace = process.env.KUBEADM_PATCHER_DEBUG && error instanceof Error ? `\n${error.stack ?? ''}` : '';
   const remedy = `This is a bug. Please report it, with the trace that KUBEADM_PATCHER_DEBUG=1 adds.${trace}`;

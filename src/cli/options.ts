@@ -6,6 +6,8 @@ export interface OutputOptions {
   output: 'text' | 'json';
 }
 
+export const COMPONENTS = 'etcd, kube-apiserver, kube-controller-manager, kube-scheduler or kubelet';
+
 const UNITS: Record<string, number | undefined> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
 
 /** As Go and kubectl write them, such as `90s` or `1m30s`. */

@@ -8,6 +8,7 @@ import { addHook } from './commands/hook';
 import { addPatch } from './commands/patch';
 import { addPostInit } from './commands/post-init';
 import { addPreflight } from './commands/preflight';
+import { addApply, addSet, addUnset } from './commands/reconfigure';
 import { addRepair } from './commands/repair';
 import { addRollback } from './commands/rollback';
 import { examples } from './options';
@@ -33,6 +34,7 @@ export function createProgram(self: readonly string[]): Command {
         'kubeadm-patcher preflight                  what is broken, and what kubeadm will break',
         'kubeadm-patcher repair --restart           fix this node and its cluster',
         'kubeadm-patcher adopt                      store hand edits, so that upgrades keep them',
+        'kubeadm-patcher set kube-scheduler v=4     change a flag here and in the cluster',
         'kubeadm-patcher post-init -- kubeadm init  let an unmodified init succeed',
       ) + `\n${EXIT_CODES}`,
     );
@@ -40,6 +42,9 @@ export function createProgram(self: readonly string[]): Command {
   addPatch(program);
   addRepair(program);
   addAdopt(program);
+  addSet(program);
+  addUnset(program);
+  addApply(program);
   addPostInit(program);
   addHook(program, self);
   addRollback(program);

@@ -15,7 +15,7 @@ export interface Field {
 export type Edit = { kind: 'edit'; field: Field } & (
   | { op: 'update'; update: (current: Json | undefined) => Json }
   | { op: 'insert'; index: number; value: Json }
-  | { op: 'remove' }
+  | { op: 'remove'; dropsParent?: boolean }
 );
 
 export function rootOf(document: Document): Field {
@@ -85,4 +85,9 @@ export function insertSorted(list: Field, value: Json, keyOf: (item: Json) => st
 
 export function remove(field: Field): Edit {
   return { kind: 'edit', op: 'remove', field };
+}
+
+/** With its last entry the list or map goes too: some schemas forbid an empty one. */
+export function removeEntry(field: Field): Edit {
+  return { kind: 'edit', op: 'remove', field, dropsParent: true };
 }

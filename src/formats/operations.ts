@@ -1,7 +1,7 @@
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
-import { pathOf } from './field';
-import type { Edit } from './field';
+import { child, pathOf, remove } from './field';
+import type { Edit, Field } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
 import { pointerTo, workingCopy } from './json-patch';
@@ -13,13 +13,29 @@ export function toOperations(
 ): { operations: Operation[]; data: Json } {
   const copy = workingCopy(syntax.data);
   const operations: Operation[] = [];
-  for (const edit of inSafeOrder(edits)) {
+  for (const edit of inSafeOrder(withoutEmptied(edits))) {
     const operation = operationFor(edit, copy.data, syntax);
     if (!operation) continue;
     copy.apply(operation);
     operations.push(operation);
   }
   return { operations, data: copy.data };
+}
+
+function withoutEmptied(edits: readonly Edit[]): readonly Edit[] {
+  const placeOf = (field: Field): string => `${pointerTo(pathOf(field))}/`;
+  const parents = edits.flatMap((edit) =>
+    edit.op === 'remove' && edit.dropsParent && edit.field.parent?.parent ? [edit.field.parent] : [],
+  );
+  return parents.reduce((rest, parent) => {
+    const inside = rest.filter(({ field }) => placeOf(field).startsWith(placeOf(parent)));
+    const isEmptied =
+      inside.every(({ op }) => op === 'remove') &&
+      Object.keys(parent.value ?? {}).every((key) =>
+        inside.some(({ field }) => placeOf(field) === placeOf(child(parent, key))),
+      );
+    return isEmptied ? [...rest.filter((edit) => !inside.includes(edit)), remove(parent)] : rest;
+  }, edits);
 }
 
 /** Lists change length last, and from the back, so that no edit shifts the index of another. */

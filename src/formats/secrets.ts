@@ -1,4 +1,5 @@
 // Finds credentials in configuration, so that they reach neither a report nor the journal.
+import { applySplices } from './text';
 import type { Range } from './text';
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|credentials?|(?:certificate|private|access|api|client)[-_]?key)(?:[-_]?(?:data|id|key))?`;
@@ -32,6 +33,13 @@ export function secretsIn(text: string): Range[] {
     else merged.push(range);
   }
   return merged;
+}
+
+export function masked(text: string): string {
+  return applySplices(
+    text,
+    secretsIn(text).map((range) => ({ ...range, text: '***' })),
+  );
 }
 
 function rangeOfGroup({ indices }: RegExpExecArray): Range {

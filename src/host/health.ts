@@ -1,11 +1,13 @@
 // Evidence that a static pod or a service runs, all of it local: the API may be down because of the very problem.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { join } from 'node:path';
 import { causeOf } from '../errors';
 import { request } from '../http';
 
 const DEADLINE = 2_000;
+// Enough for a program that prints its whole usage after its complaint.
+const LOG_TAIL = 128 * 1024;
 
 /** Like the kubelet's probes, this does not verify the certificate. A new connection reaches the new process. */
 export function getLocally(url: string, options: RequestOptions = {}): ReturnType<typeof request> {
@@ -56,15 +58,19 @@ export function containerRuns(logsDir: string, pod: string, container: string): 
     .sort((a, b) => a.started - b.started);
 }
 
-/** The last line that a container wrote, without the runtime's prefix. */
-export function lastWordsOf({ log }: ContainerRun): string | undefined {
+/** The end of what a container wrote, without the runtime's prefixes. */
+export function linesOf({ log }: ContainerRun): string[] {
   try {
-    return readFileSync(log, 'utf8')
-      .trimEnd()
-      .split('\n')
-      .at(-1)
-      ?.replace(/^\S+ std(out|err) [FP] /, '');
+    const descriptor = openSync(log, 'r');
+    try {
+      const tail = Buffer.alloc(LOG_TAIL);
+      const length = readSync(descriptor, tail, { position: Math.max(0, fstatSync(descriptor).size - LOG_TAIL) });
+      const lines = tail.toString('utf8', 0, length).trimEnd().split('\n');
+      return lines.map((line) => line.replace(/^\S+ std(out|err) [FP] /, ''));
+    } finally {
+      closeSync(descriptor);
+    }
   } catch {
-    return undefined;
+    return [];
   }
 }

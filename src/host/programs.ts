@@ -16,12 +16,9 @@ export function environment(): NodeJS.ProcessEnv {
 /** Runs a program to its end, without a shell. A timeout of 0 is none. */
 export function run(program: string, args: readonly string[], timeout = 10_000): Outcome {
   const env = { ...environment(), LC_ALL: 'C' };
-  const result = spawnSync(program, args, {
-    encoding: 'utf8',
-    timeout,
-    env,
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+  // In a session of its own, so that the terminal's signals do not end it halfway.
+  const options = { timeout, env, detached: true };
+  const result = spawnSync(program, args, { ...options, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
   if (result.error) return { isOk: false, output: '', complaint: causeOf(result.error) };
   const complaint =
     result.stderr.trim() || `${program} ended with ${result.status ?? result.signal ?? 'no status'}`;

@@ -40,7 +40,8 @@ export function restart(unit: string): void {
   systemctl('restart', unit);
 }
 
-/** The unit's last lines of log, if it logs to the journal. */
-export function recentLog(unit: string): string[] {
-  return run('journalctl', ['--quiet', '--output=cat', '--lines=200', `--unit=${unit}`]).output.split('\n');
+/** The unit's last lines of log after a time in milliseconds, if it logs to the journal. */
+export function recentLog(unit: string, since: number): string[] {
+  const filters = [`--unit=${unit}`, `--since=@${since / 1000}`, '--lines=200'];
+  return run('journalctl', ['--quiet', '--output=cat', ...filters]).output.split('\n');
 }

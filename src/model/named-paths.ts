@@ -1,8 +1,10 @@
 // The paths that a control-plane component opens: those in its flags, and those in the files that they name.
 import { posix } from 'node:path';
+import { unlessFailed } from '../errors';
 import { child, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { yaml } from '../formats/yaml';
+import { hostPathOf, mountHolding } from './component';
 import type { Component, ControlPlaneName, Flag } from './component';
 import { LIST_FLAGS, PATH_FIELDS, PATH_FLAGS, UNJUDGED_FLAGS } from './flag-tables';
 import type { PathFlag } from './flag-tables';
@@ -13,6 +15,9 @@ import { holdsPlaceholder } from './template';
 
 // Streams, abstract sockets, and what every container has.
 const NO_PATH = /^(|-|default|stdout|stderr|systemd\/journal|\/?@.*|\/(dev|proc|sys)\/.*)$/;
+
+/** How many files may name each other in turn. */
+export const DEEPEST = 4;
 
 export interface NamedPath {
   /** As the container sees it. */
@@ -47,6 +52,16 @@ export function pathsInFlags(component: Component, name: ControlPlaneName): Name
         flag,
       }));
   });
+}
+
+/** With those in the files that the container can read. */
+export function allPathsOf(component: Component, name: ControlPlaneName, host: Host): NamedPath[] {
+  const follow = (named: NamedPath, depth: number): NamedPath[] => {
+    const mount = depth > 0 && mountHolding(component.mounts, named.path);
+    const inner = mount && unlessFailed(() => pathsInFile(host, hostPathOf(mount, named.path), named));
+    return [named, ...(inner || []).flatMap((each) => follow(each, depth - 1))];
+  };
+  return pathsInFlags(component, name).flatMap((named) => follow(named, DEEPEST));
 }
 
 /** `file` is where the host has what `named` names. Throws if it cannot be read. */

@@ -1,6 +1,7 @@
 import { readAwaitedRestarts } from '../change/awaited-restarts';
 import type { AwaitedRestart } from '../change/awaited-restarts';
 import { emptyPlan } from '../change/plan';
+import type { Plan } from '../change/plan';
 import { ApiError, caught } from '../cluster/api';
 import { readWorkloads } from '../cluster/state';
 import type { Json } from '../data';
@@ -11,6 +12,7 @@ import { liveWorkload } from '../model/node-snapshot';
 import type { Snapshot } from '../model/snapshot';
 import type { Rule } from '../rules/rule';
 import { caveatFinding, check, coverageOf, distinct, problemsOf } from './check';
+import { downFindings } from './down';
 import { inspect } from './inspection';
 import type { Inspection } from './inspection';
 import { selectedRules } from './options';
@@ -23,12 +25,13 @@ export async function preflight(options: PreflightOptions = {}): Promise<Report>
   return diagnose(await inspect(options), options);
 }
 
-export async function diagnose(inspection: Inspection, options: PreflightOptions): Promise<Report> {
+/** Of the node as `plan` would leave it. */
+export async function diagnose(inspection: Inspection, options: PreflightOptions, plan: Plan = emptyPlan): Promise<Report> {
   const rules = selectedRules(options);
-  const bare = inspection.snapshot(emptyPlan);
+  const bare = inspection.snapshot(plan);
   const workloads = await liveWorkloads(inspection, bare, rules);
   const isListed = !(workloads instanceof ApiError);
-  const snapshot = isListed && workloads.length > 0 ? inspection.snapshot(emptyPlan, workloads) : bare;
+  const snapshot = isListed && workloads.length > 0 ? inspection.snapshot(plan, workloads) : bare;
 
   const found = rules.flatMap((rule) => check(rule, snapshot));
   const caveats = found.flatMap((finding) =>
@@ -40,6 +43,7 @@ export async function diagnose(inspection: Inspection, options: PreflightOptions
     rules.some(({ name }) => name === rule),
   );
   const findings = distinct([
+    ...(await downFindings(bare)),
     ...found,
     ...awaited.map((each) => awaitingRestart(each)),
     ...problemsOf(snapshot),

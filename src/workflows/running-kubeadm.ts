@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { unlessFailed } from '../errors';
+import { PatcherError, unlessFailed } from '../errors';
 import type { Source } from '../formats/source';
+import type { HostOptions } from '../host/host';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
 import { parseKubeadmCommand } from '../model/kubeadm/command';
 import type { KubeadmCommand } from '../model/kubeadm/command';
@@ -38,4 +39,13 @@ export function runningKubeadm(): KubeadmRun | undefined {
     patches: patchesOf(command, directory),
     isRunning: () => birthOf(pid) === birth,
   };
+}
+
+export function refuseWhileKubeadmRuns({ root }: HostOptions): void {
+  if (root === undefined && runningKubeadm())
+    throw new PatcherError(
+      'locked',
+      'kubeadm is running, and may be rewriting the files',
+      'Run the command again when it has finished.',
+    );
 }

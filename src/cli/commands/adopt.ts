@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { AdoptOptions } from '../../workflows/adopt/options';
 import {
+  COMPONENTS,
   examples,
   having,
   withCluster,
@@ -19,7 +20,7 @@ export function addAdopt(program: Command): void {
     .description("store this node's hand edits, so that the next upgrade keeps them")
     .argument(
       '[components...]',
-      'etcd, kube-apiserver, kube-controller-manager, kube-scheduler or kubelet (default: all)',
+      `${COMPONENTS} (default: all)`,
     )
     .option('--cluster-wide', 'store them for every node, although others lack them')
     .option('--from-backup [dir]', "take the edits from kubeadm's latest backup, or from this directory")

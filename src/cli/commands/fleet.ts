@@ -19,6 +19,7 @@ export function addFleet(program: Command, self: readonly string[]): void {
         'kubeadm-patcher fleet manifest --image REF | kubectl apply -f -',
         'kubeadm-patcher fleet status -l node-role.kubernetes.io/control-plane',
         'kubeadm-patcher fleet manifest --image REF --repair | kubectl apply -f -',
+        'kubeadm-patcher fleet manifest --image REF --repair --apply | kubectl apply -f -',
         'kubeadm-patcher fleet manifest --image REF | kubectl delete -f -',
       ),
     );
@@ -46,7 +47,8 @@ export function addFleet(program: Command, self: readonly string[]): void {
 }
 
 function withFleetOptions(command: Command): Command {
-  command.option('--repair', 'also fix the nodes, one at a time, until one fails');
+  command.option('--repair', 'also fix the nodes, one at a time, until one fails')
+.option('--apply', 'with --repair: also bring the stored configuration to each node');
   return having(command, withVersion, withIgnore, withTimeout);
 }
 

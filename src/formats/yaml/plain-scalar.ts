@@ -25,6 +25,8 @@ function numberOf(source: string): number | undefined {
 
 /** Whether every YAML reader takes this text, unquoted, for the same string. */
 export function canBePlain(text: string, isInFlow: boolean): boolean {
+  // A flag cannot be mistaken for another type, so only a comment or a key could cut it short.
+  if (!isInFlow && /^--[a-z][ -~]*$/.test(text)) return !/ #|: |[: ]$/.test(text);
   // A quantity or a duration.
   if (/^\d+([hkms]|[KMGTP]i?)$/.test(text)) return true;
   if (!/^(?:-{0,2}[A-Za-z_/]|\d+\.\d+\.\d)[\w/.=~+@,:* -]*$/.test(text) || / ( |$)/.test(text)) return false;

@@ -13,7 +13,9 @@ export function canBeVerbatim(text: string): boolean {
 
 export function renderString(text: string, quoting: Quoting, isInFlow: boolean): string {
   if (quoting === 'plain' && canBePlain(text, isInFlow)) return text;
-  if (quoting === 'single' && /^[ -~]*$/.test(text)) return `'${text.replaceAll("'", "''")}'`;
+  // As kubeadm quotes a flag that cannot be plain.
+  const isSingle = quoting === 'single' || (quoting === 'plain' && !isInFlow && text.startsWith('--'));
+  if (isSingle && /^[ -~]*$/.test(text)) return `'${text.replaceAll("'", "''")}'`;
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text).replace(MUST_BE_ESCAPED, escape);
 }

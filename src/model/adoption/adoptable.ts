@@ -1,28 +1,24 @@
 // One view of a pod and of the kubelet: what the node has, and what kubeadm would have to be told to write that.
-import { isObject } from '../../data';
 import type { Json } from '../../data';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
-import { itemsOf } from '../../formats/field';
 import { KUBELET } from '../component';
 import type { Component, ComponentName } from '../component';
 import type { DriftedSetting, Reference } from '../drift/drift';
 import { configDrift, ownedKubelet } from '../drift/kubelet';
 import type { OwnedKubelet } from '../drift/kubelet';
 import { kubeletSettings } from '../drift/kubelet-settings';
-import { generateView, ownedPod, podDrift, viewOf } from '../drift/pods';
+import { generateView, ownedPod, podDrift, viewOfData, withProbes } from '../drift/pods';
 import type { OwnedPod, PodView } from '../drift/pods';
 import { compare } from '../drift/settings';
 import type { Difference, Settings } from '../drift/settings';
-import { kubeletPatches, podPatches } from '../drift/to-patches';
+import { applied, flagListOf, kubeletPatches, podPatches } from '../drift/to-patches';
 import type { PatchSet, PatchStyle } from '../drift/to-patches';
 import { KNOWN_RELEASES } from '../kubeadm/defaults';
 import type { Generation } from '../kubeadm/generate';
 import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
 import { detached } from '../kubeadm/generated-component';
-import { jsonPatch, mergePatch, strategicMerge } from '../kubeadm/patch-types';
+import { mergePatch } from '../kubeadm/patch-types';
 import type { Patch } from '../kubeadm/patches';
-import { readPod } from '../pods/pod';
-import { POD_SHAPE } from '../pods/schema';
 import type { Snapshot } from '../snapshot';
 import { only } from '../version';
 import { isOwnPatch } from './own-patches';
@@ -65,11 +61,21 @@ export function adoptableOf(
   return result instanceof PatcherError ? result.message : result;
 }
 
+export function whyUnreadable({ node, problems }: Snapshot, name: ComponentName): string | undefined {
+  const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
+  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
+  if (problem) return `${problem.location?.file ?? ''}: ${problem.message}`;
+  const pod = node?.staticPods.find(({ original }) => original.pod.name === name);
+  return pod && pod.running !== pod.original
+    ? `the kubelet runs ${pod.running.path} instead of its manifest`
+    : undefined;
+}
+
 function namesOf(differences: readonly Difference[]): Set<string> {
   return new Set(differences.map(({ name }) => name));
 }
 
-function adoptablePod(given: OwnedPod): Adoptable {
+export function adoptablePod(given: OwnedPod): Adoptable {
   const { name, written } = given;
   const operators = given.patches.filter((patch) => !isOwnPatch(patch));
   // Patches of ours that no longer apply are made afresh from the node.
@@ -81,8 +87,8 @@ function adoptablePod(given: OwnedPod): Adoptable {
     ...release,
     cluster: generation.cluster,
   });
-  const styleFor = ({ container }: PodView): PatchStyle => ({
-    flagList: itemsOf(container.field, 'args').length > 0 ? 'args' : 'command',
+  const styleFor = (view: PodView): PatchStyle => ({
+    flagList: flagListOf(view),
     deletesByValue: written.kubeadm.releases.first >= FIRST_DELETING_BY_VALUE,
   });
   return {
@@ -94,16 +100,19 @@ function adoptablePod(given: OwnedPod): Adoptable {
       compare(generateView(name, written).settings, generateView(name, written, operators).settings),
     ),
     remainder: (edits, config) => {
-      const data = applied(stored.pod.value, podPatches(stored, owned, edits, styleFor(stored)));
-      const desired = viewOf(name, readPod(detached(data, stored.pod))) ?? stored;
+      const own = withProbes(edits, compare(stored.settings, owned.settings));
+      const data = applied(stored.pod.value, podPatches(stored, owned, own, styleFor(stored)));
+      const desired = viewOfData(stored, data);
       const generation = from(config, written);
       const base = generateView(name, generation, operators);
-      const differences = podDrift({
+      const lacking = podDrift({
         ...desired,
         patches: operators,
         written: generation,
         next: generation,
       }).settings;
+      // The probes follow a flag in the configuration, but not one in a patch.
+      const differences = withProbes(lacking, compare(base.settings, desired.settings));
       return { differences, patches: podPatches(base, desired, differences, styleFor(base)) };
     },
     generate: (config, patches) =>
@@ -111,10 +120,6 @@ function adoptablePod(given: OwnedPod): Adoptable {
         (release) => generateView(name, from(config, release), patches).settings,
       ),
   };
-}
-
-function applied(pod: Json | undefined, { strategic, json }: PatchSet): Json {
-  return jsonPatch(strategicMerge(pod, isObject(strategic) ? strategic : {}, POD_SHAPE), json ?? []);
 }
 
 /** The release that is about to be installed; or else the one after the node's. */
@@ -127,7 +132,7 @@ function nextAfter({ written, next }: OwnedPod): Generation[] {
     : [{ ...written, kubeadm, facts: { ...written.facts, etcdTag: undefined } }];
 }
 
-function adoptableKubelet(owned: OwnedKubelet): Adoptable {
+export function adoptableKubelet(owned: OwnedKubelet): Adoptable {
   const { config: file, generation, shared, instance, patches: all = [] } = owned;
   const operators = all.filter((patch) => !isOwnPatch(patch));
   const generate = (base: Json | undefined, patches: readonly Patch[]): Json =>

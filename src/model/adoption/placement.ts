@@ -31,6 +31,8 @@ export interface Sharing {
   isClusterWide: boolean;
   /** This node's name and addresses. */
   identity: string[];
+  /** Of `set`: only these settings are in question, and they are shared although other nodes lack them. */
+  requested?: ReadonlySet<string>;
 }
 
 export interface Placement {
@@ -63,7 +65,9 @@ export function place(
     );
     const isDataDir = placement.difference.name === '--data-dir';
     const isStranded = mounts.some((mount) =>
-      isDataDir ? lacking(mount.difference).length > 0 && !sharing.isClusterWide : !mount.edits,
+      isDataDir
+        ? lacking(mount.difference).length > 0 && !sharing.isClusterWide && !sharing.requested
+        : !mount.edits,
     );
     return placement.edits && isStranded
       ? { difference: placement.difference, reason: 'its volume needs a patch' }
@@ -74,7 +78,7 @@ export function place(
 function whyLocal(
   adoptable: Adoptable,
   difference: Difference,
-  { peers, isClusterWide, identity }: Sharing,
+  { peers, isClusterWide, identity, requested }: Sharing,
   lacking: string[],
 ): string | undefined {
   const { name, kind, key, actual } = difference;
@@ -82,6 +86,7 @@ function whyLocal(
   const words = text
     .split(/[^\w.:-]+/)
     .flatMap((word) => [word, word.replace(/:\d+$/, ''), ...word.split('.', 1)]);
+  if (requested && !requested.has(name)) return 'it is in a patch already';
   if (NODE_SETTINGS.includes(name) || identity.some((each) => words.includes(each)))
     return "it holds this node's own name or address";
   if (adoptable.patched.has(name)) return 'another patch sets it';
@@ -91,14 +96,14 @@ function whyLocal(
   const assignment = `${String(key.at(-1))}=${kind === 'env' ? (textAt(actual?.value, 'value') ?? '') : text.replace(/^\[|]$/g, '')}`;
   if (secretsIn(assignment).length > 0 || (kind === 'field' && actual && isConfidential(actual)))
     return 'it looks like a secret, and every node can read the shared configuration';
-  if (lacking.length === 0) return undefined;
+  if (lacking.length === 0 || requested) return undefined;
   return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
 }
 
 function whyShared(
   adoptable: Adoptable,
   difference: Difference,
-  { peers }: Sharing,
+  { peers, isClusterWide }: Sharing,
   lacking: string[],
 ): string {
   const isKubelet = adoptable.name === KUBELET;
@@ -113,7 +118,7 @@ function whyShared(
       ? [textAt(difference.actual?.value, 'volume', 'hostPath', 'path')]
       : pathsIn(difference);
   const need = files.length > 0 ? `, and will need ${files.join(', ')}` : '';
-  return `--cluster-wide; ${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}${need}`;
+  return `${isClusterWide ? '--cluster-wide; ' : ''}${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}${need}`;
 }
 
 function listed(nodes: readonly string[]): string {

@@ -62,7 +62,7 @@ export function configDrift(owned: OwnedKubelet): Drift {
         (difference) =>
           !isDerived(difference) &&
           !isForNewClusters(difference, owned) &&
-          !isOverridden(difference, kubelet),
+          overriderOf(difference, kubelet) === undefined,
       )
       .map((difference) => ({
         ...difference,
@@ -96,7 +96,8 @@ function isForNewClusters({ name, actual }: Difference, { generation, shared }: 
 }
 
 /** An upgrade leaves flags and drop-ins alone, so what they override may change without effect. */
-function isOverridden({ name, key }: Difference, { flags, dropIns }: Kubelet): boolean {
+export function overriderOf({ name, key }: Pick<Difference, 'name' | 'key'>, { flags, dropIns }: Kubelet): string | undefined {
   const flag = name.replace(/[A-Z]+/g, (letters) => `-${letters.toLowerCase()}`);
-  return flags.all(flag).length > 0 || dropIns.some((file) => (child(file, ...key).value ?? null) !== null);
+  if (flags.all(flag).length > 0) return `the flag --${flag}`;
+  return dropIns.findLast((file) => (child(file, ...key).value ?? null) !== null)?.document.source.name;
 }

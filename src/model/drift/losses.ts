@@ -2,6 +2,8 @@
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, hostPathOf, mountHolding } from '../component';
 import type { Component } from '../component';
 import { cleanPath } from '../host-view';
+import type { PodView } from './pods';
+import { compare } from './settings';
 import type { Difference } from './settings';
 
 const TOKENS = 'The service-account tokens that pods hold now will be rejected.';
@@ -19,6 +21,18 @@ const CONSEQUENCES: Record<string, Record<string, string> | undefined> = {
     'wal-dir': 'etcd will start without its write-ahead log.',
   },
 };
+
+export interface Loss {
+  name: string;
+  consequence: string;
+}
+
+export function lossesBetween(now: PodView, after: PodView): Loss[] {
+  return compare(after.settings, now.settings).flatMap((difference) => {
+    const consequence = consequenceOf(difference, now.container, after.container);
+    return consequence === undefined ? [] : [{ name: difference.name, consequence }];
+  });
+}
 
 /** What it costs if `now` is replaced by `after`. A flag is judged together with the mount that holds its file. */
 export function consequenceOf(

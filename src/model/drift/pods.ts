@@ -27,6 +27,7 @@ import type { Difference, Settings } from './settings';
 
 // A joined member lists them all, and an upgrade names this one alone. etcd reads neither once it has data.
 const MEMBERSHIP = ['--initial-cluster', '--initial-cluster-state'];
+const PROBED_FLAGS = ['--bind-address', '--listen-metrics-urls'];
 const PROBE_TARGET = /^ports$|Probe\.httpGet\.(host|port|scheme)$/;
 
 export interface PodView {
@@ -47,6 +48,11 @@ export interface OwnedPod extends PodView {
 export function viewOf(name: ControlPlaneName, pod: Pod): PodView | undefined {
   const container = pod.containers.find((each) => each.name === name);
   return container && { name, pod: pod.field, container, settings: podSettings(pod.field, container, name) };
+}
+
+/** The same pod, with other contents. */
+export function viewOfData(view: PodView, data: Json): PodView {
+  return viewOf(view.name, readPod(detached(data, view.pod))) ?? view;
 }
 
 /** Throws if kubeadm would fail on a patch. */
@@ -158,6 +164,13 @@ export function podDrift(owned: OwnedPod): Drift {
       (each) => actual.get(each.name) ?? [],
     ),
   };
+}
+
+/** `changes`, and with a flag that the probes are derived from, those of `all` that aim the probes. */
+export function withProbes(changes: readonly Difference[], all: readonly Difference[]): Difference[] {
+  const isFollowed = changes.some(({ name }) => PROBED_FLAGS.includes(name));
+  const isNew = ({ name }: Difference): boolean => !changes.some((each) => each.name === name);
+  return [...changes, ...all.filter((each) => isFollowed && PROBE_TARGET.test(each.name) && isNew(each))];
 }
 
 function withoutConfig(generation: Generation): Generation {

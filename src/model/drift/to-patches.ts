@@ -5,7 +5,7 @@ import { itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
 import { LIST_FLAGS } from '../flag-tables';
-import { DELETE_BY_VALUE, mergePatch } from '../kubeadm/patch-types';
+import { DELETE_BY_VALUE, jsonPatch, mergePatch, strategicMerge } from '../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
 import type { PodView } from './pods';
@@ -19,6 +19,10 @@ export interface PatchStyle {
   flagList: 'command' | 'args';
   /** Flags are deleted by their text, in the strategic patch, which then has to be applied first. */
   deletesByValue?: boolean;
+}
+
+export function flagListOf({ container }: PodView): PatchStyle['flagList'] {
+  return itemsOf(container.field, 'args').length > 0 ? 'args' : 'command';
 }
 
 /** Patches that hold only the differences, so that the next release's defaults still arrive. */
@@ -67,6 +71,10 @@ export function podPatches(
     ...(operations.length > 0 && { json: [guard, ...operations] }),
     ...(Object.keys(strategic).length > 0 && { strategic }),
   };
+}
+
+export function applied(pod: Json | undefined, { strategic, json }: PatchSet): Json {
+  return jsonPatch(strategicMerge(pod, isObject(strategic) ? strategic : {}, POD_SHAPE), json ?? []);
 }
 
 export function kubeletPatches(actual: Json | undefined, differences: readonly Difference[]): PatchSet {

@@ -68,6 +68,11 @@ export interface KubeadmDocument extends Section {
   purposes: Purpose[];
 }
 
+/** The newest API that a release reads. */
+export function apiFor(minor = Infinity): string {
+  return apis.findLast(({ releases }) => releases.first <= minor)?.name ?? '';
+}
+
 /** Nothing if the document is of another group. */
 export function kubeadmDocument(field: Field): KubeadmDocument | undefined {
   const [group, name] = (textOf(field, 'apiVersion') ?? '').split('/');

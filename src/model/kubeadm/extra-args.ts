@@ -2,7 +2,7 @@
 import { isObject } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../../formats/field';
+import { child, entriesOf, insert, itemsOf, remove, removeEntry, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Flag } from '../component';
@@ -78,7 +78,7 @@ export function editableFlags(
         ...caveats,
       ];
     },
-    remove: (name) => [...named(args, name).map(({ entry }) => remove(entry)), ...caveats],
+    remove: (name) => [...named(args, name).map(({ entry }) => removeEntry(entry)), ...caveats],
   };
 }
 

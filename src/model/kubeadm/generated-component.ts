@@ -2,7 +2,7 @@
 import type { Json } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { entriesOf, itemsOf, remove, rootOf } from '../../formats/field';
+import { entriesOf, itemsOf, removeEntry, rootOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { prospectiveDocument } from '../../formats/source';
 import { CONTROL_PLANE, ETCD } from '../component';
@@ -85,7 +85,7 @@ function unpatched(name: ControlPlaneName, generation: Generation, caveats: read
       if (entries.length === 0 && followsFlag(name, volume.name, generation)) return [];
       return [...setExtraVolume({ cluster, releases: kubeadm.releases }, name, volume, entries), ...caveats];
     },
-    unmount: (mount) => entryOf(mount).flatMap((entry) => [remove(entry), ...caveats]),
+    unmount: (mount) => entryOf(mount).flatMap((entry) => [removeEntry(entry), ...caveats]),
   };
 }
 

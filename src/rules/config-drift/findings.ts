@@ -50,12 +50,12 @@ function lineFor({ name, kind, line, now, after, consequence }: ChangingSetting)
 
 function remedyFor({ cluster }: Snapshot, component: string, settings: readonly ChangingSetting[]): string {
   const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.kind === kind);
-  const adopt = `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher adopt ${component}\``;
+  const command = (name: string): string =>
+    `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
   return [
-    (has('edit') || has('conflict')) && `${adopt} stores the node's values.`,
-    has('conflict') &&
-      'In a conflict, `kubeadm-patcher post-init -- kubeadm upgrade node` writes the stored value instead.',
-    has('pending') && 'A pending setting is in the configuration or a patch, and has not reached this node.',
+    (has('edit') || has('conflict')) && `${command('adopt')} stores the node's values.`,
+    has('conflict') && `${command('apply')} writes the stored value instead.`,
+    has('pending') && `${command('apply')} brings what is pending in the configuration or a patch to this node.`,
   ]
     .filter(Boolean)
     .join('\n');

@@ -12,7 +12,7 @@ import type { Inspection, InspectionContext } from '../inspection';
 import { diagnose } from '../preflight';
 import { waitPolicyOf } from '../repair/once';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
-import { runningKubeadm } from '../running-kubeadm';
+import { refuseWhileKubeadmRuns } from '../running-kubeadm';
 import { componentsNamed, prepare } from './job';
 import type { Preparation } from './job';
 import type { AdoptedSetting, AdoptOptions, AdoptReport } from './options';
@@ -21,7 +21,7 @@ import type { Adoption, Outcome } from './plan';
 
 const MOST_ATTEMPTS = 5;
 const AFTER_BACKUP =
-  "The node's own files are unchanged. `kubeadm-patcher post-init -- kubeadm upgrade node` writes them from what is stored now.";
+  "The node's own files are unchanged. `kubeadm-patcher apply` brings the stored settings back into them.";
 
 export interface AdoptContext extends InspectionContext {
   /** For the journal. */
@@ -35,12 +35,7 @@ type Planned = Adoption & Preparation & { inspection: Inspection };
 /** Stores this node's hand edits, so that kubeadm writes them again. Changes no manifest, and restarts nothing. */
 export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
   componentsNamed(options);
-  if (options.root === undefined && runningKubeadm())
-    throw new PatcherError(
-      'locked',
-      'kubeadm is running, and may be rewriting the files',
-      'Run the command again when it has finished.',
-    );
+  refuseWhileKubeadmRuns(options);
   return adoptOnce(options, { command: 'adopt' });
 }
 
@@ -55,10 +50,7 @@ export async function adoptOnce(options: AdoptOptions, context: AdoptContext): P
 
   const { host } = planned.inspection;
   const waitPolicy = waitPolicyOf(options);
-  const onWait = (pid: string): void => {
-    waitPolicy.onProgress({ message: `waiting for process ${pid}, which is changing this node`, seconds: 0 });
-  };
-  return withLock(host, onWait, async () => {
+  return withLock(host, waitPolicy.onProgress, async () => {
     for (let attempts = 1; ; attempts++) {
       const transaction = new Transaction({
         host,
@@ -78,21 +70,12 @@ export async function adoptOnce(options: AdoptOptions, context: AdoptContext): P
   });
 }
 
-/** All or nothing, since the patches and the configuration count on each other. */
 async function carryOut(
   transaction: Transaction,
   { plan, inspection }: Planned,
 ): Promise<PatcherError | undefined> {
-  // The ConfigMaps come last: no other node then sees what has to be undone for a file's sake.
-  const changes = [...plan.changes.values()];
-  const stored = changes.filter((change) => change.kind === 'write' && change.home.kind === 'configmap');
   try {
-    await transaction.carryOut(
-      [{ changes: [...changes.filter((each) => !stored.includes(each)), ...stored] }],
-      [],
-      inspection.cluster?.api,
-    );
-    for (const error of transaction.unstored.values()) throw error;
+    await transaction.store([...plan.changes.values()], inspection.cluster?.api);
     transaction.commit();
     return undefined;
   } catch (error) {
@@ -107,10 +90,7 @@ async function reportOn(
   options: AdoptOptions,
 ): Promise<AdoptReport> {
   const after = inspection.snapshot(plan);
-  const state = await diagnose(
-    { ...inspection, snapshot: (_, workloads) => (workloads ? inspection.snapshot(plan, workloads) : after) },
-    options,
-  );
+  const state = await diagnose(inspection, options, plan);
   const stored = outcomes.filter(({ to }) => to !== 'nowhere');
   const owner = after.cluster?.owner;
   return {
@@ -126,7 +106,7 @@ async function reportOn(
   };
 }
 
-function adoptedSetting(snapshot: Snapshot, { component, difference, to, reason }: Outcome): AdoptedSetting {
+export function adoptedSetting(snapshot: Snapshot, { component, difference, to, reason }: Outcome): AdoptedSetting {
   const reference = referenceOf(snapshot);
   const shared =
     typeof reference === 'string' ? undefined : component === KUBELET ? reference.kubelet : reference.field;

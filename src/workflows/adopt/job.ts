@@ -8,9 +8,9 @@ import { readMirrorPods } from '../../cluster/mirror-pods';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { realPathOf } from '../../host/host';
-import { adoptableOf } from '../../model/adoption/adoptable';
+import { adoptableOf, whyUnreadable } from '../../model/adoption/adoptable';
 import { asInBackup, findBackup } from '../../model/adoption/backup';
-import type { Peer } from '../../model/adoption/placement';
+import type { Peer, Sharing } from '../../model/adoption/placement';
 import { CONTROL_PLANE, KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { flawInNodeIp } from '../../model/desired';
@@ -77,30 +77,8 @@ export async function prepare(
   const adoptables = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
   const notChecked: string[] = [];
   const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
-  const ask = async (snapshot: Snapshot): ReturnType<Job['confirm']> => {
-    const config = referenceOf(snapshot);
-    return typeof config === 'string'
-      ? undefined
-      : dryRun({ ...snapshot, version: inspection.installed }, config, names);
-  };
-  const confirm: Job['confirm'] = async (after) => {
-    const canAsk = (inspection.installed?.minor ?? 0) >= FIRST_WITH_PRIVATE_DRY_RUN;
-    const result = canAsk ? await ask(after) : undefined;
-    // If it fails on the present configuration too, the change is not to blame.
-    if (result && (!(result instanceof PatcherError) || !((await ask(now)) instanceof PatcherError)))
-      return result;
-    notChecked.splice(
-      0,
-      1,
-      `a dry run of kubeadm (${result?.message ?? `it takes a running host with kubeadm 1.${FIRST_WITH_PRIVATE_DRY_RUN} or later`})`,
-    );
-    return undefined;
-  };
-  const sharing = {
-    peers: await peersOf(inspection, now),
-    isClusterWide: options.clusterWide ?? false,
-    identity: identityOf(now),
-  };
+  const confirm = confirmation(inspection, now, names, notChecked);
+  const sharing = { ...(await sharingOf(inspection, now)), isClusterWide: options.clusterWide ?? false };
   return {
     job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, yieldsInConflict, confirm },
     findings: results.flatMap(({ name, result }): Finding[] =>
@@ -119,20 +97,37 @@ export async function prepare(
   };
 }
 
-/** A directory that the operator names for the patches need not exist yet. */
-function withPatchesDirectory({ host }: Inspection, { patches }: AdoptOptions): Plan {
-  const path = patches && posix.resolve(host.kind === 'live' ? '.' : '/', patches);
-  return path && !has(host, path) ? extend(emptyPlan, host, [{ kind: 'mkdir', path }]) : emptyPlan;
+/** Asks the installed kubeadm. If it is of no use, `notChecked` is told why. */
+export function confirmation(
+  { installed }: Inspection,
+  now: Snapshot,
+  components: readonly ComponentName[],
+  notChecked: string[],
+): Job['confirm'] {
+  const ask = async (snapshot: Snapshot): ReturnType<Job['confirm']> => {
+    const config = referenceOf(snapshot);
+    return typeof config === 'string' ? undefined : dryRun({ ...snapshot, version: installed }, config, components);
+  };
+  return async (after) => {
+    const canAsk = (installed?.minor ?? 0) >= FIRST_WITH_PRIVATE_DRY_RUN;
+    const result = canAsk ? await ask(after) : undefined;
+    // If it fails on the present configuration too, the change is not to blame.
+    if (result && (!(result instanceof PatcherError) || !((await ask(now)) instanceof PatcherError)))
+      return result;
+    const cause = result?.message ?? `it takes a running host with kubeadm 1.${FIRST_WITH_PRIVATE_DRY_RUN} or later`;
+    notChecked.splice(0, 1, `a dry run of kubeadm (${cause})`);
+    return undefined;
+  };
 }
 
-function whyUnreadable({ node, problems }: Snapshot, name: ComponentName): string | undefined {
-  const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
-  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
-  if (problem) return `${problem.location?.file ?? ''}: ${problem.message}`;
-  const pod = node?.staticPods.find(({ original }) => original.pod.name === name);
-  return pod && pod.running !== pod.original
-    ? `the kubelet runs ${pod.running.path} instead of its manifest`
-    : undefined;
+export async function sharingOf(inspection: Inspection, snapshot: Snapshot): Promise<Sharing> {
+  return { peers: await peersOf(inspection, snapshot), isClusterWide: false, identity: identityOf(snapshot) };
+}
+
+/** A directory that the operator names for the patches need not exist yet. */
+export function withPatchesDirectory({ host }: Inspection, { patches }: AdoptOptions): Plan {
+  const path = patches && posix.resolve(host.kind === 'live' ? '.' : '/', patches);
+  return path && !has(host, path) ? extend(emptyPlan, host, [{ kind: 'mkdir', path }]) : emptyPlan;
 }
 
 function identityOf(snapshot: Snapshot): string[] {

@@ -74,7 +74,7 @@ function whyNever({ name, kind }: Difference): string | undefined {
     : undefined;
 }
 
-function referenceIn(snapshot: Snapshot): Reference {
+export function referenceIn(snapshot: Snapshot): Reference {
   const reference = referenceOf(snapshot);
   if (typeof reference === 'string')
     throw new PatcherError('internal', `there is ${reference}`, 'Report this.');

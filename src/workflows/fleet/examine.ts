@@ -1,6 +1,6 @@
 // The agent's `preflight`.
 import { emptyPlan } from '../../change/plan';
-import { PatcherError, unlessFailed } from '../../errors';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
@@ -11,6 +11,7 @@ import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
 import { diagnose } from '../preflight';
+import { planApply } from '../reconfigure/apply';
 import { planRepair } from '../repair/once';
 import { reported } from '../reporting';
 import { hostKubeconfigs } from './credentials';
@@ -40,7 +41,9 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
       result: { findings, settings, notChecked },
-      fixable: fleet.repair ? fixableIn(inspection, options) : [],
+      fixable: [
+...(fleet.repair ? fixableIn(inspection, options) : []),
+...(fleet.apply ? unappliedIn(inspection, options) : [])],
     };
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
@@ -52,6 +55,13 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
 function fixableIn(inspection: Inspection, options: PreflightOptions): string[] {
   const fixResult = unlessFailed(() => planRepair(inspection, fixOptions(options), 'unattended'));
   return fixResult?.fixed.map(({ message }) => message) ?? [];
+}
+
+/** A node that cannot take the configuration counts too: its turn stops the fleet, and says what it lacks. */
+function unappliedIn(inspection: Inspection, options: PreflightOptions): string[] {
+  const planned = attempt(() => planApply(inspection, options));
+  if (!(planned instanceof PatcherError)) return planned.node.fixed.map(({ message }) => message);
+  return planned.code === 'unusable-value' ? [planned.message] : [];
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {

@@ -1,4 +1,4 @@
-// The repair itself is `post-init`, run among the host's own mounts, with the host's lock and journal.
+// The repair itself is `post-init` and `apply`, run among the host's own mounts, with the host's lock and journal.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
@@ -25,11 +25,19 @@ export function fixOptions<T extends RuleOptions>(options: T): T {
 
 /** `self` is how this program is started. */
 export async function fixHost(self: readonly string[], options: FleetOptions): Promise<Attempt> {
+  const flags = flagsOf(fixOptions(options));
+  const repaired = await runOnHost(self, ['post-init', ...flags]);
+  if (!options.apply || repaired.failure !== undefined) return repaired;
+  const { failure, transaction = repaired.transaction } = await runOnHost(self, ['apply', '--restart', ...flags]);
+  return { failure, transaction };
+}
+
+async function runOnHost(self: readonly string[], args: readonly string[]): Promise<Attempt> {
   // The image's files are out of sight among the host's mounts, but /proc still leads to the executable.
-  const command = [`/proc/${process.pid}/exe`, ...self.slice(1), 'post-init', '--output=json'];
+  const command = [`/proc/${process.pid}/exe`, ...self.slice(1), ...args, '--output=json'];
   const child = spawn(
     'nsenter',
-    ['--target=1', '--mount', '--', ...command, ...flagsOf(fixOptions(options))],
+    ['--target=1', '--mount', '--', ...command],
     {
       stdio: ['ignore', 'pipe', 'inherit'],
       env: { PATH: [process.env.PATH ?? [], HOST_PATH].flat().join(':') },

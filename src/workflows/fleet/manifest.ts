@@ -18,6 +18,8 @@ const SECONDS_TO_FINISH = 30 * 60;
 export interface FleetOptions extends Pick<RuleOptions, 'kubernetesVersion' | 'ignore'> {
   /** Fix the nodes, one at a time. */
   repair?: boolean | undefined;
+  /** With `repair`: also bring the stored configuration to them. */
+  apply?: boolean | undefined;
   /** In milliseconds, for each changed pod or service. */
   timeout?: number | undefined;
 }
@@ -81,6 +83,8 @@ function checkOptions(options: ManifestOptions): void {
     const remedy = 'Write it as registry.example/kubeadm-patcher:TAG.';
     throw new PatcherError('usage', `--image "${options.image}" is not an image reference`, remedy);
   }
+  if (options.apply && !options.repair)
+    throw new PatcherError('usage', '--apply changes the nodes, so it needs --repair', 'Give both.');
   if (options.timeout !== undefined && !options.repair)
     throw new PatcherError('usage', 'nothing is awaited without --repair', 'Leave --timeout out.');
 }
@@ -116,7 +120,7 @@ function podSpec(options: ManifestOptions): JsonObject {
 }
 
 function container(options: ManifestOptions): JsonObject {
-  const { image, repair } = options;
+  const { image, repair, apply } = options;
   const identity = { NODE_NAME: 'spec.nodeName', POD_NAME: 'metadata.name', POD_UID: 'metadata.uid' };
   const reader = {
     allowPrivilegeEscalation: false,
@@ -128,7 +132,7 @@ function container(options: ManifestOptions): JsonObject {
   return {
     name: 'agent',
     image,
-    args: ['fleet', 'agent', `--root=${HOST_ROOT}`, ...(repair ? ['--repair'] : []), ...flagsOf(options)],
+    args: ['fleet', 'agent', `--root=${HOST_ROOT}`, ...(repair ? ['--repair'] : []), ...(apply ? ['--apply'] : []), ...flagsOf(options)],
     env: Object.entries(identity).map(([name, fieldPath]) => ({
       name,
       valueFrom: { fieldRef: { fieldPath } },

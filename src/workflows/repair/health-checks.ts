@@ -4,7 +4,8 @@ import type { HealthCheck } from '../../change/health-check';
 import { parseJson, textAt } from '../../data';
 import type { Expectation } from '../../finding';
 import { flagValues } from '../../formats/command-line';
-import { containerRuns, getLocally, lastWordsOf, whyUnhealthy } from '../../host/health';
+import { creationFailureIn, fatalLineIn, isLasting } from '../../host/fatal-line';
+import { containerRuns, getLocally, linesOf, whyUnhealthy } from '../../host/health';
 import type { ContainerRun } from '../../host/health';
 import { argumentsOf, processesNamed } from '../../host/processes';
 import { run, versionPrintedBy } from '../../host/programs';
@@ -18,6 +19,8 @@ import type { Pod } from '../../model/pods/pod';
 
 // A service that dies on its new configuration does so within this time.
 const SETTLING = 2_000;
+// Reading the journal takes processor time from the pod that is starting.
+const BETWEEN_LOG_READS = 5_000;
 const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
 
 export function isKubeletRunning(): boolean {
@@ -36,30 +39,48 @@ export async function whyPodUnhealthy(pod: Pod, kubelet: Kubelet | undefined): P
 }
 
 /** The old process answers for a while after the write, so a container of the new manifest must have started. */
-export function podCheck(pod: Pod, kubelet: Kubelet | undefined): HealthCheck {
+export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): HealthCheck {
   return {
     subject: pod.name,
     observe: async () => {
       const known = runsOf(pod, kubelet);
-      const wasHealthy = (await whyPodUnhealthy(pod, kubelet)) === undefined;
-      const oldUid = wasHealthy ? known.at(-1)?.uid : undefined;
-      const newRun = (): ContainerRun | undefined =>
-        runsOf(pod, kubelet).findLast(
-          ({ id, uid }) => uid !== oldUid && !known.some((each) => each.id === id),
+      const lastUid = known.at(-1)?.uid;
+      const wasHealthy = (await whyPodUnhealthy(old, kubelet)) === undefined;
+      const kubeletLog = logFromNow(KUBELET_UNIT);
+      const complaints = (): string[] => kubeletLog().filter((line) => line.startsWith('E') && line.includes(pod.name));
+      // A broken pod may come back under its own UID, once what it lacked is there.
+      const newRuns = (): ContainerRun[] =>
+        runsOf(pod, kubelet).filter(
+          ({ id, uid }) => (!wasHealthy || uid !== lastUid) && !known.some((each) => each.id === id),
         );
+      let objection: string | undefined;
       return {
         wasHealthy,
         whyNotReplaced: async () =>
-          newRun() ? whyPodUnhealthy(pod, kubelet) : 'the kubelet has not started the new pod',
-        whyNotRestored: () => whyPodUnhealthy(pod, kubelet),
+          (objection = newRuns().length > 0 ? await whyPodUnhealthy(pod, kubelet) : 'the kubelet has not started the new pod'),
+        whyNotRestored: () => whyPodUnhealthy(old, kubelet),
+        whyHopeless: () => {
+          if (objection?.endsWith(' 401')) return `it refuses the kubelet's probes: ${objection}`;
+          const own = newRuns().filter(({ uid }) => uid !== lastUid).map(linesOf);
+          const fatal = own.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
+          // Of a pod that was broken before, the kubelet's complaints may be about the old one.
+          return fatal ?? (wasHealthy && !own.flat().some(Boolean) ? creationFailureIn(complaints()) : undefined);
+        },
         evidence: () => {
-          const started = newRun();
-          const complaint = (): string | undefined =>
-            recentLog(KUBELET_UNIT).findLast((line) => line.startsWith('E') && line.includes(pod.name));
-          return [started && lastWordsOf(started), complaint()].find(Boolean);
+          const lines = newRuns().flatMap(linesOf);
+          return [fatalLineIn(lines), lines.at(-1), complaints().at(-1)].find(Boolean);
         },
       };
     },
+  };
+}
+
+function logFromNow(unit: string): () => string[] {
+  const since = Date.now();
+  let latest = { at: performance.now(), lines: new Array<string>() };
+  return () => {
+    if (performance.now() - latest.at > BETWEEN_LOG_READS) latest = { lines: recentLog(unit, since), at: performance.now() };
+    return latest.lines;
   };
 }
 
@@ -84,12 +105,18 @@ export function serviceCheck(
   };
   return {
     subject: unit,
-    observe: async () => ({
-      wasHealthy: (await whyDown()) === undefined,
-      whyNotReplaced: async () => (await whyUnsettled()) ?? whyNotInEffect(expectations),
-      whyNotRestored: whyUnsettled,
-      evidence: () => recentLog(unit).findLast((line) => /^[EF]\d|level=(error|fatal)|error/i.test(line)),
-    }),
+    observe: async () => {
+      const log = logFromNow(unit);
+      const wasHealthy = (await whyDown()) === undefined;
+      return {
+        wasHealthy,
+        whyNotReplaced: async () => (await whyUnsettled()) ?? whyNotInEffect(expectations),
+        whyNotRestored: whyUnsettled,
+        // A unit that was failing goes on to log its old complaint until it is restarted.
+        whyHopeless: () => [fatalLineIn(log())].find((line) => wasHealthy && line && isLasting(line)),
+        evidence: () => log().findLast((line) => /^[EF]\d|level=(error|fatal)|error/i.test(line)),
+      };
+    },
   };
 }
 

@@ -1,5 +1,3 @@
-import { PatcherError } from '../../errors';
-import { hasSystemd } from '../../host/services';
 import { checkAgainstHook } from '../hook/flags';
 import { inspect } from '../inspection';
 import { diagnose } from '../preflight';
@@ -7,7 +5,7 @@ import type { Report, ReportedFinding } from '../report';
 import { combine, diffOf, reportedChanges, restartsOf, withFindings } from '../reporting';
 import { runningKubeadm } from '../running-kubeadm';
 import { watchKubeadm } from './watch';
-import { waitPolicyOf, planRepair, repairOnce, tryOptions } from './once';
+import { checkRestartOption, waitPolicyOf, planRepair, repairOnce, tryOptions } from './once';
 import type { RepairContext, RepairOptions } from './once';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {
@@ -20,10 +18,7 @@ const KUBEADM_IS_RUNNING: ReportedFinding = {
 
 /** Fixes this node, the named config and the cluster's stored configuration, as one transaction. */
 export async function repair(options: RepairOptions = {}): Promise<Report> {
-  if (options.restart && (options.root !== undefined || !hasSystemd())) {
-    const cause = options.root === undefined ? 'systemd is not running' : 'nothing runs under --root';
-    throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
-  }
+  checkRestartOption(options);
   checkAgainstHook(options);
   return options.dryRun ? dryRun(options) : repairAfterKubeadm(options, { command: 'repair', scope: 'all' });
 }

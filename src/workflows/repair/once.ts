@@ -7,6 +7,7 @@ import { Transaction } from '../../change/transaction';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
+import { hasSystemd } from '../../host/services';
 import { lenient } from '../check';
 import { inspect } from '../inspection';
 import type { InspectionContext, Inspection } from '../inspection';
@@ -46,6 +47,12 @@ export function waitPolicyOf({
   return { timeout, onProgress };
 }
 
+export function checkRestartOption({ restart, root }: RepairOptions): void {
+  if (!restart || (root === undefined && hasSystemd())) return;
+  const cause = root === undefined ? 'systemd is not running' : 'nothing runs under --root';
+  throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
+}
+
 export function planRepair(
   inspection: Inspection,
   options: RepairOptions,
@@ -78,10 +85,7 @@ export async function repairOnce(options: RepairOptions, context: RepairContext)
   if (first.stages.length === 0 && !wasInterrupted(host)) return repairReport(first);
 
   const waitPolicy = waitPolicyOf(options);
-  const onWait = (pid: string): void => {
-    waitPolicy.onProgress({ message: `waiting for process ${pid}, which is changing this node`, seconds: 0 });
-  };
-  return withLock(host, onWait, async () => {
+  return withLock(host, waitPolicy.onProgress, async () => {
     const transaction = new Transaction({
       host,
       waitPolicy,

@@ -73,7 +73,7 @@ export function isFixedBy(finding: Finding, changes: Iterable<Change>): boolean 
   });
 }
 
-function unhealthyFinding({ subject, reason }: Outcome['stillUnhealthy'][number]): Finding {
+export function unhealthyFinding({ subject, reason }: Outcome['stillUnhealthy'][number]): Finding {
   return {
     rule: 'health',
     severity: 'error',

@@ -18,6 +18,8 @@ export interface RestartPolicy {
   waits: boolean;
 }
 
+export type Scheduled = Pick<FixResult, 'before' | 'after' | 'plan' | 'fixed'>;
+
 export interface Schedule {
   stages: Stage[];
   /** Every restart that a fix needs, now or from an earlier run. */
@@ -26,7 +28,7 @@ export interface Schedule {
   obstacles: Map<string, string>;
 }
 
-export function schedule(fixResult: FixResult, { restarts, waits }: RestartPolicy): Schedule {
+export function schedule(fixResult: Scheduled, { restarts, waits }: RestartPolicy): Schedule {
   const { before, after, plan } = fixResult;
   const isLive = before.host.kind === 'live';
   const kubelet = after.node?.kubelet;
@@ -56,7 +58,7 @@ export function schedule(fixResult: FixResult, { restarts, waits }: RestartPolic
         ...take((change) => change.kind === 'write' && change.name === pod.original.path),
         ...take((change) => isCopyOf(pod, change)),
       ],
-      check: watchesPods && isReplaced ? podCheck(fixed, kubelet) : undefined,
+      check: watchesPods && isReplaced ? podCheck(fixed, kubelet, pod.running.pod) : undefined,
     };
   });
   const stages: Stage[] = [
@@ -89,7 +91,7 @@ function isCopyOf({ copies }: StaticPod, change: Change): boolean {
   return change.kind === 'move' && copies.some(({ path }) => path === change.from);
 }
 
-function neededRestarts({ fixed }: FixResult): AwaitedRestart[] {
+function neededRestarts({ fixed }: Scheduled): AwaitedRestart[] {
   const fresh = fixed.flatMap((finding) =>
     actionsOf(finding)
       .filter((action) => action.kind === 'restart')

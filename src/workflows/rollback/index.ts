@@ -10,6 +10,7 @@ import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host, HostOptions } from '../../host/host';
 import { consequences } from './consequences';
+import { refuseLosses } from './losses';
 import { kubeconfigsFor } from '../inspection';
 import type { ClusterOptions } from '../options';
 import type { Report } from '../report';
@@ -18,7 +19,7 @@ import { reported, reportOf } from '../reporting';
 export interface RollbackOptions extends HostOptions, ClusterOptions {
   /** The latest that has not been undone, by default. */
   id?: string | undefined;
-  /** Restore a file even though it has changed since. */
+  /** Restore a file even though it has changed since; with an `id`, even though that destroys something. */
   force?: boolean | undefined;
 }
 
@@ -50,13 +51,14 @@ export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   const host = openHost(options);
   // Also before the lock, so that a host with nothing to undo is not written to.
   chosenEntry(host, options.id);
-  const onWait = (): undefined => undefined;
-  return withLock(host, onWait, () => undo(host, chosenEntry(host, options.id), options));
+  return withLock(host, () => undefined, () => undo(host, chosenEntry(host, options.id), options));
 }
 
 async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
   const policy = options.force ? 'forced' : 'asked';
   const local = planUndo(host, entry.steps, policy);
+  // --force alone might be meant for a file that has changed, so the transaction has to be named too.
+  if (!options.force || options.id === undefined) refuseLosses(local, entry.id);
   const stored = await storedUndoings(host, entry, options, policy).catch(caught);
   sweepAfter(host, entry.steps);
 

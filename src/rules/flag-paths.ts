@@ -1,18 +1,18 @@
-import { unlessFailed } from '../../errors';
-import type { RuleFinding } from '../../finding';
-import { hostPathOf, isControlPlaneName } from '../../model/component';
-import type { Volume } from '../../model/component';
-import { has, isKnownToHave } from '../../model/host-view';
-import { KUBERNETES_DIR } from '../../model/paths';
-import { isRejected, isWhole } from '../../model/pods/pod';
-import { whereIs } from '../../model/setting';
-import { componentsOf, subjectOf } from '../../model/snapshot';
-import type { Placed, Snapshot } from '../../model/snapshot';
-import { holdsPlaceholder } from '../../model/template';
-import type { Rule } from '../rule';
-import { flawsOf } from './reach';
-import type { Flaw } from './reach';
-import { volumeFor } from './volume';
+import { unlessFailed } from '../errors';
+import type { RuleFinding } from '../finding';
+import { hostPathOf, isControlPlaneName } from '../model/component';
+import type { Volume } from '../model/component';
+import { has, isKnownToHave } from '../model/host-view';
+import { KUBERNETES_DIR } from '../model/paths';
+import { isRejected, isWhole } from '../model/pods/pod';
+import { whereIs } from '../model/setting';
+import { componentsOf, subjectOf } from '../model/snapshot';
+import type { Placed, Snapshot } from '../model/snapshot';
+import { holdsPlaceholder } from '../model/template';
+import type { Rule } from './rule';
+import { flawsOf } from '../model/path-flaws';
+import type { Flaw } from '../model/path-flaws';
+import { volumeFor } from '../model/volume-for';
 
 // What `kubeadm init` creates, in phases of its own.
 const CREDENTIAL =

@@ -1,14 +1,12 @@
 // Whether a container reaches each path that it is told to open.
-import { attempt, PatcherError } from '../../errors';
-import { hostPathOf, mountHolding, whyUnmountable } from '../../model/component';
-import type { Component, ControlPlaneName, HostMount } from '../../model/component';
-import { cleanPath, has, isKnownToHave, isWithin, probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import { pathsInFile, pathsInFlags } from '../../model/named-paths';
-import type { NamedPath } from '../../model/named-paths';
-import { resolveInContainer } from '../../model/pods/container-links';
-
-const DEEPEST = 4;
+import { attempt, PatcherError } from '../errors';
+import { hostPathOf, mountHolding, whyUnmountable } from './component';
+import type { Component, ControlPlaneName, HostMount } from './component';
+import { cleanPath, has, isKnownToHave, isWithin, probe } from './host-view';
+import type { Host } from './host-view';
+import { DEEPEST, pathsInFile, pathsInFlags } from './named-paths';
+import type { NamedPath } from './named-paths';
+import { resolveInContainer } from './pods/container-links';
 
 export type Flaw = { named: NamedPath } & (
   | { kind: 'unmounted'; /** After the links that the container can follow. */ path: string }

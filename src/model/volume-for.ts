@@ -1,10 +1,10 @@
 // The volume that brings a path into a container.
 import { posix } from 'node:path';
-import { mountHolding, volumeAt } from '../../model/component';
-import type { Component, Volume } from '../../model/component';
-import type { PathFlag } from '../../model/flag-tables';
-import { cleanPath, isWithin } from '../../model/host-view';
-import { isBroadDirectory } from '../../model/paths';
+import { mountHolding, volumeAt } from './component';
+import type { Component, Volume } from './component';
+import type { PathFlag } from './flag-tables';
+import { cleanPath, isWithin } from './host-view';
+import { isBroadDirectory } from './paths';
 
 /**
  * Nothing if none is safe. `present` is the same component as it runs now: where that has a mount for the path,

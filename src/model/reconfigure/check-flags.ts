@@ -1,0 +1,68 @@
+// Mistakes in a request, found before anything changes.
+import { entryOf } from '../accepted';
+import type { Kind } from '../accepted';
+import { booleanIn, expectedForm, objectionTo, suggestion } from '../accepted/judge';
+import { releaseOf } from '../accepted/release';
+import type { ComponentName } from '../component';
+import type { OwnedPod, PodView } from '../drift/pods';
+import { holdsPlaceholder } from '../template';
+import type { Advice } from './desired';
+import { itemsIn } from './flag-values';
+import { usage } from './request';
+import type { Assignment, Request } from './request';
+
+const AUTHORIZATION_MODES = ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'];
+
+/** Throws if the program is known to reject the name. Where that is not known, it gives a warning. */
+export function checkName(
+  kind: Kind,
+  component: ComponentName,
+  name: string,
+  release: number | undefined,
+  gateValue?: boolean,
+): Advice[] {
+  const objection = release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
+  if (objection?.isCertain) throw usage(objection.message, objection.remedy);
+  return objection ? [objection] : [];
+}
+
+export function checkFlags(node: OwnedPod, stored: PodView, { assignments, variables }: Request): Advice[] {
+  const isDefined = (variable: string): boolean =>
+    variables.has(variable) ? variables.get(variable) !== undefined : node.settings.has(`env ${variable}`);
+  for (const [name, value = ''] of variables) checkLiteral(name, value, () => false);
+  const release = releaseOf(node.container, node.written.kubeadm.version);
+  return assignments.flatMap((assignment) => {
+    const { name, operator, value } = assignment;
+    // What is there can always be taken away.
+    const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
+    const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
+    if (operator === 'unset' || operator === '-=') return doubts;
+    checkLiteral(name, value, isDefined);
+    return /\$\([\w.-]+\)/.test(value) ? doubts : [...doubts, ...checkValue(node.name, assignment, release)];
+  });
+}
+
+function checkLiteral(name: string, value: string, isDefined: (variable: string) => boolean): void {
+  const expanded = [...value.matchAll(/\$\$|\$\(([^)]*)\)/g)].find(([, variable = '']) => !isDefined(variable));
+  if (expanded)
+    throw usage(
+      `the kubelet would replace a $$ or a $(NAME) in the value of ${name}`,
+      'Leave it out. A flag may hold $(NAME) only for a variable that the container has.',
+    );
+  if (holdsPlaceholder(value))
+    throw usage(`the value of ${name} looks like a template that was not filled in`, 'Give the value itself.');
+}
+
+function checkValue(component: ComponentName, { name, value }: Assignment, release: number | undefined): Advice[] {
+  const form = expectedForm(entryOf('flag', component, name)?.type, value);
+  if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
+  return itemsIn(name, [value]).flatMap((item) => {
+    if (name === 'feature-gates') {
+      const [gate = '', state = ''] = item.split('=');
+      return checkName('gate', component, gate, release, booleanIn(state));
+    }
+    if (name.endsWith('-admission-plugins')) return checkName('admissionPlugin', component, item, release);
+    if (name !== 'authorization-mode' || AUTHORIZATION_MODES.includes(item)) return [];
+    throw usage(`there is no authorization mode ${item}`, suggestion(item, AUTHORIZATION_MODES));
+  });
+}

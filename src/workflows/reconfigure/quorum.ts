@@ -1,0 +1,30 @@
+import { PatcherError } from '../../errors';
+import { whyNoQuorum } from '../../host/etcd';
+import { ETCD, hostPathOf, mountHolding } from '../../model/component';
+import { bytesOf } from '../../model/host-view';
+import { flagOf } from '../../model/setting';
+import type { Snapshot } from '../../model/snapshot';
+import { whyPodUnhealthy } from '../repair/health-checks';
+
+/** Throws if the cluster cannot spare this node's etcd member. One that is down already is no loss. */
+export async function checkQuorum({ host, pods, node }: Snapshot): Promise<void> {
+  const pod = pods.find(({ name }) => name === ETCD);
+  const etcd = pod?.containers.find(({ name }) => name === ETCD);
+  if (!pod || !etcd || (await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
+  const file = (flag: string): Buffer | undefined => {
+    const path = flagOf(etcd.flags, flag)?.value;
+    const mount = path === undefined ? undefined : mountHolding(etcd.mounts, path);
+    return mount && bytesOf(host, hostPathOf(mount, path ?? ''));
+  };
+  // kubeadm issues a member's certificate for use as a client too.
+  const objection = await whyNoQuorum({
+    url: flagOf(etcd.flags, 'advertise-client-urls')?.value.split(',')[0] ?? 'http://127.0.0.1:2379',
+    tls: { ca: file('trusted-ca-file'), cert: file('cert-file'), key: file('key-file') },
+  });
+  if (objection !== undefined)
+    throw new PatcherError(
+      'unhealthy',
+      `restarting this etcd member could stop the cluster: ${objection}`,
+      'Bring the other members back first. To accept an outage while it restarts, pass --force.',
+    );
+}

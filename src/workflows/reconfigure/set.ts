@@ -1,0 +1,148 @@
+// A request is carried out on a copy of the node's file, that copy is adopted, and the file is written from the result.
+import { emptyPlan, extend } from '../../change/plan';
+import type { Plan } from '../../change/plan';
+import { PatcherError } from '../../errors';
+import type { Finding } from '../../finding';
+import { hasSystemd } from '../../host/services';
+import type { Adoptable } from '../../model/adoption/adoptable';
+import type { Peer } from '../../model/adoption/placement';
+import { KUBELET } from '../../model/component';
+import type { ComponentName } from '../../model/component';
+import { compare, isSame } from '../../model/drift/settings';
+import { ownerLines } from '../../model/kubeadm/owners';
+import type { DesiredFile } from '../../model/reconfigure/desired';
+import { desiredKubelet } from '../../model/reconfigure/desired-kubelet';
+import { desiredPod } from '../../model/reconfigure/desired-pod';
+import { nodeFileOf } from '../../model/reconfigure/node-file';
+import type { NodeFile } from '../../model/reconfigure/node-file';
+import { requestToSet, requestToUnset, usage } from '../../model/reconfigure/request';
+import type { Request } from '../../model/reconfigure/request';
+import type { Snapshot } from '../../model/snapshot';
+import { adoptedSetting } from '../adopt';
+import { componentsNamed, confirmation, sharingOf, withPatchesDirectory } from '../adopt/job';
+import { planAdoption, referenceIn } from '../adopt/plan';
+import { inspect } from '../inspection';
+import type { Inspection } from '../inspection';
+import { refuseForeignCluster } from '../own-cluster';
+import { isKubeletRunning } from '../repair/health-checks';
+import { reconfigure } from './carry-out';
+import type { SetOptions, SetReport } from './options';
+import { planFiles } from './plan';
+import type { Reconfiguration } from './plan';
+import { checkPatchesStandAlone, withAssumedConfig } from './without-config';
+
+/** Sets flags with their volumes, or the kubelet's fields: on this node, and then in the stored configuration. */
+export function set(options: SetOptions): Promise<SetReport> {
+  return reconfigure('set', options, (isRepeat) => planRequest('set', options, isRepeat));
+}
+
+/** Returns them to kubeadm's defaults, and drops the volumes that only they needed. */
+export function unset(options: SetOptions): Promise<SetReport> {
+  return reconfigure('unset', options, (isRepeat) => planRequest('unset', options, isRepeat));
+}
+
+async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat: boolean): Promise<Reconfiguration> {
+  const [name = KUBELET] = componentsNamed({ components: [options.component] });
+  const inspection = await inspect(options);
+  const request = verb === 'set' ? requestToSet(name, options, inspection.host) : requestToUnset(name, options);
+  const directory = withPatchesDirectory(inspection, options);
+  const real = inspection.snapshot(directory);
+  if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, real);
+  const now = withAssumedConfig(real);
+  const read = (plan: Plan): Snapshot => withAssumedConfig(inspection.snapshot(plan));
+  const awaitsCluster = now !== real && inspection.cluster !== undefined;
+  if (now !== real && !awaitsCluster && !options.local)
+    throw usage(
+      'there is no stored configuration to put the change in',
+      "Name the cluster's kubeadm config with --config, or keep the change in this node's patches with --local.",
+    );
+
+  const file = fileOf(now, name, request);
+  const desired = desiredOf(now, file, request);
+  checkLosses(file, desired, options);
+  const findings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
+  const isIrreversible = file.isIrreversible(desired.data);
+  if (awaitsCluster) {
+    const files = [{ file, data: desired.data }];
+    return { ...planFiles(inspection, real, files, emptyPlan, options), awaitsCluster, isIrreversible, findings, notes: [], notChecked: [] };
+  }
+  if (now !== real) checkPatchesStandAlone(now, file);
+
+  const sharing = { ...(await sharingOf(inspection, now)), ...(options.local && { peers: '--local' }), requested: desired.names };
+  const peers = typeof sharing.peers === 'string' ? undefined : sharing.peers;
+  const base = peers ? extend(directory, now.host, desired.removals) : directory;
+  const notChecked: string[] = [];
+  const { plan, outcomes } = await planAdoption({
+    read,
+    base,
+    adoptables: [adoptableOf(read(base), file, desired, request)],
+    sharing,
+    yieldsInConflict: false,
+    confirm: isRepeat ? () => Promise.resolve(undefined) : confirmation(inspection, now, [name], notChecked),
+  });
+  for (const { difference, reason } of outcomes.filter(({ to }) => to === 'nowhere'))
+    throw new PatcherError('unusable-value', `${difference.name} cannot be stored: ${reason}`, 'Nothing was changed.');
+
+  const stored = plan === emptyPlan && base !== directory ? base : plan;
+  const after = stored === emptyPlan ? now : read(stored);
+  const generated = file.generate(referenceIn(after), after.node?.patches?.all ?? []);
+  const [actual, wanted] = [file.settingsIn(generated), file.settingsIn(desired.data)];
+  const missed = [...desired.names].find((each) => !isSame(actual.get(each), wanted.get(each)));
+  if (missed !== undefined)
+    throw new PatcherError('unusable-value', `kubeadm would not write ${missed} as it is asked for`, 'Nothing was changed.');
+  const isShared = [...stored.changes.keys()].some((key) => key.startsWith('configmap:'));
+  if (isShared && !options.dryRun) checkProvable(inspection, name, options);
+  const owner = after.cluster?.owner;
+  return {
+    ...planFiles(inspection, real, [{ file, data: file.merged(generated, desired.names) }], stored, options),
+    proofs: [name],
+    isIrreversible,
+    adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
+    findings,
+    notes: isShared ? [...notesOnPeers(name, peers ?? [], base !== directory), ...(owner ? [ownerLines(owner, outcomes)] : [])] : [],
+    notChecked,
+  };
+}
+
+function fileOf(snapshot: Snapshot, name: ComponentName, { variables }: Request): NodeFile {
+  const file = nodeFileOf(snapshot, referenceIn(snapshot), name, [...variables.keys()]);
+  if (typeof file === 'object') return file;
+  if (file === undefined) throw usage(`kubeadm has set up no ${name} on this node`, 'Run the command on a node that has it.');
+  throw new PatcherError('unsupported', `${name} cannot be changed: ${file}`, '`kubeadm-patcher preflight` says what to do about it.');
+}
+
+function desiredOf(snapshot: Snapshot, file: NodeFile, request: Request): DesiredFile {
+  const { host } = snapshot;
+  const reference = referenceIn(snapshot);
+  return 'kubelet' in file.owned
+    ? desiredKubelet(file, file.owned, request, reference)
+    : desiredPod(file, file.owned, request, { reference, host });
+}
+
+/** The requested settings are its only edits, whatever else the node has of its own. */
+function adoptableOf(snapshot: Snapshot, { name }: NodeFile, { data, names }: DesiredFile, request: Request): Adoptable {
+  const file = fileOf(snapshot, name, request);
+  const stored = file.settingsIn(file.generate(referenceIn(snapshot), snapshot.node?.patches?.all ?? []));
+  const edits = compare(stored, file.settingsIn(data)).filter((each) => names.has(each.name));
+  return { ...file.adoptable(data), drifted: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })) };
+}
+
+function checkLosses(file: NodeFile, { data }: DesiredFile, { force }: SetOptions): void {
+  const [loss] = force ? [] : file.lossesIn(data);
+  if (loss) throw usage(`changing ${loss.name} is destructive. ${loss.consequence}`, 'If you have prepared for that, pass --force.');
+}
+
+/** On a host where nothing could run, as in an image, there is nothing to wait for. */
+function checkProvable({ host }: Inspection, name: ComponentName, { restart }: SetOptions): void {
+  if (host.kind !== 'live' || !hasSystemd()) return;
+  const message = 'a setting is shared only once it has worked on this node';
+  if (name === KUBELET && !restart) throw usage(`${message}, and the kubelet reads it at its start`, 'Pass --restart, or --local.');
+  if (!restart && !isKubeletRunning()) throw usage(`${message}, and the kubelet is not running`, 'Start it, or pass --local.');
+}
+
+function notesOnPeers(name: ComponentName, peers: readonly Peer[], hasRemovals: boolean): string[] {
+  const others = peers.filter(({ isControlPlane }) => isControlPlane || name === KUBELET);
+  const named = [...others.slice(0, 5).map((peer) => peer.name), ...(others.length > 5 ? ['the other nodes'] : [])];
+  const flags = `${hasRemovals ? ' --prune' : ''}${name === KUBELET ? ' --restart' : ''}`;
+  return others.length > 0 ? [`Run \`kubeadm-patcher apply ${name}${flags}\` on ${named.join(', ')}, one at a time.`] : [];
+}
