@@ -3,8 +3,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { patch, repair, rollback } from '../../src';
+import { adopt, apply, patch, repair, rollback, set } from '../../src';
 import { listTransactions } from '../../src/workflows/rollback';
+import { manifestOf, writtenNode } from '../adopt/node';
 import { BROKEN_MANIFEST, busyNode, KUBEADM_CONFIG, STRAY } from '../change/busy-node';
 import { COMMAND } from '../support/command';
 import { readTree, temporaryDirectory } from '../support/files';
@@ -187,6 +188,38 @@ test('a rollback survives a fault at any point', async () => {
         expect(without(node.everything(), STAGED)).toEqual(fixed);
         await undoAll(node.options);
         expect(node.everything()).toEqual(original);
+      },
+    ],
+  });
+});
+
+test.each([
+  ['set', set, { component: 'kube-apiserver', settings: ['audit-log-path=/var/log/kubernetes/audit.log'], env: ['TOKEN=a'] }],
+  ['adopt', adopt, {}],
+  ['apply', apply, { prune: true }],
+] as const)('%s survives a fault at any point', async (name, workflow, options) => {
+  const node = writtenNode();
+  node.addFlag('kube-scheduler', '--v=4');
+  node.edit(manifestOf('etcd'), (text) => text.replace('cpu: 100m', 'cpu: 300m'));
+  const words = {
+    set: ['kube-apiserver', 'audit-log-path=/var/log/kubernetes/audit.log', '--env=TOKEN=a'],
+    adopt: [],
+    apply: ['--prune'],
+  }[name];
+  await sweep(name, {
+    directory: node.directory,
+    args: [name, ...words, ...node.flags, '--ignore=config-drift'],
+    files: node.everything,
+    recoveries: [
+      async (before, after) => {
+        await workflow({ component: '', ...node.options, ...options });
+        expect(without(node.everything(), STAGED)).toEqual(after);
+        await undoAll(node.options);
+        expect(node.everything()).toEqual(before);
+      },
+      async (before) => {
+        await undoAll(node.options);
+        expect(node.everything()).toEqual(before);
       },
     ],
   });

@@ -9,9 +9,9 @@ test('a change that leaves the controller manager unhealthy is undone', async ()
   await node.changeUsr(`mkdir ${PROGRAM}`);
   const before = [await node.read(MANIFEST), await storedTexts(node)];
 
-  const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', PROGRAM, '--timeout', '20s');
+  const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', PROGRAM);
 
-  expect(output).toContain('kube-controller-manager was healthy, and did not come back within 20 s');
+  expect(output).toMatch(/kube-controller-manager does not run with the change: .*not a directory/);
   expect(output).toContain('Every change was undone.');
   expect([await node.read(MANIFEST), await storedTexts(node)]).toEqual(before);
   expect(await controllerManagerHealth(node)).toBe('ok');
