@@ -37,7 +37,11 @@ export function addAdopt(program: Command): void {
     )
     .action(async (components: string[], options: AdoptOptions & OutputOptions) => {
       const { adopt } = await import('../../workflows/adopt');
-      const report = await adopt({ ...options, components, onProgress: showProgress });
+      // In `--from-backup kubelet`, the word is a component: a backup's directory has a slash.
+      const word =
+        typeof options.fromBackup === 'string' && !options.fromBackup.includes('/') && options.fromBackup;
+      const named = word ? { fromBackup: true, components: [word, ...components] } : { components };
+      const report = await adopt({ ...options, ...named, onProgress: showProgress });
       printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
     });
 }

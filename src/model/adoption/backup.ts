@@ -2,7 +2,8 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import { yaml } from '../../formats/yaml';
-import { firstRoot, has, hostSource, namesIn, probe } from '../host-view';
+import { CONTROL_PLANE } from '../component';
+import { firstRoot, has, hostSource, namesIn } from '../host-view';
 import type { Host } from '../host-view';
 import { KUBELET_CONFIG, KUBERNETES_DIR } from '../paths';
 import { readStaticPods } from '../pods/static-pods';
@@ -30,11 +31,9 @@ export function findBackup(host: Host, named: string | true, modifiedAt: (path: 
           .at(-1)
       : named;
   const kubeletConfig = kubelet && posix.join(kubelet, 'config.yaml');
-  if ([manifests, kubelet].some((path) => path && probe(host, path).entry?.kind === 'directory'))
-    return {
-      manifests,
-      kubeletConfig: kubeletConfig && has(host, kubeletConfig) ? kubeletConfig : undefined,
-    };
+  const hasKubelet = kubeletConfig !== undefined && has(host, kubeletConfig);
+  if (hasKubelet || CONTROL_PLANE.some((name) => manifests && has(host, `${manifests}/${name}.yaml`)))
+    return { manifests, kubeletConfig: hasKubelet ? kubeletConfig : undefined };
   const remedy =
     "Give --from-backup a directory that holds the old manifests, or the kubelet's old config.yaml.";
   throw new PatcherError('usage', 'there is no backup here', remedy, {
