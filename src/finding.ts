@@ -63,6 +63,8 @@ export interface RuleFinding {
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
+  /** The rule that an earlier release reported it under. Ignoring that one still hides it. */
+  formerRule?: string | undefined;
   /** Of `config-drift`: `detail` as data. */
   component?: string;
   settings?: ChangingSetting[];

@@ -56,7 +56,7 @@ export function withCluster(command: Command): Command {
 export function withPatches(command: Command): Command {
   return command.option(
     '--patches <dir>',
-    "this node's kubeadm patches (default: those that a config names, or /etc/kubernetes/patches)",
+    "this node's kubeadm patches, by their path on the host (default: those that a config names, or /etc/kubernetes/patches)",
   );
 }
 

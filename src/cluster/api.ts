@@ -9,6 +9,8 @@ import type { Credentials, KubeconfigChoice } from './kubeconfig';
 const DEADLINE = 5_000;
 const PAGE_DEADLINE = 30_000;
 const PAGE_SIZE = 500;
+// A million objects. Kubernetes supports 150,000 pods.
+const MOST_PAGES = 2_000;
 const MOST_ATTEMPTS = 4;
 const LONGEST_PAUSE = 10_000;
 
@@ -69,26 +71,26 @@ export function get(api: Api, path: string): Promise<Json> {
   return api.call({ method: 'GET', path });
 }
 
-/** A list's pages, one at a time. */
-export async function* pagesOf(api: Api, path: string, headers: Call['headers'] = {}): AsyncGenerator<Json> {
-  let token = '';
-  do {
-    const query = new URLSearchParams({
-      limit: String(PAGE_SIZE),
-      ...(token && { continue: token }),
-    }).toString();
-    const pagePath = `${path}${path.includes('?') ? '&' : '?'}${query}`;
-    const page = await api.call({ method: 'GET', path: pagePath, headers, deadline: PAGE_DEADLINE });
-    yield page;
-    token = textAt(page, 'metadata', 'continue') ?? '';
-  } while (token);
+/** What `pick` makes of each page, so that memory does not grow with the cluster. */
+export async function listOf<T>(api: Api, path: string, headers: Record<string, string>, pick: (page: Json) => T[]): Promise<T[]> {
+  let [picked, token, restarts] = [new Array<T>(), '', 0];
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(token && { continue: token }) }).toString();
+    const call = { method: 'GET', path: `${path}${path.includes('?') ? '&' : '?'}${query}`, headers, deadline: PAGE_DEADLINE } as const;
+    // After a 410, the state that the first pages showed has been compacted away.
+    const page = await api.call(call).catch(token && restarts < MOST_ATTEMPTS ? except(410) : undefined);
+    if (page === undefined) [picked, token, restarts] = [[], '', restarts + 1];
+    else {
+      picked.push(...pick(page));
+      token = textAt(page, 'metadata', 'continue') ?? '';
+      if (token === '') return picked;
+    }
+  }
+  throw new ApiError(200, `the list ${path.replace(/\?.*/, '')} has not ended after ${MOST_PAGES} pages`, 'Check the API server, and any proxy in front of it.');
 }
 
-/** Keeps only what `pick` makes of each item, so that memory does not grow with the cluster. */
-export async function collect<T>(api: Api, path: string, pick: (item: Json) => T[]): Promise<T[]> {
-  const picked: T[] = [];
-  for await (const page of pagesOf(api, path)) picked.push(...listAt(page, 'items').flatMap(pick));
-  return picked;
+export function collect<T>(api: Api, path: string, pick: (item: Json) => T[]): Promise<T[]> {
+  return listOf(api, path, {}, (page) => listAt(page, 'items').flatMap(pick));
 }
 
 async function send(credentials: Credentials, call: Call): Promise<Json> {

@@ -1,7 +1,7 @@
 // The fleet's place in a cluster. All of it is in one namespace, and goes when that does.
 import { listAt, textAt, valueAt } from '../data';
 import type { Json } from '../data';
-import { except, get, pagesOf } from './api';
+import { except, get, listOf } from './api';
 import type { Api } from './api';
 
 export const NAMESPACE = 'kubeadm-patcher';
@@ -14,6 +14,8 @@ export interface Rollout {
   isObserved: boolean;
   desiredPods: number;
   scheduledPods: number;
+  /** The --kubernetes-version that the agents were given. */
+  target?: string | undefined;
 }
 
 /** Nothing if the fleet is not installed. */
@@ -26,17 +28,25 @@ export async function readRollout(api: Api): Promise<Rollout | undefined> {
     isObserved: count('status', 'observedGeneration') >= count('metadata', 'generation'),
     desiredPods: count('status', 'desiredNumberScheduled'),
     scheduledPods: count('status', 'currentNumberScheduled'),
+    target: listAt(daemonSet, 'spec', 'template', 'spec', 'containers', 0, 'args')
+      .map((word) => /^--kubernetes-version=(.*)/.exec(textAt(word) ?? '')?.[1])
+      .find(Boolean),
   };
 }
 
-/** Asks for a table, whose row is a hundredth of the size of a Node. */
-export async function readNodeNames(api: Api, labelSelector = ''): Promise<string[]> {
+/** Each node's name, with its kubelet's version. Asks for a table, whose row is a hundredth of the size of a Node. */
+export async function readKubeletVersions(api: Api, labelSelector = ''): Promise<Map<string, string>> {
   const query = new URLSearchParams({ labelSelector, includeObject: 'None' }).toString();
   const headers = { Accept: 'application/json;as=Table;v=v1;g=meta.k8s.io' };
-  const names: string[] = [];
-  for await (const page of pagesOf(api, `/api/v1/nodes?${query}`, headers))
-    names.push(...listAt(page, 'rows').flatMap((row) => textAt(row, 'cells', 0) ?? []));
-  return names;
+  const rows = await listOf(api, `/api/v1/nodes?${query}`, headers, (page) => {
+    const column = listAt(page, 'columnDefinitions').findIndex((each) => textAt(each, 'name') === 'Version');
+    return listAt(page, 'rows').map((row): [string, string] => [textAt(row, 'cells', 0) ?? '', textAt(row, 'cells', column) ?? '']);
+  });
+  return new Map(rows);
+}
+
+export async function readServerVersion(api: Api): Promise<string | undefined> {
+  return textAt(await get(api, '/version'), 'gitVersion');
 }
 
 export function createLease(api: Api, metadata: Json, spec: Json): Promise<Json> {

@@ -10,6 +10,7 @@ export interface ClusterNode {
   name: string;
   isControlPlane: boolean;
   osImage: string;
+  kubeletVersion: string | undefined;
   isFromClusterApi: boolean;
 }
 
@@ -96,6 +97,7 @@ function factsOf(node: Json): ClusterNode[] {
       name: textAt(node, 'metadata', 'name') ?? '',
       isControlPlane,
       osImage,
+      kubeletVersion: textAt(node, 'status', 'nodeInfo', 'kubeletVersion'),
       isFromClusterApi: machine !== undefined,
     },
   ];

@@ -15,7 +15,7 @@ export interface Field {
 export type Edit = { kind: 'edit'; field: Field } & (
   | { op: 'update'; update: (current: Json | undefined) => Json }
   | { op: 'insert'; index: number; value: Json }
-  | { op: 'remove'; dropsParent?: boolean }
+  | { op: 'remove'; drops?: 'parent' | 'ancestors' }
 );
 
 export function rootOf(document: Document): Field {
@@ -87,7 +87,12 @@ export function remove(field: Field): Edit {
   return { kind: 'edit', op: 'remove', field };
 }
 
-/** With its last entry the list or map goes too: some schemas forbid an empty one. */
+/** With its last entry the list or map goes too. */
 export function removeEntry(field: Field): Edit {
-  return { kind: 'edit', op: 'remove', field, dropsParent: true };
+  return { kind: 'edit', op: 'remove', field, drops: 'parent' };
+}
+
+/** And so on upwards, for a schema that forbids an empty list or map anywhere. */
+export function removeBranch(field: Field): Edit {
+  return { kind: 'edit', op: 'remove', field, drops: 'ancestors' };
 }

@@ -1,6 +1,6 @@
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
-import { child, pathOf, remove } from './field';
+import { child, pathOf, remove, removeBranch } from './field';
 import type { Edit, Field } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
@@ -24,18 +24,19 @@ export function toOperations(
 
 function withoutEmptied(edits: readonly Edit[]): readonly Edit[] {
   const placeOf = (field: Field): string => `${pointerTo(pathOf(field))}/`;
-  const parents = edits.flatMap((edit) =>
-    edit.op === 'remove' && edit.dropsParent && edit.field.parent?.parent ? [edit.field.parent] : [],
-  );
-  return parents.reduce((rest, parent) => {
-    const inside = rest.filter(({ field }) => placeOf(field).startsWith(placeOf(parent)));
+  for (const edit of edits) {
+    const { parent } = edit.field;
+    if (edit.op !== 'remove' || !edit.drops || !parent?.parent) continue;
+    const inside = edits.filter(({ field }) => placeOf(field).startsWith(placeOf(parent)));
     const isEmptied =
       inside.every(({ op }) => op === 'remove') &&
       Object.keys(parent.value ?? {}).every((key) =>
         inside.some(({ field }) => placeOf(field) === placeOf(child(parent, key))),
       );
-    return isEmptied ? [...rest.filter((edit) => !inside.includes(edit)), remove(parent)] : rest;
-  }, edits);
+    const removal = edit.drops === 'ancestors' ? removeBranch(parent) : remove(parent);
+    if (isEmptied) return withoutEmptied([...edits.filter((each) => !inside.includes(each)), removal]);
+  }
+  return edits;
 }
 
 /** Lists change length last, and from the back, so that no edit shifts the index of another. */

@@ -73,7 +73,7 @@ export function pathsInFile(host: Host, file: string, { path, use, flag }: Named
     fieldsAt(root, pattern.split('.')).flatMap((field) => {
       const value = textOf(field)?.replace(/^unix:\/\//, '') ?? '';
       if (NO_PATH.test(value) || (use.holds === 'kubeconfig' && !isInContext(root, field))) return [];
-      const label = `${String(field.key)} in ${posix.basename(path)}`;
+      const label = `\`${String(field.key)}\` in ${posix.basename(path)}`;
       return [{ path: absolute(posix.dirname(path), value), label, field, use: inner, flag }];
     }),
   );

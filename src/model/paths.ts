@@ -20,7 +20,10 @@ export const STRAYS_DIR = '/var/lib/kubeadm-patcher/strays';
 // These hold far more than one program's files, and a mount would also hide the image's own.
 const BROAD_DIRECTORY =
   /^\/([^/]*|(usr|var|etc)\/(local|share|lib|lib64|s?bin|kubernetes|ssl|pki|log|run|tmp|opt)|usr\/local\/(share|lib|etc|s?bin)|etc\/kubernetes\/(manifests|pki)|var\/lib\/kubelet|nix\/store|(var\/)?home\/[^/]+)$/;
+// These are another program's, or hold its credentials.
+const FOREIGN_DIRECTORY =
+  /^\/(var\/lib\/(etcd|containerd|containers|kubelet\/(pki|pods))|var\/log\/(audit|containers|journal|pods)$|etc\/(default$|sysconfig$|security|ssh|sudoers\.d|systemd)|etc\/kubernetes\/(patches|tmp|pki\/etcd)|(root|(var\/)?home\/[^/]+)\/\.[^/]+)(\/|$)/;
 
 export function isBroadDirectory(path: string): boolean {
-  return BROAD_DIRECTORY.test(path);
+  return BROAD_DIRECTORY.test(path) || FOREIGN_DIRECTORY.test(path);
 }

@@ -1,4 +1,5 @@
 // Everything that the rules look at: what is in effect, and where each value comes from.
+import type { ClusterNode } from '../cluster/state';
 import type { PatcherError } from '../errors';
 import type { Action } from '../finding';
 import type { CniLoader } from './cni/loader';
@@ -53,6 +54,8 @@ export interface StoredState {
   isReadOnly: boolean;
   /** The nodes run, or may run, more than one distribution. */
   isMixed: boolean;
+  /** Absent if they may not be listed. */
+  nodes: ClusterNode[] | undefined;
   /** Another tool that writes them. */
   owner: Owner | undefined;
   /** Warnings that go with any edit. */
@@ -97,4 +100,9 @@ export function subjectOf({ component, config }: Placed): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** "a", "a and b", or "a, b and c". */
+export function inWords(items: readonly string[]): string {
+  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' and ');
 }

@@ -57,15 +57,3 @@ export function allWithin(releases: Releases, bounds: Releases): boolean {
 
 /** Up to here the kubelet loads CNI plugins itself. */
 export const LAST_WITH_CNI_FLAGS = 23;
-
-/** The release from which the kubelet exits when given each flag. */
-export const removedKubeletFlags: Record<string, number> = {
-  'network-plugin-dir': 9,
-  'network-plugin': 24,
-  'network-plugin-mtu': 24,
-  'cni-bin-dir': 24,
-  'cni-conf-dir': 24,
-  'cni-cache-dir': 24,
-  'container-runtime': 27,
-  'pod-infra-container-image': 35,
-};

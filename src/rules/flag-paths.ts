@@ -1,6 +1,6 @@
 import { unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { hostPathOf, isControlPlaneName } from '../model/component';
+import { hostPathOf, isControlPlaneName, whyUnmountable } from '../model/component';
 import type { Volume } from '../model/component';
 import { has, isKnownToHave } from '../model/host-view';
 import { KUBERNETES_DIR } from '../model/paths';
@@ -46,7 +46,7 @@ function isJudged({ node }: Snapshot, { pod, config, component }: Placed): boole
 
 /** An image may be built with its manifests, and get its certificates at the first boot. */
 function hasCredentials({ host }: Snapshot): boolean {
-  return ['pki/ca.crt', 'kubelet.conf'].some((name) => isKnownToHave(host, `${KUBERNETES_DIR}/${name}`));
+  return ['pki/ca.crt', 'pki/apiserver.crt', 'pki/sa.key', 'kubelet.conf', 'scheduler.conf'].some((name) => isKnownToHave(host, `${KUBERNETES_DIR}/${name}`));
 }
 
 function findingsOf(snapshot: Snapshot, placed: Placed): RuleFinding[] {
@@ -85,6 +85,8 @@ function volumeFixing(
   const present =
     config && pods.flatMap(({ containers }) => containers).find(({ name }) => name === component.name);
   const volume = volumeFor(flaw.path, use, component, present);
+  // A volume that cannot be mounted would stop a pod that runs without it.
+  if (volume && volume.type === 'DirectoryOrCreate' && unlessFailed(() => whyUnmountable(host, volume))) return undefined;
   const mustExist = node && use.access === 'read' && (use.kind !== 'socket' || volume?.type === 'Socket');
   return volume && (!mustExist || unlessFailed(() => has(host, hostPathOf(volume, flaw.path))))
     ? volume
@@ -154,6 +156,7 @@ function describe({ host, node }: Snapshot, placed: Placed, flaw: Flaw): RuleFin
       remedy,
     };
   }
+  if (/^["']/.test(flaw.named.flag.value)) return failure(`the quotes in ${label} are part of its value`, 'Remove them: no shell reads this line.');
   const isAbsent = node && !isKnownToHave(host, flaw.path);
   return failure(
     flaw.path === path ? `${label} is not mounted` : `it leads to ${flaw.path}, which is not mounted`,

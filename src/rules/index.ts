@@ -7,6 +7,7 @@ import { hostPathBeside } from './host-path';
 import { invalidPod } from './invalid-pod';
 import { kubeletRootDir } from './kubelet-root-dir';
 import { nodeIp } from './node-ip';
+import { removedSettings } from './removed-settings';
 import type { Rule } from './rule';
 import { strayManifest } from './stray-manifest';
 import { volatileState } from './volatile-state';
@@ -14,6 +15,7 @@ import { volatileState } from './volatile-state';
 /** In the order that they run. Each sees what the fixes before it would leave, so those that fix nothing come last. */
 export const rules: readonly Rule[] = [
   strayManifest,
+  removedSettings,
   flexVolumeDir,
   caCertificates,
   flagPaths,

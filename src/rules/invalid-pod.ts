@@ -1,13 +1,15 @@
 import { posix } from 'node:path';
 import { attempt, PatcherError } from '../errors';
 import type { RuleFinding } from '../finding';
-import { API_SERVER, CONTROL_PLANE, ETCD } from '../model/component';
+import { API_SERVER, CONTROL_PLANE, ETCD, isControlPlaneName } from '../model/component';
 import type { Component } from '../model/component';
+import { isKnownToHave } from '../model/host-view';
 import type { KubeadmConfig } from '../model/kubeadm/config';
 import { hasLocalEtcd } from '../model/kubeadm/generate';
 import { generateKubeletConfig } from '../model/kubeadm/generate-kubelet';
 import type { GeneratedComponent } from '../model/kubeadm/generated-component';
-import { MANIFESTS_DIR } from '../model/paths';
+import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../model/paths';
+import { commandLineOf } from '../model/pods/container-flags';
 import { isWhole, readPod } from '../model/pods/pod';
 import type { Pod } from '../model/pods/pod';
 import { SCHEMA_RELEASE } from '../model/pods/schema';
@@ -30,7 +32,8 @@ export const invalidPod: Rule = {
     const { node, pods } = snapshot;
     const configs = new Set(componentsOf(snapshot).flatMap(({ config }) => config ?? []));
     return [
-      ...pods.flatMap((pod) => (node || (isWhole(pod) && !isTemplate(pod)) ? manifestFindings(pod) : [])),
+      ...pods.flatMap((pod) => (node || (isWhole(pod) && !isTemplate(pod)) ? [...manifestFindings(pod), ...pastedDashes(pod)] : [])),
+      ...(node?.patches?.skipped ?? []).map(skippedPatch),
       ...missingPods(snapshot),
       ...[...configs].flatMap((config) => configFindings(snapshot, config)),
     ];
@@ -66,6 +69,32 @@ function manifestFindings(pod: Pod): RuleFinding[] {
   });
 }
 
+/** A web page or an editor has put a typographic dash for a hyphen. */
+function pastedDashes({ containers }: Pod): RuleFinding[] {
+  return containers
+    .filter(({ name }) => isControlPlaneName(name))
+    .flatMap(({ name, field }) =>
+      commandLineOf(field)
+        .words.filter(({ value }) => /^-?[\u2010-\u2015\u2212]/.test(value))
+        .map((word) => ({
+          severity: 'error',
+          message: `${name} does not start: a flag begins with a dash that is not a hyphen`,
+          location: whereIs(word),
+          remedy: 'Type its two hyphens again.',
+          blocksPod: true,
+        })),
+    );
+}
+
+function skippedPatch(file: string): RuleFinding {
+  return {
+    severity: 'warning',
+    message: 'kubeadm skips this patch because of its name',
+    location: { file },
+    remedy: 'Start the name with its target, such as kube-apiserver or kubeletconfiguration, and end it in .yaml or .json.',
+  };
+}
+
 /** A hostPath that is mounted has rules of its own. */
 function ownProblems(pod: Pod): PodProblem[] {
   const isMounted = ({ parent }: PodProblem['field']): boolean =>
@@ -78,11 +107,15 @@ function isTemplate(pod: Pod): boolean {
   return pod.problems().some(({ field }) => holdsPlaceholder(field.value));
 }
 
-function missingPods({ node, pods, problems, cluster, configs }: Snapshot): RuleFinding[] {
+function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot): RuleFinding[] {
   const running = (name: string): Component | undefined =>
     pods.flatMap(({ containers }) => containers).find((each) => each.name === name);
   // A host may well run etcd alone.
-  if (!node || !CONTROL_PLANE.some((name) => name !== ETCD && running(name))) return [];
+  const isControlPlane =
+    CONTROL_PLANE.some((name) => name !== ETCD && running(name)) ||
+    // kubeadm writes the manifests before the kubelet has asked for its certificate.
+    [`${KUBERNETES_DIR}/scheduler.conf`, `${KUBELET_ROOT}/pki/kubelet-client-current.pem`].every((path) => isKnownToHave(host, path));
+  if (!node || !isControlPlane) return [];
   const generation = [cluster?.config, ...configs, node.reference].find(
     (each) => each?.generation,
   )?.generation;

@@ -1,8 +1,11 @@
 import type { RuleFinding } from '../finding';
+import { child, itemsOf, textOf } from '../formats/field';
 import { ETCD, hostPathOf, mountHolding } from '../model/component';
-import { cleanPath, probe } from '../model/host-view';
+import { cleanPath, isWithin, probe } from '../model/host-view';
+import { DEFAULT_PKI } from '../model/kubeadm/values';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../model/paths';
-import { flagOf } from '../model/setting';
+import { podOf } from '../model/pods/pod';
+import { flagOf, whereIs } from '../model/setting';
 import { componentsOf } from '../model/snapshot';
 import type { Snapshot } from '../model/snapshot';
 import type { Rule } from './rule';
@@ -16,14 +19,17 @@ export const volatileState: Rule = {
   isAdvisory: true,
   check: (snapshot) => {
     const { host, node } = snapshot;
-    if (!node || !host.hasKnownMounts) return [];
+    if (!node) return [];
+    if (!host.hasKnownMounts) return dataInEmptyDir(snapshot);
     const kubeletRoot = (node.kubelet && flagOf(node.kubelet.flags, 'root-dir')?.value) || KUBELET_ROOT;
     const places: [path: string, contents: string][] = [
-      [probe(host, KUBERNETES_DIR).isPersistent ? MANIFESTS_DIR : KUBERNETES_DIR, "kubeadm's files"],
+      ...(probe(host, KUBERNETES_DIR).isPersistent ? [MANIFESTS_DIR, DEFAULT_PKI] : [KUBERNETES_DIR]).map(
+        (path): [string, string] => [path, "kubeadm's files"],
+      ),
       [kubeletRoot, "the kubelet's config and credentials"],
       ...etcdDirectories(snapshot).map((path): [string, string] => [path, "etcd's data"]),
     ];
-    return places.flatMap(([path, contents]): RuleFinding[] => {
+    const findings = places.flatMap(([path, contents]): RuleFinding[] => {
       const reason = probe(host, path).whyVolatile;
       if (reason === undefined) return [];
       const remedy = `Copy ${path} to a disk, and have that mounted there at boot.`;
@@ -36,8 +42,27 @@ export const volatileState: Rule = {
         },
       ];
     });
+    return [...findings, ...dataInEmptyDir(snapshot)];
   },
 };
+
+function dataInEmptyDir({ pods }: Snapshot): RuleFinding[] {
+  const pod = podOf(pods, ETCD);
+  const etcd = pod?.containers.find(({ name }) => name === ETCD);
+  const path = etcd && flagOf(etcd.flags, 'data-dir')?.value;
+  if (!pod || !etcd || path === undefined) return [];
+  const names = itemsOf(etcd.field, 'volumeMounts')
+    .filter((mount) => isWithin(cleanPath(path), cleanPath(textOf(mount, 'mountPath') ?? '')))
+    .map((mount) => textOf(mount, 'name'));
+  return itemsOf(pod.field, 'spec', 'volumes')
+    .filter((volume) => names.includes(textOf(volume, 'name')) && child(volume, 'emptyDir').value !== undefined)
+    .map((field) => ({
+      severity: 'at-risk',
+      message: "etcd's data is in an emptyDir, and goes with its pod",
+      location: whereIs({ field }),
+      remedy: 'Take a snapshot with `etcdctl snapshot save` first. Restore it to a disk, and mount that as a hostPath.',
+    }));
+}
 
 /** Where it has its data now; or else where it is going to. */
 function etcdDirectories(snapshot: Snapshot): string[] {

@@ -49,8 +49,8 @@ export interface InspectionContext {
   reference?: Source | undefined;
   /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
   isHurried?: boolean;
-  /** For a pod, which sees a running host under a root: the host's kubeconfigs, as the pod can use them. */
-  fromPod?: { kubeconfigs: string[] };
+  /** For a pod, which sees a running host under a root: the host's kubeconfigs as the pod can use them, and its kubeadm's version. */
+  fromPod?: { kubeconfigs: string[]; kubeadm?: string | undefined };
 }
 
 export async function inspect(
@@ -65,7 +65,7 @@ export async function inspect(
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
   const installed = context.isHurried ? undefined : installedVersion(host);
-  const version = stated ?? installed;
+  const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
   const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';

@@ -1,5 +1,6 @@
 import type { Progress } from '../change/health-check';
 import { PatcherError } from '../errors';
+import type { RuleFinding } from '../finding';
 import type { Source } from '../formats/source';
 import { decode } from '../formats/text';
 import { yaml } from '../formats/yaml';
@@ -52,7 +53,14 @@ export function ruleNamed(name: string): Rule {
 
 export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
   const ignored = ignore.map(ruleNamed);
-  return rules.filter((rule) => !ignored.includes(rule));
+  const isShown = ({ formerRule = '' }: RuleFinding): boolean => !ignore.includes(formerRule);
+  return rules
+    .filter((rule) => !ignored.includes(rule))
+    .map((rule) => (ignore.length > 0 ? { ...rule, check: (snapshot) => rule.check(snapshot).filter(isShown) } : rule));
+}
+
+export function isIgnored({ name }: Rule, { ignore = [] }: RuleOptions): boolean {
+  return ignore.includes(name);
 }
 
 export function desiredOf(options: RuleOptions): Desired {

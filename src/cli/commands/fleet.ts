@@ -35,7 +35,8 @@ export function addFleet(program: Command, self: readonly string[]): void {
       .description('report what the nodes have found, and exit with the worst status')
       .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config')
       .option('--context <name>', "default: the kubeconfig's current context")
-      .option('-l, --selector <labels>', 'only the nodes with these labels'),
+      .option('-l, --selector <labels>', 'only the nodes with these labels')
+.option('--kubernetes-version <version>', "check the kubelets' skew against this control plane"),
   ).action(printStatus);
   withFleetOptions(
     fleet

@@ -7,7 +7,7 @@ import { canonicalQuantity } from '../pods/quantity';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '.';
 import type { Kind, ValueType } from '.';
 
-const NOUNS: Record<Kind, string> = {
+export const NOUNS: Record<Kind, string> = {
   flag: 'flag',
   gate: 'feature gate',
   admissionPlugin: 'admission plugin',
@@ -21,9 +21,13 @@ export interface Objection {
   isCertain: boolean;
 }
 
+export function versionOf(component: ComponentName, release: number): string {
+  return `${component === ETCD ? 3 : 1}.${release}`;
+}
+
 /** "kube-apiserver 1.34" or "etcd 3.6". */
 export function programOf(component: ComponentName, release: number): string {
-  return `${component === KUBELET ? 'the kubelet' : component} ${component === ETCD ? 3 : 1}.${release}`;
+  return `${component === KUBELET ? 'the kubelet' : component} ${versionOf(component, release)}`;
 }
 
 export function objectionTo(
@@ -36,7 +40,7 @@ export function objectionTo(
   const entry = entryOf(kind, component, name);
   const verdict = verdictOf(entry, release, gateValue);
   if (verdict === 'accepted') return undefined;
-  const [program, major] = [programOf(component, release), component === ETCD ? 3 : 1];
+  const program = programOf(component, release);
   const isCertain = knowledgeOf(component, release) === 'run';
   if (verdict === 'locked')
     return {
@@ -45,8 +49,8 @@ export function objectionTo(
       isCertain,
     };
   const remedy = {
-    removed: `It was removed in ${major}.${entry?.removed ?? release}.`,
-    'too-new': `It arrives in ${major}.${entry?.added ?? release + 1}.`,
+    removed: `It was removed in ${versionOf(component, entry?.removed ?? release)}.`,
+    'too-new': `It arrives in ${versionOf(component, entry?.added ?? release + 1)}.`,
     unknown: suggestion(name, namesOf(kind, component, release)),
   }[verdict];
   return { message: `${program} ${isCertain ? 'has no' : 'is not known to have the'} ${NOUNS[kind]} ${name}`, remedy, isCertain };

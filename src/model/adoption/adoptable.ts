@@ -19,6 +19,7 @@ import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
 import { detached } from '../kubeadm/generated-component';
 import { mergePatch } from '../kubeadm/patch-types';
 import type { Patch } from '../kubeadm/patches';
+import { podOf } from '../pods/pod';
 import type { Snapshot } from '../snapshot';
 import { only } from '../version';
 import { isOwnPatch } from './own-patches';
@@ -61,11 +62,11 @@ export function adoptableOf(
   return result instanceof PatcherError ? result.message : result;
 }
 
-export function whyUnreadable({ node, problems }: Snapshot, name: ComponentName): string | undefined {
+export function whyUnreadable({ node, pods, problems }: Snapshot, name: ComponentName): string | undefined {
   const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
   const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
   if (problem) return `${problem.location?.file ?? ''}: ${problem.message}`;
-  const pod = node?.staticPods.find(({ original }) => original.pod.name === name);
+  const pod = node?.staticPods.find(({ original }) => original.pod === podOf(pods, name));
   return pod && pod.running !== pod.original
     ? `the kubelet runs ${pod.running.path} instead of its manifest`
     : undefined;

@@ -14,6 +14,8 @@ const BACKUPS = `${KUBERNETES_DIR}/tmp`;
 export interface Backup {
   manifests: string | undefined;
   kubeletConfig: string | undefined;
+  /** The earlier backups of the manifests. */
+  older: string[];
 }
 
 /** kubeadm names a kubelet's backup at random, so only its time tells which is the latest. */
@@ -23,7 +25,8 @@ export function findBackup(host: Host, named: string | true, modifiedAt: (path: 
       .filter((name) => name.startsWith(prefix))
       .map((name) => posix.join(BACKUPS, name))
       .filter((path) => namesIn(host, path).length > 0);
-  const manifests = named === true ? backups('kubeadm-backup-manifests-').at(-1) : named;
+  const older = named === true ? backups('kubeadm-backup-manifests-') : [named];
+  const manifests = older.pop();
   const kubelet =
     named === true
       ? backups('kubeadm-kubelet-config')
@@ -33,7 +36,7 @@ export function findBackup(host: Host, named: string | true, modifiedAt: (path: 
   const kubeletConfig = kubelet && posix.join(kubelet, 'config.yaml');
   const hasKubelet = kubeletConfig !== undefined && has(host, kubeletConfig);
   if (hasKubelet || CONTROL_PLANE.some((name) => manifests && has(host, `${manifests}/${name}.yaml`)))
-    return { manifests, kubeletConfig: hasKubelet ? kubeletConfig : undefined };
+    return { manifests, kubeletConfig: hasKubelet ? kubeletConfig : undefined, older };
   const remedy =
     "Give --from-backup a directory that holds the old manifests, or the kubelet's old config.yaml.";
   throw new PatcherError('usage', 'there is no backup here', remedy, {

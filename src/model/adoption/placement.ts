@@ -3,9 +3,7 @@ import { listAt, textAt } from '../../data';
 import type { Json } from '../../data';
 import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
-import { secretsIn } from '../../formats/secrets';
 import { KUBELET, mountHolding } from '../component';
-import { isConfidential } from '../drift/describe';
 import type { Reference } from '../drift/drift';
 import { viewOf } from '../drift/pods';
 import { isSame } from '../drift/settings';
@@ -15,8 +13,7 @@ import { detached } from '../kubeadm/generated-component';
 import { readPod } from '../pods/pod';
 import type { Adoptable } from './adoptable';
 import { persist } from './persist';
-
-const NODE_SETTINGS = ['providerID', 'podCIDR', '--name', '--initial-cluster', '--initial-cluster-state'];
+import { looksSecret, namesNode } from './private-values';
 
 /** Another node of the cluster. A control plane's mirror pods show what it runs. */
 export interface Peer {
@@ -81,20 +78,15 @@ function whyLocal(
   { peers, isClusterWide, identity, requested }: Sharing,
   lacking: string[],
 ): string | undefined {
-  const { name, kind, key, actual } = difference;
-  const text = JSON.stringify(actual?.value);
-  const words = text
-    .split(/[^\w.:-]+/)
-    .flatMap((word) => [word, word.replace(/:\d+$/, ''), ...word.split('.', 1)]);
+  const { name, actual } = difference;
   if (requested && !requested.has(name)) return 'it is in a patch already';
-  if (NODE_SETTINGS.includes(name) || identity.some((each) => words.includes(each)))
+  if (actual && namesNode(actual, identity))
     return "it holds this node's own name or address";
   if (adoptable.patched.has(name)) return 'another patch sets it';
   if (typeof peers === 'string') return peers;
   if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
   if (isClusterWide) return undefined;
-  const assignment = `${String(key.at(-1))}=${kind === 'env' ? (textAt(actual?.value, 'value') ?? '') : text.replace(/^\[|]$/g, '')}`;
-  if (secretsIn(assignment).length > 0 || (kind === 'field' && actual && isConfidential(actual)))
+  if (actual && looksSecret(actual))
     return 'it looks like a secret, and every node can read the shared configuration';
   if (lacking.length === 0 || requested) return undefined;
   return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;

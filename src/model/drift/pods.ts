@@ -13,7 +13,7 @@ import { detached } from '../kubeadm/generated-component';
 import { factsShownBy } from '../kubeadm/node-facts';
 import { applyPatches } from '../kubeadm/patches';
 import type { Patch } from '../kubeadm/patches';
-import { isRejected, readPod } from '../pods/pod';
+import { isRejected, podOf, readPod } from '../pods/pod';
 import type { Pod } from '../pods/pod';
 import type { Snapshot } from '../snapshot';
 import { allWithin, only } from '../version';
@@ -85,8 +85,10 @@ export function ownedPod(
   name: ControlPlaneName,
 ): OwnedPod | string | undefined {
   const { pods, node } = snapshot;
-  const pod = pods.find(({ id }) => id === `kube-system/${name}`);
-  if (!pod || (name === ETCD && !hasLocalEtcd(reference.generation.cluster))) return undefined;
+  const pod = podOf(pods, name);
+  if (name === ETCD && !hasLocalEtcd(reference.generation.cluster)) return undefined;
+  const isElsewhere = pods.some(({ containers }) => containers.some((each) => each.name === name));
+  if (!pod) return isElsewhere ? "no pod of kubeadm's runs it" : undefined;
   const view = viewOf(name, pod);
   const version = pod.version ?? pods.find((each) => each.version)?.version ?? reference.version;
   if (!view) return `its manifest does not run ${name}`;

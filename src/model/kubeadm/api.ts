@@ -1,7 +1,7 @@
 // kubeadm's configuration APIs: which releases read each, and where it keeps what.
 import { PatcherError } from '../../errors';
-import { child, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
+import { child, removeBranch, removeEntry, textOf } from '../../formats/field';
+import type { Edit, Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
 import type { ControlPlaneName } from '../component';
@@ -17,6 +17,8 @@ export interface KubeadmApi {
   args: 'map' | 'list';
   /** `flat`: `controllerManagerExtraArgs` and `writable`. `nested`: `controllerManager.extraArgs` and `readOnly`. */
   layout: 'flat' | 'nested';
+  /** Its schema rejects an empty list or map. */
+  forbidsEmpty?: boolean;
   /** What each kind configures. */
   kinds: Record<string, Purpose[]>;
 }
@@ -60,7 +62,12 @@ const apis: KubeadmApi[] = [
 /** A document of a kubeadm config, or the part of another object that stands for one. */
 export interface Section {
   field: Field;
-  api: Pick<KubeadmApi, 'name' | 'args' | 'layout'>;
+  api: Pick<KubeadmApi, 'name' | 'args' | 'layout' | 'forbidsEmpty'>;
+}
+
+/** Removes an entry of extraArgs or extraVolumes, and what that leaves empty. */
+export function removeExtra({ forbidsEmpty }: Section['api'], entry: Field): Edit {
+  return forbidsEmpty ? removeBranch(entry) : removeEntry(entry);
 }
 
 export interface KubeadmDocument extends Section {

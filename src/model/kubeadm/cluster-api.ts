@@ -48,7 +48,7 @@ export function readClusterApiConfig(root: Field, context: ConfigContext): Kubea
 
   const section = (key: string): Section => ({
     field: child(spec, key),
-    api: { name, args, layout: 'nested' },
+    api: { name, args, layout: 'nested', forbidsEmpty: name === 'v1beta2' },
   });
   const isWritten = (key: string): boolean => child(spec, key).value !== undefined;
   // A control plane's first machine runs init, and its others join. A plain config says which it does.

@@ -4,6 +4,7 @@ import type { Action } from '../../finding';
 import { child, rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { isJsonFile, locationOf, prospectiveDocument } from '../../formats/source';
+import type { Flag } from '../component';
 import type { Host } from '../host-view';
 import type { Pod } from '../pods/pod';
 import type { Flags } from '../setting';
@@ -25,6 +26,7 @@ const KUBELET_API = 'kubelet.config.k8s.io/v1beta1';
 /** The kubelet of a node that `kubeadm init` or `kubeadm join` will set up. */
 export interface Registration {
   purpose: 'init' | 'join';
+  args: Flag[];
   flags: Flags;
 }
 
@@ -116,7 +118,7 @@ export function configFrom(
     if (!section) return [];
     const args = child(section.field, 'nodeRegistration', 'kubeletExtraArgs');
     const generated = inKubeadmOrder([], extraArgsOf(args, section.api), kubeadm);
-    return [{ purpose, flags: editableFlags(generated, args, section.api, caveats) }];
+    return [{ purpose, args: generated, flags: editableFlags(generated, args, section.api, caveats) }];
   };
   const directory = patchesDirectoryIn([init, join].flatMap((section) => section?.field ?? []));
   const patches = context.patches ?? (directory === undefined ? undefined : readPatches(host, directory));

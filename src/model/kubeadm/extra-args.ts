@@ -2,12 +2,13 @@
 import { isObject } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { child, entriesOf, insert, itemsOf, remove, removeEntry, set, textOf } from '../../formats/field';
+import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Flag } from '../component';
 import type { Flags } from '../setting';
 import { refuseTemplate } from '../template';
+import { removeExtra } from './api';
 import type { Section } from './api';
 import { KEEPS_ARG_ORDER } from './defaults';
 import type { Kubeadm } from './generate';
@@ -78,7 +79,7 @@ export function editableFlags(
         ...caveats,
       ];
     },
-    remove: (name) => [...named(args, name).map(({ entry }) => removeEntry(entry)), ...caveats],
+    remove: (name) => [...named(args, name).map(({ entry }) => removeExtra(api, entry)), ...caveats],
   };
 }
 

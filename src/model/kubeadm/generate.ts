@@ -5,7 +5,8 @@ import type { Json, JsonObject } from '../../data';
 import { child } from '../../formats/field';
 import { withPort } from '../../host/addresses';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
-import type { ControlPlaneName, Flag, HostMount } from '../component';
+import type { Component, ControlPlaneName, Flag, HostMount } from '../component';
+import type { Host } from '../host-view';
 import { allWithin, overlaps, since } from '../version';
 import type { Releases } from '../version';
 import { componentField } from './api';
@@ -21,7 +22,7 @@ import { DEFAULT_REQUESTS, DEFAULT_SPEC, DEFAULT_VOLUMES, NAMED_PROBE_PORT, PROB
 import type { DefaultVolume, Row, Values } from './defaults';
 import { extraArgsOf, inKubeadmOrder } from './extra-args';
 import { extraVolumesOf } from './extra-volumes';
-import { ADDRESS_ANNOTATION } from './node-facts';
+import { ADDRESS_ANNOTATION, ETCD_ANNOTATION, factsShownBy, nodeFactsOf } from './node-facts';
 import type { NodeFacts } from './node-facts';
 import { mergePatch } from './patch-types';
 import { etcdTagOf, valuesOf } from './values';
@@ -61,6 +62,16 @@ export function generateFlags(name: ControlPlaneName, generation: Generation): F
       : [{ name: flag, value, field, isBuiltIn: true }],
   );
   return inKubeadmOrder<Flag>(kept, extra, kubeadm);
+}
+
+/** What these releases give a container like this one when nothing is configured. */
+export function defaultFlagsOf(name: ControlPlaneName, container: Component, releases: Releases, host: Host): Flag[] {
+  const field = child(container.field, 'no configuration');
+  return generateFlags(name, {
+    cluster: { field, api: { name: '', args: 'list', layout: 'nested' } },
+    kubeadm: { releases, version: undefined },
+    facts: factsShownBy(container, nodeFactsOf(host, [])),
+  });
 }
 
 /** Sorted by name. An extra volume replaces any earlier one of its name. */
@@ -173,7 +184,7 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
 
 function annotationsOf(name: ControlPlaneName, generation: Generation): JsonObject | undefined {
   const { address, port, etcdUrls } = valuesOf(generation);
-  if (name === ETCD) return { 'kubeadm.kubernetes.io/etcd.advertise-client-urls': etcdUrls.client };
+  if (name === ETCD) return { [ETCD_ANNOTATION]: etcdUrls.client };
   return name === API_SERVER ? { [ADDRESS_ANNOTATION]: withPort(address, port) } : undefined;
 }
 
@@ -232,7 +243,7 @@ function probeTarget(
   flags: readonly Flag[],
   { facts }: Generation,
 ): { host: string; port: number; scheme: string } {
-  const flag = (wanted: string): string => flags.findLast((each) => each.name === wanted)?.value ?? '';
+  const flag = (key: string): string => flags.findLast((each) => each.name === key)?.value ?? '';
   // Without a host, the kubelet probes the node's own address.
   const specific = (address: string): string => (address === '0.0.0.0' || address === '::' ? '' : address);
   if (name === API_SERVER) return { host: specific(facts.address), port: facts.port, scheme: 'HTTPS' };

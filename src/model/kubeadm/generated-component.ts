@@ -2,13 +2,13 @@
 import type { Json } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { entriesOf, itemsOf, removeEntry, rootOf } from '../../formats/field';
+import { entriesOf, itemsOf, rootOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { prospectiveDocument } from '../../formats/source';
 import { CONTROL_PLANE, ETCD } from '../component';
 import type { Component, ControlPlaneName } from '../component';
 import { readPod } from '../pods/pod';
-import { componentField } from './api';
+import { componentField, removeExtra } from './api';
 import { checkText, editableFlags } from './extra-args';
 import { entryOf, extraVolumesOf, setExtraVolume } from './extra-volumes';
 import { followsFlag, generateFlags, generateMounts, generatePod, hasLocalEtcd } from './generate';
@@ -85,7 +85,7 @@ function unpatched(name: ControlPlaneName, generation: Generation, caveats: read
       if (entries.length === 0 && followsFlag(name, volume.name, generation)) return [];
       return [...setExtraVolume({ cluster, releases: kubeadm.releases }, name, volume, entries), ...caveats];
     },
-    unmount: (mount) => entryOf(mount).flatMap((entry) => [removeEntry(entry), ...caveats]),
+    unmount: (mount) => entryOf(mount).flatMap((entry) => [removeExtra(cluster.api, entry), ...caveats]),
   };
 }
 

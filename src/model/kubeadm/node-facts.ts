@@ -11,6 +11,7 @@ import type { Pod } from '../pods/pod';
 import { flagOf } from '../setting';
 
 export const ADDRESS_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
+export const ETCD_ANNOTATION = 'kubeadm.kubernetes.io/etcd.advertise-client-urls';
 
 export interface NodeFacts {
   name: string;
@@ -30,10 +31,12 @@ export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): Nod
     const container = pods.flatMap(({ containers }) => containers).find((each) => each.name === component);
     return container && flagOf(container.flags, name)?.value;
   };
-  const annotation = pods
-    .map(({ field }) => textOf(field, 'metadata', 'annotations', ADDRESS_ANNOTATION))
-    .find(Boolean);
-  const [, address, port] = /^\[?(.*?)\]?:(\d+)$/.exec(annotation ?? '') ?? [];
+  const annotation = (key: string): string | undefined =>
+    pods.map(({ field }) => textOf(field, 'metadata', 'annotations', key)).find(Boolean);
+  const [, address, port] = /^\[?(.*?)\]?:(\d+)$/.exec(annotation(ADDRESS_ANNOTATION) ?? '') ?? [];
+  // For when the API server's manifest cannot be read.
+  const etcdUrl = annotation(ETCD_ANNOTATION) ?? flag(ETCD, 'initial-advertise-peer-urls');
+  const etcdAddress = /\/\/\[?(.*?)\]?:\d+$/.exec(etcdUrl ?? '')?.[1];
   const endpoint = valueAt(init?.value, ['localAPIEndpoint']);
   // --name alone would pass an edit to it off as the node's name.
   const member = flag(ETCD, 'initial-cluster')
@@ -43,7 +46,7 @@ export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): Nod
   return {
     name: member?.[0] ?? flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
     address:
-      address ?? flag(API_SERVER, 'advertise-address') ?? textAt(endpoint, 'advertiseAddress') ?? '0.0.0.0',
+      address ?? flag(API_SERVER, 'advertise-address') ?? etcdAddress ?? textAt(endpoint, 'advertiseAddress') ?? '0.0.0.0',
     port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,
     hasDirectory: (path) => isKnownToHave(host, path),
     hasExternalCa: flag(CONTROLLER_MANAGER, 'cluster-signing-key-file') === '',

@@ -32,6 +32,8 @@ export interface Patches {
   directory: string;
   /** In the order that kubeadm applies them. */
   all: Patch[];
+  /** Files that look like patches, and that kubeadm passes over. */
+  skipped: string[];
   /** Why kubeadm would fail to read them; or why we did. */
   failure?: PatcherError;
 }
@@ -44,20 +46,28 @@ export function patchesDirectoryIn(roots: readonly Field[]): string | undefined 
 }
 
 export function readPatches(host: Host, directory: string): Patches {
-  const all = attempt(() => {
+  const result = attempt(() => {
     // kubeadm does not follow a link here.
     if (host.files.entry(unfollowed(host.files, directory))?.kind !== 'directory') {
-      const remedy = 'Create it as a directory, not as a link, or name another.';
+      const remedy = 'Create it as a directory, not as a link, or name another by its path on the host.';
       throw new PatcherError('usage', 'there is no patches directory here', remedy, { file: directory });
     }
-    return walk(host.files, directory).flatMap((path) => patchesIn(host, path));
+    const paths = walk(host.files, directory);
+    return {
+      all: paths.flatMap((path) => patchesIn(host, path)),
+      skipped: paths.filter((path) => /\/[^./][^/]*\.(ya?ml|json)$/i.test(path) && !isPatchName(path)),
+    };
   });
-  return all instanceof PatcherError ? { directory, all: [], failure: all } : { directory, all };
+  return result instanceof PatcherError ? { directory, all: [], skipped: [], failure: result } : { directory, ...result };
+}
+
+function isPatchName(path: string): boolean {
+  return FILE_NAME.test(posix.basename(path)) && /\.(yaml|json)$/.test(path);
 }
 
 function patchesIn(host: Host, path: string): Patch[] {
   const [, target, suffix, type = 'strategic'] = FILE_NAME.exec(posix.basename(path)) ?? [];
-  if (target === undefined || !/\.(yaml|json)$/.test(path)) return [];
+  if (target === undefined || !isPatchName(path)) return [];
   if (suffix === '+') {
     const remedy = 'After the + in its name, write strategic, merge or json.';
     throw new PatcherError('syntax', 'this patch is of no known type', remedy, { file: path });

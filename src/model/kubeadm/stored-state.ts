@@ -32,6 +32,7 @@ export function readStoredState(
     isReadOnly: cluster.isReadOnly && !isControlPlane,
     // If the nodes cannot be listed, what they share is better left alone.
     isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
+    nodes: cluster.nodes,
     owner,
     caveats,
   };

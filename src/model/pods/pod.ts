@@ -45,6 +45,14 @@ export function readPod(root: Field): Pod {
   };
 }
 
+/** The pod that kubeadm will overwrite: the one of its name, or whatever is in its file. */
+export function podOf(pods: readonly Pod[], component: string): Pod | undefined {
+  return (
+    pods.find(({ id }) => id === `kube-system/${component}`) ??
+    pods.find(({ field }) => field.document.source.name.endsWith(`/${component}.yaml`))
+  );
+}
+
 /** A patch looks like a pod too, but leaves out what it does not change. */
 export function isWhole({ containers }: Pod): boolean {
   return containers.some(

@@ -20,7 +20,7 @@ import {
   flawInBinDir,
   restartOf,
 } from './directories';
-import { kubeletFlagFindings, misusedPluginDir } from './kubelet-flags';
+import { misusedPluginDir } from './kubelet-flags';
 import { minorFindings } from './minor-findings';
 
 export const cniDirs: Rule = {
@@ -49,7 +49,6 @@ export const cniDirs: Rule = {
     return [
       ...findings,
       ...(findings.length > 0 ? [] : minorFindings(snapshot, loaders)),
-      ...kubeletFlagFindings(snapshot),
       ...addOnFindings(snapshot, loaders),
     ];
   },

@@ -7,25 +7,20 @@ import { DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../model/paths';
 import { flagOf, whereIs } from '../../model/setting';
 import type { Flags } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
-import { removedKubeletFlags } from '../../model/version';
 
 const OLD_FLAG = 'network-plugin-dir';
-// `kubeadm upgrade` takes these out of its own file.
-const REMOVED_BY_KUBEADM = ['pod-infra-container-image'];
 
 interface FlagSet {
   flags: Flags;
-  /** The earliest release that the next kubelet can be. */
-  next: number | undefined;
   restart: Action[];
 }
 
-function flagSets({ node, configs, version }: Snapshot): FlagSet[] {
+function flagSets({ node, configs }: Snapshot): FlagSet[] {
   const restart: Action[] = [{ kind: 'restart', unit: KUBELET_UNIT }];
   return [
-    ...(node?.kubelet ? [{ flags: node.kubelet.flags, next: version?.minor, restart }] : []),
-    ...configs.flatMap(({ registrations, releases }) =>
-      registrations.map(({ flags }) => ({ flags, next: releases.first, restart: [] })),
+    ...(node?.kubelet ? [{ flags: node.kubelet.flags, restart }] : []),
+    ...configs.flatMap(({ registrations }) =>
+      registrations.map(({ flags }) => ({ flags, restart: [] })),
     ),
   ];
 }
@@ -55,24 +50,4 @@ export function misusedPluginDir(snapshot: Snapshot): RuleFinding[] {
       remedy: { does: 'splits it into --cni-bin-dir and --cni-conf-dir', actions },
     };
   });
-}
-
-export function kubeletFlagFindings(snapshot: Snapshot): RuleFinding[] {
-  return flagSets(snapshot).flatMap(({ flags, next = 0 }) =>
-    Object.entries(removedKubeletFlags).flatMap(([name, removal]) => {
-      const flag = next >= removal ? flagOf(flags, name) : undefined;
-      if (
-        !flag ||
-        (REMOVED_BY_KUBEADM.includes(name) && flag.field.document.source.name.endsWith('/kubeadm-flags.env'))
-      )
-        return [];
-      const moved = name.startsWith('cni-') ? ', and set the directory in the container runtime instead' : '';
-      return {
-        severity: 'at-risk',
-        message: `the kubelet of 1.${next} will not start with --${name}, which was removed in 1.${removal}`,
-        location: whereIs(flag),
-        remedy: `Remove the flag when you replace the kubelet${moved}.`,
-      };
-    }),
-  );
 }

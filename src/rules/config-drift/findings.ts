@@ -1,4 +1,5 @@
 import type { ChangingSetting, RuleFinding } from '../../finding';
+import { whyNeverStored } from '../../model/adoption/never-stored';
 import { KUBELET } from '../../model/component';
 import { describe } from '../../model/drift/describe';
 import type { Drift, DriftedSetting } from '../../model/drift/drift';
@@ -53,7 +54,8 @@ function remedyFor({ cluster }: Snapshot, component: string, settings: readonly 
   const command = (name: string): string =>
     `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
   return [
-    (has('edit') || has('conflict')) && `${command('adopt')} stores the node's values.`,
+    settings.some(({ kind, name }) => kind !== 'pending' && whyNeverStored(name) === undefined) && `${command('adopt')} stores the node's values.`,
+    ...settings.map(({ name }) => whyNeverStored(name) && `The ${name} cannot be stored: ${whyNeverStored(name) ?? ''}.`),
     has('conflict') && `${command('apply')} writes the stored value instead.`,
     has('pending') && `${command('apply')} brings what is pending in the configuration or a patch to this node.`,
   ]

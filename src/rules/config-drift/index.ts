@@ -4,6 +4,7 @@ import { driftOf, referenceOf } from '../../model/drift';
 import { describe } from '../../model/drift/describe';
 import type { Drift, Uncompared } from '../../model/drift/drift';
 import { KNOWN_RELEASES } from '../../model/kubeadm/defaults';
+import { inWords } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
 import type { Coverage, Rule } from '../rule';
 import { driftFinding, patchesFinding, proxyFinding } from './findings';
@@ -54,15 +55,17 @@ function compared(snapshot: Snapshot): Drift[] {
 function coverage(snapshot: Snapshot): Partial<Coverage> {
   const { cluster, version } = snapshot;
   const all = resultsOf(snapshot);
+  const isBlank = snapshot.node && snapshot.pods.length === 0 && !snapshot.node.kubelet?.config;
+  if (isBlank) return { notChecked: ["the node's pods and kubelet (none of kubeadm's files was found)"] };
   if (typeof all === 'string') return { notChecked: [`drift (${all})`] };
   const names = compared(snapshot).map(({ component }) =>
     component === KUBELET ? 'the kubelet' : component,
   );
-  const what = names.length === 5 ? 'the control plane and the kubelet' : names.join(' and ');
+  const what = names.length === 5 ? 'the control plane and the kubelet' : inWords(names);
   const reference = cluster?.config?.generation ? 'the stored configuration' : '--config';
   const reasons = all.filter((each) => 'reason' in each);
   const namesFor = (reason: string): string =>
-    reasons.flatMap((each) => (each.reason === reason ? [each.component] : [])).join(' and ');
+    inWords(reasons.flatMap((each) => (each.reason === reason ? [each.component] : [])));
   return {
     checked: names.length > 0 ? [`${what} against ${reference}`] : [],
     notChecked: [

@@ -14,7 +14,7 @@ import { waitPolicyOf } from '../repair/once';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
 import { refuseWhileKubeadmRuns } from '../running-kubeadm';
 import { componentsNamed, prepare } from './job';
-import type { Preparation } from './job';
+import type { Policy, Preparation } from './job';
 import type { AdoptedSetting, AdoptOptions, AdoptReport } from './options';
 import { planAdoption } from './plan';
 import type { Adoption, Outcome } from './plan';
@@ -23,10 +23,9 @@ const MOST_ATTEMPTS = 5;
 const AFTER_BACKUP =
   "The node's own files are unchanged. `kubeadm-patcher apply` brings the stored settings back into them.";
 
-export interface AdoptContext extends InspectionContext {
+export interface AdoptContext extends InspectionContext, Policy {
   /** For the journal. */
   command: string;
-  yieldsInConflict?: boolean;
   continues?: string | undefined;
 }
 
@@ -42,7 +41,7 @@ export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
 export async function adoptOnce(options: AdoptOptions, context: AdoptContext): Promise<AdoptReport> {
   const plan = async (): Promise<Planned> => {
     const inspection = await inspect(options, context);
-    const preparation = await prepare(inspection, options, context.yieldsInConflict ?? false);
+    const preparation = await prepare(inspection, options, context);
     return { inspection, ...preparation, ...(await planAdoption(preparation.job)) };
   };
   let planned = await plan();
@@ -86,7 +85,7 @@ async function carryOut(
 
 /** With the findings that `preflight` has once the plan is carried out. */
 async function reportOn(
-  { inspection, plan, outcomes, findings, notChecked }: Planned,
+  { inspection, plan, outcomes, findings, notChecked, notes }: Planned,
   options: AdoptOptions,
 ): Promise<AdoptReport> {
   const after = inspection.snapshot(plan);
@@ -100,6 +99,7 @@ async function reportOn(
     diff: diffOf(plan.changes.values()),
     notChecked: [...state.notChecked, ...notChecked],
     notes: [
+      ...notes,
       ...(owner && stored.length > 0 ? [ownerLines(owner, stored)] : []),
       ...(options.fromBackup && stored.length > 0 ? [AFTER_BACKUP] : []),
     ],

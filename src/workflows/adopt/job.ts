@@ -10,6 +10,7 @@ import type { Finding } from '../../finding';
 import { realPathOf } from '../../host/host';
 import { adoptableOf, whyUnreadable } from '../../model/adoption/adoptable';
 import { asInBackup, findBackup } from '../../model/adoption/backup';
+import type { Backup } from '../../model/adoption/backup';
 import type { Peer, Sharing } from '../../model/adoption/placement';
 import { CONTROL_PLANE, KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
@@ -27,12 +28,20 @@ import type { Job } from './plan';
 
 const COMPONENTS: readonly ComponentName[] = [...CONTROL_PLANE, KUBELET];
 
+export interface Policy {
+  /** Where the node and the configuration each set a value, the configuration's stays. */
+  yieldsInConflict?: boolean;
+  /** Why everything has to go into patches. */
+  whyLocal?: string;
+}
+
 export interface Preparation {
   job: Job;
   /** The components that cannot be adopted. */
   findings: Finding[];
   /** Grows if kubeadm turns out to be of no use for a dry run. */
   notChecked: string[];
+  notes: string[];
 }
 
 export function componentsNamed({ components = [] }: AdoptOptions): readonly ComponentName[] {
@@ -49,7 +58,7 @@ export function componentsNamed({ components = [] }: AdoptOptions): readonly Com
 export async function prepare(
   inspection: Inspection,
   options: AdoptOptions,
-  yieldsInConflict: boolean,
+  { yieldsInConflict, whyLocal }: Policy,
 ): Promise<Preparation> {
   const { host } = inspection;
   const base = withPatchesDirectory(inspection, options);
@@ -71,16 +80,21 @@ export async function prepare(
     name,
     result:
       typeof reference === 'string'
-        ? 'the stored configuration cannot be read'
+        ? (inspection.cluster?.problems[0]?.message ?? 'the stored configuration cannot be read')
         : (whyUnreadable(node, name) ?? adoptableOf(node, reference, name)),
   }));
   const adoptables = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
   const notChecked: string[] = [];
   const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
   const confirm = confirmation(inspection, now, names, notChecked);
-  const sharing = { ...(await sharingOf(inspection, now)), isClusterWide: options.clusterWide ?? false };
+  const sharing = { ...(await sharingOf(inspection, now)), ...(whyLocal && { peers: whyLocal }), isClusterWide: options.clusterWide ?? false };
+  const whyYield: Job['whyYield'] = ({ consequence }) => {
+    if (yieldsInConflict) return 'the stored value wins';
+    return backup && consequence ? 'a newer value is stored, and `set --force` alone replaces that' : undefined;
+  };
+  const isConfigUnused = options.config !== undefined && now.cluster?.config?.generation !== undefined;
   return {
-    job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, yieldsInConflict, confirm },
+    job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, whyYield, confirm },
     findings: results.flatMap(({ name, result }): Finding[] =>
       typeof result === 'string'
         ? [
@@ -94,7 +108,16 @@ export async function prepare(
         : [],
     ),
     notChecked,
+    notes: [
+      ...(backup ? notesOn(backup) : []),
+      ...(isConfigUnused ? [`${options.config ?? ''} is unchanged, since there is a cluster. With --offline, the edits go there.`] : []),
+    ],
   };
+}
+
+function notesOn({ manifests, kubeletConfig, older }: Backup): string[] {
+  const read = `The backup is ${[manifests, kubeletConfig].filter(Boolean).join(' and ')}.`;
+  return older.length > 0 ? [read, `To read an older one, name it after --from-backup: ${older.join(', ')}.`] : [read];
 }
 
 /** Asks the installed kubeadm. If it is of no use, `notChecked` is told why. */

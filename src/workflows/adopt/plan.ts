@@ -4,14 +4,17 @@ import type { Plan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import type { Adoptable } from '../../model/adoption/adoptable';
+import { whyNeverStored } from '../../model/adoption/never-stored';
 import { writePatches } from '../../model/adoption/own-patches';
 import { place } from '../../model/adoption/placement';
 import type { Placement, Sharing } from '../../model/adoption/placement';
+import { KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { referenceOf } from '../../model/drift';
-import type { Reference } from '../../model/drift/drift';
+import type { DriftedSetting, Reference } from '../../model/drift/drift';
 import { isSame } from '../../model/drift/settings';
 import type { Difference, Settings } from '../../model/drift/settings';
+import { INSTANCE_CONFIG } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
 
 export interface Outcome {
@@ -32,8 +35,8 @@ export interface Job {
   base: Plan;
   adoptables: Adoptable[];
   sharing: Sharing;
-  /** Where the node and the configuration each set a value, the configuration's stays. */
-  yieldsInConflict: boolean;
+  /** Where the node and the configuration each set a value: why the configuration's stays, if it does. */
+  whyYield?: ((conflict: DriftedSetting) => string | undefined) | undefined;
   /** What the installed kubeadm writes from a snapshot's configuration; nothing if it cannot be asked. */
   confirm(after: Snapshot): Promise<Map<ComponentName, Settings> | PatcherError | undefined>;
 }
@@ -46,7 +49,7 @@ export async function planAdoption(job: Job): Promise<Adoption> {
   for (const { drifted } of job.adoptables) {
     for (const edit of drifted) {
       const reason =
-        edit.drift === 'conflict' && job.yieldsInConflict ? 'the stored value wins' : whyNever(edit);
+        (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ?? whyNeverStored(edit.name);
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }
@@ -64,14 +67,6 @@ export async function planAdoption(job: Job): Promise<Adoption> {
     );
     return { plan: plan === job.base ? emptyPlan : plan, outcomes: [...outcomes, ...left] };
   }
-}
-
-function whyNever({ name, kind }: Difference): string | undefined {
-  if (kind === 'command')
-    return "a patch would replace the whole command, and with it the next release's flags";
-  return name === 'image'
-    ? 'a patch would hold the component at this version; set imageRepository instead'
-    : undefined;
 }
 
 export function referenceIn(snapshot: Snapshot): Reference {
@@ -146,6 +141,7 @@ async function disproved(
         `kubeadm would fail: ${results.message}`,
       ]);
     const [now, next] = old instanceof PatcherError ? [] : (old ?? []);
+    const hint = adoptable.name === KUBELET ? `; look at ${INSTANCE_CONFIG}, which it puts first` : '';
     // A patch replaces a list whole.
     const hidesDefault = ({ name, kind, actual }: Difference): boolean =>
       kind === 'field' &&
@@ -153,7 +149,7 @@ async function disproved(
       next !== undefined &&
       !isSame(now?.get(name), next.get(name));
     return [
-      ...lostIn(results?.[0], edits, 'kubeadm would not write it as it is now'),
+      ...lostIn(results?.[0], edits, `kubeadm would not write it as it is now${hint}`),
       ...lostIn(results?.[1], edits, 'the next release of kubeadm would not keep it'),
       ...edits
         .filter(hidesDefault)

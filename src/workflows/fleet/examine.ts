@@ -34,9 +34,9 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
     const options = {
       ...hostAt(root),
       ignore: fleet.ignore,
-      kubernetesVersion: fleet.kubernetesVersion ?? installed,
+      kubernetesVersion: fleet.kubernetesVersion,
     };
-    const inspection = await inspect(options, { fromPod: { kubeconfigs: hostKubeconfigs(host, scratch) } });
+    const inspection = await inspect(options, { fromPod: { kubeconfigs: hostKubeconfigs(host, scratch), kubeadm: installed } });
     const { findings, notChecked } = await diagnose(inspection, options);
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {

@@ -1,10 +1,11 @@
 import { ApiError, caught, connect } from '../../cluster/api';
-import { readNodeNames, readRollout } from '../../cluster/fleet';
+import { readKubeletVersions, readRollout, readServerVersion } from '../../cluster/fleet';
 import type { KubeconfigChoice } from '../../cluster/kubeconfig';
 import { readRepairLease } from '../../cluster/repair-lease';
 import { readPublications } from '../../cluster/results';
 import { PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
+import { versionOption } from '../../model/version';
 import { reported, reportOf } from '../reporting';
 import { summarize } from './summary';
 import type { FleetReport } from './summary';
@@ -12,22 +13,27 @@ import type { FleetReport } from './summary';
 export interface StatusOptions extends KubeconfigChoice {
   /** A label selector for Nodes. */
   selector?: string | undefined;
+  /** The version that the control plane will have next. */
+  kubernetesVersion?: string | undefined;
 }
 
 /** Collects what the agents have published. Writes nothing. */
 export async function fleetStatus(options: StatusOptions = {}): Promise<FleetReport> {
+  versionOption(options.kubernetesVersion);
   const api = await connect(options).catch((error: unknown) => {
     throw new PatcherError('usage', caught(error).message, 'Check $KUBECONFIG, --kubeconfig and --context.');
   });
   const answers = await Promise.all([
-    readNodeNames(api, options.selector),
+    readKubeletVersions(api, options.selector),
     readPublications(api),
     readRollout(api),
     readRepairLease(api),
+    readServerVersion(api),
   ]).catch(caught);
   if (!(answers instanceof ApiError)) {
-    const [names, publications, rollout, lease] = answers;
-    return summarize({ names, publications, rollout, lease, now: Date.now() });
+    const [kubelets, publications, rollout, lease, server] = answers;
+    const versions = { kubelets, server, target: options.kubernetesVersion ?? rollout?.target };
+    return summarize({ names: [...kubelets.keys()], publications, rollout, lease, versions, now: Date.now() });
   }
   if (answers.status === 400 && options.selector !== undefined)
     throw new PatcherError('usage', answers.message, 'Write the selector as for `kubectl get nodes -l`.');

@@ -8,6 +8,8 @@ import type { Report, ReportedFinding, Status } from '../report';
 import { reportOf } from '../reporting';
 import { bySeverity, decodeResult, shortened } from './result';
 import type { NodeResult } from './result';
+import { skewCheck } from './skew';
+import type { Versions } from './skew';
 
 const KUBECTL = `kubectl --namespace ${NAMESPACE}`;
 const MOST_PARTS = 500;
@@ -19,6 +21,7 @@ export interface Observations {
   publications: Map<string, Publication>;
   rollout: Rollout | undefined;
   lease: RepairLease | undefined;
+  versions?: Versions;
   now: number;
 }
 
@@ -57,7 +60,9 @@ export function summarize(observations: Observations): FleetReport {
   const { names, publications, lease, now } = observations;
   const cause = rolloutFinding(observations);
   const holdUp = leaseFinding(observations);
-  const results = names.map((node) => ({ node, ...resultOf(publications.get(node), now, cause) }));
+  const published = names.map((node) => ({ node, ...resultOf(publications.get(node), now, cause) }));
+  const skewOf = skewCheck(observations.versions, published.map(({ settings }) => settings.kubeadm));
+  const results = published.map((result) => ({ ...result, findings: [...result.findings, ...skewOf(result.node)] }));
   const shared = grouped(results, ({ findings }) => findings, sameness).map(({ item, nodes }) => ({
     ...item,
     nodes,

@@ -78,11 +78,11 @@ function reportOn(
   means: string,
 ): LaunchPlan['report'] {
   waitPolicyOf(options).onProgress({ message: `kubeadm is given ${means}` });
-  const mended = fixed.map((finding) =>
+  const findings = fixed.map((finding) =>
     reported({ ...finding, location: config && { file: config.name } }, 'This run'),
   );
   return reportOf({
-    mended,
+    mended: findings,
     notes: config
       ? [`${config.name} is unchanged. \`kubeadm-patcher patch --in-place\` corrects it for good.`]
       : [],

@@ -6,31 +6,26 @@ import { attempt, PatcherError } from '../../errors';
 import { child, rootOf, set, textOf } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
 import { parseDocuments } from '../../formats/source';
-import { CONTROL_PLANE, KUBELET } from '../../model/component';
-import type { ComponentName } from '../../model/component';
-import { driftOf, referenceOf } from '../../model/drift';
-import { describe } from '../../model/drift/describe';
-import type { Drift } from '../../model/drift/drift';
-import { kubeletSettings } from '../../model/drift/kubelet-settings';
-import { viewOf } from '../../model/drift/pods';
-import { isSame } from '../../model/drift/settings';
-import type { Settings } from '../../model/drift/settings';
 import { withFlagValue } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
 import type { Snapshot } from '../../model/snapshot';
 import { configDrift } from '../../rules/config-drift';
+import { removedSettings } from '../../rules/removed-settings';
 import { adoptOnce } from '../adopt';
+import type { AdoptContext } from '../adopt';
+import type { AdoptReport } from '../adopt/options';
 import { inspect } from '../inspection';
-import { ownSource, selectedRules } from '../options';
+import { isIgnored, ownSource } from '../options';
 import { repairOnce, waitPolicyOf } from '../repair/once';
-import type { ReportedFinding } from '../report';
 import { combine, withFindings } from '../reporting';
 import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions } from './options';
+import { lostFindings, outlookOf } from './outlook';
 
 // The other phases refuse patches, and write none of the files.
 const PATCHED_PHASES = [undefined, 'control-plane', 'kubelet-config'];
+const WOULD_NOT_RUN = `kubeadm was not started, because the new release would not run. To upgrade regardless, pass \`--ignore ${removedSettings.name}\`.`;
 
 /** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
 export async function beforeUpgrade(
@@ -41,59 +36,47 @@ export async function beforeUpgrade(
 ): Promise<LaunchPlan> {
   const context = { ...POST_INIT, reference: unchanged.config, isUpgrade: true };
   const repaired = await repairOnce(options, context);
-  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
-  if (!selectedRules(options).includes(configDrift) || !PATCHED_PHASES.includes(kubeadm.phase))
-    return { ...unchanged, report: repaired };
-  const { onProgress } = waitPolicyOf(options);
-  const adoption = await adoptOnce(options, { ...context, yieldsInConflict: true }).catch(
-    (error: unknown) => {
-      // Whether the upgrade may go on depends on what it would destroy, which is judged below.
-      if (!(error instanceof PatcherError)) throw error;
-      onProgress({ message: `cannot store this node's edits: ${error.message}` });
-      return undefined;
-    },
-  );
+  const rejected = repaired.findings.filter(({ rule, severity }) => rule === removedSettings.name && severity !== 'warning');
+  if (rejected.length > 0) {
+    const stop = withFindings(repaired, rejected.map((finding) => ({ ...finding, severity: 'at-risk' })));
+    return { ...unchanged, isStopped: true, report: { ...stop, notes: [...repaired.notes, WOULD_NOT_RUN] } };
+  }
+  if (isIgnored(configDrift, options) || !PATCHED_PHASES.includes(kubeadm.phase)) return { ...unchanged, report: repaired };
+
+  const adoption = await adoptWhatCanBe(options, { ...context, command: 'adopt', yieldsInConflict: true });
   const adopted = adoption?.adopted ?? [];
   const report = { ...(adoption ? combine(repaired, adoption) : repaired), adopted };
-  for (const { component, name, storedIn } of adopted)
-    if (storedIn !== null) onProgress({ message: `${component}: ${name} is stored in ${storedIn}` });
-
+  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
   const snapshot = await read();
-  const patched = withPatches(unchanged, kubeadm, snapshot, scratch);
-  const reference = referenceOf(snapshot);
-  const drifts =
-    typeof reference === 'string'
-      ? []
-      : driftOf(snapshot, reference).filter((each): each is Drift => 'settings' in each);
-  const losses = drifts.flatMap(({ component, settings, patched: fromPatches }) =>
-    [...settings, ...(patched ? [] : fromPatches)].map((setting) => ({ component, ...setting })),
-  );
-  const destructive = losses.filter(({ consequence }) => consequence);
-  if (destructive.length > 0) {
-    const stop = finding(
-      'kubeadm was not started, because the upgrade would destroy something',
-      destructive.map(({ component, name, consequence = '' }) => `${component}: ${name}. ${consequence}`),
-      "`kubeadm-patcher adopt` stores the node's value. To upgrade regardless, pass `--ignore config-drift`.",
-    );
-    return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
-  }
-  const changes = losses.map(
-    ({ component, name, actual, after }) =>
-      `${component}: ${name} changes from ${describe(actual) ?? 'not set'} to ${describe(after) ?? 'not set'}`,
-  );
-  for (const message of changes) onProgress({ message });
-  const kept = adopted.filter(({ storedIn }) => storedIn !== null);
-  const expected = [
-    ...kept,
-    ...drifts.flatMap(({ component, patched: settings }) =>
-      patched ? settings.map(({ name }) => ({ component, name })) : [],
-    ),
-  ];
+  const plan = withPatches(unchanged, kubeadm, snapshot, scratch);
+  const { stop, changes, patched } = outlookOf(snapshot, plan !== undefined);
+  if (stop) return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
+  for (const message of changes) waitPolicyOf(options).onProgress({ message });
+  const expected = [...adopted.filter(({ storedIn }) => storedIn !== null), ...patched];
   return {
-    ...(patched ?? unchanged),
+    ...(plan ?? unchanged),
     report: { ...report, notes: changes.map((line) => `${line}.`) },
     verify: async () => lostFindings(expected, snapshot, await read()),
   };
+}
+
+/** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */
+async function adoptWhatCanBe(options: PostInitOptions, context: AdoptContext): Promise<AdoptReport | undefined> {
+  const { onProgress } = waitPolicyOf(options);
+  try {
+    const report = await adoptOnce(options, context);
+    for (const { component, name, storedIn } of report.adopted)
+      if (storedIn !== null) onProgress({ message: `${component}: ${name} is stored in ${storedIn}` });
+    for (const { rule, severity, message } of report.findings)
+      if (rule === configDrift.name && severity === 'unknown') onProgress({ message });
+    return report;
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    if (error.code === 'cluster' && context.whyLocal === undefined)
+      return adoptWhatCanBe(options, { ...context, whyLocal: `the ConfigMap cannot be written: ${error.message}` });
+    onProgress({ message: `this node's edits are not kept: ${error.message}` });
+    return undefined;
+  }
 }
 
 /** Nothing if kubeadm cannot be told. It refuses `--patches` beside a config, so it gets a copy that names them. */
@@ -123,38 +106,4 @@ function withPatches(
   const copy = join(scratch, 'upgrade.yaml');
   writeFileSync(copy, rewritten);
   return { ...plan, command: withFlagValue(command, 'config', copy), config: ownSource(copy) };
-}
-
-function lostFindings(
-  expected: readonly { component: string; name: string }[],
-  before: Snapshot,
-  after: Snapshot,
-): ReportedFinding[] {
-  const [old, now] = [settingsOf(before), settingsOf(after)];
-  const lost = expected.filter(
-    ({ component, name }) => !isSame(old.get(component)?.get(name), now.get(component)?.get(name)),
-  );
-  if (lost.length === 0) return [];
-  const lines = [...new Set(lost.map(({ component, name }) => `${component}: ${name}`))];
-  const remedy = 'kubeadm has kept the old files in /etc/kubernetes/tmp. Restore these settings from there.';
-  return [
-    { ...finding('the upgrade has changed settings that were stored', lines, remedy), severity: 'error' },
-  ];
-}
-
-function settingsOf({ pods, node }: Snapshot): Map<string, Settings> {
-  const views = pods.flatMap((pod) => CONTROL_PLANE.flatMap((name) => viewOf(name, pod) ?? []));
-  const all = views.map(({ name, settings }): [ComponentName, Settings] => [name, settings]);
-  return new Map(node?.kubelet?.config ? [...all, [KUBELET, kubeletSettings(node.kubelet.config)]] : all);
-}
-
-function finding(message: string, lines: readonly string[], remedy: string): ReportedFinding {
-  return {
-    rule: configDrift.name,
-    severity: 'at-risk',
-    message,
-    detail: lines.join('\n'),
-    remedy,
-    location: null,
-  };
 }

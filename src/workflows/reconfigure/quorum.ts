@@ -2,13 +2,14 @@ import { PatcherError } from '../../errors';
 import { whyNoQuorum } from '../../host/etcd';
 import { ETCD, hostPathOf, mountHolding } from '../../model/component';
 import { bytesOf } from '../../model/host-view';
+import { podOf } from '../../model/pods/pod';
 import { flagOf } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { whyPodUnhealthy } from '../repair/health-checks';
 
 /** Throws if the cluster cannot spare this node's etcd member. One that is down already is no loss. */
 export async function checkQuorum({ host, pods, node }: Snapshot): Promise<void> {
-  const pod = pods.find(({ name }) => name === ETCD);
+  const pod = podOf(pods, ETCD);
   const etcd = pod?.containers.find(({ name }) => name === ETCD);
   if (!pod || !etcd || (await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
   const file = (flag: string): Buffer | undefined => {

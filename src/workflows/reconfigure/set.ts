@@ -77,7 +77,6 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
     base,
     adoptables: [adoptableOf(read(base), file, desired, request)],
     sharing,
-    yieldsInConflict: false,
     confirm: isRepeat ? () => Promise.resolve(undefined) : confirmation(inspection, now, [name], notChecked),
   });
   for (const { difference, reason } of outcomes.filter(({ to }) => to === 'nowhere'))

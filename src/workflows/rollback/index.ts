@@ -16,6 +16,9 @@ import type { ClusterOptions } from '../options';
 import type { Report } from '../report';
 import { reported, reportOf } from '../reporting';
 
+const UNADOPTED =
+  'The settings that this had stored are hand edits again, and the next upgrade will erase them. `kubeadm-patcher preflight` lists them.';
+
 export interface RollbackOptions extends HostOptions, ClusterOptions {
   /** The latest that has not been undone, by default. */
   id?: string | undefined;
@@ -98,7 +101,7 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
       reported(each),
     ),
     changes: done.map(({ kind, target }) => ({ kind, target })),
-    notes: [...new Set(entry.steps.flatMap((step) => notesOn(host, step)))],
+    notes: [...new Set(entry.steps.flatMap((step) => notesOn(host, step))), ...(entry.command === 'adopt' ? [UNADOPTED] : [])],
     transaction: entry.id,
   });
 }

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { join } from 'node:path';
 import { cached } from '../../cluster/bed/cache';
 import { CACHE } from '../../cluster/bed/paths';
+import { whileAlone } from './slots';
 
 /** The names and texts of the files at or under a path. */
 export function contentsOf(path: string): unknown {
@@ -13,13 +14,15 @@ export function contentsOf(path: string): unknown {
 }
 
 /** A directory that is filled once for these inputs. What other inputs gave is removed: it takes gigabytes. */
-export function cachedBy(
+export async function cachedBy(
   name: string,
   inputs: unknown[],
   fill: (directory: string) => Promise<unknown>,
 ): Promise<string> {
   const key = createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 12);
-  if (!existsSync(join(CACHE, name, key))) forget(name);
+  const isStale = () => existsSync(join(CACHE, name)) && !existsSync(join(CACHE, name, key));
+  // Another checkout's guests may be running on the old files.
+  if (isStale()) await whileAlone(() => isStale() && forget(name));
   return cached(join(name, key), (directory) => {
     process.stderr.write(`Building ${name}\n`);
     mkdirSync(directory);

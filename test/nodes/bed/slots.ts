@@ -18,6 +18,18 @@ const GUESTS = join(CACHE, 'guests');
 const taken = new Set<number>();
 let held: Promise<number> | undefined;
 
+/** Runs while no other run has a guest. */
+export async function whileAlone(action: () => void): Promise<void> {
+  mkdirSync(CACHE, { recursive: true });
+  const own = held ? undefined : await lock(`${GUESTS}.lock`);
+  await held;
+  try {
+    action();
+  } finally {
+    if (own !== undefined) closeSync(own);
+  }
+}
+
 export async function takeSlot(): Promise<Slot> {
   const index = [0, 1].find((each) => !taken.has(each));
   if (index === undefined) throw new Error('two guests are up already');

@@ -1,0 +1,67 @@
+import type { RuleFinding } from '../../finding';
+import { knowledgeOf } from '../../model/accepted';
+import { versionOf } from '../../model/accepted/judge';
+import { ETCD } from '../../model/component';
+import { inWords } from '../../model/snapshot';
+import type { Snapshot } from '../../model/snapshot';
+import type { Coverage, Rule } from '../rule';
+import { componentApiFindings, kubeadmApiFindings } from './config-apis';
+import { holdersOf, runningRelease } from './holders';
+import { findingsIn } from './settings';
+
+export const removedSettings: Rule = {
+  name: 'removed-settings',
+  summary:
+    'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin and config API in use.',
+  why: 'A program exits at once on a flag or a feature gate that it no longer has, and kubeadm does not check them. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
+  fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone.',
+  options: [],
+  isAdvisory: true,
+  check: (snapshot) => [
+    ...stepFindings(snapshot),
+    ...holdersOf(snapshot).flatMap((holder) => [...findingsIn(holder), ...componentApiFindings(snapshot, holder)]),
+    ...[...snapshot.configs, snapshot.cluster?.config ?? []].flat().flatMap((config) => kubeadmApiFindings(snapshot, config)),
+  ],
+  coverage,
+};
+
+function stepFindings(snapshot: Snapshot): RuleFinding[] {
+  const { node, version } = snapshot;
+  const running = runningRelease(snapshot);
+  const isInstalled = version?.source === 'kubeadm';
+  if (!node || !version || running === undefined || !(isInstalled || version.source === '--kubernetes-version')) return [];
+  if (version.minor === running || version.minor === running + 1) return [];
+  const isBack = version.minor < running;
+  return [
+    {
+      severity: isInstalled ? 'at-risk' : 'warning',
+      message: `${isInstalled ? `the installed kubeadm, ${version.text},` : version.text} ${isBack ? 'goes back' : 'skips a minor release'} from this node's 1.${running}`,
+      remedy: isBack
+        ? `Kubernetes supports no downgrade. Use kubeadm 1.${running} or 1.${running + 1}.`
+        : `Upgrade one minor release at a time, starting with kubeadm 1.${running + 1}.`,
+    },
+  ];
+}
+
+function coverage(snapshot: Snapshot): Partial<Coverage> {
+  const holders = holdersOf(snapshot).filter(({ args }) => args.length > 0);
+  const versionsWith = (knowledge: string): string[] => [
+    ...new Set(
+      holders.flatMap(({ component, running, coming }) =>
+        [running ?? [], coming]
+          .flat()
+          .filter((release) => knowledgeOf(component, release) === knowledge)
+          .map((release) => (component === ETCD ? 'etcd ' : '') + versionOf(component, release)),
+      ),
+    ),
+  ];
+  const [read, none] = [versionsWith('read'), versionsWith('none')];
+  const unversioned = holders.filter(({ running, coming }) => running === undefined && coming.length === 0);
+  return {
+    notChecked: [
+      ...(read.length > 0 ? [`all flags and gates of ${inWords(read)} (known only from reading)`] : []),
+      ...(none.length > 0 ? [`all flags and gates of ${inWords(none)} (not in the tables)`] : []),
+      ...new Set(unversioned.map(({ component }) => `the flags of ${component} (its version is not known)`)),
+    ],
+  };
+}
