@@ -87,7 +87,11 @@ export class Transaction {
   /** All or nothing, for changes that count on each other. No other node sees what has to be undone for a file's sake. */
   async store(changes: readonly Change[], api: Api | undefined): Promise<void> {
     const isShared = (change: Change): boolean => change.kind === 'write' && change.home.kind === 'configmap';
-    await this.carryOut([{ changes: changes.toSorted((a, b) => Number(isShared(a)) - Number(isShared(b))) }], [], api);
+    await this.carryOut(
+      [{ changes: changes.toSorted((a, b) => Number(isShared(a)) - Number(isShared(b))) }],
+      [],
+      api,
+    );
     for (const error of this.unstored.values()) throw error;
   }
 
@@ -167,13 +171,23 @@ export class Transaction {
 
   private async prove(subject: string, baseline: Baseline): Promise<void> {
     const isHopeless = (): boolean => baseline.whyHopeless() !== undefined;
-    const objection = await waitFor(subject, () => baseline.whyNotReplaced(), this.context.waitPolicy, isHopeless);
+    const objection = await waitFor(
+      subject,
+      () => baseline.whyNotReplaced(),
+      this.context.waitPolicy,
+      isHopeless,
+    );
     if (objection === undefined) return;
     const fatal = baseline.whyHopeless();
     const reason = fatal ?? [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });
     else if (fatal === undefined) throw this.tooSlow(subject, reason);
-    else throw new PatcherError('unhealthy', `${subject} does not run with the change: ${fatal}`, 'Correct what it names.');
+    else
+      throw new PatcherError(
+        'unhealthy',
+        `${subject} does not run with the change: ${fatal}`,
+        'Correct what it names.',
+      );
   }
 
   private tooSlow(subject: string, reason: string): PatcherError {

@@ -72,11 +72,24 @@ export function get(api: Api, path: string): Promise<Json> {
 }
 
 /** What `pick` makes of each page, so that memory does not grow with the cluster. */
-export async function listOf<T>(api: Api, path: string, headers: Record<string, string>, pick: (page: Json) => T[]): Promise<T[]> {
+export async function listOf<T>(
+  api: Api,
+  path: string,
+  headers: Record<string, string>,
+  pick: (page: Json) => T[],
+): Promise<T[]> {
   let [picked, token, restarts] = [new Array<T>(), '', 0];
   for (let pages = 0; pages < MOST_PAGES; pages++) {
-    const query = new URLSearchParams({ limit: String(PAGE_SIZE), ...(token && { continue: token }) }).toString();
-    const call = { method: 'GET', path: `${path}${path.includes('?') ? '&' : '?'}${query}`, headers, deadline: PAGE_DEADLINE } as const;
+    const query = new URLSearchParams({
+      limit: String(PAGE_SIZE),
+      ...(token && { continue: token }),
+    }).toString();
+    const call = {
+      method: 'GET',
+      path: `${path}${path.includes('?') ? '&' : '?'}${query}`,
+      headers,
+      deadline: PAGE_DEADLINE,
+    } as const;
     // After a 410, the state that the first pages showed has been compacted away.
     const page = await api.call(call).catch(token && restarts < MOST_ATTEMPTS ? except(410) : undefined);
     if (page === undefined) [picked, token, restarts] = [[], '', restarts + 1];
@@ -86,7 +99,11 @@ export async function listOf<T>(api: Api, path: string, headers: Record<string, 
       if (token === '') return picked;
     }
   }
-  throw new ApiError(200, `the list ${path.replace(/\?.*/, '')} has not ended after ${MOST_PAGES} pages`, 'Check the API server, and any proxy in front of it.');
+  throw new ApiError(
+    200,
+    `the list ${path.replace(/\?.*/, '')} has not ended after ${MOST_PAGES} pages`,
+    'Check the API server, and any proxy in front of it.',
+  );
 }
 
 export function collect<T>(api: Api, path: string, pick: (item: Json) => T[]): Promise<T[]> {

@@ -40,7 +40,10 @@ export async function readKubeletVersions(api: Api, labelSelector = ''): Promise
   const headers = { Accept: 'application/json;as=Table;v=v1;g=meta.k8s.io' };
   const rows = await listOf(api, `/api/v1/nodes?${query}`, headers, (page) => {
     const column = listAt(page, 'columnDefinitions').findIndex((each) => textAt(each, 'name') === 'Version');
-    return listAt(page, 'rows').map((row): [string, string] => [textAt(row, 'cells', 0) ?? '', textAt(row, 'cells', column) ?? '']);
+    return listAt(page, 'rows').map((row): [string, string] => [
+      textAt(row, 'cells', 0) ?? '',
+      textAt(row, 'cells', column) ?? '',
+    ]);
   });
   return new Map(rows);
 }

@@ -25,7 +25,10 @@ export async function whyNoQuorum({ url, tls }: EtcdClient): Promise<string | un
   const states = await Promise.all(
     others.map(async (member) => {
       const health = await call(textAt(member, 'clientURLs', 0) ?? '', '/health').catch(() => undefined);
-      return { name: textAt(member, 'name') ?? 'a new member', isHealthy: textAt(health, 'health') === 'true' };
+      return {
+        name: textAt(member, 'name') ?? 'a new member',
+        isHealthy: textAt(health, 'health') === 'true',
+      };
     }),
   );
   const down = states.flatMap(({ name, isHealthy }) => (isHealthy ? [] : [name]));

@@ -64,7 +64,9 @@ export function linesOf({ log }: ContainerRun): string[] {
     const descriptor = openSync(log, 'r');
     try {
       const tail = Buffer.alloc(LOG_TAIL);
-      const length = readSync(descriptor, tail, { position: Math.max(0, fstatSync(descriptor).size - LOG_TAIL) });
+      const length = readSync(descriptor, tail, {
+        position: Math.max(0, fstatSync(descriptor).size - LOG_TAIL),
+      });
       const lines = tail.toString('utf8', 0, length).trimEnd().split('\n');
       return lines.map((line) => line.replace(/^\S+ std(out|err) [FP] /, ''));
     } finally {

@@ -18,7 +18,11 @@ export function run(program: string, args: readonly string[], timeout = 10_000):
   const env = { ...environment(), LC_ALL: 'C' };
   // In a session of its own, so that the terminal's signals do not end it halfway.
   const options = { timeout, env, detached: true };
-  const result = spawnSync(program, args, { ...options, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+  const result = spawnSync(program, args, {
+    ...options,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   if (result.error) return { isOk: false, output: '', complaint: causeOf(result.error) };
   const complaint =
     result.stderr.trim() || `${program} ended with ${result.status ?? result.signal ?? 'no status'}`;

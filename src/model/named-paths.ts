@@ -10,7 +10,8 @@ import { LIST_FLAGS, PATH_FIELDS, PATH_FLAGS, UNJUDGED_FLAGS } from './flag-tabl
 import type { PathFlag } from './flag-tables';
 import { cleanPath, firstRoot, hostSource } from './host-view';
 import type { Host } from './host-view';
-import { flagOf } from './setting';
+import { flagOf, settingAt } from './setting';
+import type { Setting } from './setting';
 import { holdsPlaceholder } from './template';
 
 // Streams, abstract sockets, and what every container has.
@@ -62,6 +63,18 @@ export function allPathsOf(component: Component, name: ControlPlaneName, host: H
     return [named, ...(inner || []).flatMap((each) => follow(each, depth - 1))];
   };
   return pathsInFlags(component, name).flatMap((named) => follow(named, DEEPEST));
+}
+
+/** A top-level setting of a file that the container reads. Nothing if that cannot be read. */
+export function settingInFile(
+  host: Host,
+  { mounts }: Component,
+  path: string,
+  key: string,
+): Setting | undefined {
+  const mount = mountHolding(mounts, path);
+  const root = mount && unlessFailed(() => firstRoot(hostSource(host, hostPathOf(mount, path), yaml)));
+  return root && settingAt(child(root, key));
 }
 
 /** `file` is where the host has what `named` names. Throws if it cannot be read. */

@@ -46,7 +46,9 @@ function isJudged({ node }: Snapshot, { pod, config, component }: Placed): boole
 
 /** An image may be built with its manifests, and get its certificates at the first boot. */
 function hasCredentials({ host }: Snapshot): boolean {
-  return ['pki/ca.crt', 'pki/apiserver.crt', 'pki/sa.key', 'kubelet.conf', 'scheduler.conf'].some((name) => isKnownToHave(host, `${KUBERNETES_DIR}/${name}`));
+  return ['pki/ca.crt', 'pki/apiserver.crt', 'pki/sa.key', 'kubelet.conf', 'scheduler.conf'].some((name) =>
+    isKnownToHave(host, `${KUBERNETES_DIR}/${name}`),
+  );
 }
 
 function findingsOf(snapshot: Snapshot, placed: Placed): RuleFinding[] {
@@ -86,7 +88,8 @@ function volumeFixing(
     config && pods.flatMap(({ containers }) => containers).find(({ name }) => name === component.name);
   const volume = volumeFor(flaw.path, use, component, present);
   // A volume that cannot be mounted would stop a pod that runs without it.
-  if (volume && volume.type === 'DirectoryOrCreate' && unlessFailed(() => whyUnmountable(host, volume))) return undefined;
+  if (volume && volume.type === 'DirectoryOrCreate' && unlessFailed(() => whyUnmountable(host, volume)))
+    return undefined;
   const mustExist = node && use.access === 'read' && (use.kind !== 'socket' || volume?.type === 'Socket');
   return volume && (!mustExist || unlessFailed(() => has(host, hostPathOf(volume, flaw.path))))
     ? volume
@@ -156,7 +159,8 @@ function describe({ host, node }: Snapshot, placed: Placed, flaw: Flaw): RuleFin
       remedy,
     };
   }
-  if (/^["']/.test(flaw.named.flag.value)) return failure(`the quotes in ${label} are part of its value`, 'Remove them: no shell reads this line.');
+  if (/^["']/.test(flaw.named.flag.value))
+    return failure(`the quotes in ${label} are part of its value`, 'Remove them: no shell reads this line.');
   const isAbsent = node && !isKnownToHave(host, flaw.path);
   return failure(
     flaw.path === path ? `${label} is not mounted` : `it leads to ${flaw.path}, which is not mounted`,

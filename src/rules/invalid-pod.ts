@@ -32,7 +32,9 @@ export const invalidPod: Rule = {
     const { node, pods } = snapshot;
     const configs = new Set(componentsOf(snapshot).flatMap(({ config }) => config ?? []));
     return [
-      ...pods.flatMap((pod) => (node || (isWhole(pod) && !isTemplate(pod)) ? [...manifestFindings(pod), ...pastedDashes(pod)] : [])),
+      ...pods.flatMap((pod) =>
+        node || (isWhole(pod) && !isTemplate(pod)) ? [...manifestFindings(pod), ...pastedDashes(pod)] : [],
+      ),
       ...(node?.patches?.skipped ?? []).map(skippedPatch),
       ...missingPods(snapshot),
       ...[...configs].flatMap((config) => configFindings(snapshot, config)),
@@ -91,7 +93,8 @@ function skippedPatch(file: string): RuleFinding {
     severity: 'warning',
     message: 'kubeadm skips this patch because of its name',
     location: { file },
-    remedy: 'Start the name with its target, such as kube-apiserver or kubeletconfiguration, and end it in .yaml or .json.',
+    remedy:
+      'Start the name with its target, such as kube-apiserver or kubeletconfiguration, and end it in .yaml or .json.',
   };
 }
 
@@ -114,7 +117,9 @@ function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot)
   const isControlPlane =
     CONTROL_PLANE.some((name) => name !== ETCD && running(name)) ||
     // kubeadm writes the manifests before the kubelet has asked for its certificate.
-    [`${KUBERNETES_DIR}/scheduler.conf`, `${KUBELET_ROOT}/pki/kubelet-client-current.pem`].every((path) => isKnownToHave(host, path));
+    [`${KUBERNETES_DIR}/scheduler.conf`, `${KUBELET_ROOT}/pki/kubelet-client-current.pem`].every((path) =>
+      isKnownToHave(host, path),
+    );
   if (!node || !isControlPlane) return [];
   const generation = [cluster?.config, ...configs, node.reference].find(
     (each) => each?.generation,

@@ -1,10 +1,10 @@
 import type { RuleFinding } from '../finding';
-import { child, itemsOf, textOf } from '../formats/field';
 import { ETCD, hostPathOf, mountHolding } from '../model/component';
-import { cleanPath, isWithin, probe } from '../model/host-view';
+import { cleanPath, probe } from '../model/host-view';
 import { DEFAULT_PKI } from '../model/kubeadm/values';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../model/paths';
 import { podOf } from '../model/pods/pod';
+import { emptyDirsHolding } from '../model/pods/volumes';
 import { flagOf, whereIs } from '../model/setting';
 import { componentsOf } from '../model/snapshot';
 import type { Snapshot } from '../model/snapshot';
@@ -51,17 +51,13 @@ function dataInEmptyDir({ pods }: Snapshot): RuleFinding[] {
   const etcd = pod?.containers.find(({ name }) => name === ETCD);
   const path = etcd && flagOf(etcd.flags, 'data-dir')?.value;
   if (!pod || !etcd || path === undefined) return [];
-  const names = itemsOf(etcd.field, 'volumeMounts')
-    .filter((mount) => isWithin(cleanPath(path), cleanPath(textOf(mount, 'mountPath') ?? '')))
-    .map((mount) => textOf(mount, 'name'));
-  return itemsOf(pod.field, 'spec', 'volumes')
-    .filter((volume) => names.includes(textOf(volume, 'name')) && child(volume, 'emptyDir').value !== undefined)
-    .map((field) => ({
-      severity: 'at-risk',
-      message: "etcd's data is in an emptyDir, and goes with its pod",
-      location: whereIs({ field }),
-      remedy: 'Take a snapshot with `etcdctl snapshot save` first. Restore it to a disk, and mount that as a hostPath.',
-    }));
+  return emptyDirsHolding(pod.field, etcd.field, path).map((field) => ({
+    severity: 'at-risk',
+    message: "etcd's data is in an emptyDir, and goes with its pod",
+    location: whereIs({ field }),
+    remedy:
+      'Take a snapshot with `etcdctl snapshot save` first. Restore it to a disk, and mount that as a hostPath.',
+  }));
 }
 
 /** Where it has its data now; or else where it is going to. */

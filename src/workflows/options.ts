@@ -56,7 +56,9 @@ export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
   const isShown = ({ formerRule = '' }: RuleFinding): boolean => !ignore.includes(formerRule);
   return rules
     .filter((rule) => !ignored.includes(rule))
-    .map((rule) => (ignore.length > 0 ? { ...rule, check: (snapshot) => rule.check(snapshot).filter(isShown) } : rule));
+    .map((rule) =>
+      ignore.length > 0 ? { ...rule, check: (snapshot) => rule.check(snapshot).filter(isShown) } : rule,
+    );
 }
 
 export function isIgnored({ name }: Rule, { ignore = [] }: RuleOptions): boolean {

@@ -26,7 +26,11 @@ export async function preflight(options: PreflightOptions = {}): Promise<Report>
 }
 
 /** Of the node as `plan` would leave it. */
-export async function diagnose(inspection: Inspection, options: PreflightOptions, plan: Plan = emptyPlan): Promise<Report> {
+export async function diagnose(
+  inspection: Inspection,
+  options: PreflightOptions,
+  plan: Plan = emptyPlan,
+): Promise<Report> {
   const rules = selectedRules(options);
   const bare = inspection.snapshot(plan);
   const workloads = await liveWorkloads(inspection, bare, rules);

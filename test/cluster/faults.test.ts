@@ -194,7 +194,15 @@ test('a rollback survives a fault at any point', async () => {
 });
 
 test.each([
-  ['set', set, { component: 'kube-apiserver', settings: ['audit-log-path=/var/log/kubernetes/audit.log'], env: ['TOKEN=a'] }],
+  [
+    'set',
+    set,
+    {
+      component: 'kube-apiserver',
+      settings: ['audit-log-path=/var/log/kubernetes/audit.log'],
+      env: ['TOKEN=a'],
+    },
+  ],
   ['adopt', adopt, {}],
   ['apply', apply, { prune: true }],
 ] as const)('%s survives a fault at any point', async (name, workflow, options) => {

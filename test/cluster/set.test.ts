@@ -63,24 +63,31 @@ test.each([
   ['an admission plugin', 'kube-apiserver', ['enable-admission-plugins+=AlwaysPullImages']],
   ['a second issuer', 'kube-apiserver', ['service-account-issuer+=https://old.example']],
   ['the FlexVolume directory', 'kube-controller-manager', ['flex-volume-plugin-dir=/var/lib/drivers']],
-  ["the kubelet's fields", 'kubelet', ['maxPods=200', 'systemReserved.memory=1Gi', 'featureGates.ImageVolume=true']],
-])('kubeadm writes the bytes that set wrote for %s, and unset restores its own', async (_, component, settings) => {
-  const stock = await node.api.read(pathOf(component));
+  [
+    "the kubelet's fields",
+    'kubelet',
+    ['maxPods=200', 'systemReserved.memory=1Gi', 'featureGates.ImageVolume=true'],
+  ],
+])(
+  'kubeadm writes the bytes that set wrote for %s, and unset restores its own',
+  async (_, component, settings) => {
+    const stock = await node.api.read(pathOf(component));
 
-  const report = await run('set', component, ...settings);
+    const report = await run('set', component, ...settings);
 
-  expect(report.findings.filter(({ rule }) => rule !== 'flex-volume-dir')).toEqual([]);
-  expect(report.notChecked.join()).not.toContain('dry run');
-  expect(await node.patches()).toBe('');
-  expect(await node.api.read(pathOf(component))).not.toBe(stock);
-  expect(await node.api.read(pathOf(component))).toBe(await kubeadmWrites(component));
-  expect((await run('set', component, ...settings)).changes).toEqual([]);
+    expect(report.findings.filter(({ rule }) => rule !== 'flex-volume-dir')).toEqual([]);
+    expect(report.notChecked.join()).not.toContain('dry run');
+    expect(await node.patches()).toBe('');
+    expect(await node.api.read(pathOf(component))).not.toBe(stock);
+    expect(await node.api.read(pathOf(component))).toBe(await kubeadmWrites(component));
+    expect((await run('set', component, ...settings)).changes).toEqual([]);
 
-  await run('unset', component, '--force', ...settings.map((each) => each.replace(/\+?=.*/, '')));
+    await run('unset', component, '--force', ...settings.map((each) => each.replace(/\+?=.*/, '')));
 
-  expect(await node.api.read(pathOf(component))).toBe(stock);
-  expect(await storedTexts(node.api)).toEqual(node.original);
-});
+    expect(await node.api.read(pathOf(component))).toBe(stock);
+    expect(await storedTexts(node.api)).toEqual(node.original);
+  },
+);
 
 test.each([
   ['--local', 'kube-apiserver', [...AUDIT, '--local', '--env=GOGC=50']],
@@ -88,7 +95,8 @@ test.each([
   ['a volume of etcd', 'etcd', ['log-outputs=/var/log/etcd/etcd.log']],
   ['a secret', 'kube-controller-manager', ['--env=CLOUD_PASSWORD=hunter2']],
 ])('%s stays in a patch, from which kubeadm writes the same', async (_, component, settings) => {
-  const address = parse(await node.api.read(CONFIG.init).then((text) => text.split('---')[0])).localAPIEndpoint.advertiseAddress;
+  const address = parse(await node.api.read(CONFIG.init).then((text) => text.split('---')[0]))
+    .localAPIEndpoint.advertiseAddress;
 
   await run('set', component, ...settings.map((each) => each.replace('192.0.2.1', address)));
 
@@ -107,11 +115,16 @@ test('set names the control planes that lack the setting, and apply brings it to
 
   await node.api.write(manifestOf('kube-apiserver'), stock);
   await node.api.must(`mv ${OWN}/audit /run/audit`);
-  expect((await node.run('apply')).report.error?.message).toContain(`the host has no ${OWN}/audit/policy.yaml`);
+  expect((await node.run('apply')).report.error?.message).toContain(
+    `the host has no ${OWN}/audit/policy.yaml`,
+  );
   expect(await node.api.read(manifestOf('kube-apiserver'))).toBe(stock);
 
   await node.api.must(`mv /run/audit ${OWN}/audit`);
-  expect(await run('apply')).toMatchObject({ status: 'healthy', changes: [{ target: manifestOf('kube-apiserver') }] });
+  expect(await run('apply')).toMatchObject({
+    status: 'healthy',
+    changes: [{ target: manifestOf('kube-apiserver') }],
+  });
   expect(await node.api.read(manifestOf('kube-apiserver'))).toBe(await kubeadmWrites('kube-apiserver'));
 });
 
@@ -151,12 +164,46 @@ test('while the API server is down, its manifest is still changed, and the repor
 });
 
 test.each([
-  ...['', 'no', '0644', '1e3', 'null', 'a#b', 'a #b', '#a', 'a: b', 'a:', ' a ', 'a,b', 'a=b', '-a', '- a', '*a', '&a'],
-  ...['a"b', "a'b", 'a\\b', '$HOME', '%n', '`a`', '{a: b}', '[a]', '|', 'é日本', '😀', `${'long '.repeat(30)}words`],
+  ...[
+    '',
+    'no',
+    '0644',
+    '1e3',
+    'null',
+    'a#b',
+    'a #b',
+    '#a',
+    'a: b',
+    'a:',
+    ' a ',
+    'a,b',
+    'a=b',
+    '-a',
+    '- a',
+    '*a',
+    '&a',
+  ],
+  ...[
+    'a"b',
+    "a'b",
+    'a\\b',
+    '$HOME',
+    '%n',
+    '`a`',
+    '{a: b}',
+    '[a]',
+    '|',
+    'é日本',
+    '😀',
+    `${'long '.repeat(30)}words`,
+  ],
 ])('the value %j is read back exactly from our manifest and from that of kubeadm', async (value) => {
   await run('set', 'kube-apiserver', `oidc-username-prefix=${value}`, `--env=ODD=${value}`);
 
-  for (const input of [await node.api.read(manifestOf('kube-apiserver')), await kubeadmWrites('kube-apiserver')]) {
+  for (const input of [
+    await node.api.read(manifestOf('kube-apiserver')),
+    await kubeadmWrites('kube-apiserver'),
+  ]) {
     const read = await node.api.must('kubectl label --local -f - read=yes -o json', { input });
     const [{ command, env }] = JSON.parse(read).spec.containers;
     expect(command).toContain(`--oidc-username-prefix=${value}`);

@@ -20,7 +20,8 @@ beforeAll(async () => {
 }, 3_600_000);
 afterAll(destroyAll);
 
-const isRunningWith = (node: Node, flag: string) => node.must(`grep -qz -- ${flag} /proc/$(pgrep -xn kube-scheduler)/cmdline`);
+const isRunningWith = (node: Node, flag: string) =>
+  node.must(`grep -qz -- ${flag} /proc/$(pgrep -xn kube-scheduler)/cmdline`);
 
 /** From its first write to its end, by the node's journal. */
 async function lastApply(node: Node) {
@@ -31,7 +32,9 @@ async function lastApply(node: Node) {
 }
 
 test('neither of two etcd members is restarted, since the other holds no quorum', async () => {
-  const output = await eventually(() => expectStatus(nodes[0], 2, 'set', 'etcd', 'quota-backend-bytes=4294967296'));
+  const output = await eventually(() =>
+    expectStatus(nodes[0], 2, 'set', 'etcd', 'quota-backend-bytes=4294967296'),
+  );
 
   expect(output).toContain('it needs 2 of its 2 members, and would have 1');
 });
@@ -40,9 +43,13 @@ test('the fleet names a node that lacks a file, and brings it the setting once i
   const [first, second] = nodes;
   const stock = await second.read(SCHEDULER);
   await first.write(CONFIG, CONTENT);
-  expect(await expectStatus(first, 0, 'set', 'kube-scheduler', `config=${CONFIG}`)).toContain(`node2 lacks it, and will need ${CONFIG}`);
+  expect(await expectStatus(first, 0, 'set', 'kube-scheduler', `config=${CONFIG}`)).toContain(
+    `node2 lacks it, and will need ${CONFIG}`,
+  );
 
-  await first.must(`kubeadm-patcher fleet manifest --image localhost/kubeadm-patcher:${version} --repair --apply | kubectl apply -f -`);
+  await first.must(
+    `kubeadm-patcher fleet manifest --image localhost/kubeadm-patcher:${version} --repair --apply | kubectl apply -f -`,
+  );
 
   const stop = await eventually(async () => {
     const [finding] = JSON.parse((await patcher(first, 'fleet', 'status', '-o', 'json')).stdout).findings;

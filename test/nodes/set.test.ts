@@ -14,9 +14,21 @@ let node: Node;
 let goodSeconds: number;
 
 const policy = (level: string) =>
-  stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level, resources: [{ resources: ['namespaces'] }] }] });
+  stringify({
+    apiVersion: 'audit.k8s.io/v1',
+    kind: 'Policy',
+    rules: [{ level, resources: [{ resources: ['namespaces'] }] }],
+  });
 const storedVersion = () =>
-  node.kubectl('-n', 'kube-system', 'get', 'configmap', 'kubeadm-config', '-o', 'jsonpath={.metadata.resourceVersion}');
+  node.kubectl(
+    '-n',
+    'kube-system',
+    'get',
+    'configmap',
+    'kubeadm-config',
+    '-o',
+    'jsonpath={.metadata.resourceVersion}',
+  );
 
 async function timed(status: number, ...args: string[]) {
   const start = Date.now();
@@ -37,7 +49,9 @@ beforeAll(async () => {
 afterAll(destroyAll);
 
 test("after one set, audit events appear in the host's file", async () => {
-  goodSeconds = (await timed(0, 'set', 'kube-apiserver', `audit-policy-file=${POLICY}`, `audit-log-path=${AUDIT_LOG}`)).seconds;
+  goodSeconds = (
+    await timed(0, 'set', 'kube-apiserver', `audit-policy-file=${POLICY}`, `audit-log-path=${AUDIT_LOG}`)
+  ).seconds;
 
   await expectAuditing('after-set');
   expect((await storedTexts(node)).kubeadm).toContain(POLICY);
@@ -72,7 +86,9 @@ test('it is undone too when the terminal hangs up meanwhile', async () => {
 test('preflight quotes a component that is down, and unset brings it back', async () => {
   await node.must(`sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none/' ${SCHEDULER}`);
 
-  await eventually(async () => expect(await expectStatus(node, 1, 'preflight')).toMatch(/kube-scheduler is down: .*unknown tls version/));
+  await eventually(async () =>
+    expect(await expectStatus(node, 1, 'preflight')).toMatch(/kube-scheduler is down: .*unknown tls version/),
+  );
   await expectStatus(node, 0, 'unset', 'kube-scheduler', 'tls-min-version');
 });
 
@@ -81,9 +97,18 @@ test('odd values reach the running program exactly', async () => {
   const variables = values.map((value, index) => `ODD_${index}=${value}`);
   const flags = ['a #b', 'c: d', '$e'].map((value) => `--requestheader-allowed-names=${value}`);
 
-  await expectStatus(node, 0, 'set', 'kube-scheduler', ...variables.map((each) => `--env=${each}`), '--', ...flags);
+  await expectStatus(
+    node,
+    0,
+    'set',
+    'kube-scheduler',
+    ...variables.map((each) => `--env=${each}`),
+    '--',
+    ...flags,
+  );
 
-  const seen = async (file: string) => (await node.must(`cat /proc/$(pgrep -xn kube-scheduler)/${file}`)).split('\0');
+  const seen = async (file: string) =>
+    (await node.must(`cat /proc/$(pgrep -xn kube-scheduler)/${file}`)).split('\0');
   expect(await seen('environ')).toEqual(expect.arrayContaining(variables));
   expect(await seen('cmdline')).toEqual(expect.arrayContaining(flags));
 });
@@ -91,9 +116,9 @@ test('odd values reach the running program exactly', async () => {
 test("the kubelet's field is shared only with --restart, and a value that it rejects is undone", async () => {
   const before = await storedTexts(node);
   expect(await expectStatus(node, 2, 'set', 'kubelet', 'maxPods=50')).toContain('Pass --restart');
-  expect(await expectStatus(node, 2, 'set', 'kubelet', 'imageGCHighThresholdPercent=200', '--restart')).toMatch(
-    /does not run with the change: .*imageGCHighThresholdPercent/,
-  );
+  expect(
+    await expectStatus(node, 2, 'set', 'kubelet', 'imageGCHighThresholdPercent=200', '--restart'),
+  ).toMatch(/does not run with the change: .*imageGCHighThresholdPercent/);
   expect(await storedTexts(node)).toEqual(before);
 
   await expectStatus(node, 0, 'set', 'kubelet', 'maxPods=50', '--restart');
@@ -104,7 +129,9 @@ test("the kubelet's field is shared only with --restart, and a value that it rej
 test('a lone etcd member is restarted', async () => {
   await expectStatus(node, 0, 'set', 'etcd', 'quota-backend-bytes=4294967296');
 
-  expect(await node.must('curl -s http://127.0.0.1:2381/metrics')).toContain('quota_backend_bytes 4.294967296e+09');
+  expect(await node.must('curl -s http://127.0.0.1:2381/metrics')).toContain(
+    'quota_backend_bytes 4.294967296e+09',
+  );
 });
 
 test('auditing goes on after a reboot', async () => {
@@ -117,8 +144,13 @@ test('auditing goes on after a reboot', async () => {
 test('auditing survives a plain upgrade, and the encryption that does not is brought back from the backup', async () => {
   const keys = [{ name: 'first', secret: Buffer.alloc(32, 'k').toString('base64') }];
   const resources = [{ resources: ['secrets'], providers: [{ aescbc: { keys } }, { identity: {} }] }];
-  await node.write(ENCRYPTION, stringify({ apiVersion: 'apiserver.config.k8s.io/v1', kind: 'EncryptionConfiguration', resources }));
-  await node.must(`sed -i 's#^    - kube-apiserver#&\\n    - --encryption-provider-config=${ENCRYPTION}#' ${API_SERVER}`);
+  await node.write(
+    ENCRYPTION,
+    stringify({ apiVersion: 'apiserver.config.k8s.io/v1', kind: 'EncryptionConfiguration', resources }),
+  );
+  await node.must(
+    `sed -i 's#^    - kube-apiserver#&\\n    - --encryption-provider-config=${ENCRYPTION}#' ${API_SERVER}`,
+  );
   await eventually(async () => {
     const pods = await node.kubectl('-n', 'kube-system', 'get', 'pods', '-o', 'yaml');
     expect([pods.includes(ENCRYPTION), pods.match(/ ready: true/g)?.length]).toEqual([true, 4]);
@@ -126,7 +158,9 @@ test('auditing survives a plain upgrade, and the encryption that does not is bro
   await node.kubectl('create', 'secret', 'generic', 'before', '--from-literal=word=kept');
   const read = () => node.run(['kubectl', 'get', 'secret', 'before', '-o', 'jsonpath={.data.word}']);
   await node.stage(VERSION);
-  await node.must(`mkdir -p /etc/kubernetes/patches; sed -i 's#^apply:#&\\n  patches: {directory: /etc/kubernetes/patches}#' ${CONFIG.upgrade}`);
+  await node.must(
+    `mkdir -p /etc/kubernetes/patches; sed -i 's#^apply:#&\\n  patches: {directory: /etc/kubernetes/patches}#' ${CONFIG.upgrade}`,
+  );
 
   await upgrade(node);
 

@@ -16,7 +16,12 @@ test('what is pending or in conflict is written, hand edits stay, and no other f
   const { changes, findings } = await apply(node.options);
 
   expect(changes).toMatchObject([{ kind: 'edit', target: SCHEDULER }]);
-  expect(node.read(SCHEDULER).match(/--(v|profiling|kube-api-qps)=.*/g)?.sort()).toEqual(['--kube-api-qps=80', '--profiling=false', '--v=4']);
+  expect(
+    node
+      .read(SCHEDULER)
+      .match(/--(v|profiling|kube-api-qps)=.*/g)
+      ?.sort(),
+  ).toEqual(['--kube-api-qps=80', '--profiling=false', '--v=4']);
   expect(findings).toMatchObject([{ settings: [{ name: '--kube-api-qps', kind: 'edit' }] }]);
 });
 
@@ -33,7 +38,9 @@ test('--prune restores the bytes that kubeadm wrote', async () => {
   const node = writtenNode();
   const stock = node.everything();
   node.addFlag('kube-scheduler', '--v=2');
-  node.edit(API_SERVER, (text) => text.replace('cpu: 250m', 'cpu: 1').replace(/ +- --allow-privileged=true\n/, ''));
+  node.edit(API_SERVER, (text) =>
+    text.replace('cpu: 250m', 'cpu: 1').replace(/ +- --allow-privileged=true\n/, ''),
+  );
   node.edit(KUBELET_CONFIG, (text) => `${text}maxPods: 50\nkubeReserved: {cpu: 100m}\n`);
 
   await apply({ ...node.options, prune: true });
@@ -73,7 +80,10 @@ test('a version is left to kubeadm', async () => {
   const node = writtenNode();
   node.configure('etcd: {local: {imageTag: 3.6.9-0}}\n');
 
-  expect(await apply(node.options)).toMatchObject({ changes: [], notes: [expect.stringContaining('`kubeadm upgrade node`')] });
+  expect(await apply(node.options)).toMatchObject({
+    changes: [],
+    notes: [expect.stringContaining('`kubeadm upgrade node`')],
+  });
 });
 
 test('a component whose manifest cannot be read is named, and the others are changed', async () => {
@@ -88,5 +98,7 @@ test('a component whose manifest cannot be read is named, and the others are cha
 });
 
 test('without a configuration there is nothing to apply', async () => {
-  await expect(apply({ ...writtenNode().options, config: undefined })).rejects.toThrow('there is nothing to apply');
+  await expect(apply({ ...writtenNode().options, config: undefined })).rejects.toThrow(
+    'there is nothing to apply',
+  );
 });

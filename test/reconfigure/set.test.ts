@@ -17,9 +17,13 @@ function operatedNode() {
     ...node,
     container,
     flag: (name: string, component = API_SERVER) =>
-      container(component).command.filter((word) => word.startsWith(`--${name}=`)).map((word) => word.slice(name.length + 3)),
-    set: (component: string, settings: string[], more = {}) => set({ ...node.options, component, settings, ...more }),
-    unset: (component: string, settings: string[], more = {}) => unset({ ...node.options, component, settings, ...more }),
+      container(component)
+        .command.filter((word) => word.startsWith(`--${name}=`))
+        .map((word) => word.slice(name.length + 3)),
+    set: (component: string, settings: string[], more = {}) =>
+      set({ ...node.options, component, settings, ...more }),
+    unset: (component: string, settings: string[], more = {}) =>
+      unset({ ...node.options, component, settings, ...more }),
   };
 }
 
@@ -27,7 +31,13 @@ test('flags come with their volumes, and one rollback restores every byte', asyn
   const node = operatedNode();
   const original = node.everything();
 
-  const { status, stdout } = run(['set', API_SERVER, ...node.flags, '--', ...AUDIT.map((each) => `--${each}`)]);
+  const { status, stdout } = run([
+    'set',
+    API_SERVER,
+    ...node.flags,
+    '--',
+    ...AUDIT.map((each) => `--${each}`),
+  ]);
 
   expect([status, stdout]).toEqual([0, expect.stringContaining('`kubeadm-patcher rollback 1` undoes this.')]);
   expect(node.container().volumeMounts).toEqual(
@@ -83,14 +93,22 @@ test('a file that a new file names is mounted too', async () => {
 
   await node.set(API_SERVER, ['admission-control-config-file=/etc/admission/config.yaml']);
 
-  expect(node.stored().cluster.apiServer.extraVolumes.map(({ hostPath }) => hostPath).sort()).toEqual(['/etc/admission', '/etc/limits']);
+  expect(
+    node
+      .stored()
+      .cluster.apiServer.extraVolumes.map(({ hostPath }) => hostPath)
+      .sort(),
+  ).toEqual(['/etc/admission', '/etc/limits']);
 });
 
 test('--volume and --env are stored, and unset takes them away', async () => {
   const node = operatedNode();
   const stock = node.read(manifestOf(API_SERVER));
 
-  await node.set(API_SERVER, ['audit-policy-file=/policy.yaml'], { volume: [`${POLICY}:/policy.yaml:ro`], env: ['HTTPS_PROXY=http://proxy:3128'] });
+  await node.set(API_SERVER, ['audit-policy-file=/policy.yaml'], {
+    volume: [`${POLICY}:/policy.yaml:ro`],
+    env: ['HTTPS_PROXY=http://proxy:3128'],
+  });
 
   expect(node.stored().cluster.apiServer).toMatchObject({
     extraVolumes: [{ hostPath: POLICY, mountPath: '/policy.yaml', readOnly: true, pathType: 'File' }],
@@ -102,9 +120,17 @@ test('--volume and --env are stored, and unset takes them away', async () => {
 });
 
 test.each([
-  [['enable-admission-plugins+=AlwaysPullImages'], 'enable-admission-plugins', ['NodeRestriction,AlwaysPullImages']],
+  [
+    ['enable-admission-plugins+=AlwaysPullImages'],
+    'enable-admission-plugins',
+    ['NodeRestriction,AlwaysPullImages'],
+  ],
   [['enable-admission-plugins-=NodeRestriction'], 'enable-admission-plugins', ['']],
-  [['feature-gates+=WatchList=true,ImageVolume=true', 'feature-gates+=WatchList=false'], 'feature-gates', ['WatchList=false,ImageVolume=true']],
+  [
+    ['feature-gates+=WatchList=true,ImageVolume=true', 'feature-gates+=WatchList=false'],
+    'feature-gates',
+    ['WatchList=false,ImageVolume=true'],
+  ],
   [['feature-gates+=WatchList=true', 'feature-gates-=WatchList'], 'feature-gates', []],
   [['api-audiences+=vault'], 'api-audiences', ['https://kubernetes.default.svc.cluster.local,vault']],
   [['oidc-required-claim=a=b', 'oidc-required-claim=c=d'], 'oidc-required-claim', ['a=b', 'c=d']],
@@ -117,11 +143,15 @@ test.each([
 
 test('an item is added to what is stored, where the node has yet to get that', async () => {
   const node = operatedNode();
-  node.configure('apiServer: {extraArgs: [{name: enable-admission-plugins, value: "NodeRestriction,DenyServiceExternalIPs"}]}\n');
+  node.configure(
+    'apiServer: {extraArgs: [{name: enable-admission-plugins, value: "NodeRestriction,DenyServiceExternalIPs"}]}\n',
+  );
 
   await node.set(API_SERVER, ['enable-admission-plugins+=AlwaysPullImages']);
 
-  expect(node.flag('enable-admission-plugins')).toEqual(['NodeRestriction,DenyServiceExternalIPs,AlwaysPullImages']);
+  expect(node.flag('enable-admission-plugins')).toEqual([
+    'NodeRestriction,DenyServiceExternalIPs,AlwaysPullImages',
+  ]);
 });
 
 test('--local leaves the configuration alone, and a later set shares only what it names', async () => {
@@ -142,19 +172,28 @@ test('--local leaves the configuration alone, and a later set shares only what i
 
 test('without any configuration, only --local works', async () => {
   const node = operatedNode();
-  await expect(node.set(API_SERVER, ['v=2'], { config: undefined })).rejects.toThrow('no stored configuration');
+  await expect(node.set(API_SERVER, ['v=2'], { config: undefined })).rejects.toThrow(
+    'no stored configuration',
+  );
 
   await node.set(API_SERVER, ['v=2'], { config: undefined, local: true });
   await node.set(API_SERVER, ['event-ttl=2h'], { config: undefined, local: true });
 
-  expect((await preflight(node.options)).findings).toMatchObject([{ severity: 'warning', location: { file: PATCHES } }]);
+  expect((await preflight(node.options)).findings).toMatchObject([
+    { severity: 'warning', location: { file: PATCHES } },
+  ]);
 });
 
 test("the kubelet's fields get the types that it reads", async () => {
   const node = operatedNode();
 
   const { findings } = await node.set('kubelet', [
-    ...['maxPods=200', 'serializeImagePulls=false', 'evictionHard.memory.available=5%', 'clusterDNS+=10.96.0.11'],
+    ...[
+      'maxPods=200',
+      'serializeImagePulls=false',
+      'evictionHard.memory.available=5%',
+      'clusterDNS+=10.96.0.11',
+    ],
     ...['kubeReserved=cpu=1,memory=1Gi', 'registerWithTaints=[{key: a, effect: NoSchedule}]'],
   ]);
 
@@ -183,7 +222,11 @@ test.each([
   [API_SERVER, 'event-ttl=2', /takes a duration/],
   [API_SERVER, 'event-ttl+=2h', /is not a list/],
   [API_SERVER, 'event-ttl', /gives no value/],
-  [API_SERVER, 'audit-policy-file=/etc/kubernetes/audit/none.yaml', /the host has no \/etc\/kubernetes\/audit\/none.yaml/],
+  [
+    API_SERVER,
+    'audit-policy-file=/etc/kubernetes/audit/none.yaml',
+    /the host has no \/etc\/kubernetes\/audit\/none.yaml/,
+  ],
   [API_SERVER, 'audit-policy-file=/etc/kubernetes/none.yaml', /none.yaml|does not exist/],
   [API_SERVER, 'audit-log-path=/var/log/audit.log', /a directory of its own/],
   [API_SERVER, 'audit-log-path=/etc/kubernetes/pki/audit.log', /its mount is read-only/],
@@ -211,7 +254,9 @@ test.each([
 
 test('a setting that breaks the probes gets a warning with the way that works', async () => {
   const { findings } = await operatedNode().set(API_SERVER, ['anonymous-auth=false'], { dryRun: true });
-  expect(findings).toMatchObject([{ severity: 'warning', remedy: expect.stringContaining('anonymous.conditions') }]);
+  expect(findings).toMatchObject([
+    { severity: 'warning', remedy: expect.stringContaining('anonymous.conditions') },
+  ]);
 });
 
 test('encryption is turned off by neither unset nor rollback, unless it is named and forced', async () => {

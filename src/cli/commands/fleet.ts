@@ -36,7 +36,7 @@ export function addFleet(program: Command, self: readonly string[]): void {
       .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config')
       .option('--context <name>', "default: the kubeconfig's current context")
       .option('-l, --selector <labels>', 'only the nodes with these labels')
-.option('--kubernetes-version <version>', "check the kubelets' skew against this control plane"),
+      .option('--kubernetes-version <version>', "check the kubelets' skew against this control plane"),
   ).action(printStatus);
   withFleetOptions(
     fleet
@@ -48,8 +48,9 @@ export function addFleet(program: Command, self: readonly string[]): void {
 }
 
 function withFleetOptions(command: Command): Command {
-  command.option('--repair', 'also fix the nodes, one at a time, until one fails')
-.option('--apply', 'with --repair: also bring the stored configuration to each node');
+  command
+    .option('--repair', 'also fix the nodes, one at a time, until one fails')
+    .option('--apply', 'with --repair: also bring the stored configuration to each node');
   return having(command, withVersion, withIgnore, withTimeout);
 }
 

@@ -12,7 +12,10 @@ export function addSet(program: Command): void {
     .command('set')
     .description('set flags with the volumes that they need, on this node and in the stored configuration')
     .argument('<component>', COMPONENTS)
-    .argument('[settings...]', 'NAME=VALUE; for a list, NAME+=ITEM or NAME-=ITEM; for the kubelet, NAME is a field')
+    .argument(
+      '[settings...]',
+      'NAME=VALUE; for a list, NAME+=ITEM or NAME-=ITEM; for the kubelet, NAME is a field',
+    )
     .option('--volume <host[:container][:ro]>', 'also mount this path (repeatable)', repeatable)
     .option('--env <name=value>', 'also set this variable (repeatable)', repeatable);
   changing(command, 'set').addHelpText(
@@ -52,7 +55,11 @@ export function addApply(program: Command): void {
   withShared(command)
     .addHelpText(
       'after',
-      examples('kubeadm-patcher apply --dry-run', 'kubeadm-patcher apply --restart', 'kubeadm-patcher apply kube-scheduler --prune'),
+      examples(
+        'kubeadm-patcher apply --dry-run',
+        'kubeadm-patcher apply --restart',
+        'kubeadm-patcher apply kube-scheduler --prune',
+      ),
     )
     .action(async (components: string[], options: ApplyOptions & OutputOptions) => {
       const { apply } = await import('../../workflows/reconfigure/apply');
@@ -76,5 +83,14 @@ function withShared(command: Command): Command {
     .option('--dry-run', 'print the diff, and change nothing')
     .option('--restart', 'restart the kubelet if its config changed')
     .option('--force', 'allow a destructive change, or an etcd restart that costs the quorum');
-  return having(command, withPatches, withTimeout, withIgnore, withVersion, withHost, withCluster, withOutput);
+  return having(
+    command,
+    withPatches,
+    withTimeout,
+    withIgnore,
+    withVersion,
+    withHost,
+    withCluster,
+    withOutput,
+  );
 }

@@ -53,14 +53,20 @@ export function objectionTo(
     'too-new': `It arrives in ${versionOf(component, entry?.added ?? release + 1)}.`,
     unknown: suggestion(name, namesOf(kind, component, release)),
   }[verdict];
-  return { message: `${program} ${isCertain ? 'has no' : 'is not known to have the'} ${NOUNS[kind]} ${name}`, remedy, isCertain };
+  return {
+    message: `${program} ${isCertain ? 'has no' : 'is not known to have the'} ${NOUNS[kind]} ${name}`,
+    remedy,
+    isCertain,
+  };
 }
 
 export function suggestion(name: string, known: readonly string[]): string {
   const plain = (text: string): string => text.toLowerCase().replaceAll('-', '');
   const nearest = closest(plain(name), ['', ...known.map(plain)]);
   const isNear = nearest !== '' && distance(plain(name), nearest) <= Math.max(2, name.length / 2);
-  return isNear ? `Did you mean ${known.find((each) => plain(each) === nearest) ?? ''}?` : 'Check its spelling.';
+  return isNear
+    ? `Did you mean ${known.find((each) => plain(each) === nearest) ?? ''}?`
+    : 'Check its spelling.';
 }
 
 /** As Go reads it. Nothing for any other word. */
@@ -75,12 +81,18 @@ const FORMS: Partial<Record<ValueType, [description: string, isValid: (text: str
   int: ['a whole number without a leading zero', (text) => /^-?(0|[1-9]\d{0,17})$/.test(text)],
   uint: ['a whole number without a sign or a leading zero', (text) => /^(0|[1-9]\d{0,17})$/.test(text)],
   float: ['a number', (text) => /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text)],
-  duration: ['a duration such as 90s or 1h30m', (text) => /^(0|-?((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$/.test(text)],
+  duration: [
+    'a duration such as 90s or 1h30m',
+    (text) => /^(0|-?((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$/.test(text),
+  ],
   quantity: ['a quantity such as 500Mi', (text) => canonicalQuantity(text) !== undefined],
   ip: ['an IP address', (text) => isIP(text) !== 0],
   boolMap: [
     'a list such as A=true,B=false',
-    (text) => text.split(',').every((item) => item === '' || booleanIn(/^[^=]+=(.*)$/.exec(item)?.[1] ?? '') !== undefined),
+    (text) =>
+      text
+        .split(',')
+        .every((item) => item === '' || booleanIn(/^[^=]+=(.*)$/.exec(item)?.[1] ?? '') !== undefined),
   ],
 };
 

@@ -16,7 +16,8 @@ export function persist(
   { name, container }: Adoptable,
   { kind, actual, generated }: Difference,
 ): Action[] | string {
-  if (actual?.meaning === undefined) return actual ? 'only a patch can turn off a default' : 'only a patch can remove a setting';
+  if (actual?.meaning === undefined)
+    return actual ? 'only a patch can turn off a default' : 'only a patch can remove a setting';
   if (name === KUBELET)
     return reference.kubelet
       ? [set(child(reference.kubelet, ...actual.key), actual.value)]

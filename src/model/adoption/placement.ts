@@ -80,8 +80,7 @@ function whyLocal(
 ): string | undefined {
   const { name, actual } = difference;
   if (requested && !requested.has(name)) return 'it is in a patch already';
-  if (actual && namesNode(actual, identity))
-    return "it holds this node's own name or address";
+  if (actual && namesNode(actual, identity)) return "it holds this node's own name or address";
   if (adoptable.patched.has(name)) return 'another patch sets it';
   if (typeof peers === 'string') return peers;
   if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';

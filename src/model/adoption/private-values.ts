@@ -24,6 +24,7 @@ export function looksSecret(setting: NamedSetting): boolean {
   if (kind === 'field' && isConfidential(setting)) return true;
   if (kind !== 'env') return secretsIn(`${name}=${JSON.stringify(value).replace(/^\[|]$/g, '')}`).length > 0;
   const text = textAt(value, 'value') ?? '';
-  const isPlain = /^(|true|false)$/.test(text) || (text.startsWith('/') && /(FILE|DIR|PATH|CREDENTIALS)$/i.test(name));
+  const isPlain =
+    /^(|true|false)$/.test(text) || (text.startsWith('/') && /(FILE|DIR|PATH|CREDENTIALS)$/i.test(name));
   return !isPlain && (SECRET_NAME.test(name) || OPAQUE.test(text) || secretsIn(text).length > 0);
 }

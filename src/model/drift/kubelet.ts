@@ -32,10 +32,14 @@ export function kubeletDrift(snapshot: Snapshot, reference: Reference): (Drift |
 }
 
 /** Nothing if kubeadm has not set up a kubelet; or why it cannot be compared. */
-export function ownedKubelet({ node, pods }: Snapshot, reference: Reference): OwnedKubelet | string | undefined {
+export function ownedKubelet(
+  { node, pods }: Snapshot,
+  reference: Reference,
+): OwnedKubelet | string | undefined {
   const kubelet = node?.kubelet;
   const config = kubelet?.config;
-  if (!node || !config) return pods.some(({ isControlPlane }) => isControlPlane) ? 'it has no config file' : undefined;
+  if (!node || !config)
+    return pods.some(({ isControlPlane }) => isControlPlane) ? 'it has no config file' : undefined;
   if (config.document.source.name !== KUBELET_CONFIG) return `it does not read kubeadm's ${KUBELET_CONFIG}`;
   if (!reference.kubelet) return 'its shared config is missing';
   if (node.patches?.failure) return 'the patches cannot be read';
@@ -96,7 +100,10 @@ function isForNewClusters({ name, actual }: Difference, { generation, shared }: 
 }
 
 /** An upgrade leaves flags and drop-ins alone, so what they override may change without effect. */
-export function overriderOf({ name, key }: Pick<Difference, 'name' | 'key'>, { flags, dropIns }: Kubelet): string | undefined {
+export function overriderOf(
+  { name, key }: Pick<Difference, 'name' | 'key'>,
+  { flags, dropIns }: Kubelet,
+): string | undefined {
   const flag = name.replace(/[A-Z]+/g, (letters) => `-${letters.toLowerCase()}`);
   if (flags.all(flag).length > 0) return `the flag --${flag}`;
   return dropIns.findLast((file) => (child(file, ...key).value ?? null) !== null)?.document.source.name;

@@ -75,6 +75,12 @@ export interface KubeadmDocument extends Section {
   purposes: Purpose[];
 }
 
+/** A document's API, with the place that names it. */
+export function apiOf(document: Field): { api: KubeadmApi; field: Field } | undefined {
+  const api = kubeadmDocument(document)?.api;
+  return api && { api, field: child(document, 'apiVersion') };
+}
+
 /** The newest API that a release reads. */
 export function apiFor(minor = Infinity): string {
   return apis.findLast(({ releases }) => releases.first <= minor)?.name ?? '';

@@ -65,7 +65,12 @@ export function generateFlags(name: ControlPlaneName, generation: Generation): F
 }
 
 /** What these releases give a container like this one when nothing is configured. */
-export function defaultFlagsOf(name: ControlPlaneName, container: Component, releases: Releases, host: Host): Flag[] {
+export function defaultFlagsOf(
+  name: ControlPlaneName,
+  container: Component,
+  releases: Releases,
+  host: Host,
+): Flag[] {
   const field = child(container.field, 'no configuration');
   return generateFlags(name, {
     cluster: { field, api: { name: '', args: 'list', layout: 'nested' } },

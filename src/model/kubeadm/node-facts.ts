@@ -46,7 +46,11 @@ export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): Nod
   return {
     name: member?.[0] ?? flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
     address:
-      address ?? flag(API_SERVER, 'advertise-address') ?? etcdAddress ?? textAt(endpoint, 'advertiseAddress') ?? '0.0.0.0',
+      address ??
+      flag(API_SERVER, 'advertise-address') ??
+      etcdAddress ??
+      textAt(endpoint, 'advertiseAddress') ??
+      '0.0.0.0',
     port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,
     hasDirectory: (path) => isKnownToHave(host, path),
     hasExternalCa: flag(CONTROLLER_MANAGER, 'cluster-signing-key-file') === '',

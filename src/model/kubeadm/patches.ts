@@ -58,7 +58,9 @@ export function readPatches(host: Host, directory: string): Patches {
       skipped: paths.filter((path) => /\/[^./][^/]*\.(ya?ml|json)$/i.test(path) && !isPatchName(path)),
     };
   });
-  return result instanceof PatcherError ? { directory, all: [], skipped: [], failure: result } : { directory, ...result };
+  return result instanceof PatcherError
+    ? { directory, all: [], skipped: [], failure: result }
+    : { directory, ...result };
 }
 
 function isPatchName(path: string): boolean {

@@ -8,6 +8,7 @@ import { child, insertSorted, itemsOf, remove, set, textOf } from '../../formats
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Volume } from '../component';
+import { cleanPath, isWithin } from '../host-view';
 
 /** The two halves of a mounted volume. */
 export interface Entries {
@@ -82,4 +83,14 @@ function mountsOf(pod: Field, name: string | undefined): Field[] {
 
 function cannotMount(field: Field, reason: string): Action[] {
   return refuse(new PatcherError('unsafe-edit', reason, 'Change this mount by hand.', locationOf(field)));
+}
+
+/** The emptyDir volumes that hold a path of the container. */
+export function emptyDirsHolding(pod: Field, container: Field, path: string): Field[] {
+  const names = itemsOf(container, 'volumeMounts')
+    .filter((mount) => isWithin(cleanPath(path), cleanPath(textOf(mount, 'mountPath') ?? '')))
+    .map((mount) => textOf(mount, 'name'));
+  return itemsOf(pod, 'spec', 'volumes').filter(
+    (volume) => names.includes(textOf(volume, 'name')) && child(volume, 'emptyDir').value !== undefined,
+  );
 }

@@ -21,7 +21,8 @@ export function checkName(
   release: number | undefined,
   gateValue?: boolean,
 ): Advice[] {
-  const objection = release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
+  const objection =
+    release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
   if (objection?.isCertain) throw usage(objection.message, objection.remedy);
   return objection ? [objection] : [];
 }
@@ -43,17 +44,26 @@ export function checkFlags(node: OwnedPod, stored: PodView, { assignments, varia
 }
 
 function checkLiteral(name: string, value: string, isDefined: (variable: string) => boolean): void {
-  const expanded = [...value.matchAll(/\$\$|\$\(([^)]*)\)/g)].find(([, variable = '']) => !isDefined(variable));
+  const expanded = [...value.matchAll(/\$\$|\$\(([^)]*)\)/g)].find(
+    ([, variable = '']) => !isDefined(variable),
+  );
   if (expanded)
     throw usage(
       `the kubelet would replace a $$ or a $(NAME) in the value of ${name}`,
       'Leave it out. A flag may hold $(NAME) only for a variable that the container has.',
     );
   if (holdsPlaceholder(value))
-    throw usage(`the value of ${name} looks like a template that was not filled in`, 'Give the value itself.');
+    throw usage(
+      `the value of ${name} looks like a template that was not filled in`,
+      'Give the value itself.',
+    );
 }
 
-function checkValue(component: ComponentName, { name, value }: Assignment, release: number | undefined): Advice[] {
+function checkValue(
+  component: ComponentName,
+  { name, value }: Assignment,
+  release: number | undefined,
+): Advice[] {
   const form = expectedForm(entryOf('flag', component, name)?.type, value);
   if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
   return itemsIn(name, [value]).flatMap((item) => {

@@ -33,13 +33,20 @@ export function desiredKubelet(
 ): DesiredFile {
   const stored = file.generate(reference, patches);
   const defaults = file.generate({ ...reference, kubelet: undefined }, []);
-  const desired: DesiredFile = { data: file.field.value ?? null, names: new Set(), removals: [], warnings: [] };
+  const desired: DesiredFile = {
+    data: file.field.value ?? null,
+    names: new Set(),
+    removals: [],
+    warnings: [],
+  };
   for (const assignment of assignments) {
     const { name, operator } = assignment;
     const target = targetOf(name);
     const { path } = target;
     const isUnset = operator === 'unset';
-    const value = isUnset ? valueAt(defaults, path) : valueFor(assignment, target, file, { node: desired.data, stored });
+    const value = isUnset
+      ? valueAt(defaults, path)
+      : valueFor(assignment, target, file, { node: desired.data, stored });
     const isPresent = [desired.data, stored].some((data) => valueAt(data, path) !== undefined);
     if (!isUnset || !isPresent) desired.warnings.push(...checkField(target, value, kubelet.release));
     desired.warnings.push(...sideEffects(assignment, path, desired.data, kubelet));
@@ -56,17 +63,26 @@ export function desiredKubelet(
 /** A map's key may hold dots of its own, as in `evictionHard.memory.available`. */
 function targetOf(name: string): Target {
   const parts = name.split('.');
-  const typeOf = (length: number): ValueType | undefined => entryOf('kubeletField', KUBELET, parts.slice(0, length).join('.'))?.type;
+  const typeOf = (length: number): ValueType | undefined =>
+    entryOf('kubeletField', KUBELET, parts.slice(0, length).join('.'))?.type;
   const map = parts.findIndex((_, length) => typeOf(length) === 'map' || typeOf(length) === 'boolMap');
   if (map < 0) return { path: parts, type: typeOf(parts.length) };
-  return { path: [...parts.slice(0, map), parts.slice(map).join('.')], type: typeOf(map) === 'map' ? 'string' : 'bool' };
+  return {
+    path: [...parts.slice(0, map), parts.slice(map).join('.')],
+    type: typeOf(map) === 'map' ? 'string' : 'bool',
+  };
 }
 
 function checkField({ path }: Target, value: Json | undefined, release: number | undefined): Advice[] {
   const names = path.map((_, index) => path.slice(0, index + 1).join('.'));
-  const field = names.find((name) => /^(boolM|m)ap$/.test(entryOf('kubeletField', KUBELET, name)?.type ?? '')) ?? path.join('.');
-  const inner = namesOf('kubeletField', KUBELET, release ?? Infinity).find((name) => name.startsWith(`${field}.`));
-  if (inner !== undefined) throw usage(`${field} holds several fields`, `Name one of them, such as ${inner}.`);
+  const field =
+    names.find((name) => /^(boolM|m)ap$/.test(entryOf('kubeletField', KUBELET, name)?.type ?? '')) ??
+    path.join('.');
+  const inner = namesOf('kubeletField', KUBELET, release ?? Infinity).find((name) =>
+    name.startsWith(`${field}.`),
+  );
+  if (inner !== undefined)
+    throw usage(`${field} holds several fields`, `Name one of them, such as ${inner}.`);
   const gates = field === 'featureGates' ? valueAt(withValue({}, path, value ?? null), [field]) : undefined;
   return [
     ...checkName('kubeletField', KUBELET, field, release),
@@ -76,18 +92,36 @@ function checkField({ path }: Target, value: Json | undefined, release: number |
   ];
 }
 
-function valueFor(assignment: Assignment, { path, type }: Target, { drifted }: NodeFile, data: { node: Json; stored: Json }): Json {
+function valueFor(
+  assignment: Assignment,
+  { path, type }: Target,
+  { drifted }: NodeFile,
+  data: { node: Json; stored: Json },
+): Json {
   const { name, operator, value } = assignment;
   const items = value.split(',').filter(Boolean);
   if (operator !== '=') {
     if (type !== 'list')
-      throw usage(`${name} is not a list of words`, `Write it as ${name}=VALUE, or one key of a map as ${name}.KEY=VALUE.`);
+      throw usage(
+        `${name} is not a list of words`,
+        `Write it as ${name}=VALUE, or one key of a map as ${name}.KEY=VALUE.`,
+      );
     const changed = (config: Json): string[] =>
-      changedList(listAt(config, ...path).map((item) => textAt(item) ?? ''), operator, items, false);
+      changedList(
+        listAt(config, ...path).map((item) => textAt(item) ?? ''),
+        operator,
+        items,
+        false,
+      );
     const lists = { node: changed(data.node), stored: changed(data.stored) };
-    return agreedList(assignment, lists, drifted.find((each) => each.name === name));
+    return agreedList(
+      assignment,
+      lists,
+      drifted.find((each) => each.name === name),
+    );
   }
-  const malformed = (form: string): Error => usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
+  const malformed = (form: string): Error =>
+    usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
   const form = expectedForm(type, value);
   if (form !== undefined) throw malformed(form);
   switch (type) {
@@ -135,17 +169,31 @@ function withValue(data: Json | undefined, [key, ...rest]: readonly string[], va
   if (key === undefined) return value ?? null;
   const inner = withValue(valueAt(data, [key]), rest, value);
   const others = mergePatch(isObject(data) ? data : {}, { [key]: null });
-  const isGone = inner === null || (value === undefined && isObject(inner) && Object.keys(inner).length === 0);
+  const isGone =
+    inner === null || (value === undefined && isObject(inner) && Object.keys(inner).length === 0);
   return isGone ? others : mergePatch(others, { [key]: inner });
 }
 
-function sideEffects({ name, operator, value }: Assignment, path: string[], config: Json, kubelet: Kubelet): Advice[] {
+function sideEffects(
+  { name, operator, value }: Assignment,
+  path: string[],
+  config: Json,
+  kubelet: Kubelet,
+): Advice[] {
   const overrider = overriderOf({ name, key: path }, kubelet);
   if (overrider !== undefined)
-    throw usage(`${name} would have no effect, since ${overrider} overrides it`, 'Change or remove it there.');
+    throw usage(
+      `${name} would have no effect, since ${overrider} overrides it`,
+      'Change or remove it there.',
+    );
   if (operator === 'unset') return [];
   if (name === 'healthzPort' && value !== '10248')
-    return [{ message: "an older kubeadm waits for the kubelet's health at port 10248", remedy: 'Keep that port unless you must move it.' }];
+    return [
+      {
+        message: "an older kubeadm waits for the kubelet's health at port 10248",
+        remedy: 'Keep that port unless you must move it.',
+      },
+    ];
   const isFirstThreshold = path[0] === 'evictionHard' && !valueAt(config, ['evictionHard']);
   return isFirstThreshold && valueAt(config, ['mergeDefaultEvictionSettings']) !== true
     ? [

@@ -36,7 +36,10 @@ export function desiredPod(
   const generatedWith = (actions: readonly Action[]): PodView => {
     const { field } = written.cluster;
     const edits = actions.filter((action) => action.kind === 'edit');
-    const cluster = { ...written.cluster, field: detached(toOperations(field.document.syntax, edits).data, field) };
+    const cluster = {
+      ...written.cluster,
+      field: detached(toOperations(field.document.syntax, edits).data, field),
+    };
     return generateView(name, { ...written, cluster });
   };
   const stored = generateView(name, written, patches);
@@ -53,7 +56,9 @@ export function desiredPod(
 
   // kubeadm derives probes and a volume from some flags.
   const configured = generatedWith(
-    [...flags].flatMap(([flag, uses]) => (uses ? config.flags.set(flag, uses.at(-1) ?? '') : config.flags.remove(flag))),
+    [...flags].flatMap(([flag, uses]) =>
+      uses ? config.flags.set(flag, uses.at(-1) ?? '') : config.flags.remove(flag),
+    ),
   );
   const derived = compare(generatedWith([]).settings, configured.settings)
     .filter((each) => each.kind !== 'flag' && isSame(each.generated, node.settings.get(each.name)))
@@ -89,7 +94,9 @@ function withFlagsAndVariables(
   );
   return applied(withoutFlags(view, [...flags.keys()]), {
     strategic: env.length > 0 ? { spec: { containers: [{ name: textOf(field, 'name') ?? '', env }] } } : {},
-    json: [...flags].flatMap(([flag, uses]) => uses.map((use) => ({ op: 'add', path, value: `--${flag}=${use}` }))),
+    json: [...flags].flatMap(([flag, uses]) =>
+      uses.map((use) => ({ op: 'add', path, value: `--${flag}=${use}` })),
+    ),
   });
 }
 

@@ -10,7 +10,12 @@ import { usage } from './request';
 import type { Assignment } from './request';
 
 /** Each of their items is a use of its own, and may hold a comma. */
-const ONE_USE_FOR_EACH = ['oidc-required-claim', 'service-account-issuer', 'service-account-key-file', 'tls-sni-cert-key'];
+const ONE_USE_FOR_EACH = [
+  'oidc-required-claim',
+  'service-account-issuer',
+  'service-account-key-file',
+  'tls-sni-cert-key',
+];
 /** The programs' own lists, which the first use replaces. */
 const PROGRAM_DEFAULTS = new Map([
   ['authorization-always-allow-paths', ['/healthz,/readyz,/livez']],
@@ -29,7 +34,10 @@ export interface FlagState {
 }
 
 /** A flag without uses returns to kubeadm's default. */
-export function flagValuesOf(assignments: readonly Assignment[], state: FlagState): Map<string, string[] | undefined> {
+export function flagValuesOf(
+  assignments: readonly Assignment[],
+  state: FlagState,
+): Map<string, string[] | undefined> {
   const values = new Map<string, string[] | undefined>();
   for (const assignment of assignments) {
     const { name, operator, value } = assignment;
@@ -51,7 +59,11 @@ export function itemsIn(flag: string, uses: readonly string[]): string[] {
   return uses.flatMap((use) => (ONE_USE_FOR_EACH.includes(flag) ? use : use.split(','))).filter(Boolean);
 }
 
-function withItem(assignment: Assignment, earlier: string[] | undefined, state: FlagState): string[] | undefined {
+function withItem(
+  assignment: Assignment,
+  earlier: string[] | undefined,
+  state: FlagState,
+): string[] | undefined {
   const { name, operator, value } = assignment;
   const { type = 'string' } = entryOf('flag', state.name, name) ?? {};
   const isKeyed = type === 'map' || type === 'boolMap';
@@ -75,6 +87,11 @@ function withItem(assignment: Assignment, earlier: string[] | undefined, state: 
 
 function impliedUses(flag: string, settings: Settings): string[] {
   if (CIPHERS.includes(flag))
-    throw usage(`${flag} is not set, and its default depends on the program's build`, `Give the whole list, as ${flag}=A,B.`);
-  return (flag === 'api-audiences' ? usesIn(settings, 'service-account-issuer') : PROGRAM_DEFAULTS.get(flag)) ?? [];
+    throw usage(
+      `${flag} is not set, and its default depends on the program's build`,
+      `Give the whole list, as ${flag}=A,B.`,
+    );
+  return (
+    (flag === 'api-audiences' ? usesIn(settings, 'service-account-issuer') : PROGRAM_DEFAULTS.get(flag)) ?? []
+  );
 }

@@ -11,7 +11,8 @@ import type { Snapshot } from '../snapshot';
 
 /** Another repository for the same tag is no new version. */
 export function isVersionChange({ name, generated, actual }: Difference): boolean {
-  const tagOf = (image: NamedSetting | undefined): string | undefined => textAt(image?.value)?.replace(/^.*\/[^:@]*/, '');
+  const tagOf = (image: NamedSetting | undefined): string | undefined =>
+    textAt(image?.value)?.replace(/^.*\/[^:@]*/, '');
   return name === 'image' && tagOf(generated) !== tagOf(actual);
 }
 
@@ -21,7 +22,11 @@ export function kubeadmSteps(snapshot: Snapshot, reference: Reference): string[]
   const running = snapshot.pods.find(({ version }) => version)?.version?.text;
   const isBehind = stated && running && /^v1\.\d+\.\d+$/.test(stated) && stated !== running;
   return [
-    ...(isBehind ? [`This node runs ${running}, and the configuration says ${stated}. \`kubeadm upgrade node\` changes the version.`] : []),
+    ...(isBehind
+      ? [
+          `This node runs ${running}, and the configuration says ${stated}. \`kubeadm upgrade node\` changes the version.`,
+        ]
+      : []),
     ...certificateSteps(snapshot, reference),
   ];
 }
@@ -29,22 +34,31 @@ export function kubeadmSteps(snapshot: Snapshot, reference: Reference): string[]
 function certificateSteps({ host, pods }: Snapshot, { generation }: Reference): string[] {
   const config = generation.cluster.field.value;
   const { pki, dnsDomain } = valuesOf(generation);
-  const names = (...path: string[]): string[] => listAt(config, ...path).flatMap((name) => textAt(name) ?? []);
+  const names = (...path: string[]): string[] =>
+    listAt(config, ...path).flatMap((name) => textAt(name) ?? []);
   const endpoint = textAt(config, 'controlPlaneEndpoint')?.replace(/^\[(.*)\].*|:\d+$/, '$1');
   const certificates = [
-    { pod: API_SERVER, phase: 'apiserver', sans: [...names('apiServer', 'certSANs'), endpoint, `kubernetes.default.svc.${dnsDomain}`] },
+    {
+      pod: API_SERVER,
+      phase: 'apiserver',
+      sans: [...names('apiServer', 'certSANs'), endpoint, `kubernetes.default.svc.${dnsDomain}`],
+    },
     { pod: ETCD, phase: 'etcd-server', sans: names('etcd', 'local', 'serverCertSANs') },
     { pod: ETCD, phase: 'etcd-peer', sans: names('etcd', 'local', 'peerCertSANs') },
   ];
   return certificates.flatMap(({ pod, phase, sans }) => {
     const path = `${pki}/${phase.replace('-', '/')}.crt`;
-    const certificate = pods.some(({ name }) => name === pod) ? certificateIn(() => bytesOf(host, path)) : undefined;
+    const certificate = pods.some(({ name }) => name === pod)
+      ? certificateIn(() => bytesOf(host, path))
+      : undefined;
     const isCovered = (name: string): boolean =>
       (isIP(name) ? certificate?.checkIP(name) : certificate?.checkHost(name)) !== undefined ||
       certificate?.subjectAltName?.split(', ').includes(`DNS:${name}`) === true;
     const missing = sans.filter((name) => certificate && name && !isCovered(name));
     return missing.length > 0
-      ? [`${path} lacks ${missing.join(', ')}. Move it and its key away, and run \`kubeadm init phase certs ${phase} --config FILE\`.`]
+      ? [
+          `${path} lacks ${missing.join(', ')}. Move it and its key away, and run \`kubeadm init phase certs ${phase} --config FILE\`.`,
+        ]
       : [];
   });
 }

@@ -5,13 +5,21 @@ import { usage } from './request';
 import type { Assignment } from './request';
 
 /** An item with a key, such as a feature gate, takes the place of another with that key. */
-export function changedList(items: readonly string[], operator: string, given: readonly string[], isKeyed: boolean): string[] {
+export function changedList(
+  items: readonly string[],
+  operator: string,
+  given: readonly string[],
+  isKeyed: boolean,
+): string[] {
   const keyOf = (item: string): string => (isKeyed ? item.replace(/=.*/s, '') : item);
-  return given.reduce<string[]>((list, item) => {
-    const isSame = (other: string): boolean => keyOf(other) === keyOf(item);
-    if (operator === '-=') return list.filter((other) => !isSame(other));
-    return list.some(isSame) ? list.map((other) => (isSame(other) ? item : other)) : [...list, item];
-  }, [...items]);
+  return given.reduce<string[]>(
+    (list, item) => {
+      const isSame = (other: string): boolean => keyOf(other) === keyOf(item);
+      if (operator === '-=') return list.filter((other) => !isSame(other));
+      return list.some(isSame) ? list.map((other) => (isSame(other) ? item : other)) : [...list, item];
+    },
+    [...items],
+  );
 }
 
 /** Of the changed lists of the node and of the configuration, the one that drops nobody's items. */

@@ -61,7 +61,8 @@ function arranged(data: Json, old: Json | undefined, model: Json | undefined): J
     );
   if (!Array.isArray(data)) return data;
   const [before, models] = [listAt(old), listAt(model)];
-  const placeIn = (list: readonly Json[], item: Json): number => list.findIndex((each) => idOf(each) === idOf(item));
+  const placeIn = (list: readonly Json[], item: Json): number =>
+    list.findIndex((each) => idOf(each) === idOf(item));
   const result = data.filter((item) => placeIn(before, item) >= 0);
   // A strategic merge moves the items that it names, and leaves a list of words in order.
   if (result.every(isObject)) result.sort((a, b) => placeIn(before, a) - placeIn(before, b));
@@ -71,8 +72,7 @@ function arranged(data: Json, old: Json | undefined, model: Json | undefined): J
     const next = previous === undefined ? 0 : placeIn(result, previous) + 1;
     result.splice(place < 0 ? result.length : next, 0, item);
   }
-  return result
-    .map((item) => arranged(item, before[placeIn(before, item)], models[placeIn(models, item)]));
+  return result.map((item) => arranged(item, before[placeIn(before, item)], models[placeIn(models, item)]));
 }
 
 function idOf(item: Json): string {

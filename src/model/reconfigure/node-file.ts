@@ -119,7 +119,9 @@ function kubeletFile(owned: OwnedKubelet): NodeFile {
 
   /** With the node's other settings, so that a map goes only when nothing in it stays. */
   function keeping(own: Json | undefined, source: Json, names: ReadonlySet<string>): Json {
-    const others = compare(settingsIn(source), settings).filter(({ name, actual }) => actual && !names.has(name));
+    const others = compare(settingsIn(source), settings).filter(
+      ({ name, actual }) => actual && !names.has(name),
+    );
     return mergePatch(source, kubeletPatches(own, others).strategic ?? {});
   }
 }

@@ -8,12 +8,19 @@ export function probeWarnings(pod: OwnedPod, flags: ReadonlyMap<string, string[]
   return [...flags].flatMap(([flag, uses]) => {
     const value = uses?.at(-1);
     const remedy = value === undefined ? undefined : wayAround(pod, flag, value);
-    return remedy === undefined ? [] : [{ message: `${flag}=${value ?? ''} breaks kubeadm's probes of ${pod.name}`, remedy }];
+    return remedy === undefined
+      ? []
+      : [{ message: `${flag}=${value ?? ''} breaks kubeadm's probes of ${pod.name}`, remedy }];
   });
 }
 
 function wayAround({ name, written: { facts } }: OwnedPod, flag: string, value: string): string | undefined {
-  const usualPort = { [API_SERVER]: facts.port, 'kube-controller-manager': 10257, 'kube-scheduler': 10259, [ETCD]: 0 }[name];
+  const usualPort = {
+    [API_SERVER]: facts.port,
+    'kube-controller-manager': 10257,
+    'kube-scheduler': 10259,
+    [ETCD]: 0,
+  }[name];
   if (flag === 'secure-port' && Number(value) !== usualPort)
     return name === API_SERVER
       ? "They keep to the old port. The API server's port is localAPIEndpoint.bindPort, at `kubeadm init` or `join`."

@@ -97,9 +97,13 @@ function nameIn(component: ComponentName, word: string): string {
 function volumeIn(word: string, host: Host): Volume {
   const [, source, target = source, mode] = /^(\/[^:]*)(?::(\/[^:]*))?(?::(ro|rw))?$/.exec(word) ?? [];
   if (source === undefined || target === undefined || /(^|\/)\.\.(\/|:|$)/.test(word))
-    throw usage(`--volume "${word}" is not a volume`, 'Write it as HOST[:CONTAINER][:ro], with absolute paths.');
+    throw usage(
+      `--volume "${word}" is not a volume`,
+      'Write it as HOST[:CONTAINER][:ro], with absolute paths.',
+    );
   const [hostPath, mountPath] = [cleanPath(source), cleanPath(target)];
-  if (mountPath === '/') throw usage('a volume cannot be mounted at /', 'Give it another path in the container.');
+  if (mountPath === '/')
+    throw usage('a volume cannot be mounted at /', 'Give it another path in the container.');
   const kind = probe(host, hostPath).entry?.kind;
   if (kind === undefined && mode === 'ro')
     throw usage(`the host has no ${hostPath}`, 'Provide it, or correct --volume.');

@@ -45,7 +45,9 @@ export function withVolumes(
   if (own !== undefined) throw usage(`kubeadm mounts ${own} by itself`, 'Leave it out of --volume.');
   const dropped = [...unneeded.filter((path) => !isBuiltIn(path)), ...request.unmounted];
   const unmount = (component: Component): Action[] =>
-    component.mounts.filter(({ mountPath }) => dropped.includes(cleanPath(mountPath))).flatMap((mount) => component.unmount(mount));
+    component.mounts
+      .filter(({ mountPath }) => dropped.includes(cleanPath(mountPath)))
+      .flatMap((mount) => component.unmount(mount));
   return {
     data: edited(mounted, unmount(mounted.container)).pod.value ?? null,
     names: [...mountsNeededBy(mounted, host, flags), ...given, ...dropped].map((path) => `mount ${path}`),
@@ -60,7 +62,10 @@ function withInferred(pod: PodView, flags: readonly string[], context: VolumeCon
     (flaw) => flaw.kind === 'unmounted' && flags.includes(flaw.named.flag.name),
   );
   // What is written comes first, so that a directory that both share is writable.
-  const [flaw] = [...flaws.filter(({ named }) => named.use?.access === 'write'), ...flaws.filter(({ named }) => named.use)];
+  const [flaw] = [
+    ...flaws.filter(({ named }) => named.use?.access === 'write'),
+    ...flaws.filter(({ named }) => named.use),
+  ];
   if (flaw?.kind !== 'unmounted' || !flaw.named.use) return pod;
   const { label, use } = flaw.named;
   const volume = volumeFor(flaw.path, use, container, context.stored.container);

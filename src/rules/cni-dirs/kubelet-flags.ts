@@ -19,9 +19,7 @@ function flagSets({ node, configs }: Snapshot): FlagSet[] {
   const restart: Action[] = [{ kind: 'restart', unit: KUBELET_UNIT }];
   return [
     ...(node?.kubelet ? [{ flags: node.kubelet.flags, restart }] : []),
-    ...configs.flatMap(({ registrations }) =>
-      registrations.map(({ flags }) => ({ flags, restart: [] })),
-    ),
+    ...configs.flatMap(({ registrations }) => registrations.map(({ flags }) => ({ flags, restart: [] }))),
   ];
 }
 

@@ -54,10 +54,14 @@ function remedyFor({ cluster }: Snapshot, component: string, settings: readonly 
   const command = (name: string): string =>
     `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
   return [
-    settings.some(({ kind, name }) => kind !== 'pending' && whyNeverStored(name) === undefined) && `${command('adopt')} stores the node's values.`,
-    ...settings.map(({ name }) => whyNeverStored(name) && `The ${name} cannot be stored: ${whyNeverStored(name) ?? ''}.`),
+    settings.some(({ kind, name }) => kind !== 'pending' && whyNeverStored(name) === undefined) &&
+      `${command('adopt')} stores the node's values.`,
+    ...settings.map(
+      ({ name }) => whyNeverStored(name) && `The ${name} cannot be stored: ${whyNeverStored(name) ?? ''}.`,
+    ),
     has('conflict') && `${command('apply')} writes the stored value instead.`,
-    has('pending') && `${command('apply')} brings what is pending in the configuration or a patch to this node.`,
+    has('pending') &&
+      `${command('apply')} brings what is pending in the configuration or a patch to this node.`,
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,54 +1,53 @@
 // The API versions of kubeadm's config, and of the components' own config files.
-import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
-import { child, textOf } from '../../formats/field';
-import { yaml } from '../../formats/yaml';
 import { programOf } from '../../model/accepted/judge';
-import { hostPathOf, mountHolding } from '../../model/component';
-import { firstRoot, hostSource } from '../../model/host-view';
-import { kubeadmDocument } from '../../model/kubeadm/api';
+import { apiOf } from '../../model/kubeadm/api';
 import type { KubeadmConfig } from '../../model/kubeadm/config';
+import { settingInFile } from '../../model/named-paths';
 import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
-import { runningRelease } from './holders';
-import type { Holder } from './holders';
+import { runningRelease } from '../../model/accepted/holders';
+import type { Holder } from '../../model/accepted/holders';
 import { CONFIG_APIS } from './successors';
 
 export function componentApiFindings({ host, node }: Snapshot, holder: Holder): RuleFinding[] {
   const { component, container, args, running, coming } = holder;
   const apis = CONFIG_APIS[component];
   const path = node && args.findLast(({ name }) => name === apis?.flag)?.value;
-  const mount = container && path && mountHolding(container.mounts, path);
-  // `flag-paths` reports a file that cannot be read.
-  const root = mount && unlessFailed(() => firstRoot(hostSource(host, hostPathOf(mount, path), yaml)));
-  const apiVersion = (root && textOf(root, 'apiVersion')) ?? '';
+  const setting = container && path ? settingInFile(host, container, path, 'apiVersion') : undefined;
+  const apiVersion = setting?.value ?? '';
   const removed = apis?.removed[apiVersion.replace(/.*\//, '')];
   const release = [running ?? 0, ...coming].find((each) => removed !== undefined && each >= removed);
-  if (!root || !apis || release === undefined) return [];
+  if (!apis || release === undefined) return [];
   return [
     {
       severity: release === running ? 'error' : 'at-risk',
       message: `${programOf(component, release)} ${release === running ? 'does' : 'will'} not read ${apiVersion}, which was removed in 1.${removed ?? ''}`,
-      location: whereIs({ field: child(root, 'apiVersion') }),
+      location: whereIs(setting),
       remedy: `Rewrite the file as ${apis.successor}.`,
     },
   ];
 }
 
 export function kubeadmApiFindings(snapshot: Snapshot, config: KubeadmConfig): RuleFinding[] {
-  const api = kubeadmDocument(config.field)?.api;
+  const { api, field } = apiOf(config.field) ?? {};
   const isStored = config === snapshot.cluster?.config;
   // Each upgrade stores it again in the newest API, so only the next step reads this copy.
-  const next = Math.min(config.version?.minor ?? 0, isStored ? (runningRelease(snapshot) ?? Infinity) + 1 : Infinity);
+  const next = Math.min(
+    config.version?.minor ?? 0,
+    isStored ? (runningRelease(snapshot) ?? Infinity) + 1 : Infinity,
+  );
   if (!api || next <= api.releases.last) return [];
-  const upload = isStored ? ' Save it to OLD first, and store the result with `kubeadm init phase upload-config kubeadm --config NEW`.' : '';
+  const upload = isStored
+    ? ' Save it to OLD first, and store the result with `kubeadm init phase upload-config kubeadm --config NEW`.'
+    : '';
   const { source } = config.field.document;
   const old = source.home.kind === 'file' ? source.name : 'OLD';
   return [
     {
       severity: 'at-risk',
       message: `kubeadm 1.${next} will not read ${api.name}, which was removed in 1.${api.releases.last + 1}`,
-      location: whereIs({ field: child(config.field, 'apiVersion') }),
+      location: whereIs({ field }),
       remedy: `With kubeadm 1.${api.releases.last}, run \`kubeadm config migrate --old-config ${old} --new-config NEW\`.${upload}`,
     },
   ];

@@ -6,7 +6,7 @@ import { inWords } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
 import type { Coverage, Rule } from '../rule';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
-import { holdersOf, runningRelease } from './holders';
+import { holdersOf, runningRelease } from '../../model/accepted/holders';
 import { findingsIn } from './settings';
 
 export const removedSettings: Rule = {
@@ -19,8 +19,13 @@ export const removedSettings: Rule = {
   isAdvisory: true,
   check: (snapshot) => [
     ...stepFindings(snapshot),
-    ...holdersOf(snapshot).flatMap((holder) => [...findingsIn(holder), ...componentApiFindings(snapshot, holder)]),
-    ...[...snapshot.configs, snapshot.cluster?.config ?? []].flat().flatMap((config) => kubeadmApiFindings(snapshot, config)),
+    ...holdersOf(snapshot).flatMap((holder) => [
+      ...findingsIn(holder),
+      ...componentApiFindings(snapshot, holder),
+    ]),
+    ...[...snapshot.configs, snapshot.cluster?.config ?? []]
+      .flat()
+      .flatMap((config) => kubeadmApiFindings(snapshot, config)),
   ],
   coverage,
 };
@@ -29,7 +34,13 @@ function stepFindings(snapshot: Snapshot): RuleFinding[] {
   const { node, version } = snapshot;
   const running = runningRelease(snapshot);
   const isInstalled = version?.source === 'kubeadm';
-  if (!node || !version || running === undefined || !(isInstalled || version.source === '--kubernetes-version')) return [];
+  if (
+    !node ||
+    !version ||
+    running === undefined ||
+    !(isInstalled || version.source === '--kubernetes-version')
+  )
+    return [];
   if (version.minor === running || version.minor === running + 1) return [];
   const isBack = version.minor < running;
   return [

@@ -1,7 +1,5 @@
 // The flags, feature gates and admission plugins that a release rejects.
 import type { Action, Fix, RuleFinding } from '../../finding';
-import { entriesOf, removeEntry } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../model/accepted';
 import type { Entry, Kind, Verdict } from '../../model/accepted';
 import { booleanIn, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
@@ -9,7 +7,7 @@ import { KUBELET } from '../../model/component';
 import type { Flag } from '../../model/component';
 import { whereIs } from '../../model/setting';
 import { holdsPlaceholder } from '../../model/template';
-import type { Holder } from './holders';
+import type { Holder } from '../../model/accepted/holders';
 import { adviceOn, FORMER_CNI_FLAGS, NO_OPS, successorOf } from './successors';
 
 const LISTS: Record<string, Kind | undefined> = {
@@ -21,7 +19,7 @@ const LISTS: Record<string, Kind | undefined> = {
 interface Use {
   kind: Kind;
   name: string;
-  field: Field;
+  field: Flag['field'];
   /** Of a gate; or whether a plugin is enabled. */
   state?: boolean | undefined;
 }
@@ -34,15 +32,20 @@ interface Rejection extends Use {
 
 export function findingsIn(holder: Holder): RuleFinding[] {
   const flags = new Map(holder.args.map((flag) => [flag.name.replaceAll('_', '-'), flag]));
-  const gates = (holder.gates ? entriesOf(holder.gates) : []).flatMap(([name, field]) => {
-    const rejection = typeof field.value === 'boolean' && rejectionOf(holder, { kind: 'gate', name, field, state: field.value });
-    const removal = [removeEntry(field), ...(holder.caveats ?? [])];
-    return rejection ? [describe(holder, rejection, isNoOp(holder, rejection) ? dropping(removal) : undefined)] : [];
+  const gates = (holder.gates ?? []).flatMap(({ removal, ...gate }) => {
+    const rejection = rejectionOf(holder, { kind: 'gate', ...gate });
+    return rejection
+      ? [describe(holder, rejection, isNoOp(holder, rejection) ? dropping(removal) : undefined)]
+      : [];
   });
   return [
     ...[...flags].flatMap(([name, flag]) => {
-      const rejection = holdsPlaceholder(name) ? undefined : rejectionOf(holder, { kind: 'flag', name, field: flag.field });
-      return rejection ? [describe(holder, rejection, flagFix(holder, rejection, flag))] : itemFindings(holder, name);
+      const rejection = holdsPlaceholder(name)
+        ? undefined
+        : rejectionOf(holder, { kind: 'flag', name, field: flag.field });
+      return rejection
+        ? [describe(holder, rejection, flagFix(holder, rejection, flag))]
+        : itemFindings(holder, name);
     }),
     ...gates,
   ];
@@ -54,7 +57,9 @@ function rejectionOf({ component, running, coming, isExact }: Holder, use: Use):
   for (const release of running === undefined ? coming : [running, ...coming]) {
     const verdict = verdictOf(entry, release, use.kind === 'gate' ? use.state : undefined);
     if (verdict === 'accepted') continue;
-    return isExact || verdict === 'removed' || verdict === 'locked' ? { ...use, entry, verdict, release } : undefined;
+    return isExact || verdict === 'removed' || verdict === 'locked'
+      ? { ...use, entry, verdict, release }
+      : undefined;
   }
   return undefined;
 }
@@ -66,15 +71,23 @@ function itemFindings(holder: Holder, flag: string): RuleFinding[] {
   const items = uses.flatMap(({ value, field }) =>
     value.split(',').flatMap((text) => {
       const [name = '', state = ''] = text.split('=').map((part) => part.trim());
-      const use = { kind, name, field, state: kind === 'gate' ? booleanIn(state) : flag.startsWith('enable') };
+      const use = {
+        kind,
+        name,
+        field,
+        state: kind === 'gate' ? booleanIn(state) : flag.startsWith('enable'),
+      };
       return name === '' ? [] : [{ text, rejection: rejectionOf(holder, use) }];
     }),
   );
   const kept = items.filter(({ rejection }) => !rejection || !isNoOp(holder, rejection));
   const rest = kept.map(({ text }) => text).join(',');
-  const edits = (): Action[] => (rest === '' ? holder.flags?.remove(flag) : holder.flags?.set(flag, rest)) ?? [];
+  const edits = (): Action[] =>
+    (rest === '' ? holder.flags?.remove(flag) : holder.flags?.set(flag, rest)) ?? [];
   return items.flatMap((item) =>
-    item.rejection ? [describe(holder, item.rejection, kept.includes(item) ? undefined : dropping(edits()))] : [],
+    item.rejection
+      ? [describe(holder, item.rejection, kept.includes(item) ? undefined : dropping(edits()))]
+      : [],
   );
 }
 
@@ -82,7 +95,9 @@ function itemFindings(holder: Holder, flag: string): RuleFinding[] {
 function isNoOp({ present = -Infinity }: Holder, { kind, state, entry, verdict }: Rejection): boolean {
   if (verdict !== 'removed' || !entry) return false;
   if (kind === 'admissionPlugin') return state === false;
-  return state === entry.default && present >= Math.min(entry.locked ?? Infinity, (entry.removed ?? Infinity) - 1);
+  return (
+    state === entry.default && present >= Math.min(entry.locked ?? Infinity, (entry.removed ?? Infinity) - 1)
+  );
 }
 
 function dropping(actions: Action[]): Fix {
@@ -97,17 +112,30 @@ function flagFix(holder: Holder, { name, verdict, release }: Rejection, { value 
   const successor = successorOf(component, name);
   const entry = successor === undefined ? undefined : entryOf('flag', component, successor);
   const isExact = entry?.type === entryOf('flag', component, name)?.type && flags.all(name).length === 1;
-  if (successor === undefined || !isExact || [present, release].some((each) => verdictOf(entry, each) !== 'accepted')) return undefined;
-  if (other(successor) !== undefined) return other(successor) === value ? dropping(flags.remove(name)) : undefined;
-  return { does: `renames it to --${successor}`, actions: [...flags.remove(name), ...flags.set(successor, value)] };
+  if (
+    successor === undefined ||
+    !isExact ||
+    [present, release].some((each) => verdictOf(entry, each) !== 'accepted')
+  )
+    return undefined;
+  if (other(successor) !== undefined)
+    return other(successor) === value ? dropping(flags.remove(name)) : undefined;
+  return {
+    does: `renames it to --${successor}`,
+    actions: [...flags.remove(name), ...flags.set(successor, value)],
+  };
 }
 
 function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): RuleFinding {
   const { component, qualifier, running, owner } = holder;
   const { kind, name, state, verdict, release, entry } = rejection;
-  const setting = kind === 'flag' ? `--${name}` : `the ${NOUNS[kind]} ${name}${kind === 'gate' ? `=${String(state)}` : ''}`;
+  const setting =
+    kind === 'flag' ? `--${name}` : `the ${NOUNS[kind]} ${name}${kind === 'gate' ? `=${String(state)}` : ''}`;
   const subject = `${qualifier && component !== KUBELET ? 'the ' : ''}${programOf(component, release)}${qualifier}`;
-  const base = { location: whereIs(rejection), formerRule: component === KUBELET && FORMER_CNI_FLAGS.test(name) ? 'cni-dirs' : undefined };
+  const base = {
+    location: whereIs(rejection),
+    formerRule: component === KUBELET && FORMER_CNI_FLAGS.test(name) ? 'cni-dirs' : undefined,
+  };
   const remedy = remedyFor(holder, rejection);
   if ((verdict === 'unknown' || verdict === 'too-new') && knowledgeOf(component, release) !== 'run')
     return { ...base, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
@@ -123,18 +151,27 @@ function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): R
     ...base,
     severity: isNow ? 'error' : 'at-risk',
     message: `${subject} ${isNow ? 'does' : 'will'} not start with ${setting}, ${cause}`,
-    remedy: fix && owner ? `It has no effect, or has a successor. Change it by hand: this is ${owner}.` : (fix ?? remedy),
+    remedy:
+      fix && owner
+        ? `It has no effect, or has a successor. Change it by hand: this is ${owner}.`
+        : (fix ?? remedy),
     blocksPod: isNow && component !== KUBELET,
   };
 }
 
-function remedyFor({ component, present }: Holder, { kind, name, state, verdict, release, entry }: Rejection): string {
+function remedyFor(
+  { component, present }: Holder,
+  { kind, name, state, verdict, release, entry }: Rejection,
+): string {
   if (kind === 'flag' && name.includes(' ')) return 'Join the flag and its value with =, as in --name=value.';
-  if (verdict === 'unknown' || verdict === 'too-new') return suggestion(name, namesOf(kind, component, release));
+  if (verdict === 'unknown' || verdict === 'too-new')
+    return suggestion(name, namesOf(kind, component, release));
   if (kind !== 'gate') {
     const successor = kind === 'flag' ? successorOf(component, name) : undefined;
     const entryOfSuccessor = entryOf('flag', component, successor ?? '');
-    return verdictOf(entryOfSuccessor, release) === 'accepted' ? `Replace it by --${successor ?? ''}, once the release that runs has that.` : adviceOn(component, name);
+    return verdictOf(entryOfSuccessor, release) === 'accepted'
+      ? `Replace it by --${successor ?? ''}, once the release that runs has that.`
+      : adviceOn(component, name);
   }
   if (state === entry?.default)
     return `Remove it once ${programOf(component, Math.max(present ?? 0, entry?.locked ?? release - 1))} runs, where it is the default.`;

@@ -4,15 +4,31 @@ import { API_SERVER, KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 
 /** `other` gives another flag's value. `release` is the one that runs. */
-type Condition = (value: string, context: { other(flag: string): string | undefined; release: number }) => boolean;
+type Condition = (
+  value: string,
+  context: { other(flag: string): string | undefined; release: number },
+) => boolean;
 
 const isTrue: Condition = (value) => booleanIn(value) === true;
 const isFalse: Condition = (value) => booleanIn(value) === false;
-const is = (...values: string[]): Condition => (value) => values.includes(value);
-const since = (first: number): Condition => (_, { release }) => release >= first;
-const withoutBuiltInCloud: Condition = (_, context) => ['', 'external'].includes(context.other('cloud-provider') ?? '');
+const is =
+  (...values: string[]): Condition =>
+  (value) =>
+    values.includes(value);
+const since =
+  (first: number): Condition =>
+  (_, { release }) =>
+    release >= first;
+const withoutBuiltInCloud: Condition = (_, context) =>
+  ['', 'external'].includes(context.other('cloud-provider') ?? '');
 
-const LOGGING = { logtostderr: isTrue, alsologtostderr: isFalse, 'add-dir-header': isFalse, 'log-dir': is(''), 'log-file': is('') };
+const LOGGING = {
+  logtostderr: isTrue,
+  alsologtostderr: isFalse,
+  'add-dir-header': isFalse,
+  'log-dir': is(''),
+  'log-file': is(''),
+};
 const INSECURE_PORT = { port: is('0'), address: since(23) };
 
 /** When leaving the flag out changes nothing. */
@@ -58,20 +74,37 @@ export function successorOf(component: ComponentName, flag: string): string | un
 }
 
 const CLOUD = "Run the provider's own cloud controller manager, and then remove the flag.";
-const RUNTIME = 'Remove the flag when you replace the kubelet, and set this in the container runtime instead.';
+const RUNTIME =
+  'Remove the flag when you replace the kubelet, and set this in the container runtime instead.';
 const REDIRECT = "Read the component's standard error instead, or redirect it with kube-log-runner.";
 const ADVICE: [RegExp, string, ComponentName?][] = [
   [/^cloud-(provider|config)/, CLOUD],
   [/^(cni-|pod-infra-container-image$)/, RUNTIME, KUBELET],
-  [/^(network-plugin|container-runtime$|docker-|image-pull-progress)/, 'Move to a CRI runtime such as containerd, and remove the flag when you replace the kubelet.', KUBELET],
+  [
+    /^(network-plugin|container-runtime$|docker-|image-pull-progress)/,
+    'Move to a CRI runtime such as containerd, and remove the flag when you replace the kubelet.',
+    KUBELET,
+  ],
   [/^register-schedulable$/, 'Set registerWithTaints in its config instead.'],
-  [/^azure-container-registry-config$/, 'Use a credential provider, with --image-credential-provider-config.'],
+  [
+    /^azure-container-registry-config$/,
+    'Use a credential provider, with --image-credential-provider-config.',
+  ],
   [/^(insecure-|port$|address$)/, 'Use the secure port, with credentials.'],
   [/^(log-(dir|file)|(also)?logtostderr)/, REDIRECT],
-  [/^pod-eviction-timeout$/, "Set the API server's --default-not-ready-toleration-seconds and --default-unreachable-toleration-seconds instead."],
-  [/^(policy-config|use-legacy-policy|algorithm-provider|scheduler-name)/, 'Use a profile in the file that --config names.'],
+  [
+    /^pod-eviction-timeout$/,
+    "Set the API server's --default-not-ready-toleration-seconds and --default-unreachable-toleration-seconds instead.",
+  ],
+  [
+    /^(policy-config|use-legacy-policy|algorithm-provider|scheduler-name)/,
+    'Use a profile in the file that --config names.',
+  ],
   [/^enable-v2$/, 'Move any v2 data to the v3 API, and then remove the flag.'],
-  [/^(PodSecurityPolicy|SecurityContextDeny)$/, 'Pod Security Admission replaces it. Label the namespaces, and then remove the plugin.'],
+  [
+    /^(PodSecurityPolicy|SecurityContextDeny)$/,
+    'Pod Security Admission replaces it. Label the namespaces, and then remove the plugin.',
+  ],
   [/^PersistentVolumeLabel$/, "The cloud's CSI driver labels volumes now. Remove the plugin once that runs."],
 ];
 
@@ -83,14 +116,21 @@ export function adviceOn(component: ComponentName, name: string): string {
 }
 
 /** An earlier release reported these under cni-dirs. */
-export const FORMER_CNI_FLAGS = /^(network-plugin(-dir|-mtu)?|cni-(bin|conf|cache)-dir|container-runtime|pod-infra-container-image)$/;
+export const FORMER_CNI_FLAGS =
+  /^(network-plugin(-dir|-mtu)?|cni-(bin|conf|cache)-dir|container-runtime|pod-infra-container-image)$/;
 
 /** The release that drops each API of a component's own config file, by the flag that names the file. */
-export const CONFIG_APIS: Partial<Record<ComponentName, { flag: string; removed: Record<string, number | undefined>; successor: string }>> = {
+export const CONFIG_APIS: Partial<
+  Record<ComponentName, { flag: string; removed: Record<string, number | undefined>; successor: string }>
+> = {
   'kube-scheduler': {
     flag: 'config',
     removed: { v1alpha1: 19, v1alpha2: 19, v1beta1: 23, v1beta2: 28, v1beta3: 29 },
     successor: 'kubescheduler.config.k8s.io/v1, which 1.25 and later read',
   },
-  'kube-apiserver': { flag: 'audit-policy-file', removed: { v1alpha1: 24, v1beta1: 24 }, successor: 'audit.k8s.io/v1' },
+  'kube-apiserver': {
+    flag: 'audit-policy-file',
+    removed: { v1alpha1: 24, v1beta1: 24 },
+    successor: 'audit.k8s.io/v1',
+  },
 };

@@ -106,7 +106,10 @@ async function reportOn(
   };
 }
 
-export function adoptedSetting(snapshot: Snapshot, { component, difference, to, reason }: Outcome): AdoptedSetting {
+export function adoptedSetting(
+  snapshot: Snapshot,
+  { component, difference, to, reason }: Outcome,
+): AdoptedSetting {
   const reference = referenceOf(snapshot);
   const shared =
     typeof reference === 'string' ? undefined : component === KUBELET ? reference.kubelet : reference.field;

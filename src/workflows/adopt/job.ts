@@ -87,10 +87,16 @@ export async function prepare(
   const notChecked: string[] = [];
   const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
   const confirm = confirmation(inspection, now, names, notChecked);
-  const sharing = { ...(await sharingOf(inspection, now)), ...(whyLocal && { peers: whyLocal }), isClusterWide: options.clusterWide ?? false };
+  const sharing = {
+    ...(await sharingOf(inspection, now)),
+    ...(whyLocal && { peers: whyLocal }),
+    isClusterWide: options.clusterWide ?? false,
+  };
   const whyYield: Job['whyYield'] = ({ consequence }) => {
     if (yieldsInConflict) return 'the stored value wins';
-    return backup && consequence ? 'a newer value is stored, and `set --force` alone replaces that' : undefined;
+    return backup && consequence
+      ? 'a newer value is stored, and `set --force` alone replaces that'
+      : undefined;
   };
   const isConfigUnused = options.config !== undefined && now.cluster?.config?.generation !== undefined;
   return {
@@ -110,14 +116,20 @@ export async function prepare(
     notChecked,
     notes: [
       ...(backup ? notesOn(backup) : []),
-      ...(isConfigUnused ? [`${options.config ?? ''} is unchanged, since there is a cluster. With --offline, the edits go there.`] : []),
+      ...(isConfigUnused
+        ? [
+            `${options.config ?? ''} is unchanged, since there is a cluster. With --offline, the edits go there.`,
+          ]
+        : []),
     ],
   };
 }
 
 function notesOn({ manifests, kubeletConfig, older }: Backup): string[] {
   const read = `The backup is ${[manifests, kubeletConfig].filter(Boolean).join(' and ')}.`;
-  return older.length > 0 ? [read, `To read an older one, name it after --from-backup: ${older.join(', ')}.`] : [read];
+  return older.length > 0
+    ? [read, `To read an older one, name it after --from-backup: ${older.join(', ')}.`]
+    : [read];
 }
 
 /** Asks the installed kubeadm. If it is of no use, `notChecked` is told why. */
@@ -129,7 +141,9 @@ export function confirmation(
 ): Job['confirm'] {
   const ask = async (snapshot: Snapshot): ReturnType<Job['confirm']> => {
     const config = referenceOf(snapshot);
-    return typeof config === 'string' ? undefined : dryRun({ ...snapshot, version: installed }, config, components);
+    return typeof config === 'string'
+      ? undefined
+      : dryRun({ ...snapshot, version: installed }, config, components);
   };
   return async (after) => {
     const canAsk = (installed?.minor ?? 0) >= FIRST_WITH_PRIVATE_DRY_RUN;
@@ -137,7 +151,8 @@ export function confirmation(
     // If it fails on the present configuration too, the change is not to blame.
     if (result && (!(result instanceof PatcherError) || !((await ask(now)) instanceof PatcherError)))
       return result;
-    const cause = result?.message ?? `it takes a running host with kubeadm 1.${FIRST_WITH_PRIVATE_DRY_RUN} or later`;
+    const cause =
+      result?.message ?? `it takes a running host with kubeadm 1.${FIRST_WITH_PRIVATE_DRY_RUN} or later`;
     notChecked.splice(0, 1, `a dry run of kubeadm (${cause})`);
     return undefined;
   };

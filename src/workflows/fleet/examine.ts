@@ -36,14 +36,17 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
       ignore: fleet.ignore,
       kubernetesVersion: fleet.kubernetesVersion,
     };
-    const inspection = await inspect(options, { fromPod: { kubeconfigs: hostKubeconfigs(host, scratch), kubeadm: installed } });
+    const inspection = await inspect(options, {
+      fromPod: { kubeconfigs: hostKubeconfigs(host, scratch), kubeadm: installed },
+    });
     const { findings, notChecked } = await diagnose(inspection, options);
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
       result: { findings, settings, notChecked },
       fixable: [
-...(fleet.repair ? fixableIn(inspection, options) : []),
-...(fleet.apply ? unappliedIn(inspection, options) : [])],
+        ...(fleet.repair ? fixableIn(inspection, options) : []),
+        ...(fleet.apply ? unappliedIn(inspection, options) : []),
+      ],
     };
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;

@@ -28,21 +28,21 @@ export async function fixHost(self: readonly string[], options: FleetOptions): P
   const flags = flagsOf(fixOptions(options));
   const repaired = await runOnHost(self, ['post-init', ...flags]);
   if (!options.apply || repaired.failure !== undefined) return repaired;
-  const { failure, transaction = repaired.transaction } = await runOnHost(self, ['apply', '--restart', ...flags]);
+  const { failure, transaction = repaired.transaction } = await runOnHost(self, [
+    'apply',
+    '--restart',
+    ...flags,
+  ]);
   return { failure, transaction };
 }
 
 async function runOnHost(self: readonly string[], args: readonly string[]): Promise<Attempt> {
   // The image's files are out of sight among the host's mounts, but /proc still leads to the executable.
   const command = [`/proc/${process.pid}/exe`, ...self.slice(1), ...args, '--output=json'];
-  const child = spawn(
-    'nsenter',
-    ['--target=1', '--mount', '--', ...command],
-    {
-      stdio: ['ignore', 'pipe', 'inherit'],
-      env: { PATH: [process.env.PATH ?? [], HOST_PATH].flat().join(':') },
-    },
-  );
+  const child = spawn('nsenter', ['--target=1', '--mount', '--', ...command], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+    env: { PATH: [process.env.PATH ?? [], HOST_PATH].flat().join(':') },
+  });
   try {
     const [output] = await Promise.all([text(child.stdout), once(child, 'close')]);
     return attemptIn(parseJson(output), child.exitCode ?? child.signalCode);

@@ -132,7 +132,14 @@ function container(options: ManifestOptions): JsonObject {
   return {
     name: 'agent',
     image,
-    args: ['fleet', 'agent', `--root=${HOST_ROOT}`, ...(repair ? ['--repair'] : []), ...(apply ? ['--apply'] : []), ...flagsOf(options)],
+    args: [
+      'fleet',
+      'agent',
+      `--root=${HOST_ROOT}`,
+      ...(repair ? ['--repair'] : []),
+      ...(apply ? ['--apply'] : []),
+      ...flagsOf(options),
+    ],
     env: Object.entries(identity).map(([name, fieldPath]) => ({
       name,
       valueFrom: { fieldRef: { fieldPath } },

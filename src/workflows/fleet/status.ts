@@ -33,7 +33,14 @@ export async function fleetStatus(options: StatusOptions = {}): Promise<FleetRep
   if (!(answers instanceof ApiError)) {
     const [kubelets, publications, rollout, lease, server] = answers;
     const versions = { kubelets, server, target: options.kubernetesVersion ?? rollout?.target };
-    return summarize({ names: [...kubelets.keys()], publications, rollout, lease, versions, now: Date.now() });
+    return summarize({
+      names: [...kubelets.keys()],
+      publications,
+      rollout,
+      lease,
+      versions,
+      now: Date.now(),
+    });
   }
   if (answers.status === 400 && options.selector !== undefined)
     throw new PatcherError('usage', answers.message, 'Write the selector as for `kubectl get nodes -l`.');

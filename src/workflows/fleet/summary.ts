@@ -61,8 +61,14 @@ export function summarize(observations: Observations): FleetReport {
   const cause = rolloutFinding(observations);
   const holdUp = leaseFinding(observations);
   const published = names.map((node) => ({ node, ...resultOf(publications.get(node), now, cause) }));
-  const skewOf = skewCheck(observations.versions, published.map(({ settings }) => settings.kubeadm));
-  const results = published.map((result) => ({ ...result, findings: [...result.findings, ...skewOf(result.node)] }));
+  const skewOf = skewCheck(
+    observations.versions,
+    published.map(({ settings }) => settings.kubeadm),
+  );
+  const results = published.map((result) => ({
+    ...result,
+    findings: [...result.findings, ...skewOf(result.node)],
+  }));
   const shared = grouped(results, ({ findings }) => findings, sameness).map(({ item, nodes }) => ({
     ...item,
     nodes,

@@ -31,11 +31,16 @@ export function outlookOf(snapshot: Snapshot, getsPatches: boolean): Outlook {
   );
   // Only these two hold what cannot be had back.
   const unknown = ([API_SERVER, ETCD] as const).flatMap((name) => {
-    const isInvalid = results.some((each) => each.component === name && 'reason' in each && /invalid|patch/.test(each.reason));
-    const cause = whyUnreadable(snapshot, name) ?? (isInvalid ? 'its manifest or a patch is invalid' : undefined);
+    const isInvalid = results.some(
+      (each) => each.component === name && 'reason' in each && /invalid|patch/.test(each.reason),
+    );
+    const cause =
+      whyUnreadable(snapshot, name) ?? (isInvalid ? 'its manifest or a patch is invalid' : undefined);
     return cause === undefined ? [] : [`${name}: ${cause}`];
   });
-  const destructive = losses.flatMap(({ component, name, consequence }) => (consequence ? [`${component}: ${name}. ${consequence}`] : []));
+  const destructive = losses.flatMap(({ component, name, consequence }) =>
+    consequence ? [`${component}: ${name}. ${consequence}`] : [],
+  );
   const regardless = 'To upgrade regardless, pass `--ignore config-drift`.';
   const stops = [
     destructive.length > 0 &&
@@ -45,7 +50,11 @@ export function outlookOf(snapshot: Snapshot, getsPatches: boolean): Outlook {
         `\`kubeadm-patcher adopt\` stores the node's value, and \`apply COMPONENT --force\` writes the stored one. ${regardless}`,
       ),
     unknown.length > 0 &&
-      finding('kubeadm was not started, because what the upgrade would destroy is not known', unknown, `Correct that first. ${regardless}`),
+      finding(
+        'kubeadm was not started, because what the upgrade would destroy is not known',
+        unknown,
+        `Correct that first. ${regardless}`,
+      ),
   ];
   return {
     stop: stops.find((each) => each !== false),
@@ -53,7 +62,9 @@ export function outlookOf(snapshot: Snapshot, getsPatches: boolean): Outlook {
       ({ component, name, actual, after }) =>
         `${component}: ${name} changes from ${describe(actual) ?? 'not set'} to ${describe(after) ?? 'not set'}`,
     ),
-    patched: drifts.flatMap(({ component, patched }) => (getsPatches ? patched.map(({ name }) => ({ component, name })) : [])),
+    patched: drifts.flatMap(({ component, patched }) =>
+      getsPatches ? patched.map(({ name }) => ({ component, name })) : [],
+    ),
   };
 }
 
@@ -68,7 +79,8 @@ export function lostFindings(
   );
   if (lost.length === 0) return [];
   const lines = [...new Set(lost.map(({ component, name }) => `${component}: ${name}`))];
-  const remedy = 'kubeadm has kept the old files in /etc/kubernetes/tmp. `kubeadm-patcher adopt --from-backup` and `apply` restore them.';
+  const remedy =
+    'kubeadm has kept the old files in /etc/kubernetes/tmp. `kubeadm-patcher adopt --from-backup` and `apply` restore them.';
   return [
     { ...finding('the upgrade has changed settings that were stored', lines, remedy), severity: 'error' },
   ];

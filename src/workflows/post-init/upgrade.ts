@@ -36,12 +36,18 @@ export async function beforeUpgrade(
 ): Promise<LaunchPlan> {
   const context = { ...POST_INIT, reference: unchanged.config, isUpgrade: true };
   const repaired = await repairOnce(options, context);
-  const rejected = repaired.findings.filter(({ rule, severity }) => rule === removedSettings.name && severity !== 'warning');
+  const rejected = repaired.findings.filter(
+    ({ rule, severity }) => rule === removedSettings.name && severity !== 'warning',
+  );
   if (rejected.length > 0) {
-    const stop = withFindings(repaired, rejected.map((finding) => ({ ...finding, severity: 'at-risk' })));
+    const stop = withFindings(
+      repaired,
+      rejected.map((finding) => ({ ...finding, severity: 'at-risk' })),
+    );
     return { ...unchanged, isStopped: true, report: { ...stop, notes: [...repaired.notes, WOULD_NOT_RUN] } };
   }
-  if (isIgnored(configDrift, options) || !PATCHED_PHASES.includes(kubeadm.phase)) return { ...unchanged, report: repaired };
+  if (isIgnored(configDrift, options) || !PATCHED_PHASES.includes(kubeadm.phase))
+    return { ...unchanged, report: repaired };
 
   const adoption = await adoptWhatCanBe(options, { ...context, command: 'adopt', yieldsInConflict: true });
   const adopted = adoption?.adopted ?? [];
@@ -61,7 +67,10 @@ export async function beforeUpgrade(
 }
 
 /** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */
-async function adoptWhatCanBe(options: PostInitOptions, context: AdoptContext): Promise<AdoptReport | undefined> {
+async function adoptWhatCanBe(
+  options: PostInitOptions,
+  context: AdoptContext,
+): Promise<AdoptReport | undefined> {
   const { onProgress } = waitPolicyOf(options);
   try {
     const report = await adoptOnce(options, context);
@@ -73,7 +82,10 @@ async function adoptWhatCanBe(options: PostInitOptions, context: AdoptContext): 
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
     if (error.code === 'cluster' && context.whyLocal === undefined)
-      return adoptWhatCanBe(options, { ...context, whyLocal: `the ConfigMap cannot be written: ${error.message}` });
+      return adoptWhatCanBe(options, {
+        ...context,
+        whyLocal: `the ConfigMap cannot be written: ${error.message}`,
+      });
     onProgress({ message: `this node's edits are not kept: ${error.message}` });
     return undefined;
   }

@@ -24,7 +24,8 @@ export async function apply(options: ApplyOptions = {}): Promise<Report> {
   componentsNamed(options);
   return reconfigure('apply', options, async () => {
     const inspection = await inspect(options);
-    if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, inspection.snapshot(emptyPlan));
+    if (options.kubeconfig !== undefined)
+      await refuseForeignCluster(inspection, inspection.snapshot(emptyPlan));
     return planApply(inspection, options);
   });
 }
@@ -33,17 +34,37 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
   const snapshot = inspection.snapshot(emptyPlan);
   const reference = referenceOf(snapshot);
   if (typeof reference === 'string') {
-    const problem = inspection.cluster?.problems[0] ?? snapshot.problems.find(({ location }) => location?.file.startsWith('configmap/'));
-    throw problem ?? usage(`there is nothing to apply: ${reference}`, "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.");
+    const problem =
+      inspection.cluster?.problems[0] ??
+      snapshot.problems.find(({ location }) => location?.file.startsWith('configmap/'));
+    throw (
+      problem ??
+      usage(
+        `there is nothing to apply: ${reference}`,
+        "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.",
+      )
+    );
   }
-  const results = componentsNamed(options).map((name) => ({ name, file: nodeFileOf(snapshot, reference, name) }));
-  const files = results.flatMap(({ file }) => (typeof file === 'object' ? [applied(snapshot, reference, file, options)] : []));
+  const results = componentsNamed(options).map((name) => ({
+    name,
+    file: nodeFileOf(snapshot, reference, name),
+  }));
+  const files = results.flatMap(({ file }) =>
+    typeof file === 'object' ? [applied(snapshot, reference, file, options)] : [],
+  );
   return {
     ...planFiles(inspection, snapshot, files, emptyPlan, options),
     isIrreversible: files.some(({ file, data }) => file.isIrreversible(data)),
     findings: results.flatMap(({ name, file }): Finding[] =>
       typeof file === 'string'
-        ? [{ rule: configDrift.name, severity: 'unknown', message: `${name} was left alone: ${file}`, remedy: 'Remove the cause, and run `kubeadm-patcher apply` again.' }]
+        ? [
+            {
+              rule: configDrift.name,
+              severity: 'unknown',
+              message: `${name} was left alone: ${file}`,
+              remedy: 'Remove the cause, and run `kubeadm-patcher apply` again.',
+            },
+          ]
         : [],
     ),
     notes: [...files.flatMap(({ notes }) => notes), ...kubeadmSteps(snapshot, reference)],
@@ -59,8 +80,12 @@ function applied(
 ): NewFile & { notes: string[] } {
   const generated = file.generate(reference, node?.patches?.all ?? []);
   const withOnly = (settings: readonly DriftedSetting[]): NewFile['data'] =>
-    settings.length === 0 ? (file.field.value ?? null) : file.merged(generated, new Set(settings.map(({ name }) => name)));
-  const due = file.drifted.filter(({ drift, kind }) => (prune === true || drift !== 'edit') && kind !== 'command');
+    settings.length === 0
+      ? (file.field.value ?? null)
+      : file.merged(generated, new Set(settings.map(({ name }) => name)));
+  const due = file.drifted.filter(
+    ({ drift, kind }) => (prune === true || drift !== 'edit') && kind !== 'command',
+  );
   const versions = due.filter(isVersionChange);
   const others = due.filter((setting) => !versions.includes(setting));
   const losses = force && components.includes(file.name) ? [] : file.lossesIn(withOnly(others));
@@ -68,13 +93,23 @@ function applied(
   const data = withOnly(others.filter(({ name }) => !losses.some((loss) => loss.name === name)));
   // What is kept may count on something that is not.
   const [remaining] = losses.length > 0 ? file.lossesIn(data) : [];
-  if (remaining) throw new PatcherError('unsafe-edit', `changing ${remaining.name} is destructive. ${remaining.consequence}`, `\`${command}\` does it regardless.`);
+  if (remaining)
+    throw new PatcherError(
+      'unsafe-edit',
+      `changing ${remaining.name} is destructive. ${remaining.consequence}`,
+      `\`${command}\` does it regardless.`,
+    );
   return {
     file,
     data,
     notes: [
-      ...losses.map(({ name, consequence }) => `${file.name}: ${name} is left as it is. ${consequence} \`${command}\` changes it regardless.`),
-      ...versions.map(() => `${file.name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`),
+      ...losses.map(
+        ({ name, consequence }) =>
+          `${file.name}: ${name} is left as it is. ${consequence} \`${command}\` changes it regardless.`,
+      ),
+      ...versions.map(
+        () => `${file.name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
+      ),
     ],
   };
 }

@@ -26,7 +26,11 @@ const MOST_ROUNDS = 8;
 /** `isRepeat`: the same request has been planned before. */
 export type Planner = (isRepeat: boolean) => Promise<Reconfiguration>;
 
-export async function reconfigure(command: string, options: ReconfigureOptions, plan: Planner): Promise<SetReport> {
+export async function reconfigure(
+  command: string,
+  options: ReconfigureOptions,
+  plan: Planner,
+): Promise<SetReport> {
   checkRestartOption(options);
   refuseWhileKubeadmRuns(options);
   const first = await plan(false);
@@ -63,9 +67,13 @@ export async function reconfigure(command: string, options: ReconfigureOptions, 
 }
 
 const NOT_STORED =
-  'The change is in this node\'s file, but is not stored. Run the same command again once the control plane is healthy.';
+  "The change is in this node's file, but is not stored. Run the same command again once the control plane is healthy.";
 
-function reportOn({ findings, notes, notChecked, adopted = [] }: Reconfiguration, state: Report, done: Partial<Report>): SetReport {
+function reportOn(
+  { findings, notes, notChecked, adopted = [] }: Reconfiguration,
+  state: Report,
+  done: Partial<Report>,
+): SetReport {
   return {
     ...withFindings(state, [...findings.map((finding) => reported(finding)), ...state.findings]),
     ...done,
@@ -105,9 +113,15 @@ async function commitOrUndo(
         if (hasRun) await awaitCluster(planned, options);
         if (planned.stored.changes.size === 0 && !planned.awaitsCluster) break;
       } catch (error) {
-        if (!(error instanceof PatcherError) || error.code !== 'changed-meanwhile' || round >= MOST_ROUNDS) throw error;
+        if (!(error instanceof PatcherError) || error.code !== 'changed-meanwhile' || round >= MOST_ROUNDS)
+          throw error;
       }
-      if (round > MOST_ROUNDS) throw new PatcherError('changed-meanwhile', "the node's files keep changing", 'Find out what writes them.');
+      if (round > MOST_ROUNDS)
+        throw new PatcherError(
+          'changed-meanwhile',
+          "the node's files keep changing",
+          'Find out what writes them.',
+        );
       planned = await plan(true);
     }
   } catch (error) {
@@ -121,7 +135,8 @@ async function commitOrUndo(
     attempt(() => {
       if (awaited) saveAwaitedRestarts(awaited);
     });
-    const warnings = code === 'unhealthy' ? first.findings.map((each) => `\n${each.message}. ${reported(each).remedy}`) : [];
+    const warnings =
+      code === 'unhealthy' ? first.findings.map((each) => `\n${each.message}. ${reported(each).remedy}`) : [];
     throw new PatcherError(code, message, remedy + warnings.join(''), location);
   }
   transaction.commit();
@@ -135,13 +150,17 @@ async function changeNode(
   { force }: ReconfigureOptions,
 ): Promise<void> {
   if (!force && stages.some(({ check }) => check?.subject === ETCD)) await checkQuorum(node.before);
-  if (inspection.host.kind === 'live') saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
+  if (inspection.host.kind === 'live')
+    saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
   const affected = node.plan.restarts.map(({ unit }) => unit);
   await transaction.carryOut(stages, affected, inspection.cluster?.api);
 }
 
 /** A component can pass its probes and still have shut everyone out. */
-async function awaitCluster({ inspection: { cluster } }: Reconfiguration, options: ReconfigureOptions): Promise<void> {
+async function awaitCluster(
+  { inspection: { cluster } }: Reconfiguration,
+  options: ReconfigureOptions,
+): Promise<void> {
   const { api, kubeadm } = cluster ?? {};
   if (!api || !kubeadm) return;
   const whyNot = (): Promise<string | undefined> =>
@@ -150,7 +169,12 @@ async function awaitCluster({ inspection: { cluster } }: Reconfiguration, option
       (error: unknown) => caught(error).message,
     );
   const objection = (await whyNot()) && (await waitFor('the cluster', whyNot, waitPolicyOf(options)));
-  if (objection) throw new PatcherError('unhealthy', `the cluster does not answer with the change: ${objection}`, 'If it only needs more time, raise --timeout.');
+  if (objection)
+    throw new PatcherError(
+      'unhealthy',
+      `the cluster does not answer with the change: ${objection}`,
+      'If it only needs more time, raise --timeout.',
+    );
 }
 
 async function store(
@@ -165,7 +189,11 @@ async function store(
     const whyNot = (): Promise<string | undefined> => whyPodUnhealthy(pod, before.node?.kubelet);
     const objection = (await whyNot()) && (await waitFor(pod.name, whyNot, waitPolicyOf(options)));
     if (objection)
-      throw new PatcherError('unhealthy', `${pod.name} is not healthy, so the setting is not stored: ${objection}`, '`kubeadm-patcher preflight` may say why.');
+      throw new PatcherError(
+        'unhealthy',
+        `${pod.name} is not healthy, so the setting is not stored: ${objection}`,
+        '`kubeadm-patcher preflight` may say why.',
+      );
   }
   await transaction.store(changes, inspection.cluster?.api);
 }

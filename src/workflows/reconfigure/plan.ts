@@ -61,7 +61,12 @@ export function planFiles(
   const whole = extend(stored, before.host, actions);
   const after = whole === emptyPlan ? before : inspection.snapshot(whole);
   if (actions.length > 0) refuseNewErrors(before, after, options);
-  return { inspection, node: { before, after, fixed, plan: extend(emptyPlan, before.host, actions) }, stored, whole };
+  return {
+    inspection,
+    node: { before, after, fixed, plan: extend(emptyPlan, before.host, actions) },
+    stored,
+    whole,
+  };
 }
 
 function refuseNewErrors(before: Snapshot, after: Snapshot, options: RuleOptions): void {

@@ -41,10 +41,15 @@ export function unset(options: SetOptions): Promise<SetReport> {
   return reconfigure('unset', options, (isRepeat) => planRequest('unset', options, isRepeat));
 }
 
-async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat: boolean): Promise<Reconfiguration> {
+async function planRequest(
+  verb: 'set' | 'unset',
+  options: SetOptions,
+  isRepeat: boolean,
+): Promise<Reconfiguration> {
   const [name = KUBELET] = componentsNamed({ components: [options.component] });
   const inspection = await inspect(options);
-  const request = verb === 'set' ? requestToSet(name, options, inspection.host) : requestToUnset(name, options);
+  const request =
+    verb === 'set' ? requestToSet(name, options, inspection.host) : requestToUnset(name, options);
   const directory = withPatchesDirectory(inspection, options);
   const real = inspection.snapshot(directory);
   if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, real);
@@ -64,11 +69,22 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
   const isIrreversible = file.isIrreversible(desired.data);
   if (awaitsCluster) {
     const files = [{ file, data: desired.data }];
-    return { ...planFiles(inspection, real, files, emptyPlan, options), awaitsCluster, isIrreversible, findings, notes: [], notChecked: [] };
+    return {
+      ...planFiles(inspection, real, files, emptyPlan, options),
+      awaitsCluster,
+      isIrreversible,
+      findings,
+      notes: [],
+      notChecked: [],
+    };
   }
   if (now !== real) checkPatchesStandAlone(now, file);
 
-  const sharing = { ...(await sharingOf(inspection, now)), ...(options.local && { peers: '--local' }), requested: desired.names };
+  const sharing = {
+    ...(await sharingOf(inspection, now)),
+    ...(options.local && { peers: '--local' }),
+    requested: desired.names,
+  };
   const peers = typeof sharing.peers === 'string' ? undefined : sharing.peers;
   const base = peers ? extend(directory, now.host, desired.removals) : directory;
   const notChecked: string[] = [];
@@ -80,7 +96,11 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
     confirm: isRepeat ? () => Promise.resolve(undefined) : confirmation(inspection, now, [name], notChecked),
   });
   for (const { difference, reason } of outcomes.filter(({ to }) => to === 'nowhere'))
-    throw new PatcherError('unusable-value', `${difference.name} cannot be stored: ${reason}`, 'Nothing was changed.');
+    throw new PatcherError(
+      'unusable-value',
+      `${difference.name} cannot be stored: ${reason}`,
+      'Nothing was changed.',
+    );
 
   const stored = plan === emptyPlan && base !== directory ? base : plan;
   const after = stored === emptyPlan ? now : read(stored);
@@ -88,7 +108,11 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
   const [actual, wanted] = [file.settingsIn(generated), file.settingsIn(desired.data)];
   const missed = [...desired.names].find((each) => !isSame(actual.get(each), wanted.get(each)));
   if (missed !== undefined)
-    throw new PatcherError('unusable-value', `kubeadm would not write ${missed} as it is asked for`, 'Nothing was changed.');
+    throw new PatcherError(
+      'unusable-value',
+      `kubeadm would not write ${missed} as it is asked for`,
+      'Nothing was changed.',
+    );
   const isShared = [...stored.changes.keys()].some((key) => key.startsWith('configmap:'));
   if (isShared && !options.dryRun) checkProvable(inspection, name, options);
   const owner = after.cluster?.owner;
@@ -98,7 +122,12 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
     isIrreversible,
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
     findings,
-    notes: isShared ? [...notesOnPeers(name, peers ?? [], base !== directory), ...(owner ? [ownerLines(owner, outcomes)] : [])] : [],
+    notes: isShared
+      ? [
+          ...notesOnPeers(name, peers ?? [], base !== directory),
+          ...(owner ? [ownerLines(owner, outcomes)] : []),
+        ]
+      : [],
     notChecked,
   };
 }
@@ -106,8 +135,13 @@ async function planRequest(verb: 'set' | 'unset', options: SetOptions, isRepeat:
 function fileOf(snapshot: Snapshot, name: ComponentName, { variables }: Request): NodeFile {
   const file = nodeFileOf(snapshot, referenceIn(snapshot), name, [...variables.keys()]);
   if (typeof file === 'object') return file;
-  if (file === undefined) throw usage(`kubeadm has set up no ${name} on this node`, 'Run the command on a node that has it.');
-  throw new PatcherError('unsupported', `${name} cannot be changed: ${file}`, '`kubeadm-patcher preflight` says what to do about it.');
+  if (file === undefined)
+    throw usage(`kubeadm has set up no ${name} on this node`, 'Run the command on a node that has it.');
+  throw new PatcherError(
+    'unsupported',
+    `${name} cannot be changed: ${file}`,
+    '`kubeadm-patcher preflight` says what to do about it.',
+  );
 }
 
 function desiredOf(snapshot: Snapshot, file: NodeFile, request: Request): DesiredFile {
@@ -119,29 +153,48 @@ function desiredOf(snapshot: Snapshot, file: NodeFile, request: Request): Desire
 }
 
 /** The requested settings are its only edits, whatever else the node has of its own. */
-function adoptableOf(snapshot: Snapshot, { name }: NodeFile, { data, names }: DesiredFile, request: Request): Adoptable {
+function adoptableOf(
+  snapshot: Snapshot,
+  { name }: NodeFile,
+  { data, names }: DesiredFile,
+  request: Request,
+): Adoptable {
   const file = fileOf(snapshot, name, request);
   const stored = file.settingsIn(file.generate(referenceIn(snapshot), snapshot.node?.patches?.all ?? []));
   const edits = compare(stored, file.settingsIn(data)).filter((each) => names.has(each.name));
-  return { ...file.adoptable(data), drifted: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })) };
+  return {
+    ...file.adoptable(data),
+    drifted: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })),
+  };
 }
 
 function checkLosses(file: NodeFile, { data }: DesiredFile, { force }: SetOptions): void {
   const [loss] = force ? [] : file.lossesIn(data);
-  if (loss) throw usage(`changing ${loss.name} is destructive. ${loss.consequence}`, 'If you have prepared for that, pass --force.');
+  if (loss)
+    throw usage(
+      `changing ${loss.name} is destructive. ${loss.consequence}`,
+      'If you have prepared for that, pass --force.',
+    );
 }
 
 /** On a host where nothing could run, as in an image, there is nothing to wait for. */
 function checkProvable({ host }: Inspection, name: ComponentName, { restart }: SetOptions): void {
   if (host.kind !== 'live' || !hasSystemd()) return;
   const message = 'a setting is shared only once it has worked on this node';
-  if (name === KUBELET && !restart) throw usage(`${message}, and the kubelet reads it at its start`, 'Pass --restart, or --local.');
-  if (!restart && !isKubeletRunning()) throw usage(`${message}, and the kubelet is not running`, 'Start it, or pass --local.');
+  if (name === KUBELET && !restart)
+    throw usage(`${message}, and the kubelet reads it at its start`, 'Pass --restart, or --local.');
+  if (!restart && !isKubeletRunning())
+    throw usage(`${message}, and the kubelet is not running`, 'Start it, or pass --local.');
 }
 
 function notesOnPeers(name: ComponentName, peers: readonly Peer[], hasRemovals: boolean): string[] {
   const others = peers.filter(({ isControlPlane }) => isControlPlane || name === KUBELET);
-  const named = [...others.slice(0, 5).map((peer) => peer.name), ...(others.length > 5 ? ['the other nodes'] : [])];
+  const named = [
+    ...others.slice(0, 5).map((peer) => peer.name),
+    ...(others.length > 5 ? ['the other nodes'] : []),
+  ];
   const flags = `${hasRemovals ? ' --prune' : ''}${name === KUBELET ? ' --restart' : ''}`;
-  return others.length > 0 ? [`Run \`kubeadm-patcher apply ${name}${flags}\` on ${named.join(', ')}, one at a time.`] : [];
+  return others.length > 0
+    ? [`Run \`kubeadm-patcher apply ${name}${flags}\` on ${named.join(', ')}, one at a time.`]
+    : [];
 }

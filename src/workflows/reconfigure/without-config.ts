@@ -22,7 +22,8 @@ export function withAssumedConfig(snapshot: Snapshot): Snapshot {
   const config = readKubeadmConfig(roots, { host, version, pods, patches: node?.patches });
   const assumed = { ...snapshot, configs: config ? [config] : [] };
   const reference = referenceOf(assumed);
-  if (typeof reference === 'string') throw usage(`nothing can be changed: ${reference}`, 'Edit the file by hand.');
+  if (typeof reference === 'string')
+    throw usage(`nothing can be changed: ${reference}`, 'Edit the file by hand.');
   return assumed;
 }
 

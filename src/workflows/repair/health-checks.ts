@@ -47,7 +47,8 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
       const lastUid = known.at(-1)?.uid;
       const wasHealthy = (await whyPodUnhealthy(old, kubelet)) === undefined;
       const kubeletLog = logFromNow(KUBELET_UNIT);
-      const complaints = (): string[] => kubeletLog().filter((line) => line.startsWith('E') && line.includes(pod.name));
+      const complaints = (): string[] =>
+        kubeletLog().filter((line) => line.startsWith('E') && line.includes(pod.name));
       // A broken pod may come back under its own UID, once what it lacked is there.
       const newRuns = (): ContainerRun[] =>
         runsOf(pod, kubelet).filter(
@@ -57,14 +58,21 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
       return {
         wasHealthy,
         whyNotReplaced: async () =>
-          (objection = newRuns().length > 0 ? await whyPodUnhealthy(pod, kubelet) : 'the kubelet has not started the new pod'),
+          (objection =
+            newRuns().length > 0
+              ? await whyPodUnhealthy(pod, kubelet)
+              : 'the kubelet has not started the new pod'),
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
           if (objection?.endsWith(' 401')) return `it refuses the kubelet's probes: ${objection}`;
-          const own = newRuns().filter(({ uid }) => uid !== lastUid).map(linesOf);
+          const own = newRuns()
+            .filter(({ uid }) => uid !== lastUid)
+            .map(linesOf);
           const fatal = own.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
           // Of a pod that was broken before, the kubelet's complaints may be about the old one.
-          return fatal ?? (wasHealthy && !own.flat().some(Boolean) ? creationFailureIn(complaints()) : undefined);
+          return (
+            fatal ?? (wasHealthy && !own.flat().some(Boolean) ? creationFailureIn(complaints()) : undefined)
+          );
         },
         evidence: () => {
           const lines = newRuns().flatMap(linesOf);
@@ -79,7 +87,8 @@ function logFromNow(unit: string): () => string[] {
   const since = Date.now();
   let latest = { at: performance.now(), lines: new Array<string>() };
   return () => {
-    if (performance.now() - latest.at > BETWEEN_LOG_READS) latest = { lines: recentLog(unit, since), at: performance.now() };
+    if (performance.now() - latest.at > BETWEEN_LOG_READS)
+      latest = { lines: recentLog(unit, since), at: performance.now() };
     return latest.lines;
   };
 }

@@ -54,7 +54,11 @@ export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   const host = openHost(options);
   // Also before the lock, so that a host with nothing to undo is not written to.
   chosenEntry(host, options.id);
-  return withLock(host, () => undefined, () => undo(host, chosenEntry(host, options.id), options));
+  return withLock(
+    host,
+    () => undefined,
+    () => undo(host, chosenEntry(host, options.id), options),
+  );
 }
 
 async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
@@ -101,7 +105,10 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
       reported(each),
     ),
     changes: done.map(({ kind, target }) => ({ kind, target })),
-    notes: [...new Set(entry.steps.flatMap((step) => notesOn(host, step))), ...(entry.command === 'adopt' ? [UNADOPTED] : [])],
+    notes: [
+      ...new Set(entry.steps.flatMap((step) => notesOn(host, step))),
+      ...(entry.command === 'adopt' ? [UNADOPTED] : []),
+    ],
     transaction: entry.id,
   });
 }

@@ -11,7 +11,9 @@ import { ownSource } from '../options';
 /** Throws if a restored manifest would lose what a component has since come to depend on, such as encryption. */
 export function refuseLosses(undoings: readonly Undoing[], id: string): void {
   for (const { target, texts } of undoings) {
-    const [now, restored] = [texts?.now, texts?.restored].map((text) => unlessFailed(() => viewIn(target, text ?? '')));
+    const [now, restored] = [texts?.now, texts?.restored].map((text) =>
+      unlessFailed(() => viewIn(target, text ?? '')),
+    );
     const [loss] = now && restored ? lossesBetween(now, restored) : [];
     if (loss)
       throw new PatcherError(

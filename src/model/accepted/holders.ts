@@ -1,25 +1,25 @@
 // Every place that holds a program's settings, with the releases that will read them.
 import { textAt } from '../../data';
 import type { Action } from '../../finding';
-import { child } from '../../formats/field';
+import { entriesOf, removeEntry } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { etcdReleaseOf, releaseOf } from '../../model/accepted/release';
-import { isOwnPatch } from '../../model/adoption/own-patches';
-import { ETCD, isControlPlaneName, KUBELET } from '../../model/component';
-import type { Component, ComponentName, ControlPlaneName, Flag } from '../../model/component';
-import type { KubeadmConfig } from '../../model/kubeadm/config';
-import { ETCD_TAGS, KNOWN_RELEASES } from '../../model/kubeadm/defaults';
-import { defaultFlagsOf } from '../../model/kubeadm/generate';
-import { KUBELET_TARGET } from '../../model/kubeadm/patches';
-import type { Kubelet } from '../../model/kubelet';
-import { nodeNameOf } from '../../model/node-name';
-import { commandLineOf, flagsAmong } from '../../model/pods/container-flags';
-import { podOf } from '../../model/pods/pod';
-import type { Pod } from '../../model/pods/pod';
-import type { Flags } from '../../model/setting';
-import { componentsOf } from '../../model/snapshot';
-import type { Snapshot } from '../../model/snapshot';
-import { parseVersion } from '../../model/version';
+import { etcdReleaseOf, releaseOf } from './release';
+import { isOwnPatch } from '../adoption/own-patches';
+import { ETCD, isControlPlaneName, KUBELET } from '../component';
+import type { Component, ComponentName, ControlPlaneName, Flag } from '../component';
+import type { KubeadmConfig } from '../kubeadm/config';
+import { ETCD_TAGS, KNOWN_RELEASES } from '../kubeadm/defaults';
+import { defaultFlagsOf } from '../kubeadm/generate';
+import { KUBELET_TARGET } from '../kubeadm/patches';
+import type { Kubelet } from '../kubelet';
+import { nodeNameOf } from '../node-name';
+import { commandLineOf, flagsAmong } from '../pods/container-flags';
+import { podOf } from '../pods/pod';
+import type { Pod } from '../pods/pod';
+import type { Flags } from '../setting';
+import { componentsOf } from '../snapshot';
+import type { Snapshot } from '../snapshot';
+import { parseVersion } from '../version';
 import { patchedFlags } from './patched';
 
 export interface Holder {
@@ -34,15 +34,21 @@ export interface Holder {
   present: number | undefined;
   /** False where the release is a guess, or the words may be another program's. Then only a removal counts. */
   isExact: boolean;
-  args: Flag[];
+  args: readonly Flag[];
   flags?: Flags;
   /** A KubeletConfiguration's featureGates. */
-  gates?: Field;
+  gates?: Gate[];
   /** Why we do not edit it. */
   owner?: string | undefined;
   /** Of a pod: where its files are found. */
   container?: Component;
-  caveats?: readonly Action[];
+}
+
+export interface Gate {
+  name: string;
+  field: Field;
+  state: boolean;
+  removal: Action[];
 }
 
 type Span = Pick<Holder, 'running' | 'coming' | 'present'>;
@@ -51,7 +57,10 @@ type Span = Pick<Holder, 'running' | 'coming' | 'present'>;
 export function stepsBetween(from: number | undefined, to: number | undefined): number[] {
   if (to === undefined || from === to) return [];
   if (from === undefined || to < from) return [to];
-  const known = Array.from({ length: Math.max(0, Math.min(to, KNOWN_RELEASES.last) - from) }, (_, step) => from + step + 1);
+  const known = Array.from(
+    { length: Math.max(0, Math.min(to, KNOWN_RELEASES.last) - from) },
+    (_, step) => from + step + 1,
+  );
   return to > KNOWN_RELEASES.last ? [...known, to] : known;
 }
 
@@ -76,7 +85,12 @@ function targetOf({ node, version }: Snapshot): number | undefined {
 }
 
 /** etcd's own releases, unless the configuration holds it at one. */
-function etcdSteps(snapshot: Snapshot, running: number | undefined, steps: readonly number[], config?: KubeadmConfig): number[] {
+function etcdSteps(
+  snapshot: Snapshot,
+  running: number | undefined,
+  steps: readonly number[],
+  config?: KubeadmConfig,
+): number[] {
   const pinned = [config, snapshot.cluster?.config, ...(config ? [] : snapshot.configs)]
     .map((each) => textAt(each?.generation?.cluster.field.value, 'etcd', 'local', 'imageTag'))
     .find(Boolean);
@@ -102,12 +116,21 @@ function podHolders(snapshot: Snapshot, pod: Pod): Holder[] {
     if (span.coming.length === 0 || writer === undefined) return [holder];
     // The next kubeadm drops its own flags by itself.
     const defaults = defaultFlagsOf(name, container, { first: writer, last: writer }, snapshot.host);
-    const isDefault = (flag: Flag): boolean => defaults.some((each) => each.name === flag.name && each.value === flag.value);
+    const isDefault = (flag: Flag): boolean =>
+      defaults.some((each) => each.name === flag.name && each.value === flag.value);
     return [
       { ...holder, args: args.filter((flag) => !isDefault(flag)) },
       { ...holder, args: args.filter(isDefault), coming: [] },
     ];
   });
+}
+
+function gatesIn(config: Field, caveats: readonly Action[] = []): Gate[] {
+  return entriesOf(config, 'featureGates').flatMap(([name, field]) =>
+    typeof field.value === 'boolean'
+      ? [{ name, field, state: field.value, removal: [removeEntry(field), ...caveats] }]
+      : [],
+  );
 }
 
 function kubeletSpan(snapshot: Snapshot): Span {
@@ -122,17 +145,30 @@ function kubeletSpan(snapshot: Snapshot): Span {
 function kubeletHolders(snapshot: Snapshot, kubelet: Kubelet): Holder[] {
   const { service, flags, config, dropIns, instanceConfig } = kubelet;
   const base = { component: KUBELET, qualifier: '', ...kubeletSpan(snapshot) } as const;
-  const words = service.args.map(({ value, carrier = service.execStart }) => ({ value, field: carrier.field }));
+  const words = service.args.map(({ value, carrier = service.execStart }) => ({
+    value,
+    field: carrier.field,
+  }));
   const isExact = /(^|[/@:+!-])kubelet$/.test(service.words[0] ?? '');
   // `kubeadm upgrade` to 1.35 takes this out of its own file.
   const isLeftToKubeadm = ({ name, field }: Flag): boolean =>
-    name === 'pod-infra-container-image' && field.document.source.name.endsWith('/kubeadm-flags.env') && (base.running ?? 0) < 35;
+    name === 'pod-infra-container-image' &&
+    field.document.source.name.endsWith('/kubeadm-flags.env') &&
+    (base.running ?? 0) < 35;
   // Where several texts hold the flag, each would go on adding its items.
-  const set: Flags['set'] = (name, value) => [...(flags.all(name).length > 1 ? flags.remove(name) : []), ...flags.set(name, value)];
+  const set: Flags['set'] = (name, value) => [
+    ...(flags.all(name).length > 1 ? flags.remove(name) : []),
+    ...flags.set(name, value),
+  ];
   return [
-    { ...base, isExact, args: flagsAmong(words).filter((flag) => !isLeftToKubeadm(flag)), flags: { ...flags, set } },
+    {
+      ...base,
+      isExact,
+      args: flagsAmong(words).filter((flag) => !isLeftToKubeadm(flag)),
+      flags: { ...flags, set },
+    },
     ...[config, ...dropIns, instanceConfig].flatMap((file) =>
-      file ? [{ ...base, isExact: true, args: [], gates: child(file, 'featureGates') }] : [],
+      file ? [{ ...base, isExact: true, args: [], gates: gatesIn(file) }] : [],
     ),
   ];
 }
@@ -149,7 +185,8 @@ function configHolders(snapshot: Snapshot, config: KubeadmConfig): Holder[] {
     coming: steps.length > 0 ? steps : [target],
     isExact: config.version !== undefined,
   };
-  const isJudged = snapshot.node === undefined || componentsOf(snapshot).some((each) => each.config === config);
+  const isJudged =
+    snapshot.node === undefined || componentsOf(snapshot).some((each) => each.config === config);
   const etcd = (): Partial<Holder> => {
     const coming = etcdSteps(snapshot, undefined, base.coming, config);
     return { coming, present: podSpan(snapshot, ETCD, podOf(snapshot.pods, ETCD)).running ?? coming[0] };
@@ -164,7 +201,9 @@ function configHolders(snapshot: Snapshot, config: KubeadmConfig): Holder[] {
       flags,
     })),
     ...config.registrations.map(({ args, flags }): Holder => ({ ...base, component: KUBELET, args, flags })),
-    ...(config.kubelet ? [{ ...base, component: KUBELET, args: [], gates: child(config.kubelet, 'featureGates'), caveats } as const] : []),
+    ...(config.kubelet
+      ? [{ ...base, component: KUBELET, args: [], gates: gatesIn(config.kubelet, caveats) } as const]
+      : []),
   ];
 }
 
@@ -179,7 +218,19 @@ function patchHolders(snapshot: Snapshot): Holder[] {
     const own = name === ETCD ? undefined : snapshot.version?.minor;
     const coming = span.coming.length > 0 ? span.coming : [span.running ?? own ?? []].flat();
     const owner = isOwnPatch(patch) ? undefined : 'your own patch, which is never edited';
-    const base = { component: name, qualifier: ' that kubeadm will patch', ...span, running: undefined, coming, isExact: true, owner } as const;
-    return [name === KUBELET ? { ...base, args: [], gates: child(field, 'featureGates') } : { ...base, ...patchedFlags(patch, name) }];
+    const base = {
+      component: name,
+      qualifier: ' that kubeadm will patch',
+      ...span,
+      running: undefined,
+      coming,
+      isExact: true,
+      owner,
+    } as const;
+    return [
+      name === KUBELET
+        ? { ...base, args: [], gates: gatesIn(field) }
+        : { ...base, ...patchedFlags(patch, name) },
+    ];
   });
 }

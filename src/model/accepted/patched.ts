@@ -1,17 +1,22 @@
 import { child, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import type { ControlPlaneName, Flag } from '../../model/component';
-import type { Patch } from '../../model/kubeadm/patches';
-import { flagsAmong } from '../../model/pods/container-flags';
-import type { Flags } from '../../model/setting';
+import type { ControlPlaneName, Flag } from '../component';
+import type { Patch } from '../kubeadm/patches';
+import { flagsAmong } from '../pods/container-flags';
+import type { Flags } from '../setting';
 
 /** The flags that a patch gives a component. Only those of our own patches, one to an operation, can be edited. */
-export function patchedFlags({ type, field }: Patch, component: ControlPlaneName): { args: Flag[]; flags: Flags } {
+export function patchedFlags(
+  { type, field }: Patch,
+  component: ControlPlaneName,
+): { args: Flag[]; flags: Flags } {
   const values =
     type === 'json'
       ? itemsOf(field)
           .filter((operation) => /^(add|replace)$/.test(textOf(operation, 'op') ?? ''))
-          .filter((operation) => /^\/spec\/containers\/0\/(command|args)(\/|$)/.test(textOf(operation, 'path') ?? ''))
+          .filter((operation) =>
+            /^\/spec\/containers\/0\/(command|args)(\/|$)/.test(textOf(operation, 'path') ?? ''),
+          )
           .map((operation) => child(operation, 'value'))
       : itemsOf(field, 'spec', 'containers')
           .filter((container) => textOf(container, 'name') === component)
