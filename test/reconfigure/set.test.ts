@@ -236,7 +236,6 @@ test.each([
   [API_SERVER, 'service-account-issuer=https://new.example', /destructive.*tokens[^]*--force/],
   [API_SERVER, '--v=2', /without its dashes, or after `--`/],
   ['etcd', 'data-dir=/srv/etcd', /never moved or guessed/],
-  ['etcd', 'quota-backend-byte=1', /etcd 3\.6 has no flag/],
   ['kubelet', 'max-pods=10', /Did you mean maxPods\?/],
   ['kubelet', 'maxPods=many', /takes a whole number/],
   ['kubelet', 'authentication=x', /holds several fields/],
@@ -250,6 +249,17 @@ test.each([
 
   expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
   expect(node.everything()).toEqual(original);
+});
+
+test('a name that a release is not known to have is only a warning', async () => {
+  const node = writtenNode('1.25.3');
+  const { findings } = await set({
+    ...node.options,
+    component: API_SERVER,
+    settings: ['event-tl=2h'],
+    dryRun: true,
+  });
+  expect(findings[0]).toMatchObject({ severity: 'warning', remedy: 'Did you mean event-ttl?' });
 });
 
 test('a setting that breaks the probes gets a warning with the way that works', async () => {

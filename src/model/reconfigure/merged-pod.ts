@@ -54,10 +54,10 @@ function arranged(data: Json, old: Json | undefined, model: Json | undefined): J
   if (isSameData(data, model)) return model ?? null;
   if (isObject(data))
     return Object.fromEntries(
-      Object.entries(data).map(([key, value]) => [
-        key,
-        arranged(value, valueAt(old, [key]), valueAt(model, [key])),
-      ]),
+      // A list that has lost its last item goes, as it does in kubeadm's output.
+      Object.entries(data)
+        .filter(([key, value]) => !isSameData(value, []) || isSameData(valueAt(old, [key]), []))
+        .map(([key, value]) => [key, arranged(value, valueAt(old, [key]), valueAt(model, [key]))]),
     );
   if (!Array.isArray(data)) return data;
   const [before, models] = [listAt(old), listAt(model)];

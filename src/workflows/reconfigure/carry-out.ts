@@ -51,7 +51,7 @@ export async function reconfigure(
   });
   const { made, restarted, stillUnhealthy, id } = transaction;
   const isStored = stillUnhealthy.length === 0 && !last.awaitsCluster;
-  const findings = [...stillUnhealthy.map(unhealthyFinding), ...last.findings];
+  const findings = [...stillUnhealthy.map(unhealthyFinding), ...first.findings];
   const unstored = isStored || (last.stored.changes.size === 0 && !last.awaitsCluster) ? [] : [NOT_STORED];
   const isProved = inspection.host.kind !== 'live' || isKubeletRunning();
   const notChecked = [...first.notChecked, ...(isProved ? [] : ['that the change works (no kubelet runs)'])];
