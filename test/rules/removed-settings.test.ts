@@ -172,7 +172,7 @@ describe('patch', () => {
     const path = join(temporaryDirectory({ 'input.yaml': text }), 'input.yaml');
     const report = patch({
       paths: [path],
-      os: 'generic',
+      os: 'flatcar',
       inPlace: true,
       diff: true,
       ignore: ['flex-volume-dir'],
