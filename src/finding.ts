@@ -21,7 +21,8 @@ export type Action =
   | Edit
   | { kind: 'create'; path: string; text: string; isPrivate?: boolean }
   | { kind: 'mkdir'; path: string }
-  | { kind: 'move'; from: string; to: string }
+  /** If it gives way to a mount, the same files will be found at `from`. */
+  | { kind: 'move'; from: string; to: string; givesWayToMount?: boolean }
   | { kind: 'copy'; from: string; to: string }
   /** All of a directory; or only the `names` in it, to complete a target that has data of its own. */
   | { kind: 'copy-tree'; from: string; to: string; names?: string[] }

@@ -35,7 +35,7 @@ export function draftHost(host: Host, plan: Plan): Host {
     } else if (change.kind === 'copy') {
       const { path, entry } = resolve(files, change.from);
       add(resolve(files, change.to).path, { entry, read: () => files.read(path) });
-    } else if (change.kind === 'move') {
+    } else if (change.kind === 'move' && !change.givesWayToMount) {
       drafts.set(unfollowed(files, change.from), { entry: undefined });
     }
   }

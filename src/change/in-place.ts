@@ -1,8 +1,9 @@
-import { realpathSync } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { attempt, PatcherError } from '../errors';
 import { stage, sweep, syncDirectory, writeAtomically, writing } from '../host/atomic-write';
-import type { Staged } from '../host/atomic-write';
+import type { Ownership, Staged } from '../host/atomic-write';
+import { holdSignals } from '../host/signals';
 import { checkUnchanged, ownershipAt } from './file-changes';
 import type { Write } from './plan';
 
@@ -22,10 +23,11 @@ export function writeInPlace(writes: readonly Pick<Write, 'name' | 'before' | 'a
   };
   const staged: Staged[] = [];
   let committed = 0;
+  const release = holdSignals();
   try {
     eachDirectory(sweep);
     for (const { name, path, after } of files)
-      staged.push(writing(name, () => stage(path, after, ownershipAt(path))));
+      staged.push(writing(name, () => stage(path, after, keepableOwnership(path))));
     for (const file of files) {
       writing(file.name, () => {
         checkUnchanged(file.path, file);
@@ -40,13 +42,23 @@ export function writeInPlace(writes: readonly Pick<Write, 'name' | 'before' | 'a
     if (stuck.length === 0 || !(error instanceof PatcherError)) throw error;
     const remedy = `${error.remedy} These were patched, and could not be put back: ${stuck.map(({ name }) => name).join(', ')}.`;
     throw new PatcherError(error.code, error.message, remedy, error.location);
+  } finally {
+    release();
   }
+}
+
+/** Only root can give a file away. A colleague's file becomes the caller's, as it does in a checkout, and keeps its group. */
+function keepableOwnership(path: string): Ownership {
+  const { mode, uid, gid } = ownershipAt(path);
+  if ([0, uid, undefined].includes(process.getuid?.())) return { mode, uid, gid };
+  accessSync(path, constants.W_OK);
+  return process.getgroups?.().includes(gid) ? { mode, gid } : { mode };
 }
 
 function putBack({ name, path, before = '' }: Pick<Write, 'name' | 'before'> & { path: string }): boolean {
   const failure = attempt(() => {
     writing(name, () => {
-      writeAtomically(path, before, ownershipAt(path));
+      writeAtomically(path, before, keepableOwnership(path));
     });
   });
   return !(failure instanceof PatcherError);

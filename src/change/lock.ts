@@ -5,7 +5,7 @@ import { attempt, PatcherError } from '../errors';
 import { unlinkIfThere, writing } from '../host/atomic-write';
 import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
-import { uninterrupted } from '../host/signals';
+import { holdSignals } from '../host/signals';
 import type { WaitPolicy } from './health-check';
 import { STATE_DIR, stateDirectory } from './journal';
 
@@ -42,7 +42,10 @@ export async function withLock<T>(
         writeFileSync(join(directory, name), '', { mode: 0o600, flag: 'wx' });
         return livingRival(directory, name);
       });
-      if (rival === undefined) return await uninterrupted(onSignal, work);
+      if (rival === undefined) {
+        const release = holdSignals(onSignal);
+        return await work().finally(release);
+      }
       withdraw();
       if (Date.now() > deadline) {
         const message = `process ${rival} is still changing this node`;

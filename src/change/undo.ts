@@ -210,6 +210,8 @@ function undoMove(host: Host, step: StepOf<'move'>, policy: UndoPolicy): LocalUn
   const upgraded = versionsBeside(from).filter((version) => !step.beside.includes(version));
   checkSameVersion(versionsIn(moved ?? ''), upgraded, step.from);
   const change = (): void => {
+    // The mount point that took a link's place. This fails while anything is mounted there.
+    if (lstatSync(from, { throwIfNoEntry: false })?.isDirectory()) rmdirSync(from);
     moveFile(to, from);
   };
   return [undoing('move', step.from, [to, from], change)];

@@ -47,10 +47,22 @@ export function withHost(command: Command): Command {
 }
 
 export function withCluster(command: Command): Command {
-  return command
+  command
     .optionsGroup('The cluster:')
     .option('--kubeconfig <file>', "default: the node's admin.conf, super-admin.conf or kubelet.conf")
     .option('--offline', 'do not use a cluster');
+  return withRequestTimeout(command);
+}
+
+export function withRequestTimeout(command: Command): Command {
+  // As in kubectl, a bare number is seconds.
+  const parse = (text: string): number =>
+    /^\d+$|^0[hms]$/.test(text) ? parseInt(text) * 1_000 : duration(text);
+  return command.option(
+    '--request-timeout <duration>',
+    'how long the API may take for one request; 0 for no limit (default: 15s)',
+    parse,
+  );
 }
 
 export function withPatches(command: Command): Command {

@@ -93,8 +93,12 @@ export function renderFailure(failure: Failure, colors: Colors): string {
   return [headline, ...excerptOf(failure, colors), ...indented(failure.remedy), ''].join('\n');
 }
 
-export function renderFixed({ rule, message, location }: ReportedFinding, colors: Colors): string {
-  return `${colors.green(`[FIXED ${rule}]`)} ${printable(message)}${location ? colors.dim(` (${printable(location.file)})`) : ''}\n`;
+export function renderFixed(
+  { rule, message, location }: ReportedFinding,
+  colors: Colors,
+  label = 'FIXED',
+): string {
+  return `${colors.green(`[${label} ${rule}]`)} ${printable(message)}${location ? colors.dim(` (${printable(location.file)})`) : ''}\n`;
 }
 
 export function renderDiff(diff: string, colors: Colors): string {

@@ -71,7 +71,9 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
   const stream = report.output !== undefined || options.diff ? process.stderr : process.stdout;
   const colors = colorsFor(stream);
   const lines = [
-    ...report.mended.map((finding) => renderFixed(finding, colors)),
+    ...report.mended.map((finding) =>
+      renderFixed(finding, colors, options.diff && !options.inPlace ? 'WOULD FIX' : 'FIXED'),
+    ),
     options.emitPatches === undefined ? '' : renderChanges(report.changes),
     ...report.findings.map((finding) => renderFinding(finding, colors)),
     ...report.notes.map((note) => `${printable(note)}\n`),

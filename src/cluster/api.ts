@@ -1,3 +1,4 @@
+import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listAt, parseJson, textAt } from '../data';
 import type { Json } from '../data';
@@ -6,7 +7,7 @@ import { request } from '../http';
 import type { Reply } from '../http';
 import type { Credentials, KubeconfigChoice } from './kubeconfig';
 
-const DEADLINE = 5_000;
+const DEADLINE = 15_000;
 const PAGE_DEADLINE = 30_000;
 const PAGE_SIZE = 500;
 // A million objects. Kubernetes supports 150,000 pods.
@@ -60,8 +61,9 @@ export async function connect(choice: KubeconfigChoice): Promise<Api> {
   if (typeof credentials !== 'string')
     return {
       server: credentials.server,
-      authority: async () => String((await credentials.requestOptions()).ca ?? ''),
-      call: (call) => send(credentials, call),
+      authority: async () => String((await optionsOf(credentials)).ca ?? ''),
+      call: (call) =>
+        send(credentials, { ...call, deadline: choice.requestTimeout ?? call.deadline ?? DEADLINE }),
     };
   const message = `cannot use ${choice.kubeconfig ?? 'the kubeconfig'}: ${credentials}`;
   throw new ApiError(undefined, message, 'Run as root, name another with --kubeconfig, or use --offline.');
@@ -110,9 +112,22 @@ export function collect<T>(api: Api, path: string, pick: (item: Json) => T[]): P
   return listOf(api, path, {}, (page) => listAt(page, 'items').flatMap(pick));
 }
 
+/** Nothing has been sent if this fails, so it counts as a refusal. */
+function optionsOf(credentials: Credentials): Promise<RequestOptions> {
+  return credentials.requestOptions().catch((error: unknown) => {
+    throw new ApiError(
+      401,
+      `the kubeconfig does not work: ${causeOf(error)}`,
+      'Correct that, until kubectl works with it.',
+    );
+  });
+}
+
 async function send(credentials: Credentials, call: Call): Promise<Json> {
   for (let attempt = 1; ; attempt++) {
-    const reply = await exchange(credentials, call).catch((error: unknown) => ({ error }));
+    const reply = await exchange(credentials, await optionsOf(credentials), call).catch((error: unknown) => ({
+      error,
+    }));
     if (attempt < MOST_ATTEMPTS && isWorthRetrying(call, reply)) {
       const asked = 'error' in reply ? undefined : reply.retryAfter;
       await sleep(Math.min(asked === undefined ? 100 * 2 ** attempt : asked * 1000, LONGEST_PAUSE));
@@ -125,9 +140,8 @@ async function send(credentials: Credentials, call: Call): Promise<Json> {
   }
 }
 
-async function exchange(credentials: Credentials, call: Call): Promise<Reply> {
+async function exchange(credentials: Credentials, options: RequestOptions, call: Call): Promise<Reply> {
   const { method, path, body, deadline = DEADLINE } = call;
-  const options = await credentials.requestOptions();
   const headers = {
     ...Object.fromEntries(Object.entries(options.headers ?? {})),
     'User-Agent': 'kubeadm-patcher',
@@ -159,7 +173,11 @@ function unreachable({ server }: Credentials, error: unknown): ApiError {
     return new ApiError(undefined, `the certificate of the API server at ${host} has expired`, RENEW);
   }
   const message = `the API server at ${host} is unreachable: ${causeOf(error) || (errnoOf(error) ?? '')}`;
-  return new ApiError(undefined, message, 'Run the command again once it answers.');
+  return new ApiError(
+    undefined,
+    message,
+    'Run the command again once it answers. If it is only slow, raise --request-timeout.',
+  );
 }
 
 function refusal(credentials: Credentials, status: number, said: string | undefined): ApiError {

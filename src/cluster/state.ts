@@ -5,6 +5,7 @@ import { ApiError, caught, collect, connect, except } from './api';
 import type { Api } from './api';
 import { readStored } from './config-maps';
 import type { StoredText } from './config-maps';
+import type { KubeconfigChoice } from './kubeconfig';
 
 export interface ClusterNode {
   name: string;
@@ -23,29 +24,55 @@ export interface ClusterState {
   kubelet?: StoredText | undefined;
   /** Absent if they may not be listed. */
   nodes?: ClusterNode[] | undefined;
+  /** Why they could not be. */
+  unlisted?: ApiError | undefined;
+  /** Why the kubeconfig's own server was not used. */
+  detour?: ApiError | undefined;
   problems: ApiError[];
 }
 
-/** Uses the first kubeconfig that is let in: after a failed init, admin.conf is Forbidden. Never throws. */
-export async function readCluster(kubeconfigs: readonly string[]): Promise<ClusterState> {
+export interface Access extends Pick<KubeconfigChoice, 'requestTimeout'> {
+  /** This node's own API server, for when the load balancer is down. */
+  ownServer?: () => string | undefined;
+}
+
+/** Never throws. */
+export async function readCluster(
+  kubeconfigs: readonly string[],
+  { requestTimeout, ownServer }: Access = {},
+): Promise<ClusterState> {
+  const { state, silent } = await readThrough(kubeconfigs, { requestTimeout });
+  const server = silent && ownServer?.();
+  if (!server || new URL(server).host === new URL(silent).host) return state;
+  const { state: direct } = await readThrough(kubeconfigs, { requestTimeout, server });
+  return direct.kubeadm ? { ...direct, detour: state.problems[0] } : state;
+}
+
+/** Uses the first kubeconfig that is let in: after a failed init, admin.conf is Forbidden. `silent` is a server that is down. */
+async function readThrough(
+  kubeconfigs: readonly string[],
+  choice: KubeconfigChoice,
+): Promise<{ state: ClusterState; silent?: string }> {
   let firstProblem: ApiError | undefined;
   for (const kubeconfig of kubeconfigs) {
-    const api = await connect({ kubeconfig }).catch(caught);
+    const api = await connect({ ...choice, kubeconfig }).catch(caught);
     const kubeadm = api instanceof ApiError ? api : await readKubeadmConfig(api).catch(caught);
-    const isShutOut = kubeadm instanceof ApiError && [undefined, 401, 403].includes(kubeadm.status);
-    if (!isShutOut && !(api instanceof ApiError)) {
+    const status = kubeadm instanceof ApiError ? kubeadm.status : 200;
+    if (!(api instanceof ApiError) && ![undefined, 401, 403].includes(status)) {
       const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
       // A control plane that had to fall back on the kubelet's credentials has a problem of its own.
-      return state.isReadOnly && firstProblem
-        ? { ...state, problems: [firstProblem, ...state.problems] }
-        : state;
+      const problems = state.isReadOnly && firstProblem ? [firstProblem, ...state.problems] : state.problems;
+      return { state: { ...state, problems }, ...((status ?? 0) >= 502 && { silent: api.server }) };
     }
-    if (!(kubeadm instanceof ApiError)) continue;
-    firstProblem ??= kubeadm;
+    if (kubeadm instanceof ApiError) firstProblem ??= kubeadm;
     // They all name the same server, so there is no use in waiting for it again.
-    if (!(api instanceof ApiError) && kubeadm.status === undefined) break;
+    if (!(api instanceof ApiError) && status === undefined)
+      return {
+        state: { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] },
+        silent: api.server,
+      };
   }
-  return { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] };
+  return { state: { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] } };
 }
 
 function readKubeadmConfig(api: Api): Promise<StoredText> {
@@ -69,6 +96,7 @@ async function readRest(
     kubeadm: unlessRefused(kubeadm),
     kubelet: unlessRefused(kubelet),
     nodes: unlessRefused(nodes),
+    unlisted: nodes instanceof ApiError ? nodes : undefined,
     // If both are missing, the cause is one.
     problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };

@@ -1,14 +1,18 @@
 import { structuredPatch } from 'diff';
-import { secretsIn } from './secrets';
-import { applySplices, countLineBreaks } from './text';
+import type { StructuredPatchHunk } from 'diff';
+import { shownLine } from './conceal';
+import { countLineBreaks, nextLineStart } from './text';
 
 export interface Side {
   name: string;
   text: string;
 }
 
-/** What a diff leaves out: nothing, so that it can be applied; credentials; or those and every unchanged line. */
-export type Concealment = 'none' | 'secrets' | 'context';
+/**
+ * What a diff hides. `none`: nothing, so that it can be applied. `secrets`: credentials, and the values on unchanged
+ * lines. `context`: credentials, and unchanged lines altogether. `values`: the values on all lines, since none is ours.
+ */
+export type Concealment = 'none' | 'secrets' | 'context' | 'values';
 
 /** As git writes a name: quoted if it holds a character that would end it, and closed by a tab if it holds a space. */
 function header(name: string): string {
@@ -30,33 +34,48 @@ export function unifiedDiff(
   concealment: Concealment,
   cuts: readonly Cut[] = [],
 ): string {
-  const shown = (text: string): string =>
-    concealment === 'none'
-      ? text
-      : applySplices(
-          text,
-          secretsIn(text).map((range) => ({ ...range, text: '***' })),
-        );
   const context = concealment === 'context' ? 0 : 3;
   // An empty range is named by the line before it.
   const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
   const parts = [`--- ${header(before.name)}`, `+++ ${header(after.name)}`];
   let [oldStart, newStart, oldAbove, newAbove] = [0, 0, 0, 0];
   for (const [oldEnd, newEnd] of [...cuts, [before.text.length, after.text.length] as const]) {
-    const [old, fresh] = [
-      shown(before.text.slice(oldStart, oldEnd)),
-      shown(after.text.slice(newStart, newEnd)),
-    ];
+    const [old, fresh] = [before.text.slice(oldStart, oldEnd), after.text.slice(newStart, newEnd)];
     for (const hunk of old === fresh ? [] : structuredPatch('', '', old, fresh, '', '', { context }).hunks) {
       const [from, to] = [
         range(oldAbove + hunk.oldStart, hunk.oldLines),
         range(newAbove + hunk.newStart, hunk.newLines),
       ];
-      parts.push(`@@ -${from} +${to} @@`, hunk.lines.join('\n'));
+      const lines =
+        concealment === 'none' ? hunk.lines : concealed(hunk, old, fresh, concealment !== 'values');
+      parts.push(`@@ -${from} +${to} @@`, lines.join('\n'));
     }
     [oldStart, newStart] = [oldEnd, newEnd];
     oldAbove += countLineBreaks(old);
     newAbove += countLineBreaks(fresh);
   }
   return `${parts.join('\n')}\n`;
+}
+
+function concealed(
+  { lines, oldStart, newStart }: StructuredPatchHunk,
+  old: string,
+  fresh: string,
+  areChangesOurs: boolean,
+): string[] {
+  const offsetOf = (text: string, line: number): number => {
+    let offset = 0;
+    for (let above = 1; above < line; above++) offset = nextLineStart(text, offset);
+    return offset;
+  };
+  let [oldAt, newAt] = [offsetOf(old, oldStart), offsetOf(fresh, newStart)];
+  return lines.map((line) => {
+    const sign = line.charAt(0);
+    if (sign === '\\') return line;
+    const isOurs = areChangesOurs && sign !== ' ';
+    const shown = sign === '+' ? shownLine(fresh, newAt, isOurs) : shownLine(old, oldAt, isOurs);
+    if (sign !== '+') oldAt = nextLineStart(old, oldAt);
+    if (sign !== '-') newAt = nextLineStart(fresh, newAt);
+    return sign + shown;
+  });
 }

@@ -21,6 +21,8 @@ export const limits = {
   documentLength: 16 * MiB,
   /** Each line of a literal block counts as one. */
   documentValues: 500_000,
+  /** Blank lines and comments too: a diff takes memory for each. */
+  documentLines: 500_000,
   /** For YAML that the fast path declines, JSON included: the library takes far more memory. */
   libraryLength: 3 * MiB,
   libraryTokens: 400_000,

@@ -1,13 +1,13 @@
 import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
+import { shownLine } from './conceal';
 import { pathOf } from './field';
 import type { Field } from './field';
 import { FormatError } from './format';
 import type { Format, Syntax } from './format';
 import { limits, mebibytes } from './limits';
-import { secretsIn } from './secrets';
-import { applySplices, countLineBreaks, lineEnd, lineStart, nextLineStart } from './text';
+import { countLineBreaks, lineEnd, lineStart, nextLineStart } from './text';
 import type { Range } from './text';
 
 /** Where a text is kept. A host file is addressed inside the root; any other file by the caller's own path. */
@@ -152,10 +152,5 @@ const LONGEST_EXCERPT = 200;
 
 function excerptAt(text: string, offset: number): string {
   const start = lineStart(text, offset);
-  // The line above may name the secret whose value this one holds.
-  const above = Math.max(lineStart(text, Math.max(0, start - 1)), start - LONGEST_EXCERPT);
-  const context = text.slice(above, Math.min(lineEnd(text, start), start + LONGEST_EXCERPT));
-  const masks = secretsIn(context).map((range) => ({ ...range, text: '***' }));
-  const masked = applySplices(context, masks);
-  return masked.slice(masked.lastIndexOf('\n') + 1).replace('\ufeff', '');
+  return shownLine(text.slice(0, start + LONGEST_EXCERPT), start);
 }

@@ -1,11 +1,9 @@
 const ENDING = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
 
-/** A dropped SSH session or Ctrl-C must not leave a change without its proof, or without its undoing. */
-export async function uninterrupted<T>(onSignal: () => void, work: () => Promise<T>): Promise<T> {
+/** Until the returned function is called, a dropped SSH session or Ctrl-C does not end this process. */
+export function holdSignals(onSignal = (): void => undefined): () => void {
   for (const signal of ENDING) process.on(signal, onSignal);
-  try {
-    return await work();
-  } finally {
+  return () => {
     for (const signal of ENDING) process.off(signal, onSignal);
-  }
+  };
 }

@@ -36,6 +36,11 @@ export function isKnownToHave(host: Host, path: string): boolean {
   return unlessFailed(() => has(host, path)) ?? false;
 }
 
+export function isExecutableFile(host: Host, path: string): boolean {
+  const { entry } = probe(host, path);
+  return entry?.kind === 'file' && (entry.mode & 0o111) !== 0;
+}
+
 export function everyNameIn(host: Host, directory: string): string[] {
   return listDirectory(host.files, directory);
 }

@@ -1,6 +1,6 @@
 // What lies at /var/lib/kubelet, now and after a reboot, and whether its data could be moved.
 import { posix } from 'node:path';
-import { resolve } from '../host/files';
+import { resolve, unfollowed } from '../host/files';
 import { mountAt, optionValue, pathInFilesystem } from '../host/mounts';
 import type { Mount } from '../host/mounts';
 import { holdersOf, processesNamed } from '../host/processes';
@@ -16,6 +16,8 @@ export const ROOT_MOUNT_UNIT = 'var-lib-kubelet.mount';
 export interface KubeletRoot {
   /** After links. */
   path: string;
+  /** /var/lib/kubelet itself is a symbolic link. */
+  isLink: boolean;
   isOwnFilesystem: boolean;
   /** The directory that is bind-mounted there now. */
   boundFrom: string | undefined;
@@ -31,6 +33,7 @@ export function readKubeletRoot(host: Host, kubelet: Kubelet | undefined): Kubel
   const declared = fromUnit(host) ?? fromFstab(host);
   return {
     path,
+    isLink: host.files.entry(unfollowed(host.files, KUBELET_ROOT))?.kind === 'link',
     isOwnFilesystem: isMountPoint && source === undefined,
     // The kubelet binds its root onto itself, to share it.
     boundFrom: source === path ? undefined : source,

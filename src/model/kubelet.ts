@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
 import type { Action } from '../finding';
-import { child, set, textOf } from '../formats/field';
+import { child, set } from '../formats/field';
 import type { Field } from '../formats/field';
 import { unitFile } from '../formats/unit-file';
 import { yaml } from '../formats/yaml';
@@ -103,7 +103,8 @@ export function effective(kubelet: Kubelet, option: KubeletOption): KubeletSetti
 
 function winningFile(kubelet: Kubelet, option: KubeletOption): Field | undefined {
   const { config, dropIns } = kubelet;
-  const file = dropIns.findLast((each) => textOf(each, option.field) !== undefined) ?? config;
+  // A null in a drop-in brings the default back.
+  const file = dropIns.findLast((each) => child(each, option.field).value !== undefined) ?? config;
   return file && readsField(kubelet, option, file) ? file : undefined;
 }
 

@@ -27,6 +27,8 @@ export interface Snapshot {
   workloads: Workload[];
   /** Throws only when asked: a runtime's broken file is no reason to leave the controller manager down. */
   cniLoaders: () => CniLoader[];
+  /** Of the image that named files are meant for. They are followed, and never edited. */
+  hostCniLoaders?: CniLoader[] | undefined;
   /** Absent when only named files are looked at. */
   node?: NodeState;
   cluster?: StoredState | undefined;

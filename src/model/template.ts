@@ -16,6 +16,16 @@ export function refuseTemplate(field: Field): void {
   throw new PatcherError(code, message, remedy, locationOf(field));
 }
 
+const STATEMENT_LINE =
+  /^[ \t]*(?:(?:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|%\{.*?\}|<%.*?%>|\$\{[^}\n]*\})[ \t]*)+(?=\r?$)/gm;
+const STATEMENT = /\{%.*?%\}|\{#.*?#\}|%\{.*?\}/g;
+const EXPRESSION = /\{\{.*?\}\}|<%.*?%>|\$\{[^}\n]*\}/g;
+
+/** A template without its statements, and with a word for each expression. Every line keeps its number. */
+export function literalParts(template: string, word: string): string {
+  return template.replace(STATEMENT_LINE, '').replace(STATEMENT, '').replace(EXPRESSION, word);
+}
+
 export function holdsPlaceholder(value: Json | undefined): boolean {
   if (typeof value === 'string') return PLACEHOLDER.test(value);
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsPlaceholder);

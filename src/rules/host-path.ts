@@ -1,4 +1,4 @@
-import { attempt, PatcherError } from '../errors';
+import { attempt, PatcherError, unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
 import { whyUnmountable } from '../model/component';
 import type { HostMount } from '../model/component';
@@ -17,17 +17,48 @@ export const hostPathBeside = (others: readonly Rule[]): Rule => ({
   why: 'One hostPath that the kubelet cannot set up keeps the whole pod from starting, and kubeadm only reports a timeout.',
   fix: 'Nothing is changed: only you know what belongs in the volume, and an empty directory in place of a missing disk would do harm.',
   options: [],
-  check: (snapshot) =>
+  check: (snapshot) => [
     // A profile does not list what a distribution ships.
-    snapshot.host.kind === 'profile'
-      ? []
-      : componentsOf(snapshot).flatMap((placed) => {
-          const component = placed.patched ?? placed.component;
-          return component.mounts
-            .filter((mount) => !others.some((rule) => rule.judgesMount?.(mount, component, snapshot.host)))
-            .flatMap((mount) => judge(snapshot, placed, mount) ?? []);
-        }),
+    ...(snapshot.host.kind === 'profile' ? [] : componentsOf(snapshot)).flatMap((placed) => {
+      const component = placed.patched ?? placed.component;
+      return component.mounts
+        .filter((mount) => !others.some((rule) => rule.judgesMount?.(mount, component, snapshot.host)))
+        .flatMap((mount) => judge(snapshot, placed, mount) ?? []);
+    }),
+    ...(snapshot.node ? [] : installerFindings(snapshot)),
+  ],
+  files: {
+    search: (host) => ({
+      words: [],
+      ...(!probe(host, '/usr').isWritable && { hint: /\bpath["']?: *["']?\/(usr|opt|s?bin|lib)\b/ }),
+    }),
+  },
 });
+
+/** Many pods mount the kernel's modules without readOnly, and write nothing there. */
+function installerFindings({ host, workloads }: Snapshot): RuleFinding[] {
+  return workloads.flatMap(({ label, writablePaths }) =>
+    writablePaths.flatMap((hostPath): RuleFinding[] => {
+      const { value, isCreated } = hostPath;
+      const installs =
+        (isCreated && !/\/(modules|src)\b|certs|certificates/.test(value)) ||
+        /cni|plugin|\/s?bin\/?$/.test(value);
+      const { isWritable = true, reason } =
+        (value.startsWith('/') && unlessFailed(() => probe(host, value))) || {};
+      if (!installs || isWritable || holdsPlaceholder(value)) return [];
+      return [
+        {
+          severity: 'warning',
+          message: `${label} cannot install anything in ${value}`,
+          detail: `${reason ?? ''}.`,
+          location: whereIs(hostPath),
+          remedy:
+            'Point the hostPath at a writable directory, such as one under /var/lib. If it only reads there, mount it read-only.',
+        },
+      ];
+    }),
+  );
+}
 
 function judge({ host, node }: Snapshot, placed: Placed, mount: HostMount): RuleFinding | undefined {
   const obstacle = attempt(() => {

@@ -1,4 +1,4 @@
-import type { RuleFinding } from '../finding';
+import type { RuleFinding, Severity } from '../finding';
 import type { Component, HostMount } from '../model/component';
 import type { Desired } from '../model/desired';
 import type { Host } from '../model/host-view';
@@ -40,6 +40,8 @@ export interface FileChecks {
   search(host: Host, desired: Desired): Search;
   /** What is still amiss in a file's text once it has been fixed. */
   review?(text: string, host: Host, desired: Desired): TextFinding[];
+  /** What is amiss in a command that any text may hold. A repository that uses this program is not asked. */
+  scan?(text: string, host: Host): TextFinding[];
   /** A value that the files of one cluster should share, and the remedy if they do not. */
   agreement?: { valueIn(snapshot: Snapshot, hasFixed: boolean): string | undefined; remedy: string };
   /** What to say of a distribution, if nothing is desired. */
@@ -48,8 +50,10 @@ export interface FileChecks {
   kubeletOption?: KubeletOption;
 }
 
-/** A warning about a line, which is given by its text since a fix may have moved it. */
+/** About a line, which is given by its text since a fix may have moved it. */
 export interface TextFinding {
+  /** A warning by default. */
+  severity?: Severity;
   message: string;
   remedy: string;
   line: string;

@@ -4,20 +4,24 @@ import { plannedText } from '../change/plan';
 import type { Plan } from '../change/plan';
 import type { StoredText } from '../cluster/config-maps';
 import { readCluster } from '../cluster/state';
-import type { ClusterState } from '../cluster/state';
+import type { Access, ClusterState } from '../cluster/state';
 import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Source } from '../formats/source';
-import { ownAddresses } from '../host/addresses';
+import { ownAddresses, withPort } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { versionPrintedBy } from '../host/programs';
 import { isActive } from '../host/services';
+import { API_SERVER } from '../model/component';
 import { has } from '../model/host-view';
+import { nodeFactsOf } from '../model/kubeadm/node-facts';
 import { readNode } from '../model/node-snapshot';
-import { KUBELET_UNIT } from '../model/paths';
+import { KUBELET_UNIT, MANIFESTS_DIR } from '../model/paths';
+import { podOf } from '../model/pods/pod';
+import { readStaticPods } from '../model/pods/static-pods';
 import type { Snapshot } from '../model/snapshot';
 import { parseVersion, versionOption } from '../model/version';
 import type { KubernetesVersion } from '../model/version';
@@ -29,6 +33,8 @@ import { runningKubeadm } from './running-kubeadm';
 const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
   (name) => `/etc/kubernetes/${name}`,
 );
+
+const DETOUR = "This node's own API server was used instead. Check the load balancer.";
 
 export interface Inspection {
   host: Host;
@@ -66,7 +72,8 @@ export async function inspect(
     : kubeconfigsFor(host, options, context.fromPod);
   const installed = context.isHurried ? undefined : installedVersion(host);
   const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
-  const state = typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs);
+  const state =
+    typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs, accessFrom(host, options));
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
   const cluster = isUnborn ? undefined : state;
@@ -82,9 +89,13 @@ export async function inspect(
     installed,
     notChecked: [
       ...(cluster ? [] : [`the cluster (${unread})`]),
+      ...(cluster?.kubeadm && cluster.unlisted ? [`the cluster's nodes (${cluster.unlisted.message})`] : []),
       ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),
     ],
-    findings: (cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
+    findings: [
+      ...(cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
+      ...(cluster?.detour ? [{ ...findingFrom('cluster', cluster.detour, 'warning'), remedy: DETOUR }] : []),
+    ],
     snapshot: (plan, liveWorkloads) => {
       const drafted = (stored: StoredText | undefined): StoredText | undefined =>
         stored && { ...stored, text: plannedText(plan, { kind: 'configmap', ...stored }) ?? stored.text };
@@ -109,6 +120,16 @@ export async function inspect(
       });
     },
   };
+}
+
+export function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Access {
+  const ownServer = (): string | undefined => {
+    const pods = readStaticPods(host, MANIFESTS_DIR).pods.map(({ original }) => original.pod);
+    const { address, port } = nodeFactsOf(host, pods);
+    const url = `https://${withPort(address, port)}`;
+    return podOf(pods, API_SERVER) && URL.canParse(url) ? url : undefined;
+  };
+  return { requestTimeout, ...(host.kind === 'live' && { ownServer }) };
 }
 
 /** The kubeconfigs to try, in order; or why there are none. */

@@ -25,6 +25,8 @@ export interface RuleOptions extends HostOptions, Desired {
 export interface ClusterOptions {
   kubeconfig?: string | undefined;
   offline?: boolean | undefined;
+  /** In milliseconds, for each request. 0 is none. */
+  requestTimeout?: number | undefined;
 }
 
 export interface PreflightOptions extends RuleOptions, ClusterOptions {

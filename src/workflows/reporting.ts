@@ -1,9 +1,13 @@
 // From findings and plans to the report.
 import type { Change } from '../change/plan';
+import { isObject } from '../data';
+import type { Json } from '../data';
 import type { PatcherError } from '../errors';
 import { refusalOf, severities } from '../finding';
 import type { Finding } from '../finding';
+import { HIDDEN } from '../formats/conceal';
 import { unifiedDiff } from '../formats/diff';
+import type { PatchOperation } from '../formats/json-patch';
 import type { KubernetesVersion } from '../model/version';
 import type { Report, ReportedChange, ReportedFinding, Status } from './report';
 
@@ -71,7 +75,8 @@ export function versionPart(version: KubernetesVersion | undefined): Pick<Report
   return version ? { kubernetesVersion: { version: version.text, source: version.source } } : {};
 }
 
-export function reportedChanges(changes: Iterable<Change>): ReportedChange[] {
+/** A variable's value is hidden, unless the patches have to be exact. */
+export function reportedChanges(changes: Iterable<Change>, { isExact = false } = {}): ReportedChange[] {
   return [...changes].flatMap((change): ReportedChange[] => {
     if (change.kind === 'mkdir') return [{ kind: 'mkdir', target: change.path }];
     if (change.kind !== 'write')
@@ -79,10 +84,26 @@ export function reportedChanges(changes: Iterable<Change>): ReportedChange[] {
     if (change.before === undefined) return [{ kind: 'create', target: change.name }];
     const patches = new Map<number, NonNullable<ReportedChange['patch']>>();
     for (const { document, patch } of change.patches)
-      patches.set(document, [...(patches.get(document) ?? []), ...patch]);
+      patches.set(document, [
+        ...(patches.get(document) ?? []),
+        ...(isExact ? patch : patch.map(withoutVariables)),
+      ]);
     if (patches.size === 0) return [{ kind: 'edit', target: change.name }];
     return [...patches].map(([document, patch]) => ({ kind: 'edit', target: change.name, document, patch }));
   });
+}
+
+function withoutVariables(operation: PatchOperation): PatchOperation {
+  const hidden = (value: Json, path: string): Json => {
+    if (Array.isArray(value)) return value.map((item, index) => hidden(item, `${path}/${index}`));
+    if (!isObject(value)) return /\/(env|extraEnvs)\/\d+\/value$/.test(path) ? HIDDEN : value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [key, hidden(member, `${path}/${key}`)]),
+    );
+  };
+  return operation.op === 'remove'
+    ? operation
+    : { ...operation, value: hidden(operation.value, operation.path) };
 }
 
 export function restartsOf(units: readonly string[]): ReportedChange[] {

@@ -4,7 +4,16 @@ import type { AgentOptions } from '../../workflows/fleet/agent';
 import type { ManifestOptions } from '../../workflows/fleet/manifest';
 import type { StatusOptions } from '../../workflows/fleet/status';
 import { colorsFor } from '../colors';
-import { duration, examples, having, withIgnore, withOutput, withTimeout, withVersion } from '../options';
+import {
+  duration,
+  examples,
+  having,
+  withIgnore,
+  withOutput,
+  withRequestTimeout,
+  withTimeout,
+  withVersion,
+} from '../options';
 import type { OutputOptions } from '../options';
 import { printable } from '../render';
 import { renderFleet } from '../render-fleet';
@@ -29,7 +38,7 @@ export function addFleet(program: Command, self: readonly string[]): void {
       .description('print a DaemonSet that checks every node')
       .requiredOption('--image <ref>', "this program's image, as the nodes can pull it"),
   ).action(printManifest);
-  withOutput(
+  having(
     fleet
       .command('status')
       .description('report what the nodes have found, and exit with the worst status')
@@ -37,6 +46,8 @@ export function addFleet(program: Command, self: readonly string[]): void {
       .option('--context <name>', "default: the kubeconfig's current context")
       .option('-l, --selector <labels>', 'only the nodes with these labels')
       .option('--kubernetes-version <version>', "check the kubelets' skew against this control plane"),
+    withRequestTimeout,
+    withOutput,
   ).action(printStatus);
   withFleetOptions(
     fleet

@@ -4,7 +4,7 @@ import type { Json, Path } from '../../data';
 import { FormatError } from '../format';
 import type { Format, Syntax } from '../format';
 import { limits } from '../limits';
-import { appendLines, newlineOf } from '../text';
+import { appendLines, countLineBreaks, newlineOf } from '../text';
 import type { Range } from '../text';
 import { readAny } from './read-any';
 import { readSimple } from './read-simple';
@@ -89,9 +89,22 @@ function split(text: string): Range[] {
     const message = `the file has more than ${limits.fileDocuments} documents`;
     throw new FormatError('limit', index, message, 'Split it into several files.');
   }
-  return [first, ...markers.map((marker) => marker + '---'.length)]
-    .map((start, index) => ({ start, end: markers[index] ?? text.length }))
-    .filter(({ start, end }) => CONTENT.test(text.slice(start, end)));
+  const ranges = [first, ...markers.map((marker) => marker + '---'.length)].map((start, index) => ({
+    start,
+    end: markers[index] ?? text.length,
+  }));
+  const most = limits.documentLines;
+  const long = ranges.find(
+    ({ start, end }) => end - start > most && countLineBreaks(text.slice(start, end)) > most,
+  );
+  if (long)
+    throw new FormatError(
+      'limit',
+      long.start,
+      `the document has more than ${most} lines`,
+      'Shorten it, or split it.',
+    );
+  return ranges.filter(({ start, end }) => CONTENT.test(text.slice(start, end)));
 }
 
 function append(text: string, data: Json): string {

@@ -126,6 +126,9 @@ export function containerdLoader(
     binDirs: usesList
       ? listed.map(({ value, field }) => ({ value: cleanPath(value), field }))
       : [pathSetting(settingAt(single), DEFAULT_CNI_BIN_DIR)],
+    rival: listed.some(({ value }) => cleanPath(value) !== DEFAULT_CNI_BIN_DIR)
+      ? settingAt(single)
+      : undefined,
     confDir: pathSetting(settingAt(confDir), DEFAULT_CNI_CONF_DIR),
     setBinDirs: (directories) =>
       write(usesList ? setList(several, directories) : [set(single, directories[0] ?? '')]),

@@ -4,7 +4,7 @@ import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
-import { bytesOf, cleanPath, namesIn, probe } from '../host-view';
+import { bytesOf, cleanPath, isExecutableFile, namesIn, probe } from '../host-view';
 import type { Host } from '../host-view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../paths';
 import { flagOf } from '../setting';
@@ -25,6 +25,8 @@ export interface CniLoader {
   confDir: PathSetting;
   setBinDirs(directories: readonly string[]): Action[];
   setConfDir(directory: string): Action[];
+  /** Of containerd: a `bin_dir` beside a `bin_dirs` of the operator's own. */
+  rival?: PathSetting | undefined;
   /** Only containerd has one. */
   template?: PathSetting & { set(path: string): Action[] };
 }
@@ -97,6 +99,5 @@ export function networkIn(host: Host, confDir: string): Network | undefined {
 }
 
 export function holdsPlugin(host: Host, directory: string, plugin: string): boolean {
-  const { entry } = probe(host, posix.join(directory, plugin));
-  return entry?.kind === 'file' && (entry.mode & 0o111) !== 0;
+  return isExecutableFile(host, posix.join(directory, plugin));
 }

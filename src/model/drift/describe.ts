@@ -1,21 +1,31 @@
 // A setting's value for a report. Whoever reads the report may not be meant to see a credential.
 import { textAt, valueAt } from '../../data';
-import { secretsIn } from '../../formats/secrets';
-import { applySplices } from '../../formats/text';
+import { isHarmless } from '../../formats/conceal';
+import { masked } from '../../formats/secrets';
+import { entryOf } from '../accepted';
+import { CONTROL_PLANE, KUBELET } from '../component';
 import type { NamedSetting } from './settings';
 
 const LONGEST = 200;
+const POD_FIELDS =
+  /^(image|imagePullPolicy|ports|(resources|securityContext|metadata\.labels)\..*|metadata\.name(space)?|\w+Probe\.httpGet\.(host|port|scheme)|spec\.(priority\w*|dnsPolicy|tolerations|securityContext\..*))$/;
 
 /** Nothing if it is not set. */
 export function describe(setting: NamedSetting | undefined): string | undefined {
   if (!setting || setting.value === null) return undefined;
-  if (isConfidential(setting)) return '(hidden)';
   const text = textOf(setting);
   // The name may be all that marks the value as a secret.
-  const line = `${setting.name}=${text}`;
-  const masks = secretsIn(line).map((range) => ({ ...range, text: '***' }));
-  const masked = applySplices(line, masks).slice(setting.name.length + 1);
-  return masked.length > LONGEST ? `${masked.slice(0, LONGEST)}...` : masked;
+  const shown = masked(`${setting.name}=${text}`).slice(setting.name.length + 1);
+  if (isConfidential(setting) || !(isKnown(setting) || isHarmless(text))) return '(hidden)';
+  return shown.length > LONGEST ? `${shown.slice(0, LONGEST)}...` : shown;
+}
+
+/** Kubernetes takes its secrets from files, so the settings that it defines hold none. */
+function isKnown({ kind, name, key }: NamedSetting): boolean {
+  if (kind === 'flag') return CONTROL_PLANE.some((component) => entryOf('flag', component, String(key[0])));
+  if (kind !== 'field') return kind !== 'command';
+  const isKubelets = [name, String(key[0])].some((field) => entryOf('kubeletField', KUBELET, field));
+  return isKubelets ? !name.endsWith('URL') : POD_FIELDS.test(name);
 }
 
 /** A variable or an HTTP header may hold a credential under any name. */

@@ -106,5 +106,5 @@ export function overriderOf(
 ): string | undefined {
   const flag = name.replace(/[A-Z]+/g, (letters) => `-${letters.toLowerCase()}`);
   if (flags.all(flag).length > 0) return `the flag --${flag}`;
-  return dropIns.findLast((file) => (child(file, ...key).value ?? null) !== null)?.document.source.name;
+  return dropIns.findLast((file) => child(file, ...key).value !== undefined)?.document.source.name;
 }

@@ -5,6 +5,8 @@ import type { Field } from '../../formats/field';
 import { limits, mebibytes } from '../../formats/limits';
 import { countValues, documentRanges, locate, parseDocument } from '../../formats/source';
 import type { Source } from '../../formats/source';
+import { templateError } from '../../formats/yaml';
+import { holdsPlaceholder } from '../template';
 import { embeddedSources, isOtherText } from './embedded';
 import type { Relevance } from './relevance';
 
@@ -59,13 +61,16 @@ function visit(source: Source, depth: number, reading: Reading): void {
     const document = attempt(() => parseDocument(source, range, index));
     if (document instanceof PatcherError) {
       if (!isConcerned) continue;
-      if (document.code !== 'template') throw document;
-      reading.problems.push(document);
+      const isTemplate =
+        document.code === 'syntax' && source.format.name === 'TOML' && holdsPlaceholder(text);
+      if (document.code !== 'template' && !isTemplate) throw document;
+      const { code, message, remedy } = templateError(0);
+      reading.problems.push(new PatcherError(code, message, remedy, document.location));
       return;
     }
     const items = withoutLists(rootOf(document));
     const inner = depth < DEEPEST_EMBEDDING ? items.flatMap((item) => relevantFilesIn(item, reading)) : [];
-    if (!isConcerned && inner.length === 0) continue;
+    if (!isConcerned && inner.length === 0 && !relevance.mayMatter(text)) continue;
     reading.spend('documents', Math.max(1, items.length));
     if (depth === 0) reading.spend('text', text.length);
     reading.spend('values', countValues(document.syntax.data));

@@ -3,7 +3,8 @@ import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { gunzipSync } from 'node:zlib';
-import { child, entriesOf, itemsOf, textOf } from '../../formats/field';
+import { isSameData } from '../../data';
+import { child, entriesOf, itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { FormatError } from '../../formats/format';
 import type { Format } from '../../formats/format';
@@ -12,6 +13,7 @@ import type { Source } from '../../formats/source';
 import { toml } from '../../formats/toml';
 import { yaml } from '../../formats/yaml';
 import { kubeadmConfigSpecOf } from '../kubeadm/cluster-api';
+import { holdsKubeadmConfig } from './relevance';
 
 interface Carried {
   /** The file's path or key. */
@@ -35,14 +37,19 @@ export function formatOf(name: string, text: string): Format {
 
 /** A script, a unit or another program's config may mention kubeadm or a path without being a document. */
 export function isOtherText({ name, text, format }: Source): boolean {
-  if (/^(#!|Content-Type:|MIME-Version:)/i.test(text) || name.endsWith('.sh')) return true;
+  if (/^(#!|Content-Type:|MIME-Version:)/i.test(text) || /\.((ba)?sh|tf|hcl|nix)$|Vagrantfile$/.test(name))
+    return true;
   if (text.includes('[') && /^\[(Unit|Service)\]/m.test(text)) return true;
   return format.name === 'YAML' && !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(text);
 }
 
 /** One at a time, since a small file may inflate to a large one. */
 export function* embeddedSources(root: Field, onDecoded: (bytes: number) => void): Generator<Source> {
-  for (const { name, field, encoded } of carriedBy(root)) {
+  const known = carriedBy(root);
+  const others = configsUnder(root).filter(
+    ({ field }) => !known.some((each) => isSameData([...pathOf(each.field)], [...pathOf(field)])),
+  );
+  for (const { name, field, encoded } of [...known, ...others]) {
     if (PROSE.test(name)) continue;
     const text = encoded ? decoded(encoded.bytes, onDecoded) : textOf(field);
     if (text === undefined) continue;
@@ -78,6 +85,15 @@ function carriedBy(root: Field): Carried[] {
       storageFile(file, child(root, 'ignition').value !== undefined),
     ),
   ];
+}
+
+/** kubeadm configs in any other text of several lines, as in an Ansible task. A patch is no whole config. */
+function configsUnder(field: Field): Carried[] {
+  const { key, value } = field;
+  if (/patch|^description$/i.test(String(key))) return [];
+  if (typeof value === 'string')
+    return value.includes('\n') && holdsKubeadmConfig(value) ? [{ name: String(key), field }] : [];
+  return [...itemsOf(field), ...entriesOf(field).map(([, member]) => member)].flatMap(configsUnder);
 }
 
 function inBase64(name: string, field: Field, origin: string): Carried {

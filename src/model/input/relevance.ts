@@ -20,6 +20,8 @@ const ENCODED = [
 export interface Search {
   /** A text that holds one of these concerns it. */
   words: string[];
+  /** A text that matches is judged if it can be read, and passed over if not. */
+  hint?: RegExp;
   /** A setting that every kubeadm config needs, and how it shows in one that cannot be parsed. */
   required?: { name: string; pattern: RegExp };
 }
@@ -27,7 +29,8 @@ export interface Search {
 export interface Relevance {
   /** It names something that a rule looks at, so failing to read it is an error. */
   concerns(text: string): boolean;
-  /** It may hold such a text in encoded form. */
+  mayMatter(text: string): boolean;
+  /** It may matter, or hold a text that does in encoded form. */
   mayHide(text: string): boolean;
   /** Where a script holds a kubeadm config, and the required setting that this lacks. */
   unfixedConfigIn(script: string): { offset: number; lacks: string } | undefined;
@@ -35,12 +38,14 @@ export interface Relevance {
 
 export function relevanceFor(searches: readonly Search[]): Relevance {
   const words = searches.flatMap((search) => search.words);
+  const mayMatter = (text: string): boolean => searches.some(({ hint }) => hint?.test(text));
   return {
     concerns: (text) =>
       (POD.test(text) && CONTROL_PLANE.test(text)) ||
       [KUBEADM, CLUSTER_API, RUNTIME].some((pattern) => pattern.test(text)) ||
       words.some((word) => text.includes(word)),
-    mayHide: (text) => ENCODED.some((pattern) => pattern.test(text)),
+    mayMatter,
+    mayHide: (text) => mayMatter(text) || ENCODED.some((pattern) => pattern.test(text)),
     unfixedConfigIn: (script) => {
       const offset = script.search(KUBEADM);
       const lacks = searches.find(({ required }) => required?.pattern.test(script) === false)?.required?.name;
@@ -49,7 +54,11 @@ export function relevanceFor(searches: readonly Search[]): Relevance {
   };
 }
 
-/** A document that is itself a control plane's pod, rather than one that holds it. */
-export function isStaticPodText(text: string): boolean {
-  return /^kind: *["']?Pod\b/m.test(text) && CONTROL_PLANE.test(text);
+export function holdsKubeadmConfig(text: string): boolean {
+  return KUBEADM.test(text);
+}
+
+/** The component, if the document is itself a control plane's pod rather than one that holds it. */
+export function staticPodIn(text: string): string | undefined {
+  return /^kind: *["']?Pod\b/m.test(text) ? CONTROL_PLANE.exec(text)?.[0] : undefined;
 }

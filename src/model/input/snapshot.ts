@@ -4,6 +4,7 @@ import type { Field } from '../../formats/field';
 import type { Source } from '../../formats/source';
 import { containerdLoader, isContainerdConfig } from '../cni/containerd';
 import { crioLoader, isCrioConfig } from '../cni/crio';
+import type { CniLoader } from '../cni/loader';
 import type { Host } from '../host-view';
 import { readClusterApiConfig } from '../kubeadm/cluster-api';
 import { readKubeadmConfig } from '../kubeadm/config';
@@ -22,6 +23,9 @@ export interface InputContext {
   relevance: Relevance;
   /** It is laid over another document, whose settings it may not hold, and whose lists it would replace. */
   isFragment?: boolean;
+  /** The kinds of kubeadm's documents that files beside it supply. */
+  kindsElsewhere?: readonly string[];
+  hostCniLoaders?: CniLoader[] | undefined;
 }
 
 /** A template is listed among the problems. Any other error in a relevant document throws. */
@@ -49,7 +53,13 @@ export function readInput(input: Source, context: InputContext): Snapshot {
   const configContext = { host, version: context.version, fallbackVersion, isStored: false };
   const configs = [
     ...files.flatMap((each) =>
-      unlessTemplate(() => readKubeadmConfig(each, { ...configContext, isStored: isStoredCopy(each) })),
+      unlessTemplate(() =>
+        readKubeadmConfig(each, {
+          ...configContext,
+          isStored: isStoredCopy(each),
+          kindsElsewhere: each[0]?.document.source === input ? (context.kindsElsewhere ?? []) : [],
+        }),
+      ),
     ),
     ...roots.flatMap((root) => unlessTemplate(() => readClusterApiConfig(root, configContext))),
   ];
@@ -64,6 +74,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
       ...roots.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
       ...roots.filter(isCrioConfig).map((root) => crioLoader([root], root)),
     ],
+    hostCniLoaders: context.hostCniLoaders,
     problems,
   };
 }

@@ -25,6 +25,13 @@ const SUPPORTED_RELEASES = { first: 16, last: Infinity };
 
 function replacesMachines(root: Field): Action {
   const name = [textOf(root, 'kind'), textOf(root, 'metadata', 'name')].filter(Boolean).join(' ');
+  if (textOf(root, 'kind') === 'KubeadmControlPlaneTemplate')
+    return {
+      kind: 'caveat',
+      message: `the changed ${name} cannot be applied over the old one: it is immutable`,
+      remedy:
+        'Give it a new name, and point the ClusterClass at that. The machines are then replaced, one by one.',
+    };
   return {
     kind: 'caveat',
     message: `applying the changed ${name} replaces its machines, one by one`,

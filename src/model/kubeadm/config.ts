@@ -40,6 +40,8 @@ export interface KubeadmConfig {
   registrations: Registration[];
   /** The KubeletConfiguration: one that is there, or one that an edit would add. */
   kubelet: Field | undefined;
+  /** Another file holds it. */
+  hasKubeletElsewhere?: boolean;
   patches: Patches | undefined;
 }
 
@@ -55,6 +57,8 @@ export interface ConfigContext {
   caveats?: readonly Action[];
   /** The node's own. They show what kubeadm takes from the node. */
   pods?: readonly Pod[];
+  /** The kinds that another file supplies, to be joined with this one. kubeadm rejects a second of each. */
+  kindsElsewhere?: readonly string[];
   /** They outrank the config's own `patches.directory`. */
   patches?: Patches | undefined;
 }
@@ -85,8 +89,9 @@ export function readKubeadmConfig(
   if (!field) return undefined;
   const isComplete = context.isStored === true || (written('cluster') && isJsonFile(field.document.source));
   const canGrow = lead !== undefined && !isComplete;
+  const elsewhere = context.kindsElsewhere ?? [];
   const section = (purpose: Purpose): Section | undefined =>
-    written(purpose) ?? (canGrow && purpose !== 'join' ? prospective(lead, purpose) : undefined);
+    written(purpose) ?? (canGrow && purpose !== 'join' ? prospective(lead, purpose, elsewhere) : undefined);
 
   const stated = parseVersion(textOf(field, 'kubernetesVersion'), 'kubernetesVersion');
   const version = context.version ?? stated ?? context.fallbackVersion;
@@ -97,10 +102,15 @@ export function readKubeadmConfig(
     join: section('join'),
   };
   const header = { apiVersion: KUBELET_API, kind: 'KubeletConfiguration' };
+  const hasKubeletElsewhere = elsewhere.includes(header.kind);
   return {
+    hasKubeletElsewhere,
     ...configFrom(field, sections, narrow(known, version), { ...context, version }),
     kubelet:
-      kubelets[0] ?? (canGrow ? rootOf(prospectiveDocument(field.document.source, header)) : undefined),
+      kubelets[0] ??
+      (canGrow && !hasKubeletElsewhere
+        ? rootOf(prospectiveDocument(field.document.source, header))
+        : undefined),
   };
 }
 
@@ -136,9 +146,13 @@ export function configFrom(
 }
 
 /** kubeadm fills in a missing document with its defaults, so an edit may add one. */
-function prospective({ field, api }: KubeadmDocument, purpose: Purpose): Section | undefined {
+function prospective(
+  { field, api }: KubeadmDocument,
+  purpose: Purpose,
+  elsewhere: readonly string[],
+): Section | undefined {
   const kind = Object.entries(api.kinds).find(([, purposes]) => purposes.includes(purpose))?.[0];
-  if (kind === undefined) return undefined;
+  if (kind === undefined || elsewhere.includes(kind)) return undefined;
   const header = { apiVersion: `${KUBEADM_GROUP}/${api.name}`, kind };
   return { field: rootOf(prospectiveDocument(field.document.source, header)), api };
 }

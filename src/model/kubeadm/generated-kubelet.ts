@@ -27,8 +27,9 @@ export function generatedKubelets(config: KubeadmConfig, option: KubeletOption):
   const init = config.registrations.find(({ purpose }) => purpose === 'init');
   const joins = config.registrations.filter(({ purpose }) => purpose === 'join');
   const inits = init !== undefined || config.components.length > 0 || (config.kubelet && joins.length === 0);
+  const isDecidedElsewhere = config.hasKubeletElsewhere && !(init && flagOf(init.flags, option.flag));
   return [
-    ...(inits ? [initKubelet(config, init, option)] : []),
+    ...(inits && !isDecidedElsewhere ? [initKubelet(config, init, option)] : []),
     // A joining node's config file comes from the cluster, so only a flag can be set here.
     ...joins.map(({ purpose, flags }) => {
       const setting = flagOf(flags, option.flag);

@@ -2,8 +2,7 @@
 import type { ClusterState } from '../../cluster/state';
 import { isObject, listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
-import { secretsIn } from '../../formats/secrets';
-import { applySplices } from '../../formats/text';
+import { masked } from '../../formats/secrets';
 import { renderYaml } from '../../formats/yaml';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, KUBELET, SCHEDULER } from '../component';
 import type { ComponentName } from '../component';
@@ -99,10 +98,7 @@ export function ownerLines(
     stored.flatMap(({ component, difference }) => (component === name && difference.actual) || []);
   const data = components.map((name) => owner.translate(name, settingsOf(name))).reduce<Json>(mergePatch, {});
   const text = isEmpty(data) ? '' : renderYaml(data);
-  const lines = applySplices(
-    text,
-    secretsIn(text).map((range) => ({ ...range, text: '***' })),
-  );
+  const lines = masked(text);
   const add = lines && ` Add this to ${owner.place}:\n${lines.replace(/^(?=.)/gm, '  ')}`;
   return `${owner.name} owns this cluster's configuration, and will not keep what was stored.${add || ' '}Give it any other setting as a kubeadm patch.`;
 }

@@ -88,6 +88,6 @@ export function differenceBetween(original: Manifest, copy: Manifest): string {
   return unifiedDiff(
     { name: original.path, text: original.text },
     { name: copy.path, text: copy.text },
-    'secrets',
+    'values',
   ).trimEnd();
 }

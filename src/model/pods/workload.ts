@@ -22,6 +22,8 @@ export interface Workload {
   /** It was read from a cluster, and is never changed. */
   isLive: boolean;
   hostPaths: Setting[];
+  /** Those that it may write into. */
+  writablePaths: (Setting & { isCreated: boolean })[];
   /** An operator may be told a host's directory in one of these. */
   pathVariables: (Setting & { name: string })[];
 }
@@ -34,13 +36,22 @@ export function readWorkload(root: Field, isLive: boolean): Workload | undefined
   const name = [textOf(root, 'metadata', 'namespace'), textOf(root, 'metadata', 'name')]
     .filter(Boolean)
     .join('/');
+  const containers = [...itemsOf(spec, 'initContainers'), ...itemsOf(spec, 'containers')];
+  const written = containers
+    .flatMap((container) => itemsOf(container, 'volumeMounts'))
+    .flatMap((mount) => (child(mount, 'readOnly').value === true ? [] : [textOf(mount, 'name')]));
   return {
     label: `${kind ?? ''} ${name}`,
     isLive,
     hostPaths: itemsOf(spec, 'volumes').flatMap(
       (volume) => settingAt(child(volume, 'hostPath', 'path')) ?? [],
     ),
-    pathVariables: [...itemsOf(spec, 'initContainers'), ...itemsOf(spec, 'containers')]
+    writablePaths: itemsOf(spec, 'volumes').flatMap((volume) => {
+      const setting = settingAt(child(volume, 'hostPath', 'path'));
+      const isCreated = textOf(volume, 'hostPath', 'type')?.endsWith('OrCreate') ?? false;
+      return setting && written.includes(textOf(volume, 'name')) ? [{ ...setting, isCreated }] : [];
+    }),
+    pathVariables: containers
       .flatMap((container) => itemsOf(container, 'env'))
       .flatMap((variable) => {
         const [name = '', setting] = [textOf(variable, 'name'), settingAt(child(variable, 'value'))];

@@ -16,6 +16,8 @@ import {
   wouldStopLoading,
 } from './directories';
 
+const DISTRIBUTION_DIRS = ['/usr/libexec/cni', '/usr/lib/cni'];
+
 export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {
   const { host, desired } = snapshot;
   const current = loader.binDirs.map(({ value }) => value);
@@ -90,6 +92,11 @@ function overlookedDirectory(
   const missing = network.plugins.filter(
     (plugin) => !usable.some((directory) => holdsPlugin(host, directory, plugin)),
   );
+  // CRI-O searches a list, so a distribution's read-only directory can join it for a single plugin.
+  if (loader.name === 'CRI-O')
+    return [...others, ...DISTRIBUTION_DIRS].find((directory) =>
+      missing.some((plugin) => holdsPlugin(host, directory, plugin)),
+    );
   return missing.length > 0
     ? others.find((directory) => missing.every((plugin) => holdsPlugin(host, directory, plugin)))
     : undefined;

@@ -41,7 +41,7 @@ export const cniDirs: Rule = {
     }
     const findings = loaders.flatMap((loader) =>
       [
-        binDirFinding(snapshot, loader),
+        rivalFinding(loader) ?? binDirFinding(snapshot, loader),
         confDirFinding(snapshot, loader),
         templateFinding(snapshot, loader),
       ].filter((finding) => finding !== undefined),
@@ -70,7 +70,9 @@ export const cniDirs: Rule = {
   files: {
     search: (host, { cniBinDir, cniConfDir }) => ({
       words: [
-        ...(mayMove(host, DEFAULT_CNI_BIN_DIR, cniBinDir) ? [DEFAULT_CNI_BIN_DIR] : []),
+        ...(host.kind === 'image' || mayMove(host, DEFAULT_CNI_BIN_DIR, cniBinDir)
+          ? [DEFAULT_CNI_BIN_DIR]
+          : []),
         ...(mayMove(host, DEFAULT_CNI_CONF_DIR, cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
       ],
     }),
@@ -84,6 +86,18 @@ function generatedLoaders({ configs, desired }: Snapshot): CniLoader[] {
     .flatMap(({ registrations }) => registrations)
     .filter(({ flags }) => wantsCni(desired) || usesCniFlags(flags))
     .map(({ flags }) => kubeletLoader(flags, false));
+}
+
+function rivalFinding({ rival }: CniLoader): RuleFinding | undefined {
+  return (
+    rival && {
+      severity: 'error',
+      message: 'containerd rejects a config that has both bin_dir and bin_dirs',
+      location: whereIs(rival),
+      remedy:
+        'Keep one. From containerd 2.1, put every directory in bin_dirs. Before that, only bin_dir is read.',
+    }
+  );
 }
 
 function templateFinding(
@@ -114,9 +128,10 @@ function templateFinding(
   };
 }
 
-function addOnFindings(snapshot: Snapshot, loaders: readonly CniLoader[]): RuleFinding[] {
+function addOnFindings(snapshot: Snapshot, own: readonly CniLoader[]): RuleFinding[] {
   const { host, desired, workloads } = snapshot;
   if (workloads.length === 0) return [];
+  const loaders = own.length > 0 ? own : (snapshot.hostCniLoaders ?? []);
   const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
   const usable = named.filter(
     (directory) => !flawInBinDir(host, directory) && probe(host, directory).isWritable,

@@ -21,6 +21,7 @@ export const fileChecks: FileChecks = {
         }
       : { words: [ROOK_VARIABLE] },
   review: staleDefault,
+  scan: bareInits,
   agreement: {
     valueIn: (snapshot, hasFixed) =>
       snapshot.configs.length > 0 || (hasFixed && snapshot.workloads.length > 0)
@@ -59,4 +60,33 @@ function staleDefault(text: string, host: Host, { flexVolumeDir }: Desired): Tex
       column: line.indexOf(DEFAULT_FLEX_VOLUME_DIR),
     },
   ];
+}
+
+// As a command, and not in a comment, a message or a task's name.
+const INIT =
+  /^(?![ \t-]*(?:#|\/\/|(?:name|msg|description|echo|printf)\b))(.*?(?:^|[\s/=;&|("']))kubeadm[ \t]+init\b(?![ \t]+phase)((?:.*\\\r?\n)*.*)/gim;
+
+/** Without a config or patches, kubeadm uses the default directory. */
+function bareInits(text: string, host: Host): TextFinding[] {
+  if (!text.includes('kubeadm init') || probe(host, DEFAULT_FLEX_VOLUME_DIR).state !== 'blocked') return [];
+  return [...text.matchAll(INIT)].flatMap(([command, before = '', args = '']): TextFinding[] => {
+    if (
+      /--(config|(experimental-)?patches|dry-run|help)\b/.test(args) ||
+      !/^\s*(-|\\|\$|\{|$|["');&|>])/.test(args) ||
+      /\b(echo|printf)\b|`/.test(before)
+    )
+      return [];
+    // A variable that stands for whole arguments may well name a config.
+    const isOpen = /\s["']?(\$|\{\{)/.test(args.replace(/--[\w-]+[= ]+["']?(\$\S+|\{\{.*?\}\})/g, ''));
+    return [
+      {
+        severity: isOpen ? 'warning' : 'at-risk',
+        message: `this \`kubeadm init\` will time out${isOpen ? ', unless a variable gives it a config' : ''}: it cannot create ${DEFAULT_FLEX_VOLUME_DIR}`,
+        remedy:
+          'Install the hook with `kubeadm-patcher hook install`, or run it as `kubeadm-patcher post-init -- kubeadm init`.',
+        line: command.replace(/\r?\n[^]*/, ''),
+        column: before.length,
+      },
+    ];
+  });
 }

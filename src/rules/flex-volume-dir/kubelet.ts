@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
-import { cleanPath, filesBelow, has, probe } from '../../model/host-view';
+import { bytesOf, isExecutableFile, cleanPath, filesBelow, has, probe } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { generatedKubelets, overrideOf } from '../../model/kubeadm/generated-kubelet';
 import type { GeneratedKubelet } from '../../model/kubeadm/generated-kubelet';
@@ -159,6 +159,18 @@ function copyDrivers(host: Host, from: string, to: string): Action[] {
   const copies = filesBelow(host, from)
     .map((name) => ({ kind: 'copy', from: posix.join(from, name), to: posix.join(to, name) }) as const)
     .filter((copy) => !has(host, copy.to));
+  const runs = (path: string): boolean => isExecutableFile(host, path) && bytesOf(host, path)?.length !== 0;
+  // A file of the same name is never overwritten, and would hide the driver.
+  const hidden = filesBelow(host, from).find((name) => {
+    const target = posix.join(to, name);
+    return has(host, target) && runs(posix.join(from, name)) && !runs(target);
+  });
+  if (hidden !== undefined) {
+    const message = `the driver ${hidden} would stop working: ${posix.join(to, hidden)} is empty, or not executable`;
+    return refuse(
+      new PatcherError('unusable-value', message, `Clear that out of ${to}, or name another directory.`),
+    );
+  }
   const { isWritable, isExecutable, reason = '' } = probe(host, to);
   if (isExecutable && (isWritable || copies.length === 0)) return copies;
   const message = `the drivers in ${from} would stop working in ${to}: ${reason}`;

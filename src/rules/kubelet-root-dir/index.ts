@@ -73,6 +73,11 @@ function nodeFinding(snapshot: Snapshot): RuleFinding | undefined {
   const source = root.boundFrom ?? root.declared?.source;
   const loss = source === undefined ? undefined : lossAtReboot(host, root, source);
   if (loss) return loss;
+  if (root.isLink && flag && !root.declared && isSamePlace(host, flag.value, root.path))
+    return {
+      ...bareFlag(flag),
+      message: `${KUBELET_ROOT} is only a link to ${root.path}, which a CSI driver's container cannot follow`,
+    };
   return flag && !isSamePlace(host, flag.value, source ?? root.path) ? bareFlag(flag) : undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Kubelet } from '../../model/kubelet';
 import { absentMountAbove, firstConflict, isSamePlace, ROOT_MOUNT_UNIT } from '../../model/kubelet-root';
 import { spaceShortfall, whyInUse } from '../../model/kubelet-root';
 import type { KubeletRoot } from '../../model/kubelet-root';
-import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, UNITS_DIR } from '../../model/paths';
+import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, STRAYS_DIR, UNITS_DIR } from '../../model/paths';
 import type { Setting } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { dropInPath } from '../../model/systemd/unit';
@@ -26,10 +26,12 @@ export function requestedMove(
   const { host } = snapshot;
   const isDefault = probe(host, desired).resolved === root.path;
   if (isDefault && !root.boundFrom && !flag) return undefined;
+  const replacesLink =
+    isDefault && root.isLink && flag !== undefined && isSamePlace(host, flag.value, desired);
   const other = [root.boundFrom, root.declared?.source, flag?.value].find(
-    (place) => place !== undefined && (isDefault || !isSamePlace(host, place, desired)),
+    (place) => place !== undefined && ((isDefault && !replacesLink) || !isSamePlace(host, place, desired)),
   );
-  if (other !== undefined || root.isOwnFilesystem) {
+  if (other !== undefined || (root.isOwnFilesystem && !replacesLink)) {
     throw refusal(
       `the kubelet's data is already on ${other ?? 'a filesystem of its own'}`,
       'Undo that first, or name that place.',
@@ -37,7 +39,8 @@ export function requestedMove(
   }
   if (root.declared?.isAtBoot) return undefined;
   // If it is bound already, only the units are missing.
-  const copy = root.boundFrom ? [] : copyOf(snapshot, root.path, desired, flag !== undefined);
+  const isInPlace = root.boundFrom !== undefined || replacesLink;
+  const copy = isInPlace ? [] : copyOf(snapshot, root.path, desired, flag !== undefined);
   const actions: Action[] = [
     ...copy,
     ...(root.declared
@@ -49,6 +52,7 @@ export function requestedMove(
       text: `${SIGNATURE}\n[Unit]\nRequiresMountsFor=${KUBELET_ROOT}\n`,
     },
     ...(flag && kubelet && !root.boundFrom ? kubelet.flags.remove('root-dir') : []),
+    ...(replacesLink ? [linkRemoval(snapshot, root.path)] : []),
     { kind: 'restart', unit: KUBELET_UNIT },
   ];
   return {
@@ -56,10 +60,17 @@ export function requestedMove(
     message: `${desired} is not mounted at ${KUBELET_ROOT} at boot`,
     isRequested: true,
     remedy: {
-      does: `${root.boundFrom ? '' : "copies the kubelet's data there, and "}has the kubelet require ${ROOT_MOUNT_UNIT}`,
+      does: `${isInPlace ? '' : "copies the kubelet's data there, and "}has the kubelet require ${ROOT_MOUNT_UNIT}`,
       actions,
     },
   };
+}
+
+/** systemd makes the mount point in its place. */
+function linkRemoval({ host, node }: Snapshot, data: string): Action {
+  const use = node?.isKubeletActive ? 'the kubelet is running' : whyInUse(host, data);
+  if (use !== undefined) throw refusal(use, DRAIN);
+  return { kind: 'move', from: KUBELET_ROOT, to: `${STRAYS_DIR}/kubelet`, givesWayToMount: true };
 }
 
 function copyOf({ host, node }: Snapshot, from: string, desired: string, hasFlag: boolean): Action[] {

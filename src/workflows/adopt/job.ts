@@ -187,7 +187,8 @@ async function peersOf({ cluster }: Inspection, snapshot: Snapshot): Promise<Pee
   if (!cluster?.api || !snapshot.cluster?.config?.generation) return [];
   if (cluster.isReadOnly) return "a kubelet's credentials cannot change the shared configuration";
   const mirrors = await readMirrorPods(cluster.api).catch(caught);
-  if (mirrors instanceof ApiError || !cluster.nodes) return 'the other nodes cannot be listed';
+  if (mirrors instanceof ApiError) return `the other nodes' pods cannot be listed: ${mirrors.message}`;
+  if (!cluster.nodes) return 'the other nodes cannot be listed';
   const own = nodeNameOf(snapshot);
   return cluster.nodes
     .filter(({ name }) => name !== own)

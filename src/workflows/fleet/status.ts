@@ -10,7 +10,7 @@ import { reported, reportOf } from '../reporting';
 import { summarize } from './summary';
 import type { FleetReport } from './summary';
 
-export interface StatusOptions extends KubeconfigChoice {
+export interface StatusOptions extends Omit<KubeconfigChoice, 'server'> {
   /** A label selector for Nodes. */
   selector?: string | undefined;
   /** The version that the control plane will have next. */

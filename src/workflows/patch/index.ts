@@ -1,10 +1,12 @@
 import { writeInPlace } from '../../change/in-place';
-import { attempt, PatcherError } from '../../errors';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
 import { profileHost, writableHost } from '../../host/profiles';
+import { readCniLoaders } from '../../model/cni/runtime';
 import { relevanceFor } from '../../model/input/relevance';
+import { readKubelet } from '../../model/kubelet';
 import { versionOption } from '../../model/version';
 import type { Desired } from '../../model/desired';
 import { selectedRules, desiredOf } from '../options';
@@ -13,11 +15,13 @@ import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
 import { patchFile, patchInput } from './file';
-import type { PatchedFile, PatchJob } from './file';
+import type { PatchedFile, PatchJob } from './job';
 import { inputsAt } from './inputs';
 import { patchFinder } from './kustomize';
 import { diffOf, streamOf } from './output';
-import { disagreementsAmong } from './minor-findings';
+import { disagreementsAmong, unnamedSiblings } from './minor-findings';
+import { siblingFinder } from './siblings';
+import { summaryOf } from './summary';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
@@ -59,12 +63,16 @@ export function patch(options: PatchOptions = {}): PatchReport {
     ...(check && changed.length > 0 && { status: 'error' }),
     findings: [
       ...files.flatMap((file) => (check ? file.fixed.concat(file.findings) : file.findings)),
+      ...(files.some(({ namesThisProgram }) => namesThisProgram)
+        ? []
+        : files.flatMap(({ commandFindings = [] }) => commandFindings)),
+      ...unnamedSiblings(files),
       ...(changed.length > 0 ? disagreementsAmong(files, job.rules) : []),
     ],
     mended: check ? [] : fixed,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',
-    notes: [...notesOnProfile(options, job), ...noteOnDefaults(options)],
+    notes: [...notesOnProfile(options, job), ...noteOnDefaults(options), summaryOf(files, options, job)],
     ...(files.length === 1 && versionPart(files[0]?.version)),
   });
   if (directory !== undefined)
@@ -116,9 +124,24 @@ function jobOf(options: PatchOptions): PatchJob {
     version: versionOption(options.kubernetesVersion),
     relevance: relevanceFor(rules.flatMap(({ files }) => files?.search(host, desired) ?? [])),
     rules,
-    fixer: options.check ? '`kubeadm-patcher patch`' : 'This run',
+    fixer: options.check
+      ? '`kubeadm-patcher patch`'
+      : options.diff && !options.inPlace
+        ? 'The diff'
+        : 'This run',
     emitsPatches: options.emitPatches !== undefined,
     isKustomizePatch: patchFinder(),
+    siblingsOf: siblingFinder(),
+    hostCniLoaders:
+      host.kind === 'image'
+        ? unlessFailed(() =>
+            readCniLoaders(
+              host,
+              unlessFailed(() => readKubelet(host)),
+              false,
+            ),
+          )
+        : undefined,
   };
 }
 

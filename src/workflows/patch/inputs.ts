@@ -1,7 +1,7 @@
 // The files that `patch` is given: named ones, those under named directories, and standard input.
-import { readdirSync, readSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { errnoOf } from '../../errors';
+import { attempt, errnoOf, PatcherError } from '../../errors';
 import { limits } from '../../formats/limits';
 import { reading, readNamedFile, tooLarge } from '../../host/disk';
 import { isWithin } from '../../host/files';
@@ -9,17 +9,20 @@ import { isWithin } from '../../host/files';
 export const STANDARD_INPUT = '<stdin>';
 
 const WALKED =
-  /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template)|(^|[.-])(user-?data|cloud-config)|^(crio|kubeadm.*)\.conf(ig)?)$/i;
+  /(\.(ya?ml|json|toml|bu|fcc|ign|cfg|sh|tpl|tmpl|tftpl|j2|template|tf|hcl|nix|bash|service)|(^|[.-])(user-?data|cloud-config)|^Vagrantfile|^(crio|kubeadm.*)\.conf(ig)?)$/i;
 
 export interface Input {
   path: string;
   /** It was found by walking, so it may well be nothing to us. */
   isFound: boolean;
+  /** Of a directory that was found, and cannot be listed. */
+  failure?: PatcherError;
 }
 
 /** Each file once, however many ways it is named. */
 export function inputsAt(paths: readonly string[], exclude: readonly string[]): Input[] {
-  const excluded = exclude.map((path) => reading(path, () => realpathSync.native(path)));
+  // One command line may serve branches that differ in their folders.
+  const excluded = exclude.filter(existsSync).map((path) => reading(path, () => realpathSync.native(path)));
   const isExcluded = (real: string): boolean => excluded.some((each) => isWithin(real, each));
   const inputs = new Map<string, Input>();
   const add = (real: string, input: Input): void => {
@@ -27,7 +30,11 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   };
   const walk = (directory: string, real: string): void => {
     if (isExcluded(real)) return;
-    const entries = reading(directory, () => readdirSync(directory, { withFileTypes: true }));
+    const entries = attempt(() => reading(directory, () => readdirSync(directory, { withFileTypes: true })));
+    if (entries instanceof PatcherError) {
+      add(real, { path: directory, isFound: !paths.includes(directory), failure: entries });
+      return;
+    }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const [path, realPath] = [join(directory, entry.name), join(real, entry.name)];
       if (entry.isDirectory() && !entry.name.startsWith('.')) walk(path, realPath);
@@ -46,7 +53,8 @@ export function inputsAt(paths: readonly string[], exclude: readonly string[]): 
   return [...inputs.values()];
 }
 
-export function readBytes({ path }: Input): Buffer {
+export function readBytes({ path, failure }: Input): Buffer {
+  if (failure) throw failure;
   return path === STANDARD_INPUT ? readStandardInput() : readNamedFile(path);
 }
 

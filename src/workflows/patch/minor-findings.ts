@@ -1,10 +1,11 @@
 // What `patch` has seen but cannot fix. Any of it may be harmless, so none fails a run.
+import { resolve } from 'node:path';
 import { locate } from '../../formats/source';
 import type { Source } from '../../formats/source';
 import type { Rule } from '../../rules/rule';
 import type { ReportedFinding } from '../report';
 import { reported } from '../reporting';
-import type { PatchedFile, PatchJob } from './file';
+import type { PatchedFile, PatchJob } from './job';
 
 const REPLACING_LIST = /extraArgs|extraVolumes|\bcommand["']?:/i;
 
@@ -30,6 +31,20 @@ export function minorFindingsOn(
     );
 }
 
+export function commandFindingsOn(source: Source, { rules, host }: PatchJob): ReportedFinding[] {
+  return rules.flatMap(({ name: rule, files }) =>
+    (files?.scan?.(source.text, host) ?? []).map(({ severity = 'warning', message, remedy, line, column }) =>
+      reported({
+        rule,
+        severity,
+        message,
+        remedy,
+        location: locate(source, source.text.indexOf(line) + column),
+      }),
+    ),
+  );
+}
+
 /** Each file is fixed on its own, though several may describe one cluster. */
 export function disagreementsAmong(files: readonly PatchedFile[], rules: readonly Rule[]): ReportedFinding[] {
   return rules.flatMap(({ name: rule, files: checks }) => {
@@ -40,6 +55,30 @@ export function disagreementsAmong(files: readonly PatchedFile[], rules: readonl
     const other = others.find(({ value }) => value !== first?.value);
     if (!first || !other || !checks?.agreement) return [];
     const message = `${first.name} uses ${first.value}, but ${other.name} uses ${other.value}`;
-    return [reported({ rule, severity: 'warning', message, remedy: checks.agreement.remedy })];
+    return [
+      reported({
+        rule,
+        severity: 'warning',
+        message,
+        remedy: checks.agreement.remedy,
+        location: { file: other.name },
+      }),
+    ];
   });
+}
+
+export function unnamedSiblings(files: readonly PatchedFile[]): ReportedFinding[] {
+  const parts = files.flatMap(({ name, siblings = [] }) => siblings.map((sibling) => ({ name, ...sibling })));
+  const examined = new Set(parts.length > 0 ? files.map(({ name }) => resolve(name)) : []);
+  return parts
+    .filter(({ path }) => !examined.has(resolve(path)))
+    .map(({ name, path, kinds }) =>
+      reported({
+        rule: 'input',
+        severity: 'warning',
+        message: `the ${kinds.join(' and ')} that goes with ${name} was not examined`,
+        location: { file: path },
+        remedy: 'Name this file too, or their directory.',
+      }),
+    );
 }

@@ -5,7 +5,7 @@ import { PatcherError } from '../../errors';
 import { unifiedDiff } from '../../formats/diff';
 import type { Cut } from '../../formats/diff';
 import { yaml } from '../../formats/yaml';
-import type { PatchedFile } from './file';
+import type { PatchedFile } from './job';
 
 /** As `git apply` takes it, in the current directory. */
 export function diffOf({ name, isYaml, before, after }: PatchedFile): string {

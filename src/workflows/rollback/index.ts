@@ -11,7 +11,7 @@ import { openHost } from '../../host/host';
 import type { Host, HostOptions } from '../../host/host';
 import { consequences } from './consequences';
 import { refuseLosses } from './losses';
-import { kubeconfigsFor } from '../inspection';
+import { accessFrom, kubeconfigsFor } from '../inspection';
 import type { ClusterOptions } from '../options';
 import type { Report } from '../report';
 import { reported, reportOf } from '../reporting';
@@ -162,7 +162,7 @@ async function storedUndoings(
   const kubeconfigs = kubeconfigsFor(host, options);
   if (typeof kubeconfigs === 'string')
     throw new ApiError(undefined, `the cluster is out of reach (${kubeconfigs})`, 'Give it a --kubeconfig.');
-  const { api, problems } = await readCluster(kubeconfigs);
+  const { api, problems } = await readCluster(kubeconfigs, accessFrom(host, options));
   if (!api)
     throw problems[0] ?? new ApiError(undefined, 'the cluster is out of reach', 'Give it a --kubeconfig.');
   return planStoredUndo(api, steps, policy);
