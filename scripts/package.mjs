@@ -1,9 +1,17 @@
 // Builds the named artefacts, or all of them, into release/.
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { buildExecutable } from './package/executable.mjs';
+import { delimiter, join, resolve } from 'node:path';
+import { buildExecutable, requireSelfContainedNode } from './package/executable.mjs';
 import { buildImage } from './package/image.mjs';
 import { buildSysext } from './package/sysext.mjs';
 import { buildTarball } from './package/tarball.mjs';
@@ -18,6 +26,25 @@ function chosen(names) {
   return Object.keys(builders).filter(
     (name) => names.length === 0 || names.includes(name) || (name === 'executable' && needsExecutable),
   );
+}
+
+// By the Debian package that has each.
+const TOOLS = {
+  image: { tar: 'tar', ldd: 'libc-bin', 'dpkg-query': 'dpkg', '/usr/bin/nsenter': 'util-linux' },
+  sysext: { tar: 'tar', mksquashfs: 'squashfs-tools' },
+  npm: { npm: 'npm' },
+};
+
+function requireTools(names) {
+  const isFound = (program) =>
+    (process.env.PATH ?? '').split(delimiter).some((each) => existsSync(resolve(each, program)));
+  const missing = names.flatMap((name) =>
+    Object.entries(TOOLS[name] ?? {}).flatMap(([program, source]) =>
+      isFound(program) ? [] : [`${name} needs ${program}, from ${source}`],
+    ),
+  );
+  if (missing.length > 0) throw new Error(`nothing was built: ${missing.join('; ')}.`);
+  if (names.includes('executable')) requireSelfContainedNode();
 }
 
 function writeChecksums() {
@@ -36,6 +63,7 @@ process.umask(0o022);
 const scratch = mkdtempSync(join(tmpdir(), 'kubeadm-patcher-package-'));
 try {
   const names = chosen(process.argv.slice(2));
+  requireTools(names);
   // What is left from another version must not be signed off with this one.
   rmSync(release, { recursive: true, force: true });
   mkdirSync(release);

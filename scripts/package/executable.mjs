@@ -9,7 +9,7 @@ import { manifest, NOTICES, run } from './staging.mjs';
 
 const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2';
 
-function requireSelfContainedNode() {
+export function requireSelfContainedNode() {
   const isShared = ([name, value]) => name.startsWith('node_shared') && String(value) === 'true';
   if (process.platform !== 'linux' || Object.entries(process.config.variables).some(isShared)) {
     throw new Error(`${process.execPath} is not a self-contained Node for Linux. Use an official build.`);
@@ -26,7 +26,7 @@ function nodeNotice() {
 }
 
 // Node takes our --env-file for its own and obeys NODE_OPTIONS, from that file too, which would run other code
-// as root. It has no switch for either, so this copy of it gets other names for them.
+// as root. A Node without options against that gets other names for them.
 const RENAMED = {
   '--env-file\0': '--env file\0',
   '--env-file=\0': '--env file=\0',
@@ -42,32 +42,35 @@ function deafenedNode() {
   return bytes;
 }
 
-/** An unchanged Node would refuse both the option and the missing file. */
-function verify(executable, scratch) {
+/** Gives its complaint if it refuses the option or the missing file, as Node itself would. */
+function complaintOf(executable, scratch) {
   const env = { NODE_OPTIONS: '--no-such-option' };
   const args = ['--version', '--env-file', 'missing', '--env-file=missing'];
   const { stdout, stderr } = spawnSync(executable, args, { env, cwd: scratch, encoding: 'utf8' });
-  if (stdout === `${manifest.version}\n`) return;
-  throw new Error(
-    `the executable does not work as made from Node ${process.version}. Use Node 20.\n${stderr}`,
-  );
+  return stdout === `${manifest.version}\n` ? undefined : `${stderr}`;
 }
 
 async function prepareBlob(scratch) {
   const entryPoints = ['scripts/package/executable-main.js'];
   await build({ entryPoints, bundle: true, platform: 'node', outfile: join(scratch, 'main.js') });
-  const config = { main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true };
+  // With these two, Node reads no option from the command line or the environment. An older one ignores them.
+  const ownOptions = { execArgv: ['--'], execArgvExtension: 'none' };
+  const config = { main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true, ...ownOptions };
   writeFileSync(join(scratch, 'sea.json'), JSON.stringify(config));
   run(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: scratch });
   return readFileSync(join(scratch, 'blob'));
 }
 
 export async function buildExecutable(release, scratch) {
-  requireSelfContainedNode();
   writeFileSync(join(release, NOTICES), readFileSync(join('dist', NOTICES), 'utf8') + nodeNotice());
   const executable = join(release, 'kubeadm-patcher');
-  writeFileSync(executable, deafenedNode(), { mode: 0o755 });
-  await inject(executable, 'NODE_SEA_BLOB', await prepareBlob(scratch), { sentinelFuse: FUSE });
-  verify(executable, scratch);
-  return executable;
+  const blob = await prepareBlob(scratch);
+  let complaint;
+  for (const node of [() => readFileSync(process.execPath), deafenedNode]) {
+    writeFileSync(executable, node(), { mode: 0o755 });
+    await inject(executable, 'NODE_SEA_BLOB', blob, { sentinelFuse: FUSE });
+    complaint = complaintOf(executable, scratch);
+    if (complaint === undefined) return executable;
+  }
+  throw new Error(`the executable does not work as made from Node ${process.version}.\n${complaint}`);
 }

@@ -23,7 +23,7 @@ Exit status:
 
 export function createProgram(self: readonly string[]): Command {
   const program = new Command('kubeadm-patcher')
-    .description('Finds and fixes what kubeadm would break on a node, and keeps hand edits through upgrades.')
+    .description("Keeps a kubeadm control plane's flags, volumes and stored configuration in agreement.")
     .version(version)
     .enablePositionalOptions()
     .exitOverride()

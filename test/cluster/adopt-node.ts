@@ -76,9 +76,15 @@ export async function startControlPlane() {
       const pods = role === 'control-plane' ? await mirrorPods(name, { added: 'yes' }) : [];
       await create([{ apiVersion: 'v1', kind: 'Node', metadata: { name, labels, annotations } }, ...pods]);
     },
-    /** A sandbox keeps its files in memory, which volatile-state would report. */
+    /** A sandbox keeps its files in memory, which two rules would report. */
     async run(command: string, ...args: string[]) {
-      const result = await patcher(api, command, '--ignore=volatile-state', '--output=json', ...args);
+      const result = await patcher(
+        api,
+        command,
+        '--ignore=volatile-state,flex-volume-dir',
+        '--output=json',
+        ...args,
+      );
       return { ...result, report: JSON.parse(result.stdout) as AdoptReport };
     },
     patches: () => api.must(`cat ${PATCHES}/* 2>/dev/null || true`),

@@ -251,6 +251,23 @@ test('patch --in-place survives a fault at any point', async () => {
   });
 });
 
+test.each(['fsync', 'rename'])(
+  'Ctrl-C at the first %s of patch --in-place leaves every file changed, and no other',
+  (call) => {
+    const directory = temporaryDirectory({ 'a.yaml': KUBEADM_CONFIG, 'b.yaml': BROKEN_MANIFEST });
+
+    const { status } = traced(
+      ['patch', '--os', 'fedora-coreos', '--in-place', directory],
+      ['-e', `inject=${call}:signal=INT:when=1`],
+    );
+
+    expect([status, Object.values(readTree(directory))]).toEqual([
+      0,
+      Array(2).fill(expect.stringContaining('volumeplugins')),
+    ]);
+  },
+);
+
 test('the journal is durable first, each file is synced before its rename, and the manifests come last', () => {
   const node = busyNode();
   const calls = traced(['repair', ...node.repairFlags]).calls.map(({ line }) =>

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { butane, cloudInit, CONFIG, daemonSet, documentsOf, patchText } from '../patch/documents';
-import { COMMAND } from '../support/command';
+import { CHECKOUT, COMMAND } from '../support/command';
 import { temporaryDirectory } from '../support/files';
 import { DEFAULT_DIR, MANIFEST, VAR_DIR } from '../support/sample-node';
 import { destroyAll, openSandbox, tool } from './bed';
@@ -101,4 +102,36 @@ test('it serves after kustomize build', async () => {
   const pipe = 'set -o pipefail; "$0" build . | "$@" patch --os fedora-coreos';
   const args = ['--norc', '-c', pipe, await tool('kustomize'), process.execPath, COMMAND];
   expect(hostPathIn(execFileSync('bash', args, { cwd, encoding: 'utf8', stdio: 'pipe' }))).toBe(VAR_DIR);
+});
+
+test("Helm 4 takes the manual's plugin as its post-renderer", async () => {
+  const [, plugin] =
+    /```yaml\n(apiVersion: v1\ntype: postrenderer[^]*?)```/.exec(
+      readFileSync(`${CHECKOUT}/docs/repositories.md`, 'utf8'),
+    ) ?? [];
+  const [sandbox, helm] = [await openSandbox(), await tool('helm', '4.2.0')];
+  await sandbox.write('/run/plugin/plugin.yaml', plugin);
+  await sandbox.write('/run/chart/Chart.yaml', 'apiVersion: v2\nname: a\nversion: 1.0.0\n');
+  await sandbox.write('/run/chart/templates/a.yaml', daemonSet(DEFAULT_DIR));
+
+  const output = await sandbox.must(`${helm} plugin install /run/plugin >&2
+    ${helm} template /run/chart --post-renderer kubeadm-patcher --post-renderer-args=--os=fedora-coreos`);
+
+  expect(parse(output).spec.template.spec.volumes[0].hostPath.path).toBe(VAR_DIR);
+});
+
+test("a colleague's group-writable file is fixed, and a directory that may not be read is only a warning", async () => {
+  const sandbox = await openSandbox();
+  await sandbox.write('/run/shared/kubeadm.yaml', CONFIG, 0o664);
+  await sandbox.must(
+    `cd /run/shared; chown -R 1001:2000 .; chmod 775 .; mkdir -m 700 private; cp -r ${CHECKOUT}/bin ${CHECKOUT}/dist /run`,
+  );
+
+  const output = await sandbox.must(
+    'setpriv --reuid 1002 --regid 1002 --groups 2000 node /run/bin/kubeadm-patcher.js patch --os fedora-coreos --in-place /run/shared',
+  );
+
+  expect(output).toMatch(/WARNING input.*\n.*private\n/);
+  expect(await sandbox.read('/run/shared/kubeadm.yaml')).toContain(VAR_DIR);
+  expect(await sandbox.must('stat -c "%a %g" /run/shared/kubeadm.yaml')).toBe('664 2000\n');
 });

@@ -75,7 +75,7 @@ test.each([
 
     const report = await run('set', component, ...settings);
 
-    expect(report.findings.filter(({ rule }) => rule !== 'flex-volume-dir')).toEqual([]);
+    expect(report.findings).toEqual([]);
     expect(report.notChecked.join()).not.toContain('dry run');
     expect(await node.patches()).toBe('');
     expect(await node.api.read(pathOf(component))).not.toBe(stock);

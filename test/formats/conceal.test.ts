@@ -1,0 +1,92 @@
+import { preflight, repair } from '../../src';
+import { shownLine } from '../../src/formats/conceal';
+import { unifiedDiff } from '../../src/formats/diff';
+import { writtenNode } from '../adopt/node';
+import { edited, MANIFESTS, stock } from '../rules/nodes';
+import { MANIFEST, sampleNode } from '../support/sample-node';
+
+const SECRET = 'Zq7hunter2';
+
+test.each([
+  `# kubeadm join --certificate-key ${SECRET}`,
+  `path: /etc/kubernetes # was ${SECRET}`,
+  `AZURE_STORAGE_KEY=${SECRET}`,
+  `export ANYTHING="${SECRET}"`,
+  `- value: ${SECRET}\n  name: PLAIN`,
+  `- {value: ${SECRET}, name: PLAIN}`,
+  `"odd": "${SECRET}",`,
+  `word = '''\n${SECRET}\n'''`,
+  `word = "${SECRET}"`,
+  `note: |\n  ${SECRET}`,
+  `note: |\n  ${SECRET}==`,
+  `- --odd=${SECRET}`,
+  `- --odd\n- ${SECRET}`,
+  `- --odd ${SECRET}`,
+  `url: https://example.com/hook/${SECRET}`,
+  `url: https://192.0.2.1?key=${SECRET}`,
+  `blob: /${SECRET}/AAAA`,
+  `ExecStart=/usr/bin/agent -k ${SECRET}`,
+  `name: two words ${SECRET}`,
+  `env:\n- name: A\n  value: ${SECRET}\r`,
+])('beside a change, %j shows no secret', (text) => {
+  const diff = unifiedDiff(
+    { name: 'a', text: `${text}\nx: 1\n` },
+    { name: 'a', text: `${text}\nx: 2\n` },
+    'secrets',
+  );
+  expect(diff).toContain('+x: 2');
+  expect(diff).not.toContain('hunter2');
+});
+
+test.each([
+  '    - --bind-address=127.0.0.1',
+  '    - --kubeconfig=/etc/kubernetes/scheduler.conf',
+  '    - --etcd-servers=https://[::1]:2379',
+  '    - --leader-elect=true',
+  '    - kube-scheduler',
+  '    image: registry.k8s.io/kube-scheduler:v1.34.3',
+  '        cpu: 250m',
+  '  volumes:',
+  '[plugins."io.containerd.grpc.v1.cri".cni]',
+  '  bin_dirs = ["/opt/cni/bin", "/usr/libexec/cni"]',
+  'apiServer: {}',
+  '',
+])('%j is known to be harmless', (line) => {
+  expect(shownLine(line, 0)).toBe(line);
+});
+
+test("a variable's value is hidden even where it is plain, and on a line of ours", () => {
+  const text = 'a:\n  env:\n  - name: PIN\n    value: "1234"\n  port: 1234\n';
+  const at = (word: string) => shownLine(text, text.indexOf(word), true);
+  expect([at('PIN'), at('value'), at('port')]).toEqual(['  - name: PIN', '    value: ***', '  port: 1234']);
+});
+
+test("neither a repair nor a stray copy's diff shows what is beside a change", async () => {
+  const manifest = edited(
+    stock(MANIFEST),
+    '    - --kubeconfig',
+    `    - --kind-of-key=${SECRET}\n    - --kubeconfig`,
+  );
+  const node = sampleNode({ [MANIFEST]: manifest });
+  const report = await repair(node.options);
+  node.write({ [`${MANIFESTS}/zz.yaml`]: node.read(MANIFEST).replace(SECRET, `${SECRET}-old`) });
+
+  const text = JSON.stringify([report, await preflight(node.options)]);
+
+  expect(text).toContain('--kind-of-key=***');
+  expect(text).not.toContain(SECRET);
+});
+
+test("drift shows the values of Kubernetes' own flags, and hides any other", async () => {
+  const node = writtenNode();
+  node.addFlag('kube-apiserver', '--oidc-username-claim=email');
+  node.addFlag('kube-apiserver', `--vendor-word=${SECRET}`);
+
+  const report = await preflight(node.options);
+
+  expect(report.findings.flatMap(({ settings = [] }) => settings.map(({ now }) => now))).toEqual([
+    'email',
+    '(hidden)',
+  ]);
+  expect(JSON.stringify(report)).not.toContain(SECRET);
+});
