@@ -22,7 +22,7 @@ export const limits = {
   /** Each line of a literal block counts as one. */
   documentValues: 500_000,
   /** Blank lines and comments too: a diff takes memory for each. */
-  documentLines: 500_000,
+  documentLines: 600_000,
   /** For YAML that the fast path declines, JSON included: the library takes far more memory. */
   libraryLength: 3 * MiB,
   libraryTokens: 400_000,

@@ -9,6 +9,7 @@ import { MANIFEST, sampleNode, VAR_DIR } from '../support/sample-node';
 const CLUSTER = 'the cluster (--root without --kubeconfig)';
 const DRIFT = 'drift (no stored configuration or --config)';
 const CERTIFICATES = "kubeadm's certificates (the node has none)";
+const ETCD = 'all flags and gates of etcd 3.6 (known only from reading)';
 const MOUNTS = "the image's mounts (give --mountinfo or --os)";
 
 const healthy = (files: Tree = {}) => sampleNode({ ...HEALTHY, ...files }).flags;
@@ -21,14 +22,14 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
   test('names the cluster and drift on its last line, if it has looked at neither', () => {
     expect(lastLineOf([command, ...healthy()])).toMatch(/^Healthy\b/);
     expect(lastLineOf([command, ...healthy()])).toContain(
-      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${CERTIFICATES}, ${DRIFT}.`,
+      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${ETCD}, ${CERTIFICATES}, ${DRIFT}.`,
     );
   });
 
   test('says what it has compared with --config', () => {
     expect(reportOn(...healthy(), ...config(), '--offline')).toMatchObject({
       checked: ['4 static pods', 'the control plane and the kubelet against --config'],
-      notChecked: ['the cluster (--offline)', CERTIFICATES],
+      notChecked: ['the cluster (--offline)', ETCD, CERTIFICATES],
     });
   });
 
@@ -40,12 +41,18 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
       'config-drift,invalid-pod',
     );
     expect(checked).toEqual([]);
-    expect(notChecked).toEqual([CLUSTER, CERTIFICATES, 'invalid-pod (--ignore)', 'config-drift (--ignore)']);
+    expect(notChecked).toEqual([
+      CLUSTER,
+      ETCD,
+      CERTIFICATES,
+      'invalid-pod (--ignore)',
+      'config-drift (--ignore)',
+    ]);
   });
 
   test("says that an image's mounts are unknown, unless --os supplies them", () => {
     const { root } = sampleNode(HEALTHY);
-    expect(reportOn('--root', root).notChecked).toEqual([CLUSTER, MOUNTS, CERTIFICATES, DRIFT]);
+    expect(reportOn('--root', root).notChecked).toEqual([CLUSTER, MOUNTS, ETCD, CERTIFICATES, DRIFT]);
     expect(reportOn('--root', root, '--os', 'fedora-coreos').notChecked).toEqual([
       CLUSTER,
       CERTIFICATES,

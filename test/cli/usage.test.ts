@@ -4,6 +4,7 @@ import { COMMAND, run, runJson } from '../support/command';
 import { sampleNode } from '../support/sample-node';
 
 const RULES = [
+  'removed-settings',
   'flex-volume-dir',
   'host-path',
   'stray-manifest',

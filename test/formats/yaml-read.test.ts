@@ -60,10 +60,10 @@ test.each([
 
 describe('a location', () => {
   test.each([
-    ['a:\r\n  b: x\r\n', 2, 6, '  b: x'],
-    ['\ufeffa: {b: x}\n', 1, 8, 'a: {b: x}'],
-    [`${'# comment\n'.repeat(1000)}a:\n  b: x`, 1002, 6, '  b: x'],
-    ['a: {token: hunter2, b: x}', 1, 24, 'a: {token: ***, b: x}'],
+    ['a:\r\n  b: x\r\n', 2, 6, '  b: ***'],
+    ['\ufeffa: {b: x}\n', 1, 8, 'a: ***'],
+    [`${'# comment\n'.repeat(1000)}a:\n  b: /x`, 1002, 6, '  b: /x'],
+    ['a: {token: hunter2, b: x}', 1, 24, 'a: ***'],
   ])('has a line, a column and an excerpt (%#)', (text, line, column, excerpt) => {
     expect(locationOf(child(rootIn(sourceOf(yaml, text)), 'a', 'b'))).toEqual({
       file: 'input',
@@ -80,7 +80,7 @@ describe('a location', () => {
       file: 'input',
       line: 3,
       column: 6,
-      excerpt: '  b: x',
+      excerpt: '  b: ***',
     });
   });
 

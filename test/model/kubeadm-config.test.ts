@@ -82,7 +82,13 @@ const fixed: Fixed[] = [
     'v1beta3 with dashes in the name',
     documents(cluster('v1beta3', 'v1.29.4', ...argMap).replace('flex', '--flex'), field),
     documents(cluster('v1beta3', 'v1.29.4', ...argMap), field),
-    [willNotStart],
+    [
+      atRisk(
+        'the kube-controller-manager 1.29 that kubeadm will set up will not start with ----flex-volume-plugin-dir, which it does not know',
+        { rule: 'removed-settings', remedy: /without its dashes/ },
+      ),
+      willNotStart,
+    ],
   ],
   [
     'v1beta3 with only an InitConfiguration, and an empty KubeletConfiguration before it',
@@ -270,6 +276,7 @@ describe('on a node that works now', () => {
           ...config(patching, movedCluster, field),
           '/etc/patches/kube-controller-manager.yml': breaking,
         },
+        options: { ignore: ['invalid-pod'] },
       },
     ],
     invalid: [
@@ -337,7 +344,7 @@ describe('on a node that works now', () => {
       {
         name: 'the step to 1.36, which drops the mount',
         files: { ...ofRelease('v1.35.1'), ...config(cluster('v1beta4', 'v1.35.1', ...argList), field) },
-        options: { kubernetesVersion: '1.36' },
+        options: { kubernetesVersion: '1.36', ignore: ['removed-settings'] },
         findings: [atRisk(seesNothing)],
         output: config(cluster('v1beta4', 'v1.35.1', ...argList, ...extraVolume), field),
       },

@@ -107,6 +107,8 @@ describe.each(UPGRADES)('an upgrade from %s to %s gives no finding', (from, to) 
     test('once the pods are new, and the kubelet is not', () =>
       expectNoFinding({ ...podsOf(to), ...readyToLeave(from, kubeletOf(from)) }, storedBy(to), {
         kubernetesVersion,
+        // The old kubeadm would go back from these pods, which is rightly reported.
+        ignore: kubernetesVersion === from ? ['removed-settings'] : [],
       }));
   });
 

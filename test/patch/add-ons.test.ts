@@ -20,7 +20,10 @@ describe('--os', () => {
   test.each(['flatcar', 'kairos'])('%s needs no change, and the report says so', (os) => {
     const { output, notes, findings } = patchText(MANIFEST, { os });
     expect([output, findings]).toEqual([MANIFEST, []]);
-    expect(notes).toEqual([expect.stringContaining(`${os} needs no FlexVolume change`)]);
+    expect(notes).toEqual([
+      expect.stringContaining(`${os} needs no FlexVolume change`),
+      `Examined 1 file against ${os}. Changed 0.`,
+    ]);
   });
 
   test('an unknown name lists the known ones', () => {

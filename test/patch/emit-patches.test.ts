@@ -20,7 +20,10 @@ describe('--emit-patches', () => {
     };
     expect(patch(options)).toMatchObject({
       exitCode: 0,
-      notes: [expect.stringContaining('does not remember')],
+      notes: [
+        expect.stringContaining('does not remember'),
+        'Examined 1 file against coreos. 1 would change.',
+      ],
     });
     const read = (name: string) => documentsOf(readFileSync(join(options.emitPatches, name), 'utf8'))[0];
     expect(read(KCM_PATCH).spec.containers[0].volumeMounts).toEqual([

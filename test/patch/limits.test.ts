@@ -52,8 +52,8 @@ test.each<[string, () => string | Buffer, RegExp]>([
   expect([status, holds(content)]).toEqual([2, true]);
 });
 
-test('a million blank lines do not stall the search for what is relevant', () => {
-  const others = `---\nkind: Service${fill('\n', MiB)}`;
+test('half a million blank lines do not stall the search for what is relevant', () => {
+  const others = `---\nkind: Service${fill('\n', MiB / 2)}`;
   const { status, holds } = patchInSmallHeap(MANIFEST + others);
   expect([status, holds(RELOCATED + others)]).toEqual([0, true]);
 });

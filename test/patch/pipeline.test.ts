@@ -17,8 +17,10 @@ describe('as a filter', () => {
     expect(stderr).toContain('[FIXED flex-volume-dir]');
   });
 
-  test.each(['', SERVICE])('%j passes untouched and silently', (input) => {
-    expect(run(PATCH, { input })).toEqual({ status: 0, stdout: input, stderr: '' });
+  const stderr = 'Examined 1 file against the desired values alone. Changed 0.\n';
+
+  test.each(['', SERVICE])('%j passes untouched', (input) => {
+    expect(run(PATCH, { input })).toEqual({ status: 0, stdout: input, stderr });
   });
 
   test('a closed pipe ends quietly', () => {
@@ -28,7 +30,7 @@ describe('as a filter', () => {
       input,
       encoding: 'utf8',
     });
-    expect(result).toMatchObject({ status: 0, stdout: '-', stderr: '' });
+    expect(result).toMatchObject({ status: 0, stdout: '-', stderr });
   });
 
   test('output that cannot be written is a failure, with its cause', () => {
@@ -38,7 +40,7 @@ describe('as a filter', () => {
       encoding: 'utf8',
     });
     expect(result.status).toBe(2);
-    expect(result.stderr).toMatch(/^error: cannot write the output: .*ENOSPC/);
+    expect(result.stderr).toMatch(/^error: cannot write the output: .*ENOSPC/m);
   });
 
   test('several files print as one stream', () => {

@@ -271,7 +271,7 @@ describe('in a heap of 300 MB', () => {
     spawnSync(process.execPath, ['--max-old-space-size=300', COMMAND, ...args], { encoding: 'utf8' });
 
   test.each([
-    [499_000, 0],
+    [599_000, 0],
     [5_000_000, 2],
   ])('--diff on %d comment lines exits %d', (count, status) => {
     const directory = temporaryDirectory({ 'a.yaml': CLUSTER + '# \n'.repeat(count) });
@@ -279,7 +279,7 @@ describe('in a heap of 300 MB', () => {
   });
 
   test.each([
-    [499_000, 0],
+    [599_000, 0],
     [6_000_000, 4],
   ])('repair of a manifest with %d blank lines exits %d', (count, status) => {
     const node = sampleNode({ [MANIFEST]: stock(MANIFEST) + '\n'.repeat(count) });

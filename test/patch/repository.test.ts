@@ -79,7 +79,7 @@ describe('in a repository', () => {
       statusWithout('boot.sh'),
       statusWithout('t', 'boot.sh'),
       statusWithout('typo'),
-    ]).toEqual([4, 4, 0, 2]);
+    ]).toEqual([4, 4, 0, 4]);
   });
 
   test('what is not YAML and not ours stays out of the printed stream', () => {
@@ -160,7 +160,11 @@ describe('in a repository', () => {
     });
     expect(readFileSync(join(cwd, 'kcm.yaml'), 'utf8')).toBe(MANIFEST);
     expect(run([...PATCH, '--in-place', '.'], { cwd }).status).toBe(0);
-    expect(run([...PATCH, '--check', '.'], { cwd })).toEqual({ status: 0, stdout: '', stderr: '' });
+    expect(run([...PATCH, '--check', '.'], { cwd })).toEqual({
+      status: 0,
+      stdout: 'Examined 1 file against the desired values alone. 0 would change.\n',
+      stderr: '',
+    });
     expect(readdirSync(cwd)).toEqual(['kcm.yaml']);
   });
 

@@ -286,29 +286,6 @@ testRule('cni-dirs', {
       output: oldFlags('--cni-bin-dir=/srv/cni --cni-conf-dir=/etc/cni/net.d'),
     },
     {
-      name: 'flags that the next kubelet rejects',
-      files: usesDocker('v1.23.6', '--cni-conf-dir=/etc/cni/net.d'),
-      options: { kubernetesVersion: '1.24' },
-      findings: ['network-plugin', 'cni-conf-dir'].map((flag) =>
-        atRisk(`the kubelet of 1.24 will not start with --${flag}, which was removed in 1.24`),
-      ),
-    },
-    {
-      name: 'a removed flag in a kubeadm config',
-      files: {
-        [CONFIG]: kubeadm(
-          'v1beta3',
-          'JoinConfiguration',
-          `nodeRegistration: {kubeletExtraArgs: {volume-plugin-dir: ${OPT_DIR}, cni-bin-dir: ${BIN}}}`,
-        ),
-      },
-      findings: [
-        atRisk('the kubelet of 1.34 will not start with --cni-bin-dir, which was removed in 1.24', {
-          at: `${CONFIG}:3`,
-        }),
-      ],
-    },
-    {
       name: 'a config version that it does not know',
       files: { [CONTAINERD]: 'version = 5\n' },
       findings: [unknown('unknown containerd config version', { at: `${CONTAINERD}:1` })],

@@ -11,8 +11,8 @@ const PKI = '/etc/kubernetes/pki';
 const POLICY = '/etc/audit/policy.yaml';
 const AUDITING = `--audit-policy-file=${POLICY}`;
 const AUDIT = { name: 'etc-audit', path: '/etc/audit' };
-const LOG = '/var/log/audit/api.log';
-const LOGS = { name: 'var-log-audit', path: '/var/log/audit', isWritable: true };
+const LOG = '/var/log/trail/api.log';
+const LOGS = { name: 'var-log-trail', path: '/var/log/trail', isWritable: true };
 const KEYS = { name: 'srv-keys', path: '/srv/keys' };
 const FLAG_LINE = `${API_SERVER}:42`;
 
@@ -99,7 +99,11 @@ testRule('flag-paths', {
       name: 'a bad path that a later use of the flag overrides',
       files: apiServer(['--audit-policy-file=/a', AUDITING], AUDIT),
     },
-    { name: 'an unknown flag whose path the host lacks', files: apiServer(['--future-file=/srv/a']) },
+    {
+      name: 'an unknown flag whose path the host lacks',
+      files: apiServer(['--future-file=/srv/a']),
+      options: { ignore: ['removed-settings'] },
+    },
     {
       name: 'a key prefix that looks like a path',
       files: { ...apiServer(['--etcd-prefix=/registry']), '/registry': DIRECTORY },
@@ -138,7 +142,7 @@ testRule('flag-paths', {
       WEBHOOK,
       kubeconfig('/srv/keys/a.crt'),
       '/srv/keys/a.crt',
-      'certificate-authority in hook.conf',
+      '`certificate-authority` in hook.conf',
       `${PKI}/hook.conf:1`,
       KEYS,
     ),
@@ -151,14 +155,16 @@ testRule('flag-paths', {
         ...kubeconfig('hook-ca.crt', '/srv/keys/a.key'),
       },
       '/srv/keys/a.key',
-      'client-key in hook.conf',
+      '`client-key` in hook.conf',
       `${PKI}/hook.conf:2`,
       KEYS,
     ),
     {
       name: 'a KMS socket, and mounts its directory although the plugin has not started',
       files: { ...apiServer([ENCRYPTION]), ...kms('/run/kms/kms.sock') },
-      findings: [cannotOpen('/run/kms/kms.sock', 'endpoint in enc.yaml is not mounted', `${PKI}/enc.yaml:2`)],
+      findings: [
+        cannotOpen('/run/kms/kms.sock', '`endpoint` in enc.yaml is not mounted', `${PKI}/enc.yaml:2`),
+      ],
       output: apiServer([ENCRYPTION], { name: 'run-kms', path: '/run/kms' }),
     },
     {
@@ -168,7 +174,7 @@ testRule('flag-paths', {
         '/etc/audit/s.yaml': 'clientConnection: {kubeconfig: /srv/keys/s.conf}\n',
         '/srv/keys/s.conf': '',
       },
-      findings: [error('kube-scheduler cannot open /srv/keys/s.conf: kubeconfig in s.yaml is not mounted')],
+      findings: [error('kube-scheduler cannot open /srv/keys/s.conf: `kubeconfig` in s.yaml is not mounted')],
       output: scheduler(['--config=/etc/audit/s.yaml'], AUDIT, KEYS),
     },
     {
@@ -242,6 +248,7 @@ testRule('flag-paths', {
     {
       name: 'an unknown flag whose path only the host has as a warning, and leaves it',
       files: apiServer([`--future-file=${POLICY}`]),
+      options: { ignore: ['removed-settings'] },
       findings: [
         warning(
           `--future-file of kube-apiserver names ${POLICY}, which the host has and the container lacks`,

@@ -46,7 +46,7 @@ testRule('invalid-pod', {
       name: 'a patch that applies',
       files: patched('etcd+json.yaml', '- {op: add, path: /metadata/labels/a, value: b}\n'),
     },
-    { name: 'a broken file that kubeadm does not take for a patch', files: patched('notes.yaml', 'a: [') },
+    { name: 'a broken file that kubeadm does not take for a patch', files: patched('notes.txt', 'a: [') },
   ],
   invalid: [
     {

@@ -6,7 +6,9 @@ import type { PreflightOptions } from '../../src';
 import { skewCheck } from '../../src/workflows/fleet/skew';
 import { manifestOf, PATCHES, writtenNode } from '../adopt/node';
 import { temporaryDirectory } from '../support/files';
-import { KUBELET_CONFIG } from '../support/sample-node';
+import { KUBELET_CONFIG, OPT_DIR } from '../support/sample-node';
+import { extraArgs, HEALTHY, kubeadm, ofRelease } from './nodes';
+import { atRisk, CONFIG, error, testRule } from './rule-tester';
 
 const API_SERVER = 'kube-apiserver';
 const DEFAULTS = '/etc/default/kubelet';
@@ -21,6 +23,53 @@ async function findingsOn(node: Node, options: PreflightOptions = NEXT) {
 }
 const summaryOf = async (...args: Parameters<typeof findingsOn>) =>
   (await findingsOn(...args)).map(({ severity, message }) => `${severity}: ${message}`);
+
+testRule('removed-settings', {
+  base: HEALTHY,
+  valid: [
+    {
+      name: 'a gate that is locked to the value that it is given',
+      files: extraArgs('--feature-gates=SidecarContainers=true'),
+    },
+    { name: 'a flag that only a later release drops', files: extraArgs('--pod-infra-container-image=pause') },
+  ],
+  invalid: [
+    {
+      name: 'a flag without effect that the running kubelet rejects, and removes it',
+      files: extraArgs('--v=2 --keep-terminated-pod-volumes=false'),
+      findings: [
+        error(
+          'the kubelet 1.34 does not start with --keep-terminated-pod-volumes, which was removed in 1.31',
+        ),
+      ],
+      output: extraArgs('--v=2'),
+    },
+    {
+      name: 'network flags that the next kubelet rejects',
+      files: { ...ofRelease('v1.23.6'), ...extraArgs('--network-plugin=cni --cni-conf-dir=/etc/cni/net.d') },
+      options: { kubernetesVersion: '1.24' },
+      findings: ['network-plugin', 'cni-conf-dir'].map((flag) =>
+        atRisk(`the kubelet 1.24 will not start with --${flag}, which was removed in 1.24`),
+      ),
+    },
+    {
+      name: 'a removed flag in a kubeadm config',
+      files: {
+        [CONFIG]: kubeadm(
+          'v1beta3',
+          'JoinConfiguration',
+          `nodeRegistration: {kubeletExtraArgs: {volume-plugin-dir: ${OPT_DIR}, cni-bin-dir: /opt/cni/bin}}`,
+        ),
+      },
+      findings: [
+        atRisk(
+          'the kubelet 1.34 that kubeadm will set up will not start with --cni-bin-dir, which was removed in 1.24',
+          { at: `${CONFIG}:3` },
+        ),
+      ],
+    },
+  ],
+});
 
 test('what the next release rejects is at risk, and repair removes what has no effect', async () => {
   const node = nodeOf();

@@ -25,21 +25,18 @@ export interface OwnedKubelet extends KubeletLayers {
 }
 
 export function kubeletDrift(snapshot: Snapshot, reference: Reference): (Drift | Uncompared)[] {
-  const owned = ownedKubelet(snapshot, reference);
+  const isExpected = snapshot.pods.some(({ isControlPlane }) => isControlPlane);
+  const owned = ownedKubelet(snapshot, reference) ?? (isExpected ? 'it has no config file' : undefined);
   const result = typeof owned === 'object' ? attempt(() => configDrift(owned)) : owned;
   if (result instanceof PatcherError) return [{ component: KUBELET, reason: result.message }];
   return typeof result === 'string' ? [{ component: KUBELET, reason: result }] : result ? [result] : [];
 }
 
 /** Nothing if kubeadm has not set up a kubelet; or why it cannot be compared. */
-export function ownedKubelet(
-  { node, pods }: Snapshot,
-  reference: Reference,
-): OwnedKubelet | string | undefined {
+export function ownedKubelet({ node }: Snapshot, reference: Reference): OwnedKubelet | string | undefined {
   const kubelet = node?.kubelet;
   const config = kubelet?.config;
-  if (!node || !config)
-    return pods.some(({ isControlPlane }) => isControlPlane) ? 'it has no config file' : undefined;
+  if (!node || !config) return undefined;
   if (config.document.source.name !== KUBELET_CONFIG) return `it does not read kubeadm's ${KUBELET_CONFIG}`;
   if (!reference.kubelet) return 'its shared config is missing';
   if (node.patches?.failure) return 'the patches cannot be read';

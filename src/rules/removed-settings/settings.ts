@@ -111,7 +111,7 @@ function flagFix(holder: Holder, { name, verdict, release }: Rejection, { value 
   if (NO_OPS[component][name]?.(value, { other, release: present })) return dropping(flags.remove(name));
   const successor = successorOf(component, name);
   const entry = successor === undefined ? undefined : entryOf('flag', component, successor);
-  const isExact = entry?.type === entryOf('flag', component, name)?.type && flags.all(name).length === 1;
+  const isExact = flags.all(name).length === 1;
   if (
     successor === undefined ||
     !isExact ||
@@ -163,6 +163,7 @@ function remedyFor(
   { component, present }: Holder,
   { kind, name, state, verdict, release, entry }: Rejection,
 ): string {
+  if (kind === 'flag' && name.startsWith('-')) return 'Write the name without its dashes: kubeadm adds them.';
   if (kind === 'flag' && name.includes(' ')) return 'Join the flag and its value with =, as in --name=value.';
   if (verdict === 'unknown' || verdict === 'too-new')
     return suggestion(name, namesOf(kind, component, release));

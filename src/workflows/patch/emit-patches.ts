@@ -51,6 +51,6 @@ export function emitPatches(directory: string, patches: readonly [string, string
   return {
     ...report,
     changes: writes.map(({ target }) => ({ kind: 'create', target })),
-    notes: [...report.notes, ...notes],
+    notes: [...notes, ...report.notes],
   };
 }

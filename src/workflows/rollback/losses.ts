@@ -1,6 +1,6 @@
 import type { Undoing } from '../../change/undo';
 import { PatcherError, unlessFailed } from '../../errors';
-import { CONTROL_PLANE } from '../../model/component';
+import { CONTROL_PLANE, ETCD } from '../../model/component';
 import { lossesBetween } from '../../model/drift/losses';
 import { viewOf } from '../../model/drift/pods';
 import type { PodView } from '../../model/drift/pods';
@@ -14,7 +14,9 @@ export function refuseLosses(undoings: readonly Undoing[], id: string): void {
     const [now, restored] = [texts?.now, texts?.restored].map((text) =>
       unlessFailed(() => viewIn(target, text ?? '')),
     );
-    const [loss] = now && restored ? lossesBetween(now, restored) : [];
+    const losses = now && restored ? lossesBetween(now, restored) : [];
+    // Without a file's mount the API server only fails to start, as it did before. etcd would start empty.
+    const loss = losses.find(({ name }) => name.startsWith('--') || now?.name === ETCD);
     if (loss)
       throw new PatcherError(
         'unsafe-edit',
