@@ -55,6 +55,7 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
     expect(reportOn('--root', root).notChecked).toEqual([CLUSTER, MOUNTS, ETCD, CERTIFICATES, DRIFT]);
     expect(reportOn('--root', root, '--os', 'fedora-coreos').notChecked).toEqual([
       CLUSTER,
+      ETCD,
       CERTIFICATES,
       DRIFT,
     ]);

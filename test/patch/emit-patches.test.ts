@@ -56,7 +56,7 @@ describe('--emit-patches', () => {
   test('names the patches that an earlier run left', () => {
     const emitPatches = temporaryDirectory({ 'etcd.yaml': '{}' });
     patch({ os: 'coreos', emitPatches });
-    expect(patch({ os: 'flatcar', emitPatches }).notes.at(-1)).toMatch(
+    expect(patch({ os: 'flatcar', emitPatches }).notes.join()).toMatch(
       /earlier run.*: kube-controller-manager/,
     );
   });

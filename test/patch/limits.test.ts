@@ -27,7 +27,8 @@ const compressed = () => gzipSync(`${CONFIG}# ${fill('x', 10 * MiB)}`).toString(
 test.each<[string, () => string | Buffer, RegExp]>([
   ['a file that is too large', () => MANIFEST + fill('#\n', 41 * MiB), /larger than 40 MiB/],
   ['a document that is too large', () => `${MANIFEST}# ${fill('x', 17 * MiB)}`, /larger than 16 MiB/],
-  ['too many values', () => `${MANIFEST}a:\n${fill('- a\n', 3 * MiB)}`, /more than \d+ values/],
+  ['too many values', () => `${MANIFEST}a:\n${fill('- a\n', 2 * MiB)}`, /more than \d+ values/],
+  ['too many lines', () => MANIFEST + fill('\n', MiB), /more than \d+ lines/],
   ['too many documents', () => MANIFEST + fill('---\n', MiB), /more than \d+ documents/],
   ['too much to judge', () => fill(`---\n${daemonSet(DEFAULT_DIR)}`, 20 * MiB), /need judging/],
   ['deep nesting', () => `${MANIFEST}a: ${fill('[', MiB)}`, /nested more than/],
