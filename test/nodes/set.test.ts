@@ -168,7 +168,8 @@ test('auditing survives a plain upgrade, and the encryption that does not is bro
   expect((await read()).stderr).toContain('identity transformer tried to read encrypted data');
 
   await expectStatus(node, 0, 'adopt', '--from-backup');
-  await expectStatus(node, 0, 'apply');
+  // Under emulation, an API server that has just met unreadable Secrets is slow to settle.
+  await expectStatus(node, 0, 'apply', '--timeout=8m');
 
   expect((await read()).stdout).toBe(btoa('kept'));
 });
