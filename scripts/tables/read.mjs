@@ -229,4 +229,23 @@ export const ETCD_CHANGES = {
         SetMemberLocalAddr StopGRPCServiceOnDefrag`,
     },
   },
+  // It drops every experimental flag: kubernetes/kubernetes, issue 132838.
+  7: {
+    flags: {
+      etcd: {
+        removed: `experimental-bootstrap-defrag-threshold-megabytes experimental-compact-hash-check-enabled
+          experimental-compact-hash-check-time experimental-compaction-batch-limit
+          experimental-compaction-sleep-interval experimental-corrupt-check-time
+          experimental-distributed-tracing-address experimental-distributed-tracing-instance-id
+          experimental-distributed-tracing-sampling-rate experimental-distributed-tracing-service-name
+          experimental-downgrade-check-time experimental-enable-distributed-tracing
+          experimental-enable-lease-checkpoint experimental-enable-lease-checkpoint-persist
+          experimental-initial-corrupt-check experimental-max-learners experimental-memory-mlock
+          experimental-peer-skip-client-san-verification experimental-snapshot-catchup-entries
+          experimental-stop-grpc-service-on-defrag experimental-txn-mode-write-with-shared-buffer
+          experimental-warning-apply-duration experimental-warning-unary-request-duration
+          experimental-watch-progress-notify-interval`,
+      },
+    },
+  },
 };

@@ -38,6 +38,8 @@ export interface TransactionContext {
 export class Transaction {
   readonly made: Change[] = [];
   readonly restarted: string[] = [];
+  /** What has run with its change, and was healthy. */
+  readonly proved: string[] = [];
   /** ConfigMaps that could not be written. That stops nothing: the API may be down because of the very problem. */
   readonly unstored = new Map<Write, ApiError>();
   /** What was unhealthy before, and still is. */
@@ -177,7 +179,10 @@ export class Transaction {
       this.context.waitPolicy,
       isHopeless,
     );
-    if (objection === undefined) return;
+    if (objection === undefined) {
+      this.proved.push(subject);
+      return;
+    }
     const fatal = baseline.whyHopeless();
     const reason = fatal ?? [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });

@@ -172,7 +172,7 @@ export function renderReport(
     .join('\n');
 }
 
-function listed(label: string, items: readonly string[] = []): string[] {
+export function listed(label: string, items: readonly string[] = []): string[] {
   return items.length > 0 ? [printable(`${label}: ${items.join(', ')}.`)] : [];
 }
 

@@ -5,6 +5,7 @@ import type { Report } from '../workflows/report';
 import { colorsFor } from './colors';
 import type { OutputOptions } from './options';
 import {
+  listed,
   printable,
   renderChanges,
   renderDiff,
@@ -76,6 +77,7 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
     ),
     options.emitPatches === undefined ? '' : renderChanges(report.changes),
     ...report.findings.map((finding) => renderFinding(finding, colors)),
+    ...listed('Not checked', report.notChecked).map((line) => `${line}\n`),
     ...report.notes.map((note) => `${printable(note)}\n`),
   ];
   stream.write(lines.join(''));

@@ -15,6 +15,8 @@ const HARMLESS_KEYS = new Set([
     'image',
     'imagePullPolicy',
     'priorityClassName',
+    'priority',
+    'controllers',
   ],
   ...['type', 'pathType', 'scheme', 'protocol', 'port', 'mode', 'cgroupDriver', 'clusterDomain', 'dnsDomain'],
   ...[
@@ -28,11 +30,11 @@ const HARMLESS_KEYS = new Set([
 const ADDRESS = String.raw`(\d{1,3}(\.\d{1,3}){3}|\[?[\da-f]{0,4}(:[\da-f]{0,4}){2,7}\]?)(/\d{1,3}|:\d{1,5})?`;
 const HARMLESS_VALUE = new RegExp(
   `^(${[
-    String.raw`|true|false|null|\{\}|\[\]|[|>][-+]?|[{[\]}]+`,
+    String.raw`|---|true|false|null|\{\}|\[\]|[|>][-+]?|[{[\]}]+`,
     // A count, a quantity, a duration or a version.
     String.raw`-?\d{1,5}(\.\d{1,3})?(%|[kKMGT]i?)?|(\d{1,5}(ms|[hms]))+|v?\d\.\d+\.\d+`,
     // A path whose names are words, and not base64.
-    String.raw`(unix://)?(/[a-z\d._~-]{1,40})+/?`,
+    String.raw`(unix://)?(/([a-z\d._~-]{1,40}|[A-Z][a-z._-]{1,20}))+/?`,
     `(https?://)?${ADDRESS}`,
     'etcd|kube-(apiserver|controller-manager|scheduler)',
   ].join('|')})$`,
@@ -69,13 +71,29 @@ export function shownLine(text: string, offset: number, isOurs = false): string 
     return margin + label + HIDDEN;
   // The line above may name the secret whose value this one holds.
   const withoutCredentials = masked(`${above.at(-1) ?? ''}\n${line}`).replace(/^.*\n/, '');
-  if (isOurs) return withoutCredentials;
+  if (isOurs) return withoutOthersWords(withoutCredentials);
   const isTable = /^\s*\[[\w."' -]+\]\s*$/.test(line) && label === '' && margin.trim() === '';
   const isShown =
     withoutCredentials === line &&
     (isTable || isHarmless(value) || (HARMLESS_KEYS.has(key) && /^["']?[\w./:@,-]+["']?$/.test(value)));
   const comment = /(^|\s)#/.test(rest) ? `${value && ' '}# ${HIDDEN}` : rest.slice(value.length);
   return margin + label + (isShown ? value + comment : HIDDEN);
+}
+
+/** A line that we change may be a command line with other people's words, or have their comment. */
+function withoutOthersWords(line: string): string {
+  const [, code = line, comment] = /^(.*?\S)(\s+#.*)$/.exec(line) ?? [];
+  const [, margin = '', label = '', rest = ''] = LINE.exec(code) ?? [];
+  const shown = (word: string): string => {
+    const [, names = '', value = '', quotes = ''] =
+      /^(["']?(?:[\w.-]+=["']?)*)(.*?)(["']*)$/.exec(word) ?? [];
+    const isShown = isHarmless(value) || /^(--?[a-z][\w-]*|\$\{?\w+\}?|\\|-)$/.test(value);
+    return isShown ? word : names + HIDDEN + quotes;
+  };
+  const isCommandLine = /\s["']?(--?[a-z]|\w+=)/.test(rest) && !/^[{[]/.test(rest);
+  return (
+    margin + label + (isCommandLine ? rest.replace(/\S+/g, shown) : rest) + (comment ? ` # ${HIDDEN}` : '')
+  );
 }
 
 /** By the indentation of the lines above. */

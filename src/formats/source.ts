@@ -114,7 +114,8 @@ export function locate(source: Source, offset: number): Location {
           column: columnNumber(text, offset),
           excerpt: excerptAt(text, offset),
         };
-  if (source.isConfidential) delete location.excerpt;
+  // With nothing left to show, the line would only be noise.
+  if (source.isConfidential || /^[\s-]*\*{3}$/.test(location.excerpt ?? '')) delete location.excerpt;
   return location;
 }
 

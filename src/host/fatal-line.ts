@@ -2,7 +2,7 @@
 import { masked } from '../formats/secrets';
 
 const FATAL =
-  /^(Error: |panic: |F\d{4} |flag provided but not defined|invalid (boolean )?value )|"command failed"|"level":"(fatal|panic)"|failed to verify flags|exec .*: (no such file|exec format)/;
+  /^(Error: |panic: |F\d{4} |flag provided but not defined|invalid (boolean )?value )|"command failed"|"level":"(fatal|panic)"|failed to verify flags|^exec \S+: (no such file|exec format)/;
 const UNCREATABLE =
   /CreateContainer(Config)?Error|RunContainerError|ErrImageNeverPull|InvalidImageName|MountVolume\.SetUp failed/;
 // The old pod may still hold the port, and etcd or the API server may be restarting too.
@@ -23,7 +23,7 @@ export function creationFailureIn(lines: readonly string[]): string | undefined 
 /** Whether another start would fail in the same way. */
 export function isLasting(line: string): boolean {
   // A flag's name, such as --request-timeout, says nothing of the cause.
-  return !PASSING.test(line.replace(/-[\w-]+/g, ''));
+  return /(Invalid|Unsupported|Required) value/.test(line) || !PASSING.test(line.replace(/-[\w-]+/g, ''));
 }
 
 /** Without klog's header, and without credentials. */

@@ -45,6 +45,8 @@ function installerFindings({ host, workloads }: Snapshot): RuleFinding[] {
         /cni|plugin|\/s?bin\/?$/.test(value);
       const { isWritable = true, reason } =
         (value.startsWith('/') && unlessFailed(() => probe(host, value))) || {};
+      // Every running host has these, whatever its image.
+      if (/^\/(run|var\/run|sys|proc|dev|tmp)(\/|$)/.test(value)) return [];
       if (!installs || isWritable || holdsPlaceholder(value)) return [];
       return [
         {

@@ -20,6 +20,8 @@ export interface Rule {
   isAdvisory?: boolean;
   /** For the report's last line. */
   coverage?(snapshot: Snapshot): Partial<Coverage>;
+  /** Its coverage depends on a file's version, and so is reported by `patch` too. */
+  isVersioned?: boolean;
   /** Whether it judges this mount, so that `host-path` need not. */
   judgesMount?(mount: HostMount, component: Component, host: Host): boolean;
   /** Whether the cluster's add-ons could be out of step with this node, and so are worth listing. */

@@ -9,7 +9,7 @@ import { MANIFEST, sampleNode, VAR_DIR } from '../support/sample-node';
 const CLUSTER = 'the cluster (--root without --kubeconfig)';
 const DRIFT = 'drift (no stored configuration or --config)';
 const CERTIFICATES = "kubeadm's certificates (the node has none)";
-const ETCD = 'all flags and gates of etcd 3.6 (known only from reading)';
+const ETCD = 'some flags and gates of etcd 3.6 (known only from reading)';
 const MOUNTS = "the image's mounts (give --mountinfo or --os)";
 
 const healthy = (files: Tree = {}) => sampleNode({ ...HEALTHY, ...files }).flags;

@@ -446,9 +446,9 @@ describe('when the cluster cannot be fixed', () => {
     await eventually(() => silent.stdout.includes('up'));
     await api.must(`sed s/:6443/:6444/ ${ADMIN} >/run/silent.conf`);
 
-    const output = await node.expectAs('/run/silent.conf', 4, 'repair', '--no-wait');
+    const output = await node.expectAs('/run/silent.conf', 4, 'repair', '--no-wait', '--request-timeout=2s');
 
-    expect(output).toContain('no answer within 5 s');
+    expect(output).toContain('no answer within 2 s');
     expect(await node.read(MANIFEST)).toContain(PLUGIN_DIR);
   });
 

@@ -55,6 +55,15 @@ test.each([
   expect(shownLine(line, 0)).toBe(line);
 });
 
+test.each([
+  `Environment="AZURE_STORAGE_KEY=${SECRET}" "KUBELET_ARGS=--v=2"`,
+  `KUBELET_EXTRA_ARGS=--v=2 --storage-driver-pw=${SECRET}`,
+  `KUBELET_EXTRA_ARGS="--v=2 --storage-driver-pw ${SECRET}"`,
+  `- --v=2 # ${SECRET}`,
+])('the changed line %j shows our flag, and not what else it holds', (line) => {
+  expect(shownLine(line, 0, true)).toMatch(/^(?!.*hunter2).*--v=2/);
+});
+
 test("a variable's value is hidden even where it is plain, and on a line of ours", () => {
   const text = 'a:\n  env:\n  - name: PIN\n    value: "1234"\n  port: 1234\n';
   const at = (word: string) => shownLine(text, text.indexOf(word), true);
@@ -81,12 +90,16 @@ test("drift shows the values of Kubernetes' own flags, and hides any other", asy
   const node = writtenNode();
   node.addFlag('kube-apiserver', '--oidc-username-claim=email');
   node.addFlag('kube-apiserver', `--vendor-word=${SECRET}`);
+  node.addFlag('kube-apiserver', `--oidc-issuer-url=https://${SECRET}@id.example/?sig=${SECRET}`);
+  node.addFlag('kube-apiserver', `--vendor-key ${SECRET}`);
 
   const report = await preflight(node.options);
 
   expect(report.findings.flatMap(({ settings = [] }) => settings.map(({ now }) => now))).toEqual([
     'email',
     '(hidden)',
+    'https://***@id.example/?***',
+    'true',
   ]);
   expect(JSON.stringify(report)).not.toContain(SECRET);
 });

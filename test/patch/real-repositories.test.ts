@@ -49,6 +49,14 @@ describe('a config that is kept in several files', () => {
     expect(findings).toEqual([]);
   });
 
+  test.each([
+    ['kubelet.yaml', `\ufeffkind: KubeletConfiguration\r\napiVersion: kubelet.config.k8s.io/v1beta1\r\n`],
+    ['kubelet.yaml.j2', kubeletConfiguration(`volumePluginDir: ${VAR_DIR}`, 'maxPods: {{ pods }}')],
+    ['kubelet.yml', kubeletConfiguration(`# ${'long '.repeat(100_000)}`)],
+  ])('counts %s as a sibling', (name, text) => {
+    expect(patched({ 'cluster.yaml': CLUSTER, [name]: text }).read('cluster.yaml')).not.toContain('Kubelet');
+  });
+
   test('names the sibling that was left out', () => {
     const directory = temporaryDirectory({ 'cluster.yaml': CLUSTER, 'kubelet.yaml': kubeletConfiguration() });
     const { findings } = patch({ paths: [join(directory, 'cluster.yaml')], os: 'fedora-coreos', diff: true });
@@ -198,6 +206,7 @@ test.each([
   [installer('/usr/libexec/cni', ', readOnly: true'), 0],
   [installer('/usr/lib/modules'), 0],
   [installer('/opt/cni/bin'), 0],
+  [installer('/run/xtables.lock', '', 'FileOrCreate'), 0],
 ])('an installer is reported only if it writes where the OS cannot (%#)', (text, count) => {
   expect(patched({ 'a.yaml': text }).findings.map(({ rule }) => rule)).toEqual(
     Array(count).fill('host-path'),

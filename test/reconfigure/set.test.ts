@@ -235,6 +235,8 @@ test.each([
   [API_SERVER, 'oidc-client-id=a\nb', /a line break/],
   [API_SERVER, 'service-account-issuer=https://new.example', /destructive.*tokens[^]*--force/],
   [API_SERVER, '--v=2', /without its dashes, or after `--`/],
+  [API_SERVER, 'etcd-prefix=/other', /destructive/],
+  ['kubelet', 'staticPodPath=/etc/other', /does not run the control plane/],
   ['etcd', 'data-dir=/srv/etcd', /never moved or guessed/],
   ['kubelet', 'max-pods=10', /Did you mean maxPods\?/],
   ['kubelet', 'maxPods=many', /takes a whole number/],
@@ -260,6 +262,32 @@ test('a name that a release is not known to have is only a warning', async () =>
     dryRun: true,
   });
   expect(findings[0]).toMatchObject({ severity: 'warning', remedy: 'Did you mean event-ttl?' });
+});
+
+test('a stored encryption config is kept although this node lacks it', async () => {
+  const node = operatedNode();
+  const stock = node.read(manifestOf(API_SERVER));
+  await node.set(API_SERVER, [`encryption-provider-config=${ENCRYPTION}`]);
+  node.write({ [manifestOf(API_SERVER)]: stock });
+
+  await expect(node.unset(API_SERVER, ['encryption-provider-config'])).rejects.toThrow('destructive');
+});
+
+test.each([
+  [['oidc-issuer-url=https://192.0.2.10/dex', 'oidc-client-id=a'], []],
+  [['oidc-issuer-url=https://id.example', 'oidc-client-id=$(CLIENT_SECRET)'], ['CLIENT_SECRET=a']],
+])('of %j, no flag is shared without the one that it needs', async (settings, env) => {
+  const node = operatedNode();
+  await node.set(API_SERVER, settings, { env });
+  expect(node.stored().cluster.apiServer).toBeUndefined();
+});
+
+test('a variable is written as kubeadm writes it', async () => {
+  const node = operatedNode();
+  await node.set(API_SERVER, [], { env: ['GOMEMLIMIT=4GiB'] });
+  expect(node.read(manifestOf(API_SERVER))).toContain(
+    '    env:\n    - name: GOMEMLIMIT\n      value: 4GiB\n    image:',
+  );
 });
 
 test('a setting that breaks the probes gets a warning with the way that works', async () => {

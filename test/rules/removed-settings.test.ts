@@ -141,6 +141,29 @@ test('a gate that will only become the default is not removed yet', async () => 
   );
 });
 
+test.each([
+  ['--feature-gates=kube:WatchList=true'],
+  ['--feature-gates=SidecarContainers=false', '--emulated-version=1.31'],
+])('%s is accepted', async (...flags) => {
+  const node = nodeOf();
+  for (const flag of flags) node.addFlag(API_SERVER, flag);
+  expect(await findingsOn(node, {})).toEqual([]);
+});
+
+test('a built-in cloud provider is gone from 1.31, though the flag stays', async () => {
+  const node = nodeOf('1.30.3');
+  node.addFlag('kube-controller-manager', '--cloud-provider=gce');
+  expect(await summaryOf(node, { kubernetesVersion: '1.31' })).toEqual([
+    'at-risk: kube-controller-manager 1.31 has no built-in cloud provider gce',
+  ]);
+});
+
+test('adopt does not store a flag that the running release rejects', async () => {
+  const node = nodeOf();
+  node.addFlag(API_SERVER, '--audit-log-maxag=3');
+  expect(await adopt(node.options)).toMatchObject({ adopted: [{ storedIn: null }], changes: [] });
+});
+
 test('a flag with an exact successor is renamed', async () => {
   const node = nodeOf();
   node.write({ [DEFAULTS]: 'KUBELET_EXTRA_ARGS=--experimental-kernel-memcg-notification=true\n' });
@@ -188,6 +211,8 @@ test("the flags that kubeadm drops by itself are no finding, but an operator's c
   expect(await findingsOn(node, { kubernetesVersion: '1.35' })).toMatchObject([
     { severity: 'at-risk', location: { file: DEFAULTS } },
   ]);
+  await repair({ ...node.options, kubernetesVersion: '1.35' });
+  expect(node.read('/var/lib/kubelet/kubeadm-flags.env')).toContain('--pod-infra-container-image');
 });
 
 test("a scheduler's config of a removed API is named", async () => {
@@ -202,7 +227,7 @@ test("a scheduler's config of a removed API is named", async () => {
 
 test.each([
   ['1.99', /skips a minor release/, /1\.99 \(not in the tables\)/],
-  ['1.36', /skips a minor release/, /1\.35 and 1\.36 \(known only from reading\)/],
+  ['1.36', /skips a minor release/, /1\.35 and Kubernetes 1\.36 \(known only from reading\)/],
   ['1.32', /goes back/, /the cluster/],
 ])(
   'looking ahead to %s is a warning, and what is not known is listed',
@@ -253,6 +278,23 @@ spec:
     expect(text).toBe(
       `${controlPlane('v1.32.5')}---\n${controlPlane('v1.33.1').replace(/.*external\n/, '')}`,
     );
+  });
+
+  test("looking ahead removes no gate that still matters in the file's own release", () => {
+    const text = config(
+      'v1beta3',
+      'v1.29.4',
+      'apiServer: {extraArgs: {feature-gates: ValidatingAdmissionPolicy=true}}\n',
+    );
+    expect(patched(text, { kubernetesVersion: '1.32' })).toMatchObject({ text, exitCode: 3 });
+  });
+
+  test('what could not be checked is named', () => {
+    const text = config('v1beta4', 'stable', 'scheduler: {extraArgs: [{name: v, value: "1"}]}\n');
+    expect(patched(text).notChecked).toEqual([expect.stringContaining('its version is not known')]);
+    expect(patched(text, { kubernetesVersion: '1.99' }).notChecked).toEqual([
+      expect.stringContaining('1.99 (not in the tables)'),
+    ]);
   });
 
   test('a v1beta3 config for 1.37 gets the command that migrates it', () => {

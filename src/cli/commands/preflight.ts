@@ -8,7 +8,7 @@ export function addPreflight(program: Command): void {
   const command = program
     .command('preflight')
     .description('report what is broken now and what the next kubeadm run will break')
-    .option('--config <file>', 'also check this kubeadm config');
+    .option('--config <file>', 'also check this kubeadm config; without a cluster, compare the node with it');
   having(command, withPatches, withRules, withHost, withCluster, withOutput)
     .addHelpText(
       'after',

@@ -82,7 +82,8 @@ function withShared(command: Command): Command {
     .option('--config <file>', 'without a cluster, this kubeadm config is the stored configuration')
     .option('--dry-run', 'print the diff, and change nothing')
     .option('--restart', 'restart the kubelet if its config changed')
-    .option('--force', 'allow a destructive change, or an etcd restart that costs the quorum');
+    .option('--force', 'allow a destructive change, such as turning encryption off')
+    .option('--ignore-quorum', 'restart etcd although the cluster is down meanwhile');
   return having(
     command,
     withPatches,

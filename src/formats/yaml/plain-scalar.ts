@@ -28,7 +28,7 @@ export function canBePlain(text: string, isInFlow: boolean): boolean {
   // A flag cannot be mistaken for another type, so only a comment or a key could cut it short.
   if (!isInFlow && /^--[a-z][ -~]*$/.test(text)) return !/ #|: |[: ]$/.test(text);
   // A quantity or a duration.
-  if (/^\d+([hkms]|[KMGTP]i?)$/.test(text)) return true;
+  if (/^\d+([hkms]|[KMGTP]i?B?)$/.test(text)) return true;
   if (!/^(?:-{0,2}[A-Za-z_/]|\d+\.\d+\.\d)[\w/.=~+@,:* -]*$/.test(text) || / ( |$)/.test(text)) return false;
   return !(isInFlow ? /[,:]/ : /:( |$)/).test(text) && resolvePlain(text) === text;
 }

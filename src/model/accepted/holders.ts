@@ -150,11 +150,15 @@ function kubeletHolders(snapshot: Snapshot, kubelet: Kubelet): Holder[] {
     field: carrier.field,
   }));
   const isExact = /(^|[/@:+!-])kubelet$/.test(service.words[0] ?? '');
-  // `kubeadm upgrade` to 1.35 takes this out of its own file.
-  const isLeftToKubeadm = ({ name, field }: Flag): boolean =>
+  // `kubeadm upgrade` to 1.35 takes this out of its own file, and 1.35.0 fails if it finds the file empty.
+  const isLeftToKubeadm = ({ name, field }: Pick<Flag, 'name' | 'field'>): boolean =>
     name === 'pod-infra-container-image' &&
     field.document.source.name.endsWith('/kubeadm-flags.env') &&
     (base.running ?? 0) < 35;
+  const remove: Flags['remove'] = (name) =>
+    flags
+      .remove(name)
+      .filter((action) => action.kind !== 'edit' || !isLeftToKubeadm({ name, field: action.field }));
   // Where several texts hold the flag, each would go on adding its items.
   const set: Flags['set'] = (name, value) => [
     ...(flags.all(name).length > 1 ? flags.remove(name) : []),
@@ -165,7 +169,7 @@ function kubeletHolders(snapshot: Snapshot, kubelet: Kubelet): Holder[] {
       ...base,
       isExact,
       args: flagsAmong(words).filter((flag) => !isLeftToKubeadm(flag)),
-      flags: { ...flags, set },
+      flags: { ...flags, set, remove },
     },
     ...[config, ...dropIns, instanceConfig].flatMap((file) =>
       file ? [{ ...base, isExact: true, args: [], gates: gatesIn(file) }] : [],
@@ -181,7 +185,7 @@ function configHolders(snapshot: Snapshot, config: KubeadmConfig): Holder[] {
   const base = {
     qualifier: ' that kubeadm will set up',
     running: undefined,
-    present: present ?? target,
+    present: present ?? config.statedVersion?.minor ?? target,
     coming: steps.length > 0 ? steps : [target],
     isExact: config.version !== undefined,
   };

@@ -69,6 +69,14 @@ export function suggestion(name: string, known: readonly string[]): string {
     : 'Check its spelling.';
 }
 
+/** The name and the state of a gate or a plugin. A gate may be given with its component, as in `kube:WatchList=true`. */
+export function itemParts(item: string): string[] {
+  return item
+    .replace(/^\s*kube:/, '')
+    .split('=')
+    .map((part) => part.trim());
+}
+
 /** As Go reads it. Nothing for any other word. */
 export function booleanIn(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;

@@ -1,6 +1,7 @@
 // One view of a pod and of the kubelet: what the node has, and what kubeadm would have to be told to write that.
 import type { Json } from '../../data';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { releaseOf } from '../accepted/release';
 import { KUBELET } from '../component';
 import type { Component, ComponentName } from '../component';
 import type { DriftedSetting, Reference } from '../drift/drift';
@@ -32,6 +33,8 @@ export interface Adoptable {
   actual: Settings;
   /** The node's container. The kubelet has none. */
   container?: Component;
+  /** By which the tables know it. */
+  release?: number | undefined;
   /** How the node differs from the stored configuration and the patches. */
   drifted: DriftedSetting[];
   /** The settings that the operator's own patches decide, whatever is stored. */
@@ -96,6 +99,7 @@ export function adoptablePod(given: OwnedPod): Adoptable {
     name,
     actual: owned.settings,
     container: owned.container,
+    release: releaseOf(owned.container, written.kubeadm.version),
     drifted: podDrift(owned).settings,
     patched: namesOf(
       compare(generateView(name, written).settings, generateView(name, written, operators).settings),

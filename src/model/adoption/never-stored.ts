@@ -1,3 +1,7 @@
+import { objectionTo } from '../accepted/judge';
+import type { Difference } from '../drift/settings';
+import type { Adoptable } from './adoptable';
+
 const BY_ITS_NAME = 'an upgrade waits for the pod by its name, so change it back';
 const REASONS = new Map([
   ['command', "a patch would replace the whole command, and with it the next release's flags"],
@@ -8,4 +12,16 @@ const REASONS = new Map([
 
 export function whyNeverStored(setting: string): string | undefined {
   return REASONS.get(setting);
+}
+
+/** Shared, such a flag would stop the other control planes too. */
+export function whyRejected(
+  { name, release }: Adoptable,
+  { kind, key, actual }: Difference,
+): string | undefined {
+  const objection =
+    kind === 'flag' && actual && release !== undefined
+      ? objectionTo('flag', name, String(key[0]), release)
+      : undefined;
+  return objection?.isCertain ? objection.message : undefined;
 }

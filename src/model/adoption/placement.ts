@@ -55,21 +55,40 @@ export function place(
       ? { difference, edits, reason: whyShared(adoptable, difference, sharing, others) }
       : { difference, reason };
   });
-  // On a node without this one's patches, a flag that came without its volume would stop the component.
-  return placements.map((placement) => {
-    const mounts = mountsOf(adoptable, placement.difference).flatMap((name) =>
-      placements.filter(({ difference }) => difference.name === name),
-    );
-    const isDataDir = placement.difference.name === '--data-dir';
-    const isStranded = mounts.some((mount) =>
-      isDataDir
-        ? lacking(mount.difference).length > 0 && !sharing.isClusterWide && !sharing.requested
-        : !mount.edits,
-    );
-    return placement.edits && isStranded
-      ? { difference: placement.difference, reason: 'its volume needs a patch' }
-      : placement;
-  });
+  const configured = unlessFailed(() => adoptable.generate(reference, [])[0]);
+  const isShared = (name: string, all: readonly Placement[]): boolean => {
+    const placement = all.find(({ difference }) => difference.name === name);
+    return placement
+      ? placement.edits !== undefined
+      : (configured?.has(name) ?? true) || !adoptable.actual.has(name);
+  };
+  // On a node without this one's patches, a flag that came without what it needs would stop the component.
+  const withoutStranded = (all: readonly Placement[]): Placement[] =>
+    all.map((placement) => {
+      const { difference, edits } = placement;
+      const isSharedAnyway = sharing.isClusterWide || sharing.requested !== undefined;
+      // kubeadm mounts etcd's data by itself.
+      const isMountLocal = (name: string): boolean =>
+        difference.name === '--data-dir'
+          ? !isSharedAnyway && differences.some((each) => each.name === name && lacking(each).length > 0)
+          : !isShared(name, all);
+      if (edits && mountsOf(adoptable, difference).some(isMountLocal))
+        return { difference, reason: 'its volume needs a patch' };
+      const companion = edits && companionsOf(difference).find((name) => !isShared(name, all));
+      return companion ? { difference, reason: `it needs ${companion}, which is not shared` } : placement;
+    });
+  // Twice, since a companion may itself have lost its volume.
+  return withoutStranded(withoutStranded(placements));
+}
+
+/** The variables that a flag refers to, and the flags without which the program rejects it. */
+function companionsOf({ name, kind, actual }: Difference): string[] {
+  const references =
+    kind === 'flag' ? [...JSON.stringify(actual?.value ?? '').matchAll(/\$\(([\w.-]+)\)/g)] : [];
+  return [
+    ...references.map(([, variable = '']) => `env ${variable}`),
+    ...(name.startsWith('--oidc-') ? ['--oidc-issuer-url', '--oidc-client-id'] : []),
+  ];
 }
 
 function whyLocal(

@@ -4,7 +4,15 @@ import { secretsIn } from '../../formats/secrets';
 import { isConfidential } from '../drift/describe';
 import type { NamedSetting } from '../drift/settings';
 
-const NODE_SETTINGS = ['providerID', 'podCIDR', '--name', '--initial-cluster', '--initial-cluster-state'];
+const NODE_SETTINGS = [
+  ...['providerID', 'podCIDR', '--name', '--initial-cluster', '--initial-cluster-state'],
+  ...[
+    '--advertise-address',
+    '--advertise-client-urls',
+    '--initial-advertise-peer-urls',
+    '--force-new-cluster',
+  ],
+];
 const SECRET_NAME = /KEY|PASS|PWD|SECRET|TOKEN|CRED|AUTH|HEADER|COOKIE|SALT|SIGN|DSN|SAS|CONNECTION|PRIVATE/i;
 // A long word of letters and digits is made by a machine.
 const OPAQUE = /(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])[\w+=-]{16,}|\b(bearer|basic) /i;

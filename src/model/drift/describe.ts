@@ -1,6 +1,6 @@
 // A setting's value for a report. Whoever reads the report may not be meant to see a credential.
 import { textAt, valueAt } from '../../data';
-import { isHarmless } from '../../formats/conceal';
+import { HIDDEN, isHarmless } from '../../formats/conceal';
 import { masked } from '../../formats/secrets';
 import { entryOf } from '../accepted';
 import { CONTROL_PLANE, KUBELET } from '../component';
@@ -13,7 +13,7 @@ const POD_FIELDS =
 /** Nothing if it is not set. */
 export function describe(setting: NamedSetting | undefined): string | undefined {
   if (!setting || setting.value === null) return undefined;
-  const text = textOf(setting);
+  const text = textOf(setting).replace(/(?<=:\/\/)[^\s/@]+(?=@)|(?<=:\/\/[^\s?]*\?)[^\s,]+/g, HIDDEN);
   // The name may be all that marks the value as a secret.
   const shown = masked(`${setting.name}=${text}`).slice(setting.name.length + 1);
   if (isConfidential(setting) || !(isKnown(setting) || isHarmless(text))) return '(hidden)';

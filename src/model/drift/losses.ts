@@ -22,6 +22,16 @@ const CONSEQUENCES: Record<string, Record<string, string> | undefined> = {
   },
 };
 
+/** Flags that do harm when they are given a new value, whether or not they had one. */
+export const HAZARDS = new Map([
+  ['--etcd-prefix', 'The API server will see none of the objects that are stored now.'],
+  ['--force-new-cluster', 'At every start, etcd will drop all its other members.'],
+  [
+    '--service-cluster-ip-range',
+    "Services, and the API server's certificate, keep their addresses in the old range.",
+  ],
+]);
+
 export interface Loss {
   name: string;
   consequence: string;

@@ -67,8 +67,9 @@ export function readClusterApiConfig(root: Field, context: ConfigContext): Kubea
     init: inits ? section('initConfiguration') : undefined,
     join: joins ? section('joinConfiguration') : undefined,
   };
-  const version = context.version ?? parseVersion(textOf(root, 'spec', 'version'), 'kubernetesVersion');
+  const statedVersion = parseVersion(textOf(root, 'spec', 'version'), 'kubernetesVersion');
+  const version = context.version ?? statedVersion;
   const caveats = isControlPlane ? [replacesMachines(root)] : [];
   const releases = narrow(SUPPORTED_RELEASES, version);
-  return configFrom(spec, sections, releases, { host: context.host, version, caveats });
+  return { ...configFrom(spec, sections, releases, { host: context.host, version, caveats }), statedVersion };
 }

@@ -34,6 +34,8 @@ export interface KubeadmConfig {
   field: Field;
   releases: Releases;
   version: KubernetesVersion | undefined;
+  /** Its own, where another outranks it. */
+  statedVersion?: KubernetesVersion | undefined;
   /** Nothing, and no components, unless it sets up a control plane. */
   generation: Generation | undefined;
   components: GeneratedComponent[];
@@ -105,6 +107,7 @@ export function readKubeadmConfig(
   const hasKubeletElsewhere = elsewhere.includes(header.kind);
   return {
     hasKubeletElsewhere,
+    statedVersion: stated,
     ...configFrom(field, sections, narrow(known, version), { ...context, version }),
     kubelet:
       kubelets[0] ??

@@ -44,8 +44,10 @@ export function isProgram({ value }: Setting, name: string): boolean {
 /** The flags among a program's words. One without a value is a switch. */
 export function flagsAmong(words: readonly Setting[]): Flag[] {
   return words.flatMap(({ value: word, field }, index) => {
-    const [, name, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-    if (name === undefined) return [];
+    const [, given, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+    if (given === undefined) return [];
+    // What follows a space was meant as the value, and may be a secret.
+    const name = given.replace(/\s.*/s, ' ...');
     const next = words[index + 1];
     if (value !== undefined || !next || /^-./.test(next.value))
       return [{ name, value: value ?? 'true', field }];

@@ -1,13 +1,13 @@
 // Mistakes in a request, found before anything changes.
 import { entryOf } from '../accepted';
 import type { Kind } from '../accepted';
-import { booleanIn, expectedForm, objectionTo, suggestion } from '../accepted/judge';
+import { booleanIn, expectedForm, itemParts, objectionTo, suggestion } from '../accepted/judge';
 import { releaseOf } from '../accepted/release';
 import type { ComponentName } from '../component';
 import type { OwnedPod, PodView } from '../drift/pods';
 import { holdsPlaceholder } from '../template';
 import type { Advice } from './desired';
-import { itemsIn } from './flag-values';
+import { itemsIn, usesIn } from './flag-values';
 import { usage } from './request';
 import type { Assignment, Request } from './request';
 
@@ -37,10 +37,24 @@ export function checkFlags(node: OwnedPod, stored: PodView, { assignments, varia
     // What is there can always be taken away.
     const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
     const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
-    if (operator === 'unset' || operator === '-=') return doubts;
+    if (operator === 'unset') return doubts;
+    if (operator === '-=') return [...doubts, ...absentItems(assignment, [node, stored])];
     checkLiteral(name, value, isDefined);
     return /\$\([\w.-]+\)/.test(value) ? doubts : [...doubts, ...checkValue(node.name, assignment, release)];
   });
+}
+
+function absentItems({ name, value }: Assignment, pods: readonly PodView[]): Advice[] {
+  const present = pods
+    .flatMap(({ settings }) => itemsIn(name, usesIn(settings, name) ?? []))
+    .map((item) => itemParts(item)[0]);
+  return itemsIn(name, [value])
+    .filter((item) => !present.includes(itemParts(item)[0]))
+    .map((item) => ({
+      message: `${name} does not list ${item}`,
+      remedy:
+        'To turn off something that is on by default, add it: controllers+=-NAME, disable-admission-plugins+=NAME or feature-gates+=NAME=false.',
+    }));
 }
 
 function checkLiteral(name: string, value: string, isDefined: (variable: string) => boolean): void {
@@ -68,7 +82,7 @@ function checkValue(
   if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
   return itemsIn(name, [value]).flatMap((item) => {
     if (name === 'feature-gates') {
-      const [gate = '', state = ''] = item.split('=');
+      const [gate = '', state = ''] = itemParts(item);
       return checkName('gate', component, gate, release, booleanIn(state));
     }
     if (name.endsWith('-admission-plugins')) return checkName('admissionPlugin', component, item, release);

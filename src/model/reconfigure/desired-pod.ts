@@ -89,9 +89,15 @@ function withFlagsAndVariables(
 ): Json {
   const { field }: Component = view.container;
   const path = pointerTo([...pathOf(field), flagListOf(view), '-']);
-  const env = [...variables].map(([name, value]): Json =>
-    value === undefined ? { name, $patch: 'delete' } : { name, value: value || null, valueFrom: null },
-  );
+  const env = [...variables].map(([name, value]): Json => {
+    if (value === undefined) return { name, $patch: 'delete' };
+    // A null takes away what the old variable had. In a new one it would stay.
+    return {
+      name,
+      ...(view.settings.has(`env ${name}`) && { value: null, valueFrom: null }),
+      ...(value && { value }),
+    };
+  });
   return applied(withoutFlags(view, [...flags.keys()]), {
     strategic: env.length > 0 ? { spec: { containers: [{ name: textOf(field, 'name') ?? '', env }] } } : {},
     json: [...flags].flatMap(([flag, uses]) =>

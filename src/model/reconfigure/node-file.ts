@@ -36,10 +36,8 @@ export interface NodeFile {
   settingsIn(data: Json): Settings;
   /** The file with these settings as `source` has them, and all others as they are. */
   merged(source: Json, names: ReadonlySet<string>): Json;
-  /** What it would destroy to replace the file by `data`. */
-  lossesIn(data: Json): Loss[];
-  /** Whether going back from `data` would destroy something. */
-  isIrreversible(data: Json): boolean;
+  /** What it would destroy to go from one form of the file to another. */
+  lossesBetween(now: Json, after: Json): Loss[];
   /** As `adopt` would see the node, if the file held `data`. */
   adoptable(data: Json): Adoptable;
 }
@@ -88,8 +86,7 @@ function manifest(owned: OwnedPod): NodeFile {
       generateView(name, { ...written, cluster }, patches).pod.value ?? null,
     settingsIn: (data) => viewOfData(owned, data).settings,
     merged: (source, names) => mergedPod(owned, viewOfData(owned, source), names, drifted),
-    lossesIn: (data) => lossesBetween(owned, viewOfData(owned, data)),
-    isIrreversible: (data) => lossesBetween(viewOfData(owned, data), owned).length > 0,
+    lossesBetween: (now, after) => lossesBetween(viewOfData(owned, now), viewOfData(owned, after)),
     adoptable: (data) => adoptablePod({ ...owned, ...viewOfData(owned, data) }),
   };
 }
@@ -112,8 +109,7 @@ function kubeletFile(owned: OwnedKubelet): NodeFile {
       const patch = kubeletPatches(keeping(field.value, source, names), differences).strategic;
       return mergePatch(field.value, patch ?? {});
     },
-    lossesIn: () => [],
-    isIrreversible: () => false,
+    lossesBetween: () => [],
     adoptable: (data) => adoptableKubelet({ ...owned, config: detached(data, field) }),
   };
 

@@ -7,6 +7,7 @@ import type { Snapshot } from '../../model/snapshot';
 import type { Coverage, Rule } from '../rule';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
 import { holdersOf, runningRelease } from '../../model/accepted/holders';
+import type { Holder } from '../../model/accepted/holders';
 import { findingsIn } from './settings';
 
 export const removedSettings: Rule = {
@@ -14,7 +15,7 @@ export const removedSettings: Rule = {
   summary:
     'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin and config API in use.',
   why: 'A program exits at once on a flag or a feature gate that it no longer has, and kubeadm does not check them. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
-  fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone.',
+  fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone. To look ahead before you install a release, give --kubernetes-version.',
   options: [],
   isAdvisory: true,
   check: (snapshot) => [
@@ -28,6 +29,7 @@ export const removedSettings: Rule = {
       .flatMap((config) => kubeadmApiFindings(snapshot, config)),
   ],
   coverage,
+  isVersioned: true,
 };
 
 function stepFindings(snapshot: Snapshot): RuleFinding[] {
@@ -54,25 +56,36 @@ function stepFindings(snapshot: Snapshot): RuleFinding[] {
   ];
 }
 
+function isUnversioned({ running, coming, isExact }: Holder): boolean {
+  return running === undefined && (coming.length === 0 || !isExact);
+}
+
 function coverage(snapshot: Snapshot): Partial<Coverage> {
-  const holders = holdersOf(snapshot).filter(({ args }) => args.length > 0);
+  const holders = holdersOf(snapshot).filter(({ args, gates = [] }) => args.length + gates.length > 0);
   const versionsWith = (knowledge: string): string[] => [
     ...new Set(
-      holders.flatMap(({ component, running, coming }) =>
-        [running ?? [], coming]
-          .flat()
-          .filter((release) => knowledgeOf(component, release) === knowledge)
-          .map((release) => (component === ETCD ? 'etcd ' : '') + versionOf(component, release)),
-      ),
+      holders
+        .filter((holder) => !isUnversioned(holder))
+        .flatMap(({ component, running, coming }) =>
+          [running ?? [], coming]
+            .flat()
+            .filter((release) => knowledgeOf(component, release) === knowledge)
+            .map((release) => (component === ETCD ? 'etcd ' : 'Kubernetes ') + versionOf(component, release)),
+        ),
     ),
   ];
   const [read, none] = [versionsWith('read'), versionsWith('none')];
-  const unversioned = holders.filter(({ running, coming }) => running === undefined && coming.length === 0);
+  const unversioned = holders.filter(isUnversioned);
   return {
     notChecked: [
-      ...(read.length > 0 ? [`all flags and gates of ${inWords(read)} (known only from reading)`] : []),
-      ...(none.length > 0 ? [`all flags and gates of ${inWords(none)} (not in the tables)`] : []),
-      ...new Set(unversioned.map(({ component }) => `the flags of ${component} (its version is not known)`)),
+      ...(read.length > 0 ? [`some flags and gates of ${inWords(read)} (known only from reading)`] : []),
+      ...(none.length > 0 ? [`most flags and gates of ${inWords(none)} (not in the tables)`] : []),
+      ...new Set(
+        unversioned.map(
+          ({ component }) =>
+            `the flags of ${component} (its version is not known; give --kubernetes-version)`,
+        ),
+      ),
     ],
   };
 }

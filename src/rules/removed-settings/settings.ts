@@ -2,7 +2,7 @@
 import type { Action, Fix, RuleFinding } from '../../finding';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../model/accepted';
 import type { Entry, Kind, Verdict } from '../../model/accepted';
-import { booleanIn, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
+import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
 import { KUBELET } from '../../model/component';
 import type { Flag } from '../../model/component';
 import { whereIs } from '../../model/setting';
@@ -15,6 +15,8 @@ const LISTS: Record<string, Kind | undefined> = {
   'enable-admission-plugins': 'admissionPlugin',
   'disable-admission-plugins': 'admissionPlugin',
 };
+
+const FIRST_WITHOUT_CLOUDS = 31;
 
 interface Use {
   kind: Kind;
@@ -48,14 +50,36 @@ export function findingsIn(holder: Holder): RuleFinding[] {
         : itemFindings(holder, name);
     }),
     ...gates,
+    ...cloudFindings(holder),
+  ];
+}
+
+/** The controller manager and the kubelet keep the flag, but only for `external`. */
+function cloudFindings({ component, qualifier, args, running, coming }: Holder): RuleFinding[] {
+  const flag = args.findLast(({ name }) => name === 'cloud-provider');
+  const release = [running ?? 0, ...coming].find((each) => each >= FIRST_WITHOUT_CLOUDS);
+  const isRemoved = [running ?? 0, ...coming].some(
+    (each) => verdictOf(entryOf('flag', component, 'cloud-provider'), each) !== 'accepted',
+  );
+  if (!flag || !/^(aws|azure|gce|openstack|vsphere)$/.test(flag.value) || release === undefined || isRemoved)
+    return [];
+  return [
+    {
+      severity: release === running ? 'error' : 'at-risk',
+      message: `${programOf(component, release)}${qualifier} has no built-in cloud provider ${flag.value}`,
+      location: whereIs(flag),
+      remedy: "Run the provider's own cloud controller manager, and set the flag to external.",
+    },
   ];
 }
 
 /** By the first release that has anything against it. */
-function rejectionOf({ component, running, coming, isExact }: Holder, use: Use): Rejection | undefined {
+function rejectionOf({ component, running, coming, isExact, args }: Holder, use: Use): Rejection | undefined {
   const entry = entryOf(use.kind, component, use.name);
+  // Locks follow the emulated release.
+  const isEmulated = args.some(({ name }) => name === 'emulated-version');
   for (const release of running === undefined ? coming : [running, ...coming]) {
-    const verdict = verdictOf(entry, release, use.kind === 'gate' ? use.state : undefined);
+    const verdict = verdictOf(entry, release, use.kind === 'gate' && !isEmulated ? use.state : undefined);
     if (verdict === 'accepted') continue;
     return isExact || verdict === 'removed' || verdict === 'locked'
       ? { ...use, entry, verdict, release }
@@ -70,7 +94,7 @@ function itemFindings(holder: Holder, flag: string): RuleFinding[] {
   if (!kind || uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
   const items = uses.flatMap(({ value, field }) =>
     value.split(',').flatMap((text) => {
-      const [name = '', state = ''] = text.split('=').map((part) => part.trim());
+      const [name = '', state = ''] = itemParts(text);
       const use = {
         kind,
         name,
@@ -92,12 +116,15 @@ function itemFindings(holder: Holder, flag: string): RuleFinding[] {
 }
 
 /** The tables hold a gate's last default, which is the present one only if it is locked by now, or about to go. */
-function isNoOp({ present = -Infinity }: Holder, { kind, state, entry, verdict }: Rejection): boolean {
+function isNoOp(
+  { component, present = -Infinity }: Holder,
+  { kind, state, entry, verdict }: Rejection,
+): boolean {
   if (verdict !== 'removed' || !entry) return false;
   if (kind === 'admissionPlugin') return state === false;
-  return (
-    state === entry.default && present >= Math.min(entry.locked ?? Infinity, (entry.removed ?? Infinity) - 1)
-  );
+  const last = (entry.removed ?? Infinity) - 1;
+  const isDefaultKnown = entry.locked !== undefined || knowledgeOf(component, last) !== 'none';
+  return isDefaultKnown && state === entry.default && present >= Math.min(entry.locked ?? Infinity, last);
 }
 
 function dropping(actions: Action[]): Fix {
@@ -130,7 +157,9 @@ function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): R
   const { component, qualifier, running, owner } = holder;
   const { kind, name, state, verdict, release, entry } = rejection;
   const setting =
-    kind === 'flag' ? `--${name}` : `the ${NOUNS[kind]} ${name}${kind === 'gate' ? `=${String(state)}` : ''}`;
+    kind === 'flag'
+      ? `--${name}`
+      : `the ${NOUNS[kind]} ${name}${kind === 'gate' && state !== undefined ? `=${String(state)}` : ''}`;
   const subject = `${qualifier && component !== KUBELET ? 'the ' : ''}${programOf(component, release)}${qualifier}`;
   const base = {
     location: whereIs(rejection),

@@ -4,7 +4,7 @@ import type { Plan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import type { Adoptable } from '../../model/adoption/adoptable';
-import { whyNeverStored } from '../../model/adoption/never-stored';
+import { whyNeverStored, whyRejected } from '../../model/adoption/never-stored';
 import { writePatches } from '../../model/adoption/own-patches';
 import { place } from '../../model/adoption/placement';
 import type { Placement, Sharing } from '../../model/adoption/placement';
@@ -46,10 +46,12 @@ export async function planAdoption(job: Job): Promise<Adoption> {
   const refused = new Map<Difference, string>();
   const editsOf = ({ drifted }: Adoptable): Difference[] =>
     drifted.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
-  for (const { drifted } of job.adoptables) {
-    for (const edit of drifted) {
+  for (const adoptable of job.adoptables) {
+    for (const edit of adoptable.drifted) {
       const reason =
-        (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ?? whyNeverStored(edit.name);
+        (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
+        whyNeverStored(edit.name) ??
+        whyRejected(adoptable, edit);
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }

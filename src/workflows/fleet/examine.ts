@@ -64,7 +64,7 @@ function fixableIn(inspection: Inspection, options: PreflightOptions): string[] 
 function unappliedIn(inspection: Inspection, options: PreflightOptions): string[] {
   const planned = attempt(() => planApply(inspection, options));
   if (!(planned instanceof PatcherError)) return planned.node.fixed.map(({ message }) => message);
-  return planned.code === 'unusable-value' ? [planned.message] : [];
+  return planned.code === 'unusable-value' || planned.code === 'unsafe-edit' ? [planned.message] : [];
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {

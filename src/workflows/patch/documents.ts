@@ -61,6 +61,7 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
         )
       : [],
     version: after.version,
+    notChecked: job.rules.flatMap((rule) => (rule.isVersioned && rule.coverage?.(before).notChecked) || []),
     values: Object.fromEntries(
       job.rules.flatMap(({ name, files }) =>
         files?.agreement
@@ -107,6 +108,7 @@ function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): P
     file.findings.push(...pod.findings);
     file.changes.push(...pod.changes.map((change) => ({ ...change, document })));
     file.patches.push(...pod.patches);
+    file.notChecked = [...new Set([file.notChecked ?? [], pod.notChecked ?? []].flat())];
     // One wide character doubles the memory of a text and of all that is cut from it, but not of a fresh copy.
     if (pod.after !== pod.before) splices.push({ ...range, text: Buffer.from(pod.after).toString() });
   }

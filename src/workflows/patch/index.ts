@@ -69,6 +69,7 @@ export function patch(options: PatchOptions = {}): PatchReport {
       ...unnamedSiblings(files),
       ...(changed.length > 0 ? disagreementsAmong(files, job.rules) : []),
     ],
+    notChecked: [...new Set(files.flatMap(({ notChecked = [] }) => notChecked))],
     mended: check ? [] : fixed,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',

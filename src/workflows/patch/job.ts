@@ -29,6 +29,7 @@ export interface PatchedFile {
   commandFindings?: ReportedFinding[];
   namesThisProgram?: boolean;
   siblings?: Sibling[];
+  notChecked?: string[];
   changes: ReportedChange[];
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
   patches: [string, string][];

@@ -1,12 +1,11 @@
 // A kubeadm config may be kept as several files in one directory, and joined when it is deployed.
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unlessFailed } from '../../errors';
 import { reading } from '../../host/disk';
 import { readOwnFile } from '../options';
 
-const KIND = /^kind: *["']?((?:Cluster|Init|Join|Kubelet)Configuration)\b/gm;
-const LONGEST_PART = 256 * 1024;
+const KIND = /^\ufeff?kind: *["']?((?:Cluster|Init|Join|Kubelet)Configuration)\b/gm;
 
 export interface Sibling {
   path: string;
@@ -36,12 +35,10 @@ export function siblingFinder(): (path: string, text: string) => Sibling[] {
 function configsIn(directory: string): Sibling[] {
   const names = unlessFailed(() => reading(directory, () => readdirSync(directory))) ?? [];
   return names
-    .filter((name) => /\.ya?ml$/i.test(name))
+    .filter((name) => /\.ya?ml(\.(j2|te?mpl(ate)?|(tf)?tpl))?$/i.test(name))
     .map((name) => join(directory, name))
     .flatMap((path) => {
-      const text = unlessFailed(() =>
-        reading(path, () => statSync(path).size) > LONGEST_PART ? '' : readOwnFile(path),
-      );
+      const text = unlessFailed(() => readOwnFile(path));
       const kinds = kindsIn(text ?? '');
       return kinds.length > 0 ? [{ path, kinds }] : [];
     });

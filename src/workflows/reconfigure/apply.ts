@@ -3,6 +3,7 @@ import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { referenceOf } from '../../model/drift';
 import type { DriftedSetting, Reference } from '../../model/drift/drift';
+import type { Loss } from '../../model/drift/losses';
 import { isVersionChange, kubeadmSteps } from '../../model/reconfigure/kubeadm-steps';
 import { nodeFileOf } from '../../model/reconfigure/node-file';
 import type { NodeFile } from '../../model/reconfigure/node-file';
@@ -54,7 +55,6 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
   );
   return {
     ...planFiles(inspection, snapshot, files, emptyPlan, options),
-    isIrreversible: files.some(({ file, data }) => file.isIrreversible(data)),
     findings: results.flatMap(({ name, file }): Finding[] =>
       typeof file === 'string'
         ? [
@@ -88,11 +88,13 @@ function applied(
   );
   const versions = due.filter(isVersionChange);
   const others = due.filter((setting) => !versions.includes(setting));
-  const losses = force && components.includes(file.name) ? [] : file.lossesIn(withOnly(others));
+  const lossesIn = (data: NewFile['data']): Loss[] => file.lossesBetween(file.field.value ?? null, data);
+  const all = lossesIn(withOnly(others));
+  const [forced, losses] = force && components.includes(file.name) ? [all, []] : [[], all];
   const command = `kubeadm-patcher apply ${file.name}${prune ? ' --prune' : ''} --force`;
   const data = withOnly(others.filter(({ name }) => !losses.some((loss) => loss.name === name)));
   // What is kept may count on something that is not.
-  const [remaining] = losses.length > 0 ? file.lossesIn(data) : [];
+  const [remaining] = losses.length > 0 ? lossesIn(data) : [];
   if (remaining)
     throw new PatcherError(
       'unsafe-edit',
@@ -107,6 +109,7 @@ function applied(
         ({ name, consequence }) =>
           `${file.name}: ${name} is left as it is. ${consequence} \`${command}\` changes it regardless.`,
       ),
+      ...forced.map(({ name, consequence }) => `${file.name}: ${name} is changed by --force. ${consequence}`),
       ...versions.map(
         () => `${file.name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
       ),

@@ -3,13 +3,15 @@ import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-r
 import { waitFor } from '../../change/health-check';
 import { withLock } from '../../change/lock';
 import { Transaction } from '../../change/transaction';
+import type { Stage } from '../../change/transaction';
 import { caught } from '../../cluster/api';
 import { readStored } from '../../cluster/config-maps';
 import { attempt, PatcherError } from '../../errors';
-import { ETCD } from '../../model/component';
+import { ETCD, KUBELET } from '../../model/component';
+import { KUBELET_UNIT } from '../../model/paths';
 import { inspect } from '../inspection';
 import { diagnose } from '../preflight';
-import { isKubeletRunning, whyPodUnhealthy } from '../repair/health-checks';
+import { isKubeletRunning, serviceCheck, whyPodUnhealthy } from '../repair/health-checks';
 import { checkRestartOption, waitPolicyOf } from '../repair/once';
 import { unhealthyFinding } from '../repair/report';
 import { schedule } from '../repair/stages';
@@ -98,7 +100,8 @@ async function commitOrUndo(
   options: ReconfigureOptions,
 ): Promise<Reconfiguration> {
   const awaited = first.inspection.host.kind === 'live' ? readAwaitedRestarts() : undefined;
-  let [planned, hasRun] = [first, false];
+  // Another command may have held the lock, and changed both the node and what is stored.
+  let planned = await plan(true);
   try {
     for (let round = 1; ; round++) {
       try {
@@ -108,9 +111,8 @@ async function commitOrUndo(
           break;
         }
         await changeNode(transaction, planned, steps, options);
-        hasRun = steps.stages.some(({ check }) => check);
         if (transaction.stillUnhealthy.length > 0) break;
-        if (hasRun) await awaitCluster(planned, options);
+        if (transaction.proved.length > 0) await awaitCluster(planned, options);
         if (planned.stored.changes.size === 0 && !planned.awaitsCluster) break;
       } catch (error) {
         if (!(error instanceof PatcherError) || error.code !== 'changed-meanwhile' || round >= MOST_ROUNDS)
@@ -126,7 +128,7 @@ async function commitOrUndo(
     }
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
-    if (hasRun && first.isIrreversible) {
+    if (first.irreversible.some((name) => transaction.proved.includes(name))) {
       transaction.commit();
       const remedy = `The change stays on this node, because undoing it could destroy data, but it may not be stored. ${error.remedy}`;
       throw new PatcherError(error.code, error.message, remedy, error.location);
@@ -145,15 +147,21 @@ async function commitOrUndo(
 
 async function changeNode(
   transaction: Transaction,
-  { inspection, node }: Reconfiguration,
+  { inspection, node, irreversible }: Reconfiguration,
   { stages, needed }: Schedule,
-  { force }: ReconfigureOptions,
+  { ignoreQuorum }: ReconfigureOptions,
 ): Promise<void> {
-  if (!force && stages.some(({ check }) => check?.subject === ETCD)) await checkQuorum(node.before);
+  if (!ignoreQuorum && stages.some(({ check }) => check?.subject === ETCD)) await checkQuorum(node.before);
   if (inspection.host.kind === 'live')
     saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
   const affected = node.plan.restarts.map(({ unit }) => unit);
-  await transaction.carryOut(stages, affected, inspection.cluster?.api);
+  // What cannot be undone comes last, so that no later failure asks for that.
+  const isLast = ({ check }: Stage): number => Number(irreversible.includes(check?.subject ?? ''));
+  await transaction.carryOut(
+    stages.toSorted((a, b) => isLast(a) - isLast(b)),
+    affected,
+    inspection.cluster?.api,
+  );
 }
 
 /** A component can pass its probes and still have shut everyone out. */
@@ -195,5 +203,14 @@ async function store(
         '`kubeadm-patcher preflight` may say why.',
       );
   }
-  await transaction.store(changes, inspection.cluster?.api);
+  if (
+    isWatched &&
+    options.restart &&
+    proofs.includes(KUBELET) &&
+    !transaction.restarted.includes(KUBELET_UNIT)
+  ) {
+    const check = serviceCheck(KUBELET_UNIT, before.node?.kubelet, []);
+    await transaction.carryOut([{ changes: [], restart: KUBELET_UNIT, check }], [], undefined);
+  }
+  if (transaction.stillUnhealthy.length === 0) await transaction.store(changes, inspection.cluster?.api);
 }

@@ -6,8 +6,10 @@ export interface ReconfigureOptions extends PreflightOptions, Omit<WaitOptions, 
   dryRun?: boolean | undefined;
   /** Restart the kubelet if its config changed. */
   restart?: boolean | undefined;
-  /** Make a destructive change, or restart an etcd member that its cluster cannot spare. */
+  /** Make a destructive change. */
   force?: boolean | undefined;
+  /** Restart an etcd member that its cluster cannot spare. */
+  ignoreQuorum?: boolean | undefined;
 }
 
 export interface SetOptions extends ReconfigureOptions {

@@ -12,7 +12,7 @@ import type { NodeFile } from '../../model/reconfigure/node-file';
 import type { Snapshot } from '../../model/snapshot';
 import { configDrift } from '../../rules/config-drift';
 import type { AdoptedSetting } from '../adopt/options';
-import { check } from '../check';
+import { check, problemsOf } from '../check';
 import type { Inspection } from '../inspection';
 import { selectedRules } from '../options';
 import type { RuleOptions } from '../options';
@@ -29,8 +29,8 @@ export interface Reconfiguration {
   proofs?: string[];
   /** The cluster did not answer, perhaps for the very fault that is being corrected. */
   awaitsCluster?: boolean;
-  /** Once the component has run with the change, undoing it would destroy something. */
-  isIrreversible?: boolean;
+  /** The components whose change, once they have run with it, cannot be undone without destroying something. */
+  irreversible: string[];
   adopted?: AdoptedSetting[];
   findings: Finding[];
   notes: string[];
@@ -49,7 +49,7 @@ export function planFiles(
   files: readonly NewFile[],
   stored: Plan,
   options: RuleOptions,
-): Pick<Reconfiguration, 'inspection' | 'node' | 'stored' | 'whole'> {
+): Pick<Reconfiguration, 'inspection' | 'node' | 'stored' | 'whole' | 'irreversible'> {
   const fixed = files.flatMap(({ file, data }): Finding[] => {
     const restart: Action[] = file.name === KUBELET ? [{ kind: 'restart', unit: KUBELET_UNIT }] : [];
     const edits = editsTo(file.field, data);
@@ -66,14 +66,19 @@ export function planFiles(
     node: { before, after, fixed, plan: extend(emptyPlan, before.host, actions) },
     stored,
     whole,
+    irreversible: files.flatMap(({ file, data }) =>
+      file.lossesBetween(data, file.field.value ?? null).length > 0 ? [file.name] : [],
+    ),
   };
 }
 
 function refuseNewErrors(before: Snapshot, after: Snapshot, options: RuleOptions): void {
-  const errorsIn = (snapshot: Snapshot): Finding[] =>
-    selectedRules(options)
+  const errorsIn = (snapshot: Snapshot): Finding[] => [
+    ...selectedRules(options)
       .flatMap((rule) => check(rule, snapshot))
-      .filter(({ severity }) => severity === 'error');
+      .filter(({ severity }) => severity === 'error'),
+    ...problemsOf(snapshot),
+  ];
   const found = errorsIn(after);
   const known = found.length > 0 ? errorsIn(before).map(({ message }) => message) : [];
   const error = found.find(({ message }) => !known.includes(message));

@@ -26,6 +26,6 @@ export async function checkQuorum({ host, pods, node }: Snapshot): Promise<void>
     throw new PatcherError(
       'unhealthy',
       `restarting this etcd member could stop the cluster: ${objection}`,
-      'Bring the other members back first. To accept an outage while it restarts, pass --force.',
+      'Bring the other members back first. To accept an outage while it restarts, pass --ignore-quorum.',
     );
 }

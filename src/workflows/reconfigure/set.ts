@@ -1,6 +1,7 @@
 // A request is carried out on a copy of the node's file, that copy is adopted, and the file is written from the result.
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
+import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { hasSystemd } from '../../host/services';
@@ -9,6 +10,7 @@ import type { Peer } from '../../model/adoption/placement';
 import { KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { compare, isSame } from '../../model/drift/settings';
+import { HAZARDS } from '../../model/drift/losses';
 import { ownerLines } from '../../model/kubeadm/owners';
 import type { DesiredFile } from '../../model/reconfigure/desired';
 import { desiredKubelet } from '../../model/reconfigure/desired-kubelet';
@@ -64,15 +66,13 @@ async function planRequest(
 
   const file = fileOf(now, name, request);
   const desired = desiredOf(now, file, request);
-  checkLosses(file, desired, options);
+  const forced = checkLosses(file, file.field.value ?? null, desired.data, options);
   const findings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
-  const isIrreversible = file.isIrreversible(desired.data);
   if (awaitsCluster) {
     const files = [{ file, data: desired.data }];
     return {
       ...planFiles(inspection, real, files, emptyPlan, options),
       awaitsCluster,
-      isIrreversible,
       findings,
       notes: [],
       notChecked: [],
@@ -113,21 +113,22 @@ async function planRequest(
       `kubeadm would not write ${missed} as it is asked for`,
       'Nothing was changed.',
     );
+  // Other nodes may depend on a stored setting that this one lacks.
+  checkLosses(file, file.generate(referenceIn(now), now.node?.patches?.all ?? []), generated, options);
   const isShared = [...stored.changes.keys()].some((key) => key.startsWith('configmap:'));
   if (isShared && !options.dryRun) checkProvable(inspection, name, options);
   const owner = after.cluster?.owner;
   return {
     ...planFiles(inspection, real, [{ file, data: file.merged(generated, desired.names) }], stored, options),
     proofs: [name],
-    isIrreversible,
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
     findings,
-    notes: isShared
-      ? [
-          ...notesOnPeers(name, peers ?? [], base !== directory),
-          ...(owner ? [ownerLines(owner, outcomes)] : []),
-        ]
-      : [],
+    notes: [
+      ...forced,
+      ...(isShared
+        ? [...notesOnPeers(name, peers ?? [], verb), ...(owner ? [ownerLines(owner, outcomes)] : [])]
+        : []),
+    ],
     notChecked,
   };
 }
@@ -168,13 +169,19 @@ function adoptableOf(
   };
 }
 
-function checkLosses(file: NodeFile, { data }: DesiredFile, { force }: SetOptions): void {
-  const [loss] = force ? [] : file.lossesIn(data);
-  if (loss)
+/** Gives what --force has allowed, in words. */
+function checkLosses(file: NodeFile, now: Json, after: Json, { force }: SetOptions): string[] {
+  const hazards = compare(file.settingsIn(now), file.settingsIn(after)).flatMap(({ name }) => {
+    const consequence = HAZARDS.get(name);
+    return consequence === undefined ? [] : [{ name, consequence }];
+  });
+  return [...file.lossesBetween(now, after), ...hazards].map(({ name, consequence }) => {
+    if (force) return `${name} is changed by --force. ${consequence}`;
     throw usage(
-      `changing ${loss.name} is destructive. ${loss.consequence}`,
+      `changing ${name} is destructive. ${consequence}`,
       'If you have prepared for that, pass --force.',
     );
+  });
 }
 
 /** On a host where nothing could run, as in an image, there is nothing to wait for. */
@@ -183,18 +190,19 @@ function checkProvable({ host }: Inspection, name: ComponentName, { restart }: S
   const message = 'a setting is shared only once it has worked on this node';
   if (name === KUBELET && !restart)
     throw usage(`${message}, and the kubelet reads it at its start`, 'Pass --restart, or --local.');
-  if (!restart && !isKubeletRunning())
+  if (name !== KUBELET && !isKubeletRunning())
     throw usage(`${message}, and the kubelet is not running`, 'Start it, or pass --local.');
 }
 
-function notesOnPeers(name: ComponentName, peers: readonly Peer[], hasRemovals: boolean): string[] {
+function notesOnPeers(name: ComponentName, peers: readonly Peer[], verb: string): string[] {
   const others = peers.filter(({ isControlPlane }) => isControlPlane || name === KUBELET);
   const named = [
     ...others.slice(0, 5).map((peer) => peer.name),
     ...(others.length > 5 ? ['the other nodes'] : []),
   ];
-  const flags = `${hasRemovals ? ' --prune' : ''}${name === KUBELET ? ' --restart' : ''}`;
-  return others.length > 0
-    ? [`Run \`kubeadm-patcher apply ${name}${flags}\` on ${named.join(', ')}, one at a time.`]
-    : [];
+  const command =
+    verb === 'unset'
+      ? 'the same command'
+      : `\`kubeadm-patcher apply ${name}${name === KUBELET ? ' --restart' : ''}\``;
+  return others.length > 0 ? [`Run ${command} on ${named.join(', ')}, one at a time.`] : [];
 }

@@ -19,6 +19,8 @@ import type { Pod } from '../../model/pods/pod';
 
 // A service that dies on its new configuration does so within this time.
 const SETTLING = 2_000;
+// For a pod that has no HTTP probe.
+const UNPROBED_SETTLING = 15_000;
 // Reading the journal takes processor time from the pod that is starting.
 const BETWEEN_LOG_READS = 5_000;
 const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
@@ -57,11 +59,7 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
       let objection: string | undefined;
       return {
         wasHealthy,
-        whyNotReplaced: async () =>
-          (objection =
-            newRuns().length > 0
-              ? await whyPodUnhealthy(pod, kubelet)
-              : 'the kubelet has not started the new pod'),
+        whyNotReplaced: async () => (objection = await whyNotUp(newRuns().at(-1), pod, kubelet)),
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
           if (objection?.endsWith(' 401')) return `it refuses the kubelet's probes: ${objection}`;
@@ -81,6 +79,18 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
       };
     },
   };
+}
+
+async function whyNotUp(
+  run: ContainerRun | undefined,
+  pod: Pod,
+  kubelet: Kubelet | undefined,
+): Promise<string | undefined> {
+  if (!run) return 'the kubelet has not started the new pod';
+  const isUnproved = healthOf(pod).url === undefined && Date.now() - run.started < UNPROBED_SETTLING;
+  return isUnproved || fatalLineIn(linesOf(run))
+    ? 'its container has not stayed up yet'
+    : whyPodUnhealthy(pod, kubelet);
 }
 
 function logFromNow(unit: string): () => string[] {

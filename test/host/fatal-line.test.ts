@@ -1,0 +1,30 @@
+import { creationFailureIn, fatalLineIn, isLasting } from '../../src/host/fatal-line';
+
+const KLOG = 'E1226 09:16:40.123456       1 run.go:72] ';
+
+test.each([
+  [`${KLOG}"command failed" err="loading audit policy file: rules[0].level: Unsupported value"`, true],
+  [`${KLOG}"command failed" err="resources[0].providers[0].kms.timeout: Invalid value: \\"0s\\""`, true],
+  ['Error: unknown flag: --request-timeouts', true],
+  ['flag provided but not defined: -quota', true],
+  [`${KLOG}"command failed" err="failed to listen on 0.0.0.0:6443: bind: address already in use"`, false],
+  ['F1226 09:16:40.123456       1 instance.go:232] Error creating leases: context deadline exceeded', false],
+])('%s is fatal, and lasting: %s', (line, lasts) => {
+  const fatal = fatalLineIn(['I1226 starting', line, 'Usage:']) ?? '';
+  expect([line.endsWith(fatal), fatal !== '', isLasting(fatal)]).toEqual([true, true, lasts]);
+});
+
+test("a workload's failed exec is not the kubelet's own", () => {
+  expect(
+    fatalLineIn([`${KLOG}"ExecSync failed" err="OCI runtime exec failed: exec /probe: no such file"`]),
+  ).toBeUndefined();
+});
+
+test('a container that cannot be created is told from one whose name is still taken', () => {
+  const failure = (cause: string) =>
+    creationFailureIn([`${KLOG}"Error syncing pod" err="CreateContainerError: ${cause}"`]);
+  expect([failure('not a directory'), failure('name "a" is reserved for "b"')]).toEqual([
+    expect.stringContaining('not a directory'),
+    undefined,
+  ]);
+});
