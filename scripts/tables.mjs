@@ -4,7 +4,7 @@ import { askEtcd, askOldRelease, askRelease, collect } from './tables/ask.mjs';
 import { bed } from './tables/bed.mjs';
 import { collectChanged, kubeletFlagsOf, withChanges } from './tables/changes.mjs';
 import { entriesOf, gateEntriesOf, print } from './tables/entries.mjs';
-import { KUBELET_FLAGS } from './tables/kubelet-flags.mjs';
+import { ANCIENT_KUBELET_FLAGS, KUBELET_FLAGS } from './tables/kubelet-flags.mjs';
 import { COMPONENTS, programsOf } from './tables/program.mjs';
 import { CHANGES, ETCD_CHANGES } from './tables/read.mjs';
 
@@ -67,6 +67,7 @@ const tables = {
   etcdReleases: sourcesOf(etcd, pinned.etcd),
   flags: {
     ...Object.fromEntries(COMPONENTS.map((name) => [name, flagsOf(name)])),
+    kubelet: { ...ANCIENT_KUBELET_FLAGS, ...flagsOf('kubelet') },
     etcd: entriesOf(etcd, firstEtcd, ({ flags }) => flags.etcd),
   },
   gates: gateEntriesOf(kubernetes, first),

@@ -100,3 +100,6 @@ export const KUBELET_FLAGS = {
       storage-driver-table storage-driver-user`,
   },
 };
+
+/** Entries for flags that went before the oldest release above, and that old guides still name. */
+export const ANCIENT_KUBELET_FLAGS = { 'network-plugin-dir': { type: 'string', removed: 9 } };

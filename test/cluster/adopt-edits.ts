@@ -40,7 +40,9 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
     for (const path of ['/twice/a', '/twice/b']) mount(pod, own(pod), volume, path);
   },
   function repeatList(pod, { shuffled }) {
-    append(pod, ...shuffled(['--feature-gates=Y=true', '--feature-gates=Z=false']));
+    // The older release's etcd has no such flag.
+    if (own(pod).name !== 'etcd')
+      append(pod, ...shuffled(['--feature-gates=Y=true', '--feature-gates=Z=false']));
   },
   function addVariables(pod, { pick }) {
     const second = pick([

@@ -102,9 +102,13 @@ function editsIn(edited: Meaning, before: Meaning): Meaning {
 function mismatches({ files, failure }: { files: Written; failure?: string }, expected: Meaning) {
   if (failure !== undefined) return [failure];
   const actual = meaningOf(files);
-  return differing(actual, expected).map(
-    (key) => `${key}: ${JSON.stringify(actual[key])}, not ${JSON.stringify(expected[key])}`,
-  );
+  // By design, a probe that follows --bind-address is no drift.
+  const followsFlag = (key: string) =>
+    key.endsWith('Probe.httpGet.host') &&
+    isDeepStrictEqual(expected[`${key.split(' ')[0]} --bind-address`], [`--bind-address=${actual[key]}`]);
+  return differing(actual, expected)
+    .filter((key) => !followsFlag(key))
+    .map((key) => `${key}: ${JSON.stringify(actual[key])}, not ${JSON.stringify(expected[key])}`);
 }
 
 test('the next release has defaults of its own', () => {

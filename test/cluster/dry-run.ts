@@ -108,6 +108,7 @@ export function normalised(data: Data, path = ''): Data {
     return entries.length > 0 || path.endsWith('.emptyDir') ? Object.fromEntries(entries) : undefined;
   }
   if (path.endsWith('.divisor') && data === '0') return undefined;
+  if (path.endsWith('.fieldRef.apiVersion') && data === 'v1') return undefined;
   if (/\.resources\.(requests|limits)\./.test(path)) {
     const [, number, unit] = /^([\d.]+)(\D*)$/.exec(String(data)) ?? [];
     return Math.round(Number(number) * FACTORS[unit] * 1000);
@@ -118,6 +119,6 @@ export function normalised(data: Data, path = ''): Data {
       0,
     );
   const isOmitted =
-    /\.(readOnly|hostNetwork|env\.value|hostPath\.path|initialDelaySeconds|readOnlyPort|protectKernelDefaults)$/;
+    /\.(readOnly|hostNetwork|env\.value|hostPath\.(path|type)|initialDelaySeconds|readOnlyPort|protectKernelDefaults)$/;
   return !data && isOmitted.test(path) ? undefined : data;
 }

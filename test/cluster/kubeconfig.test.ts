@@ -122,11 +122,10 @@ test('a plugin is run once, is told what kubectl tells it, and its prompt is see
   });
   const { works, ours, theirs, stderr } = await compare(user);
 
+  // kubectl ends its JSON with a newline.
   const told = (runs: string) =>
-    runs
-      .trimEnd()
-      .split('\n')
-      .map((run) => [JSON.parse(run.replace(/ .*/, '')), run.replace(/^\S+/, '')]);
+    [...runs.matchAll(/(\{.*\})\s+(.*)/g)].map(([, info, rest]) => [JSON.parse(info), rest]);
+  expect(told(theirs)).toHaveLength(1);
   expect([works, told(ours), stderr]).toEqual([[true, true], told(theirs), 'Touch your key.\n']);
 });
 

@@ -62,7 +62,7 @@ function setFlag(pod: Data, flag: string, values: string[]) {
 }
 
 function sectionOf({ cluster }: Setup, name: PodName) {
-  return name === 'etcd' ? cluster.etcd.local : (cluster[SECTIONS[name]] ??= {});
+  return name === 'etcd' ? ((cluster.etcd ??= {}).local ??= {}) : (cluster[SECTIONS[name]] ??= {});
 }
 
 function storeFlag(setup: Setup, component: PodName, flag: string, value: string) {

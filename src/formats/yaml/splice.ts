@@ -114,8 +114,8 @@ function positionOfKey({ members }: Collection, key: string): number {
   const keys = members.map((member) => member.key ?? '');
   const isSorted = keys.every((other, index) => (keys[index - 1] ?? '') <= other);
   const index = keys.findIndex((other) => other > key);
-  // A short map is sorted by chance, and so is one that opens with a header of two keys.
-  const isByChance = keys.length < 4 || (keys[0] === 'apiVersion' && keys[1] === 'kind');
+  // Two keys are sorted by chance, and so is a map that opens with a header of two.
+  const isByChance = keys.length < 3 || (keys[0] === 'apiVersion' && keys[1] === 'kind');
   return isSorted && !isByChance && index >= 0 ? index : keys.length;
 }
 

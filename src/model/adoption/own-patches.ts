@@ -1,5 +1,6 @@
 // The patch files that `adopt` writes. It rewrites them whole, and never touches another.
 import { posix } from 'node:path';
+import { isSameData } from '../../data';
 import type { Action } from '../../finding';
 import { renderYaml } from '../../formats/yaml';
 import { KUBELET } from '../component';
@@ -32,6 +33,9 @@ export function writePatches(snapshot: Snapshot, component: ComponentName, patch
     const path = posix.join(patchesDirectoryOf(snapshot), target + suffix);
     const patch = type === 'json' ? patches.json : patches.strategic;
     if (patch === undefined && !has(snapshot.host, path)) return [];
+    const present =
+      snapshot.node?.patches?.all.filter(({ field }) => field.document.source.name === path) ?? [];
+    if (present.length === 1 && isSameData(present[0]?.field.value, patch)) return [];
     return [{ kind: 'create', path, text: `${SIGNATURE}\n${renderYaml(patch ?? empty)}`, isPrivate: true }];
   });
 }

@@ -50,8 +50,12 @@ export function podSettings(pod: Field, container: Component, name: ControlPlane
     ...rest(child(pod, 'metadata'), shapeIn(POD_SHAPE, 'metadata'), [], 0),
     ...commandSettings(container, name),
     ...itemsOf(own, 'env').map((field) => {
-      const variable = textOf(field, 'name') ?? '';
-      return item('env', variable, field, meaningOf(field.value, itemShape(CONTAINER, 'env')));
+      const meaning = objectIn(meaningOf(field.value, itemShape(CONTAINER, 'env')));
+      const expands = expandedIn(field);
+      return item('env', textOf(field, 'name') ?? '', field, {
+        ...meaning,
+        ...(expands.length > 0 && { expands }),
+      });
     }),
     ...rest(own, CONTAINER, ['command', 'args', 'env', 'volumeMounts'], pathOf(own).length),
     ...itemsOf(own, 'volumeMounts').map((mount) => mountSetting(pod, mount)),
@@ -66,6 +70,16 @@ export function podSettings(pod: Field, container: Component, name: ControlPlane
     }),
     ...rest(child(pod, 'spec'), SPEC, ['containers', 'initContainers', 'volumes'], 0),
   ]);
+}
+
+/** The variables that a variable's value takes in. `$(NAME)` reaches only an earlier one, so their order counts. */
+export function expandedIn(variable: Field): string[] {
+  const earlier = variable.parent ? itemsOf(variable.parent).slice(0, Number(variable.key)) : [];
+  const value = textOf(variable, 'value') ?? '';
+  return earlier
+    .map((each) => textOf(each, 'name') ?? '')
+    .filter((name) => value.includes(`$(${name})`))
+    .sort();
 }
 
 function item(

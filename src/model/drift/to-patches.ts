@@ -8,6 +8,7 @@ import { LIST_FLAGS } from '../flag-tables';
 import { DELETE_BY_VALUE, jsonPatch, mergePatch, strategicMerge } from '../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
+import { expandedIn } from './pod-settings';
 import type { PodView } from './pods';
 import type { Difference } from './settings';
 
@@ -46,10 +47,7 @@ export function podPatches(
   const own = {
     ...merged(true),
     ...(style.deletesByValue && flagDeletions(generated, of('flag'))),
-    ...listed(
-      'env',
-      of('env').map((each) => keyed(each, 'name')),
-    ),
+    ...listed('env', variablePatches(of('env'))),
     ...listed('volumeMounts', mounts.volumeMounts),
   };
   const others = (list: string): Json[] =>
@@ -124,6 +122,17 @@ function flagOperations(
       })),
     ),
   ];
+}
+
+/** A patch's variables come first, unless it names those that they take in before them. */
+function variablePatches(differences: readonly Difference[]): Json[] {
+  const patches = differences.flatMap((each) => [
+    ...(each.actual ? expandedIn(each.actual.field).map((name) => ({ name })) : []),
+    keyed(each, 'name'),
+  ]);
+  return patches.filter(
+    (patch, index) => patches.findIndex((each) => textAt(each, 'name') === textAt(patch, 'name')) === index,
+  );
 }
 
 function mountPatches(

@@ -54,14 +54,15 @@ export function desiredPod(
   });
   const warnings = [...checkFlags(node, stored, request), ...probeWarnings(node, flags)];
 
-  // kubeadm derives probes and a volume from some flags.
+  // kubeadm derives probes and a volume from some flags. They follow, unless the node has a third form of its own.
   const configured = generatedWith(
     [...flags].flatMap(([flag, uses]) =>
       uses ? config.flags.set(flag, uses.at(-1) ?? '') : config.flags.remove(flag),
     ),
   );
   const derived = compare(generatedWith([]).settings, configured.settings)
-    .filter((each) => each.kind !== 'flag' && isSame(each.generated, node.settings.get(each.name)))
+    .filter((each) => each.kind !== 'flag')
+    .filter((each) => [each.generated, each.actual].some((one) => isSame(one, node.settings.get(each.name))))
     .map((each) => each.name);
   const uses = new Map([...flags].map(([flag, values]) => [flag, values ?? defaultOf(flag) ?? []]));
   const flagged = viewOfData(node, withFlagsAndVariables(node, uses, request.variables));

@@ -126,6 +126,7 @@ async function commitOrUndo(
         );
       planned = await plan(true);
     }
+    transaction.commit();
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
     if (first.irreversible.some((name) => transaction.proved.includes(name))) {
@@ -141,7 +142,6 @@ async function commitOrUndo(
       code === 'unhealthy' ? first.findings.map((each) => `\n${each.message}. ${reported(each).remedy}`) : [];
     throw new PatcherError(code, message, remedy + warnings.join(''), location);
   }
-  transaction.commit();
   return planned;
 }
 
