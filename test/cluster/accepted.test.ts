@@ -1,6 +1,5 @@
 // The tables of accepted names against the real programs. ACCEPTED_ALL=1 asks about every name on every release.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// The kubelet is asked in test/nodes.
 import { stringify } from 'yaml';
 import pinned from '../../scripts/tables/pinned.json';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../src/model/accepted';
@@ -8,7 +7,6 @@ import tables from '../../src/model/accepted/tables.json';
 import type { ComponentName } from '../../src/model/component';
 import { OLD_VERSION, openSandbox, tool, VERSION } from './bed';
 import type { Host } from './bed';
-import { kubernetes } from './bed/tools';
 import { randomFrom } from './random-configs';
 
 const ALL = process.env.ACCEPTED_ALL === '1';
@@ -100,15 +98,6 @@ describe.each(ALL ? pinned.kubernetes : [OLD_VERSION, VERSION])('release %s', (v
 
   test.each(SERVERS)('%s judges gates as the table does', async (component) => {
     expect(await disagreements(sandbox, component, release, gateQuestions(component))).toEqual([]);
-  });
-
-  // A kubelet runs only in a guest, so this is all that can be checked here.
-  test("the kubelet's binary holds the name of each flag and gate that is accepted", async () => {
-    const names = [...namesOf('flag', 'kubelet', release), ...namesOf('gate', 'kubelet', release)];
-    const binary = readFileSync(join(await kubernetes(version), 'kubelet'));
-    // cAdvisor spells its flags with underscores.
-    const isHeld = (name: string) => binary.includes(name) || binary.includes(name.replaceAll('-', '_'));
-    expect(names.filter((name) => !isHeld(name))).toEqual([]);
   });
 
   test('kubeadm decodes exactly the kubelet fields that are accepted, each with its type', async () => {
