@@ -29,11 +29,11 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
   },
   function mountFile(pod, { pick }) {
     const volume = {
-      name: 'tracing',
-      hostPath: { path: '/srv/tracing.yaml', type: pick(['File', undefined]) },
+      name: 'clients',
+      hostPath: { path: '/srv/clients.pem', type: pick(['File', undefined]) },
     };
-    mount(pod, own(pod), volume, '/etc/tracing.yaml', { readOnly: true });
-    append(pod, '--tracing-config-file=/etc/tracing.yaml');
+    mount(pod, own(pod), volume, '/etc/clients.pem', { readOnly: true });
+    append(pod, `--${own(pod).name === 'etcd' ? 'client-crl-file' : 'client-ca-file'}=/etc/clients.pem`);
   },
   function mountTwice(pod) {
     const volume = { name: 'twice', hostPath: { path: '/srv/twice' } };
