@@ -3,9 +3,9 @@ import { readNode } from '../../src/model/node-snapshot';
 import { cniDirs } from '../../src/rules/cni-dirs';
 import { fixture } from '../support/files';
 import { KUBELET_CONFIG, OPT_DIR, sampleNode } from '../support/sample-node';
-import { CONTAINERD, DIRECTORY, edited, extraArgs, HEALTHY, kubeadm, kubeletAt, lines } from './nodes';
+import { CONTAINERD, DIRECTORY, edited, extraArgs, HEALTHY, kubeletAt, lines } from './nodes';
 import { ofRelease, program, READ_ONLY_USR, service, stock } from './nodes';
-import { atRisk, CONFIG, error, testRule, unknown, warning } from './rule-tester';
+import { error, testRule, unknown, warning } from './rule-tester';
 
 const BIN = '/srv/cni/bin';
 const CRIO = '/etc/crio/crio.conf';
