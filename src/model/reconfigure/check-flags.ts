@@ -38,16 +38,22 @@ export function checkFlags(node: OwnedPod, stored: PodView, { assignments, varia
     const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
     const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
     if (operator === 'unset') return doubts;
-    if (operator === '-=') return [...doubts, ...absentItems(assignment, [node, stored])];
+    if (operator === '-=') return [...doubts, ...absentItems(assignment, [node, stored], assignments)];
     checkLiteral(name, value, isDefined);
     return /\$\([\w.-]+\)/.test(value) ? doubts : [...doubts, ...checkValue(node.name, assignment, release)];
   });
 }
 
-function absentItems({ name, value }: Assignment, pods: readonly PodView[]): Advice[] {
-  const present = pods
-    .flatMap(({ settings }) => itemsIn(name, usesIn(settings, name) ?? []))
-    .map((item) => itemParts(item)[0]);
+function absentItems(
+  { name, value }: Assignment,
+  pods: readonly PodView[],
+  all: readonly Assignment[],
+): Advice[] {
+  const uses = [
+    ...pods.flatMap(({ settings }) => usesIn(settings, name) ?? []),
+    ...all.filter((each) => each.name === name && each.operator !== '-=').map((each) => each.value),
+  ];
+  const present = itemsIn(name, uses).map((item) => itemParts(item)[0]);
   return itemsIn(name, [value])
     .filter((item) => !present.includes(itemParts(item)[0]))
     .map((item) => ({
