@@ -30,7 +30,14 @@ const nodeRegistration = {
   ignorePreflightErrors: ['NumCPU'],
 };
 
-export function initConfig(version: string, address: string, pluginDir?: string): string {
+/** `extraArgs` go to both the controller manager and the scheduler. */
+export function initConfig(
+  version: string,
+  address: string,
+  pluginDir?: string,
+  extraArgs: object[] = [],
+): string {
+  const section = (args: object[]) => (args.length > 0 ? { extraArgs: structuredClone(args) } : undefined);
   const init = {
     apiVersion,
     kind: 'InitConfiguration',
@@ -51,7 +58,11 @@ export function initConfig(version: string, address: string, pluginDir?: string)
     imageRepository: REPOSITORY,
     encryptionAlgorithm: 'ECDSA-P256',
     etcd: { local: { imageTag: ETCD_TAG } },
-    controllerManager: pluginDir && { extraArgs: [{ name: 'flex-volume-plugin-dir', value: pluginDir }] },
+    controllerManager: section([
+      ...(pluginDir ? [{ name: 'flex-volume-plugin-dir', value: pluginDir }] : []),
+      ...extraArgs,
+    ]),
+    scheduler: section(extraArgs),
   };
   const kubelet = {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',

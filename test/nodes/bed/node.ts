@@ -18,6 +18,13 @@ export interface NodeOptions {
   ignition?: object;
 }
 
+/** With one emulated processor, a busy API server answers too late for a leader, and its restart adds to the load. */
+export const LONG_LEASES = [
+  { name: 'leader-elect-lease-duration', value: '2m' },
+  { name: 'leader-elect-renew-deadline', value: '110s' },
+  { name: 'leader-elect-retry-period', value: '10s' },
+];
+
 export class Node extends Guest {
   /** Runs `kubeadm init`, by default with a config that works on a read-only /usr. */
   async init(config = CONFIG.initFixed): Promise<void> {
@@ -59,12 +66,13 @@ export async function newNode({ os = 'debian', usr = 'read-only', cpus = 2 }: No
 
 /** Boots a node on which kubeadm has not run yet. The first is the control plane; a second can join it. */
 export async function bootNode(options: NodeOptions = {}): Promise<Node> {
-  const { version = VERSION, ignition } = options;
+  const { version = VERSION, ignition, cpus } = options;
   const node = await newNode(options);
   await node.boot({ ignition });
   await node.install(version, 'kubeadm', 'kubectl', 'kubelet');
-  await node.write(CONFIG.init, initConfig(version, node.address));
-  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR));
+  const extraArgs = cpus === 1 ? LONG_LEASES : [];
+  await node.write(CONFIG.init, initConfig(version, node.address, undefined, extraArgs));
+  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, extraArgs));
   await node.write(CONFIG.join, joinConfig(addressOf(0), 'worker'));
   await node.write(CONFIG.joinControlPlane, joinConfig(addressOf(0), 'control-plane'));
   await node.write(CONFIG.upgrade, upgradeConfig());

@@ -45,6 +45,10 @@ export async function resumeControlPlane({
   const [node] = await resume(`snapshots/control-plane-${version}-${cpus}`, [{ cpus }], async () => {
     const blank = await bootNode({ version, cpus });
     await blank.init();
+    // A node can join once the controller manager has signed this.
+    await blank.must(
+      'until kubectl -n kube-public get configmap cluster-info -o yaml | grep -q jws; do sleep 5; done',
+    );
     return [blank];
   });
   return node!;
@@ -55,10 +59,8 @@ export async function resumeTwoControlPlanes({ afresh = false } = {}): Promise<[
   if (afresh) forget(PAIR);
   const [first, second] = await resume(PAIR, [{ cpus: 1 }, { cpus: 1 }], async () => {
     const founder = await resumeControlPlane({ cpus: 1 });
-    const [joiner] = await Promise.all([
-      bootNode({ cpus: 1 }),
-      founder.must(`kubeadm init phase upload-certs --upload-certs --config ${CONFIG.initFixed}`),
-    ]);
+    await founder.must(`kubeadm init phase upload-certs --upload-certs --config ${CONFIG.initFixed}`);
+    const joiner = await bootNode({ cpus: 1 });
     await joiner.must(`kubeadm-patcher post-init -- kubeadm join --config ${CONFIG.joinControlPlane}`, {
       timeout: 1200,
     });
