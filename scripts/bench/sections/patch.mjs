@@ -126,7 +126,7 @@ export async function run({ scratch, runs = 9 }) {
     { scratch, runs },
   );
 
-  const [stream, files, yqStream, yqFiles, , kubectlStream, , longStream, manyFiles] = results;
+  const [stream, files, yqStream, yqFiles, yqByName, kubectlStream, , longStream, manyFiles] = results;
   const fasterYq = yqStream.wall < yqFiles.wall ? yqStream : yqFiles;
   const slower = stream.wall > files.wall ? stream : files;
   const larger = longStream.megabytes > manyFiles.megabytes ? longStream : manyFiles;
@@ -139,6 +139,7 @@ export async function run({ scratch, runs = 9 }) {
     targets: [
       timesAsLong('No longer than `kubectl patch --local`', slower, kubectlStream, 1),
       timesAsLong('Beside `yq` by index', slower, fasterYq),
+      timesAsLong('Beside `yq` by name', slower, yqByName),
       ['No other line changes', `${changed} lines`, changed === 0],
       timesAsLong('10,000 in a stream take at most 11 times as long', longStream, stream, 11),
       timesAsLong('10,000 files take at most 11 times as long', manyFiles, files, 11),
