@@ -1,6 +1,5 @@
 import { parse } from 'yaml';
 import { destroyAll, eventually, PLUGIN_DIR, resumeTwoControlPlanes, type Node } from './bed';
-import { LONG_LEASES } from './bed/node';
 import { controllerManagerHealth, expectStatus, kubeletDirectory, manifestDirectories } from './operator';
 import { storedTexts } from './operator';
 
@@ -45,7 +44,7 @@ test('an edit on one control plane stays there, and an edit on both is stored on
   expect(await expectStatus(second, 0, 'adopt')).toContain('Nothing was changed.');
 
   expect(parse((await storedTexts(first)).kubeadm).scheduler).toEqual({
-    extraArgs: [...LONG_LEASES, { name: 'profiling', value: 'false' }],
+    extraArgs: [...parse(stored.kubeadm).scheduler.extraArgs, { name: 'profiling', value: 'false' }],
   });
   expect(await first.must('cat /etc/kubernetes/patches/*')).not.toContain('profiling');
   expect(await second.run('ls /etc/kubernetes/patches')).toMatchObject({ status: 2 });

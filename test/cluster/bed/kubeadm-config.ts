@@ -30,14 +30,31 @@ const nodeRegistration = {
   ignorePreflightErrors: ['NumCPU'],
 };
 
-/** `extraArgs` go to both the controller manager and the scheduler. */
+const LONG_LEASE = {
+  'leader-elect-lease-duration': '2m',
+  'leader-elect-renew-deadline': '110s',
+  'leader-elect-retry-period': '10s',
+};
+
+/** On one emulated processor, a late answer would restart a component, and its start would make all answers later. */
+export const PATIENT_ARGS = {
+  apiServer: { 'etcd-healthcheck-timeout': '14s', 'etcd-readycheck-timeout': '14s' },
+  controllerManager: LONG_LEASE,
+  etcd: { 'election-timeout': '10000', 'heartbeat-interval': '1000' },
+  scheduler: LONG_LEASE,
+};
+
+function section(flags: Record<string, string> = {}) {
+  const extraArgs = Object.entries(flags).map(([name, value]) => ({ name, value }));
+  return extraArgs.length > 0 ? { extraArgs } : undefined;
+}
+
 export function initConfig(
   version: string,
   address: string,
   pluginDir?: string,
-  extraArgs: object[] = [],
+  args: Partial<typeof PATIENT_ARGS> = {},
 ): string {
-  const section = (args: object[]) => (args.length > 0 ? { extraArgs: structuredClone(args) } : undefined);
   const init = {
     apiVersion,
     kind: 'InitConfiguration',
@@ -57,12 +74,13 @@ export function initConfig(
     controlPlaneEndpoint: `${address}:6443`,
     imageRepository: REPOSITORY,
     encryptionAlgorithm: 'ECDSA-P256',
-    etcd: { local: { imageTag: ETCD_TAG } },
-    controllerManager: section([
-      ...(pluginDir ? [{ name: 'flex-volume-plugin-dir', value: pluginDir }] : []),
-      ...extraArgs,
-    ]),
-    scheduler: section(extraArgs),
+    etcd: { local: { imageTag: ETCD_TAG, ...section(args.etcd) } },
+    apiServer: section(args.apiServer),
+    controllerManager: section({
+      ...(pluginDir && { 'flex-volume-plugin-dir': pluginDir }),
+      ...args.controllerManager,
+    }),
+    scheduler: section(args.scheduler),
   };
   const kubelet = {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',

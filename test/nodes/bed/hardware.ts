@@ -19,6 +19,8 @@ export function qemuOptions({ disk, usr, cpus }: Hardware, slot: Slot, ignition?
   const cmdline = [
     readFileSync(join(disk, 'cmdline'), 'utf8').trim(),
     'console=ttyS0 quiet systemd.show_status=1 net.ifnames=0 mitigations=off tsc=reliable systemd.firstboot=no',
+    // Go's programs sleep for microseconds at a time, and each timer interrupt is dear to emulate.
+    'highres=off',
     `systemd.hostname=${nameOf(index)} bed.usr=${usr}`,
     ignition ? 'ignition.firstboot ignition.platform.id=qemu' : '',
   ];

@@ -1,6 +1,13 @@
 import { join } from 'node:path';
 import type { Usr } from '../../cluster/bed/host';
-import { CONFIG, initConfig, joinConfig, PLUGIN_DIR, upgradeConfig } from '../../cluster/bed/kubeadm-config';
+import {
+  CONFIG,
+  initConfig,
+  joinConfig,
+  PATIENT_ARGS,
+  PLUGIN_DIR,
+  upgradeConfig,
+} from '../../cluster/bed/kubeadm-config';
 import { CHECKOUT } from '../../cluster/bed/paths';
 import { VERSION } from '../../cluster/bed/tools';
 import { diskOf, RELEASES, type Os } from './disk';
@@ -17,13 +24,6 @@ export interface NodeOptions {
   /** Provisions an ostree guest at its first boot. */
   ignition?: object;
 }
-
-/** With one emulated processor, a busy API server answers too late for a leader, and its restart adds to the load. */
-export const LONG_LEASES = [
-  { name: 'leader-elect-lease-duration', value: '2m' },
-  { name: 'leader-elect-renew-deadline', value: '110s' },
-  { name: 'leader-elect-retry-period', value: '10s' },
-];
 
 export class Node extends Guest {
   /** Runs `kubeadm init`, by default with a config that works on a read-only /usr. */
@@ -70,7 +70,7 @@ export async function bootNode(options: NodeOptions = {}): Promise<Node> {
   const node = await newNode(options);
   await node.boot({ ignition });
   await node.install(version, 'kubeadm', 'kubectl', 'kubelet');
-  const extraArgs = cpus === 1 ? LONG_LEASES : [];
+  const extraArgs = cpus === 1 ? PATIENT_ARGS : {};
   await node.write(CONFIG.init, initConfig(version, node.address, undefined, extraArgs));
   await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, extraArgs));
   await node.write(CONFIG.join, joinConfig(addressOf(0), 'worker'));

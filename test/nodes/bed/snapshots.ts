@@ -16,6 +16,10 @@ const SOURCES = [
   'cluster/bed/kubeadm-config.ts',
 ];
 const PAIR = 'snapshots/two-control-planes';
+// QEMU translates every program afresh after a resume, and they are slow until it has.
+const AWAIT_API_SERVER = `for _ in 1 2 3; do
+  until curl --silent --fail --insecure --max-time 2 https://127.0.0.1:6443/readyz; do sleep 3; done; sleep 1
+done`;
 
 async function resume(name: string, each: NodeOptions[], prepare: () => Promise<Node[]>): Promise<Node[]> {
   const inputs = [
@@ -34,6 +38,7 @@ async function resume(name: string, each: NodeOptions[], prepare: () => Promise<
   for (const options of each) nodes.push(await newNode(options));
   await Promise.all(nodes.map((node) => node.resume(join(directory, node.name))));
   await Promise.all(nodes.map((node) => node.installCommand()));
+  await Promise.all(nodes.map((node) => node.must(AWAIT_API_SERVER)));
   return nodes;
 }
 
