@@ -1,4 +1,5 @@
 // Bundles src/, dependencies and all, as CommonJS: that starts fastest, and can go into an executable.
+import { readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 // An offline run should not even have to parse the Kubernetes client.
@@ -30,9 +31,20 @@ const globalProcess = {
   },
 };
 
+// V8 reads JSON several times faster than the same data as source, and the tables are a tenth of the bundle.
+const jsonAsText = {
+  name: 'json-as-text',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/src\/.*\.json$/ }, ({ path }) => {
+      const text = JSON.stringify(JSON.parse(readFileSync(path, 'utf8')));
+      return { contents: `export default JSON.parse(${JSON.stringify(text)});` };
+    });
+  },
+};
+
 const options = {
   entryPoints: { index: 'src/index.ts', cli: 'src/cli/main.ts', kubeconfig: 'src/cluster/kubeconfig.ts' },
-  plugins: [separateClient, withoutGeneratedApi, globalProcess],
+  plugins: [separateClient, withoutGeneratedApi, globalProcess, jsonAsText],
   bundle: true,
   platform: 'node',
   target: 'node20',

@@ -34,8 +34,9 @@ export function runAside(
   program: string,
   args: readonly string[],
   variables: Record<string, string>,
+  timeout = 120_000,
 ): Promise<Outcome> {
-  const options = { env: { ...environment(), LC_ALL: 'C', ...variables }, timeout: 120_000 };
+  const options = { env: { ...environment(), LC_ALL: 'C', ...variables }, timeout };
   return new Promise((resolve) => {
     execFile(program, args, options, (error, output, errors) => {
       resolve({ isOk: !error, output: output.trim(), complaint: errors.trim() || causeOf(error) });
@@ -45,5 +46,9 @@ export function runAside(
 
 /** The Kubernetes version that a program prints, such as `v1.34.3`. */
 export function versionPrintedBy(program: string, ...args: string[]): string | undefined {
-  return /\bv\d+\.\d+\.\d+\S*/.exec(run(program, args).output)?.[0];
+  return versionIn(run(program, args));
+}
+
+export function versionIn({ output }: Outcome): string | undefined {
+  return /\bv\d+\.\d+\.\d+\S*/.exec(output)?.[0];
 }

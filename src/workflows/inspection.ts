@@ -13,7 +13,7 @@ import type { Source } from '../formats/source';
 import { ownAddresses, withPort } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
-import { versionPrintedBy } from '../host/programs';
+import { runAside, versionIn } from '../host/programs';
 import { isActive } from '../host/services';
 import { API_SERVER } from '../model/component';
 import { has } from '../model/host-view';
@@ -70,10 +70,11 @@ export async function inspect(
   const kubeconfigs = context.isHurried
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
-  const installed = context.isHurried ? undefined : installedVersion(host);
+  const [installed, state] = await Promise.all([
+    context.isHurried ? undefined : installedVersion(host),
+    typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
+  ]);
   const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
-  const state =
-    typeof kubeconfigs === 'string' ? undefined : await readCluster(kubeconfigs, accessFrom(host, options));
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
   const cluster = isUnborn ? undefined : state;
@@ -157,8 +158,10 @@ export function ownKubeconfigs(host: Host): string[] {
   return OWN_KUBECONFIGS.filter((path) => unlessFailed(() => has(host, path)) ?? true);
 }
 
-function installedVersion(host: Host): KubernetesVersion | undefined {
-  return host.kind === 'live'
-    ? parseVersion(versionPrintedBy('kubeadm', 'version', '--output=short'), 'kubeadm')
-    : undefined;
+async function installedVersion(host: Host): Promise<KubernetesVersion | undefined> {
+  if (host.kind !== 'live') return undefined;
+  return parseVersion(
+    versionIn(await runAside('kubeadm', ['version', '--output=short'], {}, 30_000)),
+    'kubeadm',
+  );
 }

@@ -1,9 +1,9 @@
 // What an operator runs on a node, and how they check it with tools other than ours.
 import { parse } from 'yaml';
-import { MANIFEST } from '../support/sample-node';
+import { MANIFEST } from '../support/node-paths';
 import type { Host } from './bed';
 
-export { DEFAULT_DIR, KUBELET_CONFIG, MANIFEST } from '../support/sample-node';
+export { DEFAULT_DIR, KUBELET_CONFIG, MANIFEST } from '../support/node-paths';
 
 export async function patcher(host: Host, ...args: string[]) {
   const result = await host.run(['kubeadm-patcher', ...args]);

@@ -4,11 +4,10 @@ import { CHECKOUT } from './command';
 import { readTree, temporaryDirectory, writeTree } from './files';
 import type { Tree } from './files';
 
-export const DEFAULT_DIR = '/usr/libexec/kubernetes/kubelet-plugins/volume/exec';
+export * from './node-paths';
+
 export const OPT_DIR = '/opt/libexec/kubernetes/kubelet-plugins/volume/exec';
 export const VAR_DIR = '/var/lib/kubelet/volumeplugins';
-export const MANIFEST = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
-export const KUBELET_CONFIG = '/var/lib/kubelet/config.yaml';
 export const STATE_DIR = '/var/lib/kubeadm-patcher';
 
 /** By mount point, parents first: the filesystem's type and the mount's options, as in `'ext4 ro,noexec'`. */

@@ -132,7 +132,7 @@ export function podDrift(owned: OwnedPod): Drift {
   const { name, pod, container, settings: actual, patches, written, next = written } = owned;
   const unpatched = generateView(name, written);
   const generated = patches.length > 0 ? generateView(name, written, patches) : unpatched;
-  const nextPatched = attempt(() => generateView(name, next, patches));
+  const nextPatched = next === written ? generated : attempt(() => generateView(name, next, patches));
   const after = nextPatched instanceof PatcherError ? generated : nextPatched;
   const defaults = generateView(name, withoutConfig(written)).settings;
   const isDerived = derivedIn(owned, defaults, unpatched.settings, generated.settings);
@@ -150,11 +150,10 @@ export function podDrift(owned: OwnedPod): Drift {
         consequence: consequenceOf(difference, container, to.container),
       }));
   const settings = changes(generated, after);
-  const withoutProxies = generateView(
-    name,
-    { ...written, facts: { ...written.facts, proxies: [] } },
-    patches,
-  );
+  const withoutProxies =
+    written.facts.proxies.length > 0
+      ? generateView(name, { ...written, facts: { ...written.facts, proxies: [] } }, patches)
+      : generated;
   return {
     component: name,
     actual: pod,

@@ -3,7 +3,8 @@ import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { gunzipSync } from 'node:zlib';
-import { isSameData } from '../../data';
+import { isObject, isSameData } from '../../data';
+import type { Json, Key } from '../../data';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { FormatError } from '../../formats/format';
@@ -88,12 +89,23 @@ function carriedBy(root: Field): Carried[] {
 }
 
 /** kubeadm configs in any other text of several lines, as in an Ansible task. A patch is no whole config. */
-function configsUnder(field: Field): Carried[] {
-  const { key, value } = field;
-  if (/patch|^description$/i.test(String(key))) return [];
-  if (typeof value === 'string')
-    return value.includes('\n') && holdsKubeadmConfig(value) ? [{ name: String(key), field }] : [];
-  return [...itemsOf(field), ...entriesOf(field).map(([, member]) => member)].flatMap(configsUnder);
+function configsUnder(root: Field): Carried[] {
+  const found: Carried[] = [];
+  const path: Key[] = [];
+  const visit = (value: Json | undefined, key: Key): void => {
+    path.push(key);
+    if (typeof value === 'object') visitMembers(value);
+    else if (typeof value === 'string' && value.includes('\n') && holdsKubeadmConfig(value))
+      found.push({ name: String(key), field: child(root, ...path) });
+    path.pop();
+  };
+  const visitMembers = (value: Json | undefined): void => {
+    if (Array.isArray(value)) value.forEach(visit);
+    else if (isObject(value))
+      for (const key of Object.keys(value)) if (!/patch|^description$/i.test(key)) visit(value[key], key);
+  };
+  visitMembers(root.value);
+  return found;
 }
 
 function inBase64(name: string, field: Field, origin: string): Carried {

@@ -29,7 +29,7 @@ export function controllerManagerFindings(snapshot: Snapshot, choice: Choice): R
   return componentsOf(snapshot, { isRequested }).flatMap((placed) => {
     const use = flexVolumeUseOf(placed.component);
     // A mount whose volume is missing is for `invalid-pod` to report.
-    const isCutOff = placed.pod && isRejected(placed.pod) && placed.component.otherMountPaths.length > 0;
+    const isCutOff = placed.pod && placed.component.otherMountPaths.length > 0 && isRejected(placed.pod);
     if (!use || isCutOff) return [];
     const finding = placed.config
       ? generatedFinding(snapshot, choice, placed, use)
