@@ -65,7 +65,12 @@ function unescapeC(escape: string): string {
   return /u/i.test(letter) ? String.fromCodePoint(...codes) : Buffer.from(codes).toString();
 }
 
-/** Every use of `--name`, in order. The last one wins. Underscores may stand for dashes. */
+/** The programs take underscores for dashes. */
+export function flagName(spelt: string): string {
+  return spelt.replaceAll('_', '-');
+}
+
+/** Every use of `--name`, in order. The last one wins. */
 export function usesOf<W extends { value: string }>(words: readonly W[], name: string): FlagUse<W>[] {
   const uses: FlagUse<W>[] = [];
   let pending: W | undefined;
@@ -76,7 +81,7 @@ export function usesOf<W extends { value: string }>(words: readonly W[], name: s
       uses.push({ value: text, first: pending, last: word });
       pending = undefined;
     } else if ((text.length === end || text[end] === '=') && text.startsWith('--')) {
-      if (text.slice(2, end).replaceAll('_', '-') !== name) continue;
+      if (flagName(text.slice(2, end)) !== name) continue;
       if (text.length === end) pending = word;
       else uses.push({ value: text.slice(end + 1), first: word, last: word });
     }

@@ -1,6 +1,7 @@
 // The paths that a control-plane component opens: those in its flags, and those in the files that they name.
 import { posix } from 'node:path';
 import { unlessFailed } from '../errors';
+import { flagName } from '../formats/command-line';
 import { child, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { yaml } from '../formats/yaml';
@@ -35,7 +36,7 @@ export interface NamedPath {
 export function pathsInFlags(component: Component, name: ControlPlaneName): NamedPath[] {
   const { args } = component;
   return args.flatMap((flag, index) => {
-    const key = flag.name.replaceAll('_', '-');
+    const key = flagName(flag.name);
     const use = Object.hasOwn(PATH_FLAGS[name], key) ? PATH_FLAGS[name][key] : undefined;
     if (!use && (!flag.value.startsWith('/') || UNJUDGED_FLAGS.includes(key))) return [];
     const isOverridden =

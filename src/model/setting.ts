@@ -4,6 +4,8 @@ import { insert, itemsOf, pathOf, remove, set, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { locationOf } from '../formats/source';
 
+export { flagName } from '../formats/command-line';
+
 /** A value, and the place where it is written. */
 export interface Setting {
   value: string;

@@ -1,9 +1,9 @@
 // Whether a release takes a name and a value, in words for an operator.
 import { isIP } from 'node:net';
-import { closest, distance } from 'fastest-levenshtein';
 import { ETCD, KUBELET } from '../component';
 import type { ComponentName } from '../component';
 import { canonicalQuantity } from '../pods/quantity';
+import { nearest } from '../spelling';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '.';
 import type { Kind, ValueType } from '.';
 
@@ -61,12 +61,8 @@ export function objectionTo(
 }
 
 export function suggestion(name: string, known: readonly string[]): string {
-  const plain = (text: string): string => text.toLowerCase().replaceAll('-', '');
-  const nearest = closest(plain(name), ['', ...known.map(plain)]);
-  const isNear = nearest !== '' && distance(plain(name), nearest) <= Math.max(2, name.length / 2);
-  return isNear
-    ? `Did you mean ${known.find((each) => plain(each) === nearest) ?? ''}?`
-    : 'Check its spelling.';
+  const meant = nearest(name, known, Math.max(2, name.length / 2));
+  return meant === undefined ? 'Check its spelling.' : `Did you mean ${meant}?`;
 }
 
 /** The name and the state of a gate or a plugin. A gate may be given with its component, as in `kube:WatchList=true`. */

@@ -1,5 +1,6 @@
 import { isObject, textAt, valueIn } from '../../data';
 import type { Json, JsonObject, Key, Path } from '../../data';
+import { flagName } from '../../formats/command-line';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import type { Component, ControlPlaneName } from '../component';
@@ -96,10 +97,9 @@ function commandSettings({ field, args }: Component, name: ControlPlaneName): Na
   const words = [...itemsOf(field, 'command'), ...itemsOf(field, 'args')];
   const firstFlag = words.findIndex((word) => textOf(word)?.startsWith('-'));
   const program = words.slice(0, firstFlag < 0 ? undefined : firstFlag).map(({ value }) => value ?? null);
-  const spelling = (flag: { name: string }): string => flag.name.replaceAll('_', '-');
   const flags = args.map((flag): NamedSetting => {
-    const key = spelling(flag);
-    const value = args.filter((each) => spelling(each) === key).map((each) => each.value);
+    const key = flagName(flag.name);
+    const value = args.filter((each) => flagName(each.name) === key).map((each) => each.value);
     const meaning = LIST_FLAGS[name].includes(key) ? value : value.slice(-1);
     return { name: `--${key}`, kind: 'flag', key: [key], value, meaning, field: flag.field };
   });

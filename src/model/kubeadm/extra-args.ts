@@ -2,6 +2,7 @@
 import { isObject } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
+import { flagName } from '../../formats/command-line';
 import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
@@ -64,7 +65,7 @@ export function editableFlags(
 ): Flags {
   const args = extraArgsOf(field, api);
   const named = <F extends Flag>(flags: readonly F[], name: string): F[] =>
-    flags.filter((each) => each.name.replaceAll('_', '-') === name);
+    flags.filter((each) => flagName(each.name) === name);
   // kubeadm adds the dashes itself, so such an entry never did what its author meant.
   const misspelt = (name: string): ExtraArg[] => args.filter((each) => each.name === `--${name}`);
   return {

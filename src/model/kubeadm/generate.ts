@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
+import { flagName } from '../../formats/command-line';
 import { child } from '../../formats/field';
 import { withPort } from '../../host/addresses';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
@@ -117,7 +118,7 @@ export function followsFlag(name: ControlPlaneName, volume: string, generation: 
   const given = extraArgsOf(componentField(cluster, name, 'Args'), cluster.api).map((flag) => flag.name);
   // The program takes underscores for dashes, and kubeadm does not.
   const isMisspelt = (flag: string): boolean =>
-    given.some((each) => each !== flag && each.replaceAll('_', '-') === flag);
+    given.some((each) => each !== flag && flagName(each) === flag);
   return DEFAULT_VOLUMES[name](valuesOf(generation)).some(
     ([each, { follows }, when]) =>
       each === volume && follows && !isMisspelt(follows) && when && allWithin(kubeadm.releases, when),

@@ -2,6 +2,7 @@
 import type { Json } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
+import { flagName } from '../../formats/command-line';
 import { entriesOf, itemsOf, rootOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { prospectiveDocument } from '../../formats/source';
@@ -104,7 +105,7 @@ function traced(patched: Component, before: Component, originOf: (part: Field) =
     );
     return { ...mount, field: same?.field ?? originOf(mount.field), isBuiltIn: same?.isBuiltIn ?? false };
   });
-  const all = (name: string): typeof args => args.filter((flag) => flag.name.replaceAll('_', '-') === name);
+  const all = (name: string): typeof args => args.filter((flag) => flagName(flag.name) === name);
   return { ...patched, field: before.field, args, flags: { ...patched.flags, all }, mounts };
 }
 

@@ -1,5 +1,6 @@
 // What `set` and `unset` are asked, from the words of a command line.
 import { PatcherError } from '../../errors';
+import { flagName } from '../../formats/command-line';
 import { KUBELET, volumeAt } from '../component';
 import type { ComponentName, Volume } from '../component';
 import { cleanPath, probe } from '../host-view';
@@ -90,7 +91,7 @@ function checked(component: ComponentName, words: Words): Words {
 function nameIn(component: ComponentName, word: string): string {
   const name = word.replace(/^--?/, '');
   if (component === KUBELET ? /^\w[\w./-]*$/.test(name) : /^[a-z\d][\w-]*$/i.test(name))
-    return component === KUBELET ? name : name.replaceAll('_', '-');
+    return component === KUBELET ? name : flagName(name);
   throw usage(`"${word}" is not a name`, 'Write it as audit-log-maxage, or for the kubelet as maxPods.');
 }
 

@@ -2,6 +2,7 @@
 import { textAt } from '../../data';
 import type { Json } from '../../data';
 import type { Action } from '../../finding';
+import { flagName } from '../../formats/command-line';
 import { itemsOf } from '../../formats/field';
 import { toOperations } from '../../formats/operations';
 import { mountHolding } from '../component';
@@ -93,7 +94,7 @@ function edited(view: PodView, actions: readonly Action[]): PodView {
 /** The mountPaths that hold what these flags name; or what any flag or variable names. */
 function mountsNeededBy({ name, container }: PodView, host: Host, flags?: readonly string[]): string[] {
   const named = allPathsOf(container, name, host)
-    .filter(({ flag }) => flags?.includes(flag.name.replaceAll('_', '-')) ?? true)
+    .filter(({ flag }) => flags?.includes(flagName(flag.name)) ?? true)
     .map(({ path }) => path);
   const others = [
     ...container.args.map(({ value }) => value),

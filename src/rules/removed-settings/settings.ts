@@ -5,7 +5,7 @@ import type { Entry, Kind, Verdict } from '../../model/accepted';
 import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
 import { KUBELET } from '../../model/component';
 import type { Flag } from '../../model/component';
-import { whereIs } from '../../model/setting';
+import { flagName, whereIs } from '../../model/setting';
 import { holdsPlaceholder } from '../../model/template';
 import type { Holder } from '../../model/accepted/holders';
 import { adviceOn, FORMER_CNI_FLAGS, NO_OPS, successorOf } from './successors';
@@ -33,7 +33,7 @@ interface Rejection extends Use {
 }
 
 export function findingsIn(holder: Holder): RuleFinding[] {
-  const flags = new Map(holder.args.map((flag) => [flag.name.replaceAll('_', '-'), flag]));
+  const flags = new Map(holder.args.map((flag) => [flagName(flag.name), flag]));
   const gates = (holder.gates ?? []).flatMap(({ removal, ...gate }) => {
     const rejection = rejectionOf(holder, { kind: 'gate', ...gate });
     return rejection
@@ -90,7 +90,7 @@ function rejectionOf({ component, running, coming, isExact, args }: Holder, use:
 
 function itemFindings(holder: Holder, flag: string): RuleFinding[] {
   const kind = Object.hasOwn(LISTS, flag) ? LISTS[flag] : undefined;
-  const uses = kind ? holder.args.filter(({ name }) => name.replaceAll('_', '-') === flag) : [];
+  const uses = kind ? holder.args.filter(({ name }) => flagName(name) === flag) : [];
   if (!kind || uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
   const items = uses.flatMap(({ value, field }) =>
     value.split(',').flatMap((text) => {

@@ -11,9 +11,9 @@ import { withPort } from '../../host/addresses';
 import { realPathOf } from '../../host/host';
 import type { Host } from '../../host/host';
 import { firstRoot, hostSource } from '../../model/host-view';
+import { KUBERNETES_DIR } from '../../model/paths';
 import { ownKubeconfigs } from '../inspection';
 
-const DIRECTORY = '/etc/kubernetes';
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_KEYS = ['certificate-authority', 'client-certificate', 'client-key'];
 
@@ -27,16 +27,16 @@ function rebased(host: Host, name: string, scratch: string): string {
   const data = dataOf(host, name);
   const text = JSON.stringify(data, (key, value: unknown) =>
     FILE_KEYS.includes(key) && typeof value === 'string'
-      ? realPathOf(host, posix.resolve(DIRECTORY, value))
+      ? realPathOf(host, posix.resolve(KUBERNETES_DIR, value))
       : value,
   );
-  if (text === JSON.stringify(data)) return realPathOf(host, `${DIRECTORY}/${name}`);
+  if (text === JSON.stringify(data)) return realPathOf(host, `${KUBERNETES_DIR}/${name}`);
   writeFileSync(join(scratch, name), text, { mode: 0o600 });
   return join(scratch, name);
 }
 
 function dataOf(host: Host, name: string): Json | undefined {
-  return unlessFailed(() => firstRoot(hostSource(host, `${DIRECTORY}/${name}`, yaml)))?.value;
+  return unlessFailed(() => firstRoot(hostSource(host, `${KUBERNETES_DIR}/${name}`, yaml)))?.value;
 }
 
 /**

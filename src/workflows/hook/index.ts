@@ -9,7 +9,7 @@ import { run } from '../../host/programs';
 import { withPolicyLabels } from '../../host/selinux';
 import { hasSystemd, systemctl } from '../../host/services';
 import { has } from '../../model/host-view';
-import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, SIGNATURE, UNITS_DIR } from '../../model/paths';
+import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_CONFIG, SIGNATURE, UNITS_DIR } from '../../model/paths';
 import type { RuleOptions } from '../options';
 import { tryOptions } from '../repair/once';
 import type { Report, ReportedChange } from '../report';
@@ -107,7 +107,7 @@ export async function installHook(options: HookOptions): Promise<Report> {
     ...[program, ...envFilesOf(options)]
       .filter((path) => !has(host, path))
       .map((path) => `It needs ${path}, which is not there yet.`),
-    ...(has(host, `${KUBELET_ROOT}/config.yaml`)
+    ...(has(host, KUBELET_CONFIG)
       ? ['It cannot save a setting that kubeadm overwrites. `kubeadm-patcher preflight` names any such.']
       : []),
   ];

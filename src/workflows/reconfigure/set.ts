@@ -105,8 +105,8 @@ async function planRequest(
   const stored = plan === emptyPlan && base !== directory ? base : plan;
   const after = stored === emptyPlan ? now : read(stored);
   const generated = file.generate(referenceIn(after), after.node?.patches?.all ?? []);
-  const [actual, wanted] = [file.settingsIn(generated), file.settingsIn(desired.data)];
-  const missed = [...desired.names].find((each) => !isSame(actual.get(each), wanted.get(each)));
+  const [actual, requested] = [file.settingsIn(generated), file.settingsIn(desired.data)];
+  const missed = [...desired.names].find((each) => !isSame(actual.get(each), requested.get(each)));
   if (missed !== undefined)
     throw new PatcherError(
       'unusable-value',

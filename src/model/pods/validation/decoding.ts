@@ -3,10 +3,11 @@ import { isObject } from '../../../data';
 import type { Json, Key } from '../../../data';
 import { child, entriesOf } from '../../../formats/field';
 import type { Field } from '../../../formats/field';
+import { nearest } from '../../spelling';
 import { canonicalQuantity } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
 import type { Shape } from '../schema';
-import { labelOf, nearest, quoted } from './problem';
+import { labelOf, quoted } from './problem';
 import type { PodProblem } from './problem';
 
 const HEADER = [

@@ -1,10 +1,11 @@
 import { isObject, valueAt } from '../../../data';
 import { child, itemsOf, textOf } from '../../../formats/field';
 import type { Field } from '../../../formats/field';
+import { nearest } from '../../spelling';
 import { resourceAmount } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
 import type { Shape } from '../schema';
-import { nearest, quoted } from './problem';
+import { quoted } from './problem';
 import type { Reject } from './problem';
 import { checkEnum, checkName, checkOneOf, checkUnique, DNS_LABEL, isSet, requireText } from './values';
 
@@ -77,7 +78,7 @@ function checkSubPath(mount: Field, reject: Reject): void {
 
 function rejectOrphan(mount: Field, volumes: Set<string>, reject: Reject): void {
   const [name = '', path] = [textOf(mount, 'name'), textOf(mount, 'mountPath')];
-  const suggestion = nearest(name, volumes);
+  const suggestion = nearest(name, [...volumes]);
   reject(
     child(mount, 'name'),
     `${path ? `the mount at ${path}` : 'a mount'} names the volume ${quoted(name)}, which does not exist`,

@@ -1,0 +1,8 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** The name that a slip of the fingers could have turned into `word`. Letter case and dashes do not count. */
+export function nearest(word: string, names: readonly string[], mostEdits = 2): string | undefined {
+  const plain = (text: string): string => text.toLowerCase().replaceAll('-', '');
+  const best = closest(plain(word), ['', ...names.map(plain)]);
+  return distance(plain(word), best) <= mostEdits ? names.find((name) => plain(name) === best) : undefined;
+}
