@@ -28,3 +28,13 @@ test('a container that cannot be created is told from one whose name is still ta
     undefined,
   ]);
 });
+
+test("the runtime's reason is quoted without the kubelet's wrapping, and keeps its cause however long it is", () => {
+  const steps = 'failed to create shim task: '.repeat(30);
+  const reason = String.raw`RunContainerError: \"${steps}error mounting \\\"/bin/x\\\": not a directory\"`;
+  const line = String.raw`${KLOG}"Error syncing pod, skipping" err="failed to \"StartContainer\" with ${reason}" pod="kube-system/a" podUID="1"`;
+
+  expect(creationFailureIn([line])).toMatch(
+    /^RunContainerError: failed to create .{400,500}error mounting \/bin\/x: not a directory$/,
+  );
+});

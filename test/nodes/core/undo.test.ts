@@ -11,7 +11,7 @@ test('a change that leaves the controller manager unhealthy is undone', async ()
 
   const output = await expectStatus(node, 2, 'repair', '--flex-volume-dir', PROGRAM);
 
-  expect(output).toMatch(/kube-controller-manager does not run with the change: .*not a directory/);
+  expect(output).toMatch(/does not run with the change: RunContainerError: .*not a directory/);
   expect(output).toContain('Every change was undone.');
   expect([await node.read(MANIFEST), await storedTexts(node)]).toEqual(before);
   expect(await controllerManagerHealth(node)).toBe('ok');
