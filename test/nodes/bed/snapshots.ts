@@ -8,6 +8,7 @@ import { VERSION } from '../../cluster/bed/tools';
 import { diskOf } from './disk';
 import { cachedBy, contentsOf, forget } from './keyed-cache';
 import { bootNode, newNode, type Node, type NodeOptions } from './node';
+import { awaitSettling } from './settling';
 
 const SOURCES = [
   'nodes/bed/hardware.ts',
@@ -16,10 +17,6 @@ const SOURCES = [
   'cluster/bed/kubeadm-config.ts',
 ];
 const PAIR = 'snapshots/two-control-planes';
-// QEMU translates every program afresh after a resume, and they are slow until it has.
-const AWAIT_API_SERVER = `for _ in 1 2 3; do
-  until curl --silent --fail --insecure --max-time 2 https://127.0.0.1:6443/readyz; do sleep 3; done; sleep 1
-done`;
 
 async function resume(name: string, each: NodeOptions[], prepare: () => Promise<Node[]>): Promise<Node[]> {
   const inputs = [
@@ -38,7 +35,7 @@ async function resume(name: string, each: NodeOptions[], prepare: () => Promise<
   for (const options of each) nodes.push(await newNode(options));
   await Promise.all(nodes.map((node) => node.resume(join(directory, node.name))));
   await Promise.all(nodes.map((node) => node.installCommand()));
-  await Promise.all(nodes.map((node) => node.must(AWAIT_API_SERVER)));
+  await Promise.all(nodes.map(awaitSettling));
   return nodes;
 }
 
