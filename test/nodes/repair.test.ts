@@ -93,4 +93,16 @@ describe('a real control plane with a read-only /usr', () => {
     expect(await controllerManagerHealth(node)).toBe('ok');
     expect(await manifestDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR, PLUGIN_DIR]);
   });
+
+  test('one that is down and cannot be created with the change either is given up at once, with the reason', async () => {
+    // Where the image has its program.
+    const program = '/bin/kube-controller-manager';
+    await node.changeUsr(`mkdir ${program}`);
+    await node.must(`kubeadm init phase control-plane controller-manager --config ${CONFIG.init}`);
+    await eventually(async () => (await controllerManagerHealth(node)) !== 'ok');
+
+    const output = await expectStatus(node, 1, 'repair', '--flex-volume-dir', program);
+
+    expect(output).toMatch(/is still not healthy\n +RunContainerError: .*not a directory/);
+  });
 });

@@ -23,6 +23,8 @@ const SETTLING = 2_000;
 const UNPROBED_SETTLING = 15_000;
 // Reading the journal takes processor time from the pod that is starting.
 const BETWEEN_LOG_READS = 5_000;
+// As the kubelet's default failureThreshold.
+const PROBE_FAILURES = 3;
 const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
 
 export function isKubeletRunning(): boolean {
@@ -40,6 +42,14 @@ export async function whyPodUnhealthy(pod: Pod, kubelet: Kubelet | undefined): P
   return runsOf(pod, kubelet).length > 0 ? undefined : 'its container has never started';
 }
 
+/** What is taken for broken never has its change undone, so one late answer must not decide that. */
+async function isHealthy(whyNot: () => Promise<string | undefined>): Promise<boolean> {
+  for (let failures = 0; failures < PROBE_FAILURES; failures++) {
+    if ((await whyNot()) === undefined) return true;
+  }
+  return false;
+}
+
 /** The old process answers for a while after the write, so a container of the new manifest must have started. */
 export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): HealthCheck {
   return {
@@ -47,7 +57,7 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
     observe: async () => {
       const known = runsOf(pod, kubelet);
       const lastUid = known.at(-1)?.uid;
-      const wasHealthy = (await whyPodUnhealthy(old, kubelet)) === undefined;
+      const wasHealthy = await isHealthy(() => whyPodUnhealthy(old, kubelet));
       const kubeletLog = logFromNow(KUBELET_UNIT);
       const complaints = (): string[] =>
         kubeletLog().filter((line) => line.startsWith('E') && line.includes(pod.name));
@@ -63,18 +73,19 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
           if (objection?.endsWith(' 401')) return `it refuses the kubelet's probes: ${objection}`;
-          const own = newRuns()
-            .filter(({ uid }) => uid !== lastUid)
-            .map(linesOf);
-          const fatal = own.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
+          const own = newRuns().filter(({ uid }) => uid !== lastUid);
+          const logs = own.map(linesOf);
+          const fatal = logs.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
+          if (fatal !== undefined || logs.flat().some(Boolean)) return fatal;
           // Of a pod that was broken before, the kubelet's complaints may be about the old one.
-          return (
-            fatal ?? (wasHealthy && !own.flat().some(Boolean) ? creationFailureIn(complaints()) : undefined)
+          return creationFailureIn(
+            complaints().filter((line) => wasHealthy || own.some(({ uid }) => line.includes(uid))),
           );
         },
         evidence: () => {
           const lines = newRuns().flatMap(linesOf);
-          return [fatalLineIn(lines), lines.at(-1), complaints().at(-1)].find(Boolean);
+          const kubeletSays = creationFailureIn(complaints()) ?? complaints().at(-1);
+          return [fatalLineIn(lines), lines.at(-1), kubeletSays].find(Boolean);
         },
       };
     },
@@ -126,7 +137,7 @@ export function serviceCheck(
     subject: unit,
     observe: async () => {
       const log = logFromNow(unit);
-      const wasHealthy = (await whyDown()) === undefined;
+      const wasHealthy = await isHealthy(whyDown);
       return {
         wasHealthy,
         whyNotReplaced: async () => (await whyUnsettled()) ?? whyNotInEffect(expectations),
