@@ -17,7 +17,7 @@ beforeAll(async () => {
   execFileSync('npm', ['run', 'package', '--', 'image'], { cwd: CHECKOUT, stdio: 'pipe' });
   nodes = await resumeTwoControlPlanes();
   await Promise.all(nodes.map(importImage));
-}, 3_600_000);
+});
 afterAll(destroyAll);
 
 const isRunningWith = (node: Node, flag: string) =>

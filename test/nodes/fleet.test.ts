@@ -55,7 +55,7 @@ beforeAll(async () => {
     writable.must(`kubeadm-patcher post-init -- kubeadm join --config ${CONFIG.join}`),
     importImage(writable),
   ]);
-}, 1_800_000);
+});
 
 afterAll(destroyAll);
 

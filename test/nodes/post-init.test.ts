@@ -26,7 +26,7 @@ test('--resume finishes an init that stopped after its upload, and a rollback sa
 test('--resume finishes a failed init without a reset, and installs no add-on that the config skips', async () => {
   const node = await bootNode();
   const original = await node.read(CONFIG.init);
-  await node.write(CONFIG.init, original.replace('4m0s', '20s'));
+  await node.write(CONFIG.init, original.replace('12m0s', '20s'));
   expect(await node.run(['kubeadm', 'init', '--config', CONFIG.init])).toMatchObject({ status: 1 });
   await node.write(CONFIG.init, original);
   await eventually(async () => (await node.log('kubelet')).includes('source="api"'));

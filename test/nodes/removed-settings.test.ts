@@ -41,7 +41,7 @@ test('settings that 1.34 has removed are named, and under the wrapper the upgrad
   expect(await node.read(API_SERVER)).toContain(`:v${OLD_VERSION}`);
 
   await giveKubelet('--register-schedulable=true');
-  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', ...UPGRADE], { timeout: 1200 });
+  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', ...UPGRADE]);
   expect([status, stdout + stderr]).toEqual([0, expect.stringContaining('SUCCESS!')]);
 
   await node.install(VERSION, 'kubelet');

@@ -22,6 +22,9 @@ const inShell = (script: string): string[] => ['bash', '--norc', '-euo', 'pipefa
 
 /** Somewhere to run commands as root without touching the machine: a node or a sandbox. */
 export class Host {
+  /** The seconds that `run` gives a command. */
+  protected readonly timeout: number = 600;
+
   constructor(
     private readonly transport: Transport,
     private readonly environment: Record<string, string>,
@@ -48,7 +51,7 @@ export class Host {
   }
 
   async run(command: string | string[], options?: RunOptions): Promise<Result> {
-    return this.start(command, { timeout: 600, ...options }).result;
+    return this.start(command, { timeout: this.timeout, ...options }).result;
   }
 
   sh(script: string, options?: RunOptions): Promise<Result> {

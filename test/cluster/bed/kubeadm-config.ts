@@ -11,6 +11,9 @@ export const CONFIG = {
   upgrade: '/etc/kubeadm/upgrade.yaml',
 };
 
+/** The patches that the init and join configs name. */
+export const PATCHES = '/etc/kubeadm/patches';
+
 /** Nothing is pulled: each image is assembled by the bed, around one real program. */
 export const REPOSITORY = 'bed.test';
 
@@ -36,13 +39,26 @@ const LONG_LEASE = {
   'leader-elect-retry-period': '10s',
 };
 
-/** On one emulated processor, a late answer would restart a component, and its start would make all answers later. */
-export const PATIENT_ARGS = {
+/** Under emulation, a late answer would restart a component, and its start would make all answers later. */
+const PATIENT_ARGS = {
   apiServer: { 'etcd-healthcheck-timeout': '14s', 'etcd-readycheck-timeout': '14s' },
   controllerManager: LONG_LEASE,
   etcd: { 'election-timeout': '10000', 'heartbeat-interval': '1000' },
   scheduler: LONG_LEASE,
 };
+
+const PATIENT_CALLS = { etcdAPICall: '5m0s', kubernetesAPICall: '5m0s' };
+const PATIENT_START = { ...PATIENT_CALLS, controlPlaneComponentHealthCheck: '12m0s' };
+
+/** kubeadm stretches the startup probes to its timeout, and an upgrade does not. This keeps the pods stock. */
+export function stockProbePatch(name: string): string {
+  return stringify({ spec: { containers: [{ name, startupProbe: { failureThreshold: 24 } }] } });
+}
+
+interface Pace {
+  /** For a guest, whose PATCHES hold a `stockProbePatch` for each pod. */
+  isEmulated?: boolean;
+}
 
 function section(flags: Record<string, string> = {}) {
   const extraArgs = Object.entries(flags).map(([name, value]) => ({ name, value }));
@@ -53,8 +69,9 @@ export function initConfig(
   version: string,
   address: string,
   pluginDir?: string,
-  args: Partial<typeof PATIENT_ARGS> = {},
+  { isEmulated }: Pace = {},
 ): string {
+  const args: Partial<typeof PATIENT_ARGS> = isEmulated ? PATIENT_ARGS : {};
   const init = {
     apiVersion,
     kind: 'InitConfiguration',
@@ -63,9 +80,9 @@ export function initConfig(
     certificateKey,
     localAPIEndpoint: { advertiseAddress: address },
     nodeRegistration,
-    patches: { directory: '/etc/kubeadm/patches' },
+    patches: { directory: PATCHES },
     skipPhases: ['addon'],
-    timeouts: { controlPlaneComponentHealthCheck: '4m0s' },
+    timeouts: isEmulated ? PATIENT_START : undefined,
   };
   const cluster = {
     apiVersion,
@@ -100,6 +117,8 @@ export function joinConfig(address: string, role: 'worker' | 'control-plane'): s
     discovery: { bootstrapToken },
     nodeRegistration,
     controlPlane: role === 'control-plane' ? { certificateKey } : undefined,
+    patches: { directory: PATCHES },
+    timeouts: PATIENT_START,
   });
 }
 
@@ -111,6 +130,7 @@ export function upgradeConfig(): string {
     kind: 'UpgradeConfiguration',
     apply: { ...step, ignorePreflightErrors },
     node: step,
+    timeouts: { ...PATIENT_CALLS, upgradeManifests: '12m0s' },
   };
   return stringify(config, { aliasDuplicateObjects: false });
 }

@@ -15,6 +15,7 @@ const ENVIRONMENT = { PATH: `${SYSTEM_PATH}:/opt/bin`, HOME: '/root', CONTAINERD
 export class Guest extends Host {
   readonly name: string;
   readonly address: string;
+  protected override readonly timeout = 1800;
   private readonly ssh: Ssh;
   private qemu!: Qemu;
 

@@ -6,5 +6,5 @@ export { bootNode, type Node } from './node';
 export { resumeControlPlane, resumeTwoControlPlanes } from './snapshots';
 
 /** Patient, and sparing: each attempt takes processor time from what it waits for. */
-export const eventually = <T>(attempt: () => T | Promise<T>, { timeout = 300 } = {}): Promise<T> =>
+export const eventually = <T>(attempt: () => T | Promise<T>, { timeout = 600 } = {}): Promise<T> =>
   atNativeSpeed(attempt, { timeout, interval: 2 });

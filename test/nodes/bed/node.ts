@@ -4,8 +4,9 @@ import {
   CONFIG,
   initConfig,
   joinConfig,
-  PATIENT_ARGS,
+  PATCHES,
   PLUGIN_DIR,
+  stockProbePatch,
   upgradeConfig,
 } from '../../cluster/bed/kubeadm-config';
 import { CHECKOUT } from '../../cluster/bed/paths';
@@ -66,13 +67,14 @@ export async function newNode({ os = 'debian', usr = 'read-only', cpus = 2 }: No
 
 /** Boots a node on which kubeadm has not run yet. The first is the control plane; a second can join it. */
 export async function bootNode(options: NodeOptions = {}): Promise<Node> {
-  const { version = VERSION, ignition, cpus } = options;
+  const { version = VERSION, ignition } = options;
   const node = await newNode(options);
   await node.boot({ ignition });
   await node.install(version, 'kubeadm', 'kubectl', 'kubelet');
-  const extraArgs = cpus === 1 ? PATIENT_ARGS : {};
-  await node.write(CONFIG.init, initConfig(version, node.address, undefined, extraArgs));
-  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, extraArgs));
+  for (const name of ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'])
+    await node.write(`${PATCHES}/${name}.yaml`, stockProbePatch(name));
+  await node.write(CONFIG.init, initConfig(version, node.address, undefined, { isEmulated: true }));
+  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, { isEmulated: true }));
   await node.write(CONFIG.join, joinConfig(addressOf(0), 'worker'));
   await node.write(CONFIG.joinControlPlane, joinConfig(addressOf(0), 'control-plane'));
   await node.write(CONFIG.upgrade, upgradeConfig());

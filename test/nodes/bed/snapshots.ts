@@ -63,9 +63,7 @@ export async function resumeTwoControlPlanes({ afresh = false } = {}): Promise<[
     const founder = await resumeControlPlane({ cpus: 1 });
     await founder.must(`kubeadm init phase upload-certs --upload-certs --config ${CONFIG.initFixed}`);
     const joiner = await bootNode({ cpus: 1 });
-    await joiner.must(`kubeadm-patcher post-init -- kubeadm join --config ${CONFIG.joinControlPlane}`, {
-      timeout: 1200,
-    });
+    await joiner.must(`kubeadm-patcher post-init -- kubeadm join --config ${CONFIG.joinControlPlane}`);
     return [founder, joiner];
   });
   return [first!, second!];

@@ -71,9 +71,7 @@ test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade
   const config = (await node.read(CONFIG.upgrade)).replaceAll('etcdUpgrade: false', 'etcdUpgrade: true');
   await node.write(CONFIG.upgrade, config);
   const upgrade = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
-  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', 'post-init', '--', ...upgrade], {
-    timeout: 1200,
-  });
+  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', 'post-init', '--', ...upgrade]);
 
   expect([status, stdout + stderr]).toEqual([0, expect.not.stringContaining('a dry run of kubeadm')]);
   expect(await node.read(CONFIG.upgrade)).toBe(config);
