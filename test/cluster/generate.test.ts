@@ -3,11 +3,11 @@ import { parse } from 'yaml';
 import { PatcherError } from '../../src';
 import { temporaryDirectory } from '../support/files';
 import { modelOf } from '../support/generated';
-import { isManifest } from '../support/written-node';
+import { isManifest, preflightOf } from '../support/written-node';
 import { OLD_VERSION, openSandbox, VERSION } from './bed';
-import { configOf, dryRuns, normalised, patchesOf } from './dry-run';
+import { configOf, dryRuns, normalised, PATCHES, patchesOf } from './dry-run';
 import type { Outcome, Setup } from './dry-run';
-import { FAILING_PATCHES, randomFrom, randomPatches, randomSetup } from './random-configs';
+import { FAILING_PATCHES, randomFrom, randomPatches, randomSetup, stockSetup } from './random-configs';
 
 const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
 
@@ -72,4 +72,24 @@ describe.each([OLD_VERSION, VERSION])('kubeadm %s', (version) => {
       expect(() => generated(failing[index])).toThrow(PatcherError);
     },
   );
+});
+
+test.each([
+  ['1.29.4', 120],
+  ['1.30.3', 24],
+])('what kubeadm %s makes of timeoutForControlPlane is no drift', async (version, failureThreshold) => {
+  const setup = stockSetup(version, 'v1beta3');
+  setup.cluster.apiServer = { timeoutForControlPlane: '19m55s' };
+  const sandbox = await openSandbox({ version });
+  await sandbox.write('/etc/kubeadm.yaml', configOf(setup));
+
+  await sandbox.must(`mkdir -p ${PATCHES}; kubeadm init phase etcd local --config /etc/kubeadm.yaml`);
+  const etcd = await sandbox.read('/etc/kubernetes/manifests/etcd.yaml');
+
+  expect(parse(etcd).spec.containers[0].startupProbe).toMatchObject({ failureThreshold });
+  const report = await preflightOf({ 'etcd.yaml': etcd }, configOf(setup), {}, patchesOf(setup));
+  expect(report).toMatchObject({
+    findings: [],
+    checked: expect.arrayContaining([expect.stringMatching(/against --config$/)]),
+  });
 });

@@ -1,5 +1,6 @@
 import { isObject } from '../../data';
 import type { Json } from '../../data';
+import { nanosecondsIn } from '../../formats/duration';
 import { entriesOf, pathOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { isEmpty, settingsFrom } from './settings';
@@ -37,14 +38,6 @@ const KEEPS_ZERO = new Set([
 ]);
 
 const DURATION_FIELD = /(Period|Frequency|Timeout|TTL|Age|Interval|CriticalPods)$/;
-const NANOSECONDS: Record<string, number | undefined> = {
-  ns: 1,
-  us: 1e3,
-  ms: 1e6,
-  s: 1e9,
-  m: 60e9,
-  h: 3600e9,
-};
 
 export function kubeletSettings(config: Field): Settings {
   return settingsFrom(leaves(config));
@@ -61,15 +54,9 @@ function leaves(field: Field): NamedSetting[] {
 
 function meaningOf(value: Json, path: string[]): Json | undefined {
   if (value === null) return undefined;
+  // Go writes `5m` back as `5m0s`.
   if (DURATION_FIELD.test(path.at(-1) ?? ''))
-    return (typeof value === 'string' ? nanosecondsIn(value) : value) || undefined;
+    return (typeof value === 'string' ? (nanosecondsIn(value) ?? value) : value) || undefined;
   if (KEEPS_ZERO.has(path[0] ?? '')) return value;
   return isEmpty(value) || value === false || value === 0 || value === '0' ? undefined : value;
-}
-
-/** Go writes `5m` back as `5m0s`. */
-function nanosecondsIn(duration: string): number | string {
-  const parts = [...duration.matchAll(/([\d.]+)(ns|us|ms|s|m|h)/g)];
-  if (parts.map(([part]) => part).join('') !== duration) return duration === '0' ? 0 : duration;
-  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (NANOSECONDS[unit] ?? 0), 0);
 }

@@ -222,11 +222,14 @@ export const DEFAULT_PROBES: Record<ControlPlaneName, Row<string>[]> = {
   ],
 };
 
-export const PROBE_TIMES: Row<JsonObject>[] = [
+export const PROBE_TIMES = (startupSeconds = 240): Row<JsonObject>[] => [
   ['livenessProbe', { failureThreshold: 8, initialDelaySeconds: 15 }, until(18)],
   ['livenessProbe', { failureThreshold: 8, initialDelaySeconds: 10, periodSeconds: 10 }, since(19)],
   ['readinessProbe', { failureThreshold: 3, periodSeconds: 1 }],
-  ['startupProbe', { failureThreshold: 24, initialDelaySeconds: 10, periodSeconds: 10 }],
+  [
+    'startupProbe',
+    { failureThreshold: Math.ceil(startupSeconds / 10), initialDelaySeconds: 10, periodSeconds: 10 },
+  ],
 ];
 
 export const NAMED_PROBE_PORT = since(34);

@@ -3,12 +3,13 @@ import { posix } from 'node:path';
 import { listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
 import { flagName } from '../../formats/command-line';
+import { nanosecondsIn } from '../../formats/duration';
 import { child } from '../../formats/field';
 import { withPort } from '../../host/addresses';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../component';
 import type { Component, ControlPlaneName, Flag, HostMount } from '../component';
 import type { Host } from '../host-view';
-import { allWithin, overlaps, since } from '../version';
+import { allWithin, overlaps, since, until } from '../version';
 import type { Releases } from '../version';
 import { componentField } from './api';
 import type { Section } from './api';
@@ -227,7 +228,7 @@ export function generateProbes(
   const { releases } = generation.kubeadm;
   const { host, port, scheme } = probeTarget(name, flags, generation);
   const isNamed = overlaps(releases, NAMED_PROBE_PORT);
-  const times = inRelease(PROBE_TIMES, releases);
+  const times = inRelease(PROBE_TIMES(startupSecondsOf(generation)), releases);
   const probes = Object.entries(inRelease(DEFAULT_PROBES[name], releases)).map(
     ([probe, path]): [string, Json] => [
       probe,
@@ -242,6 +243,13 @@ export function generateProbes(
     ...Object.fromEntries(probes),
     ...(isNamed && { ports: [{ containerPort: port, name: 'probe-port', protocol: 'TCP' }] }),
   };
+}
+
+/** Later releases take this timeout from an InitConfiguration, which is not stored, and so upgrade with the default. */
+function startupSecondsOf({ cluster, kubeadm }: Generation): number | undefined {
+  if (!allWithin(kubeadm.releases, until(29))) return undefined;
+  const timeout = nanosecondsIn(textAt(cluster.field.value, 'apiServer', 'timeoutForControlPlane') ?? '0');
+  return timeout ? timeout / 1e9 : undefined;
 }
 
 function probeTarget(
