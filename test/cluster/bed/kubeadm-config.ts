@@ -33,45 +33,33 @@ const nodeRegistration = {
   ignorePreflightErrors: ['NumCPU'],
 };
 
-const LONG_LEASE = {
-  'leader-elect-lease-duration': '2m',
-  'leader-elect-renew-deadline': '110s',
-  'leader-elect-retry-period': '10s',
-};
+type Section = 'apiServer' | 'controllerManager' | 'etcd' | 'scheduler';
+type Pairs = Record<string, string>;
 
-/** Under emulation, a late answer would restart a component, and its start would make all answers later. */
-const PATIENT_ARGS = {
-  apiServer: { 'etcd-healthcheck-timeout': '14s', 'etcd-readycheck-timeout': '14s' },
-  controllerManager: LONG_LEASE,
-  etcd: { 'election-timeout': '10000', 'heartbeat-interval': '1000' },
-  scheduler: LONG_LEASE,
-};
-
-const PATIENT_CALLS = { etcdAPICall: '5m0s', kubernetesAPICall: '5m0s' };
-const PATIENT_START = { ...PATIENT_CALLS, controlPlaneComponentHealthCheck: '12m0s' };
-
-/** kubeadm stretches the startup probes to its timeout, and an upgrade does not. This keeps the pods stock. */
-export function stockProbePatch(name: string): string {
-  return stringify({ spec: { containers: [{ name, startupProbe: { failureThreshold: 24 } }] } });
+/** What a cluster adds to the stock configs. */
+export interface Tuning {
+  args?: Partial<Record<Section, Pairs>>;
+  envs?: Partial<Record<Section, Pairs>>;
+  schedulerVolumes?: object[];
+  timeouts?: Pairs;
 }
 
-interface Pace {
-  /** For a guest, whose PATCHES hold a `stockProbePatch` for each pod. */
-  isEmulated?: boolean;
+function listOf(pairs: Pairs = {}) {
+  const list = Object.entries(pairs).map(([name, value]) => ({ name, value }));
+  return list.length > 0 ? list : undefined;
 }
 
-function section(flags: Record<string, string> = {}) {
-  const extraArgs = Object.entries(flags).map(([name, value]) => ({ name, value }));
-  return extraArgs.length > 0 ? { extraArgs } : undefined;
+function section(args?: Pairs, envs?: Pairs, extraVolumes?: object[]) {
+  const fields = { extraArgs: listOf(args), extraEnvs: listOf(envs), extraVolumes };
+  return Object.values(fields).some(Boolean) ? fields : undefined;
 }
 
 export function initConfig(
   version: string,
   address: string,
   pluginDir?: string,
-  { isEmulated }: Pace = {},
+  { args = {}, envs = {}, schedulerVolumes, timeouts }: Tuning = {},
 ): string {
-  const args: Partial<typeof PATIENT_ARGS> = isEmulated ? PATIENT_ARGS : {};
   const init = {
     apiVersion,
     kind: 'InitConfiguration',
@@ -82,7 +70,7 @@ export function initConfig(
     nodeRegistration,
     patches: { directory: PATCHES },
     skipPhases: ['addon'],
-    timeouts: isEmulated ? PATIENT_START : undefined,
+    timeouts,
   };
   const cluster = {
     apiVersion,
@@ -91,13 +79,16 @@ export function initConfig(
     controlPlaneEndpoint: `${address}:6443`,
     imageRepository: REPOSITORY,
     encryptionAlgorithm: 'ECDSA-P256',
-    etcd: { local: { imageTag: ETCD_TAG, ...section(args.etcd) } },
-    apiServer: section(args.apiServer),
-    controllerManager: section({
-      ...(pluginDir && { 'flex-volume-plugin-dir': pluginDir }),
-      ...args.controllerManager,
-    }),
-    scheduler: section(args.scheduler),
+    etcd: { local: { imageTag: ETCD_TAG, ...section(args.etcd, envs.etcd) } },
+    apiServer: section(args.apiServer, envs.apiServer),
+    controllerManager: section(
+      {
+        ...(pluginDir && { 'flex-volume-plugin-dir': pluginDir }),
+        ...args.controllerManager,
+      },
+      envs.controllerManager,
+    ),
+    scheduler: section(args.scheduler, envs.scheduler, schedulerVolumes),
   };
   const kubelet = {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
@@ -109,7 +100,7 @@ export function initConfig(
   return [init, cluster, kubelet].map((document) => stringify(document)).join('---\n');
 }
 
-export function joinConfig(address: string, role: 'worker' | 'control-plane'): string {
+export function joinConfig(address: string, role: 'worker' | 'control-plane', { timeouts }: Tuning): string {
   const bootstrapToken = { apiServerEndpoint: `${address}:6443`, token, unsafeSkipCAVerification: true };
   return stringify({
     apiVersion,
@@ -118,11 +109,11 @@ export function joinConfig(address: string, role: 'worker' | 'control-plane'): s
     nodeRegistration,
     controlPlane: role === 'control-plane' ? { certificateKey } : undefined,
     patches: { directory: PATCHES },
-    timeouts: PATIENT_START,
+    timeouts,
   });
 }
 
-export function upgradeConfig(): string {
+export function upgradeConfig(timeouts?: Tuning['timeouts']): string {
   const step = { ...pulling, etcdUpgrade: false, skipPhases: ['addon'] };
   const ignorePreflightErrors = ['CreateJob', 'CoreDNSUnsupportedPlugins', 'CoreDNSMigration'];
   const config = {
@@ -130,7 +121,7 @@ export function upgradeConfig(): string {
     kind: 'UpgradeConfiguration',
     apply: { ...step, ignorePreflightErrors },
     node: step,
-    timeouts: { ...PATIENT_CALLS, upgradeManifests: '12m0s' },
+    timeouts,
   };
   return stringify(config, { aliasDuplicateObjects: false });
 }

@@ -8,8 +8,14 @@ import { addressOf, nameOf, qemuOptions, type Hardware } from './hardware';
 import { Qemu } from './qemu';
 import type { Slot } from './slots';
 import { Ssh } from './ssh';
+import { FRUGAL_GO } from './tuning';
 
-const ENVIRONMENT = { PATH: `${SYSTEM_PATH}:/opt/bin`, HOME: '/root', CONTAINERD_NAMESPACE: 'k8s.io' };
+const ENVIRONMENT = {
+  PATH: `${SYSTEM_PATH}:/opt/bin`,
+  HOME: '/root',
+  CONTAINERD_NAMESPACE: 'k8s.io',
+  ...FRUGAL_GO,
+};
 
 /** A virtual machine with its own kernel, under software emulation. */
 export class Guest extends Host {

@@ -7,4 +7,4 @@ export { resumeControlPlane, resumeTwoControlPlanes } from './snapshots';
 
 /** Patient, and sparing: each attempt takes processor time from what it waits for. */
 export const eventually = <T>(attempt: () => T | Promise<T>, { timeout = 600 } = {}): Promise<T> =>
-  atNativeSpeed(attempt, { timeout, interval: 2 });
+  atNativeSpeed(attempt, { timeout, interval: 8 });

@@ -1,20 +1,13 @@
 import { join } from 'node:path';
 import type { Usr } from '../../cluster/bed/host';
-import {
-  CONFIG,
-  initConfig,
-  joinConfig,
-  PATCHES,
-  PLUGIN_DIR,
-  stockProbePatch,
-  upgradeConfig,
-} from '../../cluster/bed/kubeadm-config';
+import { CONFIG, initConfig, joinConfig, PLUGIN_DIR, upgradeConfig } from '../../cluster/bed/kubeadm-config';
 import { CHECKOUT } from '../../cluster/bed/paths';
 import { VERSION } from '../../cluster/bed/tools';
 import { diskOf, RELEASES, type Os } from './disk';
 import { Guest } from './guest';
 import { addressOf } from './hardware';
 import { takeSlot } from './slots';
+import { tune, tuningFor, UPGRADE_TIMEOUTS } from './tuning';
 
 export interface NodeOptions {
   version?: string;
@@ -71,13 +64,13 @@ export async function bootNode(options: NodeOptions = {}): Promise<Node> {
   const node = await newNode(options);
   await node.boot({ ignition });
   await node.install(version, 'kubeadm', 'kubectl', 'kubelet');
-  for (const name of ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'])
-    await node.write(`${PATCHES}/${name}.yaml`, stockProbePatch(name));
-  await node.write(CONFIG.init, initConfig(version, node.address, undefined, { isEmulated: true }));
-  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, { isEmulated: true }));
-  await node.write(CONFIG.join, joinConfig(addressOf(0), 'worker'));
-  await node.write(CONFIG.joinControlPlane, joinConfig(addressOf(0), 'control-plane'));
-  await node.write(CONFIG.upgrade, upgradeConfig());
+  await tune(node);
+  const tuning = tuningFor(node.hardware.cpus);
+  await node.write(CONFIG.init, initConfig(version, node.address, undefined, tuning));
+  await node.write(CONFIG.initFixed, initConfig(version, node.address, PLUGIN_DIR, tuning));
+  await node.write(CONFIG.join, joinConfig(addressOf(0), 'worker', tuning));
+  await node.write(CONFIG.joinControlPlane, joinConfig(addressOf(0), 'control-plane', tuning));
+  await node.write(CONFIG.upgrade, upgradeConfig(UPGRADE_TIMEOUTS));
   await node.must('systemctl enable kubelet');
   await node.installCommand();
   return node;

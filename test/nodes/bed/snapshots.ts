@@ -14,6 +14,7 @@ const SOURCES = [
   'nodes/bed/hardware.ts',
   'nodes/bed/node.ts',
   'nodes/bed/snapshots.ts',
+  'nodes/bed/tuning.ts',
   'cluster/bed/kubeadm-config.ts',
 ];
 const PAIR = 'snapshots/two-control-planes';
