@@ -3,7 +3,8 @@ import { utimesSync } from 'node:fs';
 import { adopt } from '../../src';
 import { run, runJson } from '../support/command';
 import { fixture } from '../support/files';
-import { PODS, withFlag, writtenNode } from './node';
+import { PODS } from '../support/generated';
+import { withFlag, writtenNode } from './node';
 
 const TMP = '/etc/kubernetes/tmp';
 const OLDER = `${TMP}/kubeadm-backup-manifests-2025-03-09-10-00-00`;

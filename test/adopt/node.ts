@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { fixture, readTree } from '../support/files';
+import { PODS } from '../support/generated';
 import { KUBELET_CONFIG, sampleNode, STATE_DIR, WRITABLE } from '../support/sample-node';
 
 export const PATCHES = '/etc/kubernetes/patches';
-export const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 export const manifestOf = (name: string) => `/etc/kubernetes/manifests/${name}.yaml`;
 
 export const withFlag = (manifest: string, flag: string) =>

@@ -1,13 +1,13 @@
 // A control plane's files beside a real API server. No kubelet runs, so its Node and mirror pods are made by hand.
 import { parse, stringify } from 'yaml';
 import type { AdoptReport } from '../../src';
+import { PODS } from '../support/generated';
 import { CONFIG, startApiServer } from './bed';
 import type { Data } from './dry-run';
 import { KUBELET_CONFIG, patcher, storedTexts } from './operator';
 
 export const PATCHES = '/etc/kubernetes/patches';
 export const manifestOf = (name: string) => `/etc/kubernetes/manifests/${name}.yaml`;
-const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const CONTROL_PLANE = { 'node-role.kubernetes.io/control-plane': '' };
 const FILES = '/etc/kubernetes /var/lib/kubelet';
 

@@ -5,13 +5,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseAllDocuments } from 'yaml';
 import { adopt, rollback } from '../../src';
 import { readTree } from '../support/files';
+import { PODS } from '../support/generated';
 import { sampleNode, STATE_DIR, WRITABLE } from '../support/sample-node';
 import { isManifest } from '../support/written-node';
 import type { Written } from '../support/written-node';
 import { meaningOf, withLargerEdits } from './adopt-edits';
 import { OLD_VERSION, openSandbox, VERSION } from './bed';
 import type { Host } from './bed';
-import { configOf, dryRuns, PATCHES, patchesOf, writtenFor } from './dry-run';
+import { PATCHES } from './bed/kubeadm-config';
+import { configOf, dryRuns, patchesOf, writtenFor } from './dry-run';
 import type { Setup } from './dry-run';
 import { KUBELET_HEADER, randomFrom, randomPatches, stockSetup } from './random-configs';
 import { randomEdits } from './random-edits';
@@ -19,7 +21,6 @@ import { randomEdits } from './random-edits';
 type Meaning = ReturnType<typeof meaningOf>;
 
 const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
-const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const WITH_ARGS = Object.fromEntries(
   PODS.map((name) => [
     `${name}.yaml`,

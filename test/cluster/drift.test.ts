@@ -7,7 +7,8 @@ import { expectNoFinding, isManifest, preflightOf } from '../support/written-nod
 import type { Written } from '../support/written-node';
 import { OLD_VERSION, openSandbox, VERSION } from './bed';
 import type { Host } from './bed';
-import { configOf, PATCHES, patchesOf, writtenFor } from './dry-run';
+import { PATCHES } from './bed/kubeadm-config';
+import { configOf, patchesOf, writtenFor } from './dry-run';
 import type { Setup } from './dry-run';
 import { KUBELET_HEADER, randomFrom, randomPatches, randomSetup, stockSetup } from './random-configs';
 import { randomEdits } from './random-edits';

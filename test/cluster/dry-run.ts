@@ -2,8 +2,7 @@
 import { stringify } from 'yaml';
 import type { Written } from '../support/written-node';
 import type { Host } from './bed';
-
-export const PATCHES = '/etc/kubeadm/patches';
+import { PATCHES } from './bed/kubeadm-config';
 
 // Manifests and configs are built up freely here, and kubeadm is the judge of their shape.
 // eslint-disable-next-line @typescript-eslint/no-explicit-any

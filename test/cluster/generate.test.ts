@@ -5,7 +5,8 @@ import { temporaryDirectory } from '../support/files';
 import { modelOf } from '../support/generated';
 import { isManifest, preflightOf } from '../support/written-node';
 import { OLD_VERSION, openSandbox, VERSION } from './bed';
-import { configOf, dryRuns, normalised, PATCHES, patchesOf } from './dry-run';
+import { PATCHES } from './bed/kubeadm-config';
+import { configOf, dryRuns, normalised, patchesOf } from './dry-run';
 import type { Outcome, Setup } from './dry-run';
 import { FAILING_PATCHES, randomFrom, randomPatches, randomSetup, stockSetup } from './random-configs';
 

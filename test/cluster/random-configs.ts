@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'yaml';
 import { INSTANCE, PODS } from '../support/generated';
-import { PATCHES } from './dry-run';
+import { PATCHES } from './bed/kubeadm-config';
 import type { Data, Setup } from './dry-run';
 
 export function randomFrom(seed: string) {

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { patch, preflight } from '../../src';
 import { CHECKOUT } from '../support/command';
 import { fixture, temporaryDirectory } from '../support/files';
+import { PODS } from '../support/generated';
 import { KUBELET_CONFIG, MANIFEST, OPT_DIR, sampleNode, WRITABLE } from '../support/sample-node';
 
-const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const styles: Record<string, (text: string) => string> = {
   'as written': (text) => text,
   'with comments': (text) => `# Ours.\n${text.replace(/^ +(path|- mountPath): .*/gm, '$& # Keep.')}# End.\n`,
