@@ -15,6 +15,7 @@ const VALUES: Record<string, string> = {
   duration: '1s',
   quantity: '1',
   ip: '192.0.2.1',
+  map: 'a=b',
 };
 // The kubelet gives up at this file, straight after it has judged its flags and gates.
 const STOP = '--config=/no-such-file';
