@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FleetReport } from '../../src/workflows/fleet/summary';
 import { CHECKOUT, destroyAll, eventually, startApiServer, type ApiServer, type Job } from './bed';
+import { CONFIG } from './bed/kubeadm-config';
 import { ADDRESS } from './bed/sandbox';
 
 const MANIFEST = 'kubeadm-patcher fleet manifest --image example.test/kubeadm-patcher:1';
@@ -219,4 +220,44 @@ test('a failure outlasts an outage of the API and a new pod, until the operator 
   await eventually(async () =>
     expect(await statuses()).toEqual({ a: 'healthy', b: 'healthy', c: 'healthy' }),
   );
+});
+
+describe('under --apply', () => {
+  const SCHEDULER = `${rootOf('a')}/etc/kubernetes/manifests/kube-scheduler.yaml`;
+  const storeVerbosity = (level: number) => `kubectl -n kube-system get configmap kubeadm-config -o yaml |
+    sed -E 's/^( *scheduler:).*/\\1 {extraArgs: [{name: v, value: "${level}"}]}/' | kubectl replace -f - >&2`;
+
+  /** Only `apply` runs, and restarts nothing. `afterApply` follows the first, before the agent looks again. */
+  async function takeTurn(afterApply: string) {
+    await api.write(
+      '/run/fleet/a/nsenter',
+      `#!/bin/bash
+      export KUBECONFIG=/etc/kubernetes/admin.conf
+      until [[ $1 =~ ^(post-init|apply)$ ]]; do shift || exit; done
+      [ $1 = apply ] || exec echo '{"status": "healthy"}'
+      kubeadm-patcher \${@/--restart} --root ${rootOf('a')} --mountinfo ${rootOf('a')}/proc/1/mountinfo --kubeconfig $KUBECONFIG
+      [ -s /run/fleet/turns ] || { ${afterApply}; }
+      echo apply >>/run/fleet/turns`,
+      0o755,
+    );
+    await api.must(`for phase in 'control-plane all' 'etcd local'; do kubeadm init phase $phase --config ${CONFIG.init}; done
+      rm -r ${rootOf('a')}/etc/kubernetes; cp -r /etc/kubernetes ${rootOf('a')}/etc
+      ${storeVerbosity(2)}
+      ${MANIFEST} --repair --apply | kubectl apply -f -`);
+    const agent = startAgent('a', '--repair', '--apply', '--ignore=flex-volume-dir');
+    return eventually(() => /this node is fixed\n|stopping the fleet.*/.exec(agent.stderr)?.[0] ?? false);
+  }
+
+  test('a configuration that changes during a turn is applied in that turn', async () => {
+    expect(await takeTurn(storeVerbosity(3))).toBe('this node is fixed\n');
+
+    expect(await turns()).toEqual(['apply', 'apply']);
+    expect(await api.read(SCHEDULER)).toContain('- --v=3\n');
+  });
+
+  test('a change that does not stay stops the fleet, and is not made again', async () => {
+    expect(await takeTurn(`sed -i /--v=2/d ${SCHEDULER}`)).toContain('still true that kube-scheduler');
+
+    expect(await turns()).toEqual(['apply']);
+  });
 });

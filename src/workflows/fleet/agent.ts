@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { ApiError, caught } from '../../cluster/api';
 import type { Api } from '../../cluster/api';
 import { readRollout } from '../../cluster/fleet';
@@ -21,6 +22,7 @@ import { hostAt, layoutOf } from './mounted-host';
 import { paceFor } from './pace';
 import type { Pace } from './pace';
 import { encodeResult, shortened } from './result';
+import type { NodeResult } from './result';
 
 const RENEWAL = 10_000;
 const RETRY = 2_000;
@@ -78,36 +80,47 @@ class Agent {
   }
 
   private async round(): Promise<void> {
-    const { result, fixable } = await this.examine();
-    await this.report(encodeResult(result));
+    const examination = await this.examine();
+    await this.report(encodeResult(examination.result));
     if (!this.options.repair) return;
     const lease = await readRepairLease(this.api);
     // A turn that an earlier pod left open is finished even if the files look fixed: nothing has proved them yet.
-    const isDue = fixable.length > 0 || lease?.node === this.claimant.node;
+    const isDue = examination.fixable.length > 0 || lease?.node === this.claimant.node;
     if (isDue && !this.options.signal.aborted && (await acquire(this.api, this.claimant, lease)))
-      await this.takeTurn();
+      await this.takeTurn(examination);
   }
 
-  private async takeTurn(): Promise<void> {
+  private async takeTurn(before: Examination): Promise<void> {
     const { api, claimant, options } = this;
     options.log('fixing this node');
     const done = new AbortController();
     const renewing = this.showLife(done.signal);
-    const attempt = await fixHost(options.self, options).finally(() => {
+    const { result, failure } = await this.fix(before).finally(() => {
       done.abort();
     });
     await renewing;
 
-    const { result, fixable } = await this.examine();
-    // Or else this node would take one turn after another.
-    const failure = attempt.failure ?? fixable.map((message) => `it is still true that ${message}.`)[0];
-    if (attempt.transaction !== undefined)
-      options.log(`\`kubeadm-patcher rollback ${attempt.transaction}\` on the host undoes the change`);
     options.log(failure === undefined ? 'this node is fixed' : `stopping the fleet: ${failure}`);
     await this.insist(() =>
       failure === undefined ? release(api, claimant) : recordFailure(api, claimant, shortened(failure)),
     );
     await this.report(encodeResult(result));
+  }
+
+  private async fix(before: Examination): Promise<{ result: NodeResult; failure: string | undefined }> {
+    const { self, log } = this.options;
+    const { failure, transaction } = await fixHost(self, this.options);
+    if (transaction !== undefined)
+      log(`\`kubeadm-patcher rollback ${transaction}\` on the host undoes the change`);
+
+    const after = await this.examine();
+    const [remaining] = after.fixable;
+    if (failure !== undefined || remaining === undefined) return { result: after.result, failure };
+    // Or else this node would take one turn after another.
+    if (isDeepStrictEqual(after.stored, before.stored))
+      return { result: after.result, failure: `it is still true that ${remaining}.` };
+    log('the stored configuration has changed meanwhile, so this node is fixed again');
+    return this.fix(after);
   }
 
   /** Failing to get through stops nothing: the repair may be restarting the API server. */

@@ -24,6 +24,8 @@ export interface Examination {
   result: NodeResult;
   /** The findings that an unattended repair would fix, by their messages. */
   fixable: string[];
+  /** The text of kubeadm's ConfigMaps, by which the host was judged. */
+  stored: (string | undefined)[];
 }
 
 /** Whatever keeps the host from being read is itself the result. */
@@ -47,11 +49,12 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
         ...(fleet.repair ? fixableIn(inspection, options) : []),
         ...(fleet.apply ? unappliedIn(inspection, options) : []),
       ],
+      stored: [inspection.cluster?.kubeadm?.text, inspection.cluster?.kubelet?.text],
     };
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
     const findings = [reported(findingFrom('input', error))];
-    return { result: { findings, settings: {}, notChecked: [] }, fixable: [] };
+    return { result: { findings, settings: {}, notChecked: [] }, fixable: [], stored: [] };
   }
 }
 
