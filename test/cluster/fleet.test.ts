@@ -224,11 +224,13 @@ test('a failure outlasts an outage of the API and a new pod, until the operator 
 
 describe('under --apply', () => {
   const SCHEDULER = `${rootOf('a')}/etc/kubernetes/manifests/kube-scheduler.yaml`;
-  const storeVerbosity = (level: number) => `kubectl -n kube-system get configmap kubeadm-config -o yaml |
-    sed -E 's/^( *scheduler:).*/\\1 {extraArgs: [{name: v, value: "${level}"}]}/' | kubectl replace -f - >&2`;
+  const storeVerbosity = (
+    level: number | string,
+  ) => `kubectl -n kube-system get configmap kubeadm-config -o yaml |
+    sed -E "s/^( *scheduler:).*/\\1 {extraArgs: [{name: v, value: '${level}'}]}/" | kubectl replace -f - >&2`;
 
-  /** Only `apply` runs, and restarts nothing. `afterApply` follows the first, before the agent looks again. */
-  async function takeTurn(afterApply: string) {
+  /** Only `apply` runs, and restarts nothing. `afterApply` follows it, before the agent looks again. */
+  async function takeTurn(afterApply: string, ending = /this node is fixed\n|stopping the fleet.*/) {
     await api.write(
       '/run/fleet/a/nsenter',
       `#!/bin/bash
@@ -236,8 +238,8 @@ describe('under --apply', () => {
       until [[ $1 =~ ^(post-init|apply)$ ]]; do shift || exit; done
       [ $1 = apply ] || exec echo '{"status": "healthy"}'
       kubeadm-patcher \${@/--restart} --root ${rootOf('a')} --mountinfo ${rootOf('a')}/proc/1/mountinfo --kubeconfig $KUBECONFIG
-      [ -s /run/fleet/turns ] || { ${afterApply}; }
-      echo apply >>/run/fleet/turns`,
+      echo apply >>/run/fleet/turns
+      ${afterApply}`,
       0o755,
     );
     await api.must(`for phase in 'control-plane all' 'etcd local'; do kubeadm init phase $phase --config ${CONFIG.init}; done
@@ -245,7 +247,7 @@ describe('under --apply', () => {
       ${storeVerbosity(2)}
       ${MANIFEST} --repair --apply | kubectl apply -f -`);
     const agent = startAgent('a', '--repair', '--apply', '--ignore=flex-volume-dir');
-    return eventually(() => /this node is fixed\n|stopping the fleet.*/.exec(agent.stderr)?.[0] ?? false);
+    return eventually(() => ending.exec(agent.stderr)?.[0] ?? false);
   }
 
   test('a configuration that changes during a turn is applied in that turn', async () => {
@@ -253,6 +255,27 @@ describe('under --apply', () => {
 
     expect(await turns()).toEqual(['apply', 'apply']);
     expect(await api.read(SCHEDULER)).toContain('- --v=3\n');
+  });
+
+  test('one that keeps changing stops the fleet', async () => {
+    const ending = await takeTurn(storeVerbosity('1$(wc -l </run/fleet/turns)'));
+
+    expect(ending).toContain('changed meanwhile, and this was attempt 4');
+    expect(await turns()).toHaveLength(4);
+  });
+
+  test('no attempt follows once the Lease has changed hands', async () => {
+    const handOver = `${KUBECTL} patch lease repair --type merge -p '{"spec":{"holderIdentity":"b"}}' >&2`;
+    await takeTurn(`${storeVerbosity(3)}; ${handOver}`, /trying again/);
+    await sleep(6_000);
+
+    expect(await turns()).toEqual(['apply']);
+  });
+
+  test('an attempt after which the configuration cannot be read is no success', async () => {
+    const ending = await takeTurn(`rm -f ${rootOf('a')}/etc/kubernetes/*.conf`, /.*again\n|is fixed/);
+
+    expect(ending).toContain('could not be read afterwards; trying again');
   });
 
   test('a change that does not stay stops the fleet, and is not made again', async () => {

@@ -4,7 +4,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { ApiError, caught } from '../../cluster/api';
 import type { Api } from '../../cluster/api';
 import { readRollout } from '../../cluster/fleet';
@@ -22,11 +21,11 @@ import { hostAt, layoutOf } from './mounted-host';
 import { paceFor } from './pace';
 import type { Pace } from './pace';
 import { encodeResult, shortened } from './result';
-import type { NodeResult } from './result';
 
 const RENEWAL = 10_000;
 const RETRY = 2_000;
 const MOST_TRIES_WHEN_STOPPING = 5;
+const MOST_ATTEMPTS_IN_A_TURN = 4;
 
 export interface AgentOptions extends FleetOptions {
   /** Where the host is mounted. */
@@ -54,6 +53,8 @@ export async function runAgent(options: AgentOptions): Promise<void> {
 class Agent {
   private readonly claimant: Claimant;
   private nodes = 1;
+  /** How many attempts have left this node's turn open. */
+  private attempts = 0;
   private published = { text: '', at: -Infinity };
 
   constructor(
@@ -75,7 +76,7 @@ class Agent {
         return;
       }
       await this.tolerating(this.round());
-      await pause(this.pace().pause, signal);
+      await pause(this.attempts > 0 ? RETRY : this.pace().pause, signal);
     }
   }
 
@@ -84,43 +85,42 @@ class Agent {
     await this.report(encodeResult(examination.result));
     if (!this.options.repair) return;
     const lease = await readRepairLease(this.api);
-    // A turn that an earlier pod left open is finished even if the files look fixed: nothing has proved them yet.
+    // A turn that was left open is finished even if the files look fixed: nothing has proved them yet.
     const isDue = examination.fixable.length > 0 || lease?.node === this.claimant.node;
-    if (isDue && !this.options.signal.aborted && (await acquire(this.api, this.claimant, lease)))
-      await this.takeTurn(examination);
+    const isOurs = isDue && !this.options.signal.aborted && (await acquire(this.api, this.claimant, lease));
+    this.attempts = isOurs && (await this.takeTurn(examination)) === 'open' ? this.attempts + 1 : 0;
   }
 
-  private async takeTurn(before: Examination): Promise<void> {
+  /** An open turn keeps the Lease, and goes on in the next round. */
+  private async takeTurn(before: Examination): Promise<'open' | 'over'> {
     const { api, claimant, options } = this;
     options.log('fixing this node');
     const done = new AbortController();
     const renewing = this.showLife(done.signal);
-    const { result, failure } = await this.fix(before).finally(() => {
+    const attempt = await fixHost(options.self, options).finally(() => {
       done.abort();
     });
     await renewing;
+    if (attempt.transaction !== undefined)
+      options.log(`\`kubeadm-patcher rollback ${attempt.transaction}\` on the host undoes the change`);
 
+    const after = await this.examine();
+    const doubt = attempt.failure === undefined ? doubtBetween(before, after) : undefined;
+    if (doubt !== undefined && this.attempts + 1 < MOST_ATTEMPTS_IN_A_TURN) {
+      options.log(`${doubt}; trying again`);
+      return 'open';
+    }
+    // What remains is a failure, or else this node would take one turn after another.
+    const failure =
+      attempt.failure ??
+      (doubt && `${doubt}, and this was attempt ${MOST_ATTEMPTS_IN_A_TURN}.`) ??
+      after.fixable.map((message) => `it is still true that ${message}.`)[0];
     options.log(failure === undefined ? 'this node is fixed' : `stopping the fleet: ${failure}`);
     await this.insist(() =>
       failure === undefined ? release(api, claimant) : recordFailure(api, claimant, shortened(failure)),
     );
-    await this.report(encodeResult(result));
-  }
-
-  private async fix(before: Examination): Promise<{ result: NodeResult; failure: string | undefined }> {
-    const { self, log } = this.options;
-    const { failure, transaction } = await fixHost(self, this.options);
-    if (transaction !== undefined)
-      log(`\`kubeadm-patcher rollback ${transaction}\` on the host undoes the change`);
-
-    const after = await this.examine();
-    const [remaining] = after.fixable;
-    if (failure !== undefined || remaining === undefined) return { result: after.result, failure };
-    // Or else this node would take one turn after another.
-    if (isDeepStrictEqual(after.stored, before.stored))
-      return { result: after.result, failure: `it is still true that ${remaining}.` };
-    log('the stored configuration has changed meanwhile, so this node is fixed again');
-    return this.fix(after);
+    await this.tolerating(this.report(encodeResult(after.result)));
+    return 'over';
   }
 
   /** Failing to get through stops nothing: the repair may be restarting the API server. */
@@ -166,6 +166,13 @@ class Agent {
     if (outcome instanceof ApiError) this.options.log(outcome.message);
     return !(outcome instanceof ApiError);
   }
+}
+
+/** Why the look after an attempt cannot tell whether it worked. */
+function doubtBetween(before: Examination, after: Examination): string | undefined {
+  if (after.storedVersion === before.storedVersion) return undefined;
+  if (after.storedVersion === undefined) return 'the stored configuration could not be read afterwards';
+  return after.fixable.length > 0 ? 'the stored configuration changed meanwhile' : undefined;
 }
 
 /** Whether the whole time has passed. */

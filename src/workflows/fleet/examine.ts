@@ -24,8 +24,8 @@ export interface Examination {
   result: NodeResult;
   /** The findings that an unattended repair would fix, by their messages. */
   fixable: string[];
-  /** The text of kubeadm's ConfigMaps, by which the host was judged. */
-  stored: (string | undefined)[];
+  /** Differs after any write to kubeadm's ConfigMaps. There is none if they were not read. */
+  storedVersion?: string | undefined;
 }
 
 /** Whatever keeps the host from being read is itself the result. */
@@ -49,13 +49,17 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
         ...(fleet.repair ? fixableIn(inspection, options) : []),
         ...(fleet.apply ? unappliedIn(inspection, options) : []),
       ],
-      stored: [inspection.cluster?.kubeadm?.text, inspection.cluster?.kubelet?.text],
+      storedVersion: storedVersionOf(inspection),
     };
   } catch (error) {
     if (!(error instanceof PatcherError)) throw error;
     const findings = [reported(findingFrom('input', error))];
-    return { result: { findings, settings: {}, notChecked: [] }, fixable: [], stored: [] };
+    return { result: { findings, settings: {}, notChecked: [] }, fixable: [] };
   }
+}
+
+function storedVersionOf({ cluster }: Inspection): string | undefined {
+  return cluster?.kubeadm && [cluster.kubeadm.resourceVersion, cluster.kubelet?.resourceVersion].join();
 }
 
 function fixableIn(inspection: Inspection, options: PreflightOptions): string[] {
