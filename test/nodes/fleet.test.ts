@@ -75,7 +75,10 @@ test('each node has the findings of its own preflight: a fault where /usr is rea
   // A finding that both nodes have comes first.
   expect(new Set(findingsOn(report, readOnly))).toEqual(new Set(findings));
   expect(findingsOn(report, writable)).toEqual(others);
-  expect(report.notChecked).toEqual([]);
+  // Only the control plane has an etcd.
+  expect(report.notChecked).toEqual([
+    'some flags and gates of etcd 3.5 (known only from reading) on 1 of 2 nodes',
+  ]);
 
   for (const node of [readOnly, writable])
     await node.must('cp /run/config.yaml /var/lib/kubelet/config.yaml');
