@@ -98,6 +98,8 @@ describe('a real control plane with a read-only /usr', () => {
     // Where the image has its program.
     const program = '/bin/kube-controller-manager';
     await node.changeUsr(`mkdir ${program}`);
+    // With a driver to carry along, a read-only directory is refused.
+    await node.must(`rm -r ${PLUGIN_DIR}/*`);
     await node.must(`kubeadm init phase control-plane controller-manager --config ${CONFIG.init}`);
     await eventually(async () => (await controllerManagerHealth(node)) !== 'ok');
 
