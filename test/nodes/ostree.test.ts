@@ -51,12 +51,20 @@ test('a plain kubeadm init succeeds, and the node is healthy after a reboot', as
 test("a rewritten file keeps its SELinux label, and what is new gets the policy's", async () => {
   const own = 'system_u:object_r:usr_t:s0';
   const stray = `${MANIFEST}.bak`;
+  const dropIns = '/etc/systemd/system/kubelet.service.d';
   await node.must(`
     systemctl stop kubeadm-patcher.path kubelet; rm -rf ${PLUGIN_DIR}
     kubeadm init phase control-plane controller-manager --config ${CONFIG.init}
     sed -i /volumePluginDir/d ${KUBELET_CONFIG}
     cp ${MANIFEST} ${stray}
-    chcon ${own} ${MANIFEST} ${KUBELET_CONFIG} ${stray}`);
+    chcon ${own} ${MANIFEST} ${KUBELET_CONFIG} ${stray}
+    test ! -e ${dropIns}`);
+  // A variable that nothing defines, so the repair has to create a drop-in.
+  const unit = await node.read('/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf');
+  await node.write(
+    '/run/systemd/system/kubelet.service.d/10-kubeadm.conf',
+    `${unit.trimEnd()} --node-ip=\${KUBELET_NODE_IP}\n`,
+  );
   expect(await policyFor(MANIFEST)).not.toBe(own);
   expect(await labelOf(dirname(PLUGIN_DIR))).not.toContain(':bin_t:');
 
@@ -65,7 +73,8 @@ test("a rewritten file keeps its SELinux label, and what is new gets the policy'
   expect(await node.read(MANIFEST)).toContain(PLUGIN_DIR);
   expect([await labelOf(MANIFEST), await labelOf(KUBELET_CONFIG)]).toEqual([own, own]);
   expect(await labelOf(PLUGIN_DIR)).toContain(':bin_t:');
-  expect(await node.must(`restorecon -Rnv ${PLUGIN_DIR}* /etc/systemd/system/*.d`)).toBe('');
+  expect(await node.read(`${dropIns}/80-nodeip.conf`)).toContain(`KUBELET_NODE_IP=${node.address}`);
+  expect(await node.must(`restorecon -Rnv ${PLUGIN_DIR}* ${dropIns}`)).toBe('');
 
   await expectStatus(node, 0, 'rollback');
 
