@@ -40,8 +40,7 @@ export class Guest extends Host {
   async boot({ from = 'ready.qcow2', ignition }: { from?: string; ignition?: object } = {}): Promise<void> {
     await this.layOver(resolve(this.hardware.disk, from));
     if (ignition) writeFileSync(this.file('ignition'), JSON.stringify(ignition));
-    await this.powerOn(qemuOptions(this.hardware, this.slot, ignition && this.file('ignition')));
-    await this.connect();
+    await this.bootWith(qemuOptions(this.hardware, this.slot, ignition && this.file('ignition')));
   }
 
   /** Carries on from what `save` wrote, which stays as it is. */
@@ -66,8 +65,7 @@ export class Guest extends Host {
   /** Boots again from what had reached the disk. */
   async cutPower(): Promise<void> {
     await this.powerOff();
-    await this.powerOn(qemuOptions(this.hardware, this.slot));
-    await this.connect();
+    await this.bootWith(qemuOptions(this.hardware, this.slot));
   }
 
   /** Writes the memory and the disk beside this path, and powers off. */
@@ -92,11 +90,10 @@ export class Guest extends Host {
 
   /** The ends of the console and the journal. */
   async lastWords(): Promise<string> {
-    const console = readFileSync(this.file('console'), { encoding: 'utf8', flag: 'a+' }).split('\n');
     const journal = await this.run('journalctl --boot --lines=150 --no-hostname', { timeout: 60 });
     return [
       `--- console of ${this.name}`,
-      ...console.slice(-40),
+      ...this.console().split('\n').slice(-40),
       `--- journal of ${this.name}`,
       journal.stdout + journal.stderr,
     ].join('\n');
@@ -106,9 +103,28 @@ export class Guest extends Host {
     return join(this.slot.directory, name);
   }
 
+  private console(): string {
+    return readFileSync(this.file('console'), { encoding: 'utf8', flag: 'a+' });
+  }
+
   private async layOver(base: string): Promise<void> {
     const format = extname(base).slice(1);
     await onMachine(['qemu-img', 'create', '-f', 'qcow2', '-b', base, '-F', format, this.file('disk')]);
+  }
+
+  /**
+   * A booting kernel patches its own code, behind breakpoints. On rare occasions an emulated CPU still
+   * hits one that the other has removed, and the kernel panics. Only such a boot is tried again.
+   */
+  private async bootWith(options: string[]): Promise<void> {
+    const earlier = this.console().length;
+    await this.powerOn(options);
+    await this.connect().catch(async (error: unknown) => {
+      if (!this.console().includes('Oops: int3', earlier)) throw error;
+      await this.powerOff();
+      await this.powerOn(options);
+      await this.connect();
+    });
   }
 
   private async powerOn(options: string[]): Promise<void> {
