@@ -43,8 +43,10 @@ test('an edit on one control plane stays there, and an edit on both is stored on
   expect(await expectStatus(first, 0, 'adopt')).toContain('every control plane has it');
   expect(await expectStatus(second, 0, 'adopt')).toContain('Nothing was changed.');
 
+  const { scheduler } = parse(stored.kubeadm);
   expect(parse((await eventually(() => storedTexts(first))).kubeadm).scheduler).toEqual({
-    extraArgs: [...parse(stored.kubeadm).scheduler.extraArgs, { name: 'profiling', value: 'false' }],
+    ...scheduler,
+    extraArgs: [...scheduler.extraArgs, { name: 'profiling', value: 'false' }],
   });
   expect(await first.must('cat /etc/kubernetes/patches/*')).not.toContain('profiling');
   expect(await second.run('ls /etc/kubernetes/patches')).toMatchObject({ status: 2 });
