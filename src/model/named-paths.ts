@@ -7,8 +7,9 @@ import type { Field } from '../formats/field';
 import { yaml } from '../formats/yaml';
 import { hostPathOf, mountHolding } from './component';
 import type { Component, ControlPlaneName, Flag } from './component';
-import { LIST_FLAGS, PATH_FIELDS, PATH_FLAGS, UNJUDGED_FLAGS } from './flag-tables';
-import type { PathFlag } from './flag-tables';
+import { factsOf } from './flags';
+import type { PathFlag } from './flags/facts';
+import { PATH_FIELDS } from './flags/file-fields';
 import { cleanPath, firstRoot, hostSource } from './host-view';
 import type { Host } from './host-view';
 import { flagOf, settingAt } from './setting';
@@ -27,7 +28,7 @@ export interface NamedPath {
   /** For messages: a flag, or a field and its file. */
   label: string;
   field: Field;
-  /** Nothing for a flag that the tables lack, whose value only looks like a path. */
+  /** Nothing for a flag that the table lacks, whose value only looks like a path. */
   use: PathFlag | undefined;
   /** The flag that leads to it. */
   flag: Flag;
@@ -37,10 +38,9 @@ export function pathsInFlags(component: Component, name: ControlPlaneName): Name
   const { args } = component;
   return args.flatMap((flag, index) => {
     const key = flagName(flag.name);
-    const use = Object.hasOwn(PATH_FLAGS[name], key) ? PATH_FLAGS[name][key] : undefined;
-    if (!use && (!flag.value.startsWith('/') || UNJUDGED_FLAGS.includes(key))) return [];
-    const isOverridden =
-      !LIST_FLAGS[name].includes(key) && args.findLastIndex((each) => each.name === flag.name) > index;
+    const { path: use, repeats } = factsOf(name, key);
+    if (use === false || (!use && !flag.value.startsWith('/'))) return [];
+    const isOverridden = !repeats && args.findLastIndex((each) => each.name === flag.name) > index;
     if (isOverridden || holdsPlaceholder(flag.value)) return [];
     const value = flag.value.includes('$(') ? (flagOf(component.flags, key)?.value ?? '') : flag.value;
     const values = use?.list ? value.replace(use.list === 'sni' ? /:.*/ : /$/, '').split(',') : [value];

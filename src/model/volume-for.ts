@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { mountHolding, volumeAt } from './component';
 import type { Component, Volume } from './component';
-import type { PathFlag } from './flag-tables';
+import type { PathFlag } from './flags/facts';
 import { cleanPath, isWithin } from './host-view';
 import { isBroadDirectory } from './paths';
 

@@ -105,7 +105,7 @@ export function adoptablePod(given: OwnedPod): Adoptable {
       compare(generateView(name, written).settings, generateView(name, written, operators).settings),
     ),
     remainder: (edits, config) => {
-      const own = withProbes(edits, compare(stored.settings, owned.settings));
+      const own = withProbes(name, edits, compare(stored.settings, owned.settings));
       const data = applied(stored.pod.value, podPatches(stored, owned, own, styleFor(stored)));
       const desired = viewOfData(stored, data);
       const generation = from(config, written);
@@ -117,7 +117,7 @@ export function adoptablePod(given: OwnedPod): Adoptable {
         next: generation,
       }).settings;
       // The probes follow a flag in the configuration, but not one in a patch.
-      const differences = withProbes(lacking, compare(base.settings, desired.settings));
+      const differences = withProbes(name, lacking, compare(base.settings, desired.settings));
       return { differences, patches: podPatches(base, desired, differences, styleFor(base)) };
     },
     generate: (config, patches) =>

@@ -1,5 +1,7 @@
 import { objectionTo } from '../accepted/judge';
+import type { ComponentName } from '../component';
 import type { Difference } from '../drift/settings';
+import { factsOfSetting } from '../flags';
 import type { Adoptable } from './adoptable';
 
 const BY_ITS_NAME = 'an upgrade waits for the pod by its name, so change it back';
@@ -10,8 +12,11 @@ const REASONS = new Map([
   ['metadata.namespace', BY_ITS_NAME],
 ]);
 
-export function whyNeverStored(setting: string): string | undefined {
-  return REASONS.get(setting);
+export function whyNeverStored(component: ComponentName, difference: Difference): string | undefined {
+  const isForOneStart = difference.actual && factsOfSetting(component, difference).scope === 'one-start';
+  return isForOneStart
+    ? 'it is for a single start, so take it out of the manifest'
+    : REASONS.get(difference.name);
 }
 
 /** Shared, such a flag would stop the other control planes too. */

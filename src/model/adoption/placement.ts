@@ -8,6 +8,7 @@ import type { Reference } from '../drift/drift';
 import { viewOf } from '../drift/pods';
 import { isSame } from '../drift/settings';
 import type { Difference } from '../drift/settings';
+import { factsOfSetting } from '../flags';
 import { cleanPath } from '../host-view';
 import { detached } from '../kubeadm/generated-component';
 import { readPod } from '../pods/pod';
@@ -74,7 +75,7 @@ export function place(
           : !isShared(name, all);
       if (edits && mountsOf(adoptable, difference).some(isMountLocal))
         return { difference, reason: 'its volume needs a patch' };
-      const companion = edits && companionsOf(difference).find((name) => !isShared(name, all));
+      const companion = edits && companionsOf(adoptable, difference).find((name) => !isShared(name, all));
       return companion ? { difference, reason: `it needs ${companion}, which is not shared` } : placement;
     });
   // Twice, since a companion may itself have lost its volume.
@@ -82,12 +83,13 @@ export function place(
 }
 
 /** The variables that a flag refers to, and the flags without which the program rejects it. */
-function companionsOf({ name, kind, actual }: Difference): string[] {
+function companionsOf({ name }: Adoptable, difference: Difference): string[] {
+  const { kind, actual } = difference;
   const references =
     kind === 'flag' ? [...JSON.stringify(actual?.value ?? '').matchAll(/\$\(([\w.-]+)\)/g)] : [];
   return [
     ...references.map(([, variable = '']) => `env ${variable}`),
-    ...(name.startsWith('--oidc-') ? ['--oidc-issuer-url', '--oidc-client-id'] : []),
+    ...(factsOfSetting(name, difference).needs ?? []).map((flag) => `--${flag}`),
   ];
 }
 
@@ -99,7 +101,8 @@ function whyLocal(
 ): string | undefined {
   const { name, actual } = difference;
   if (requested && !requested.has(name)) return 'it is in a patch already';
-  if (actual && namesNode(actual, identity)) return "it holds this node's own name or address";
+  if (actual && namesNode(adoptable.name, actual, identity))
+    return "it holds this node's own name or address";
   if (adoptable.patched.has(name)) return 'another patch sets it';
   if (typeof peers === 'string') return peers;
   if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';

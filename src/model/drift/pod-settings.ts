@@ -4,7 +4,7 @@ import { flagName } from '../../formats/command-line';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import type { Component, ControlPlaneName } from '../component';
-import { LIST_FLAGS } from '../flag-tables';
+import { factsOf } from '../flags';
 import { cleanPath } from '../host-view';
 import { canonicalQuantity } from '../pods/quantity';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
@@ -100,7 +100,7 @@ function commandSettings({ field, args }: Component, name: ControlPlaneName): Na
   const flags = args.map((flag): NamedSetting => {
     const key = flagName(flag.name);
     const value = args.filter((each) => flagName(each.name) === key).map((each) => each.value);
-    const meaning = LIST_FLAGS[name].includes(key) ? value : value.slice(-1);
+    const meaning = factsOf(name, key).repeats ? value : value.slice(-1);
     return { name: `--${key}`, kind: 'flag', key: [key], value, meaning, field: flag.field };
   });
   return [

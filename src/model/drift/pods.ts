@@ -6,6 +6,7 @@ import { child } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { CONTROL_PLANE, ETCD } from '../component';
 import type { Component, ControlPlaneName } from '../component';
+import { factsOfSetting } from '../flags';
 import { KNOWN_RELEASES } from '../kubeadm/defaults';
 import { generatePod, generateProbes, hasLocalEtcd } from '../kubeadm/generate';
 import type { Generation, Kubeadm } from '../kubeadm/generate';
@@ -25,9 +26,6 @@ import { podSettings } from './pod-settings';
 import { compare, isSame } from './settings';
 import type { Difference, Settings } from './settings';
 
-// A joined member lists them all, and an upgrade names this one alone. etcd reads neither once it has data.
-const MEMBERSHIP = ['--initial-cluster', '--initial-cluster-state'];
-const PROBED_FLAGS = ['--bind-address', '--listen-metrics-urls'];
 const PROBE_TARGET = /^ports$|Probe\.httpGet\.(host|port|scheme)$/;
 
 export interface PodView {
@@ -168,8 +166,14 @@ export function podDrift(owned: OwnedPod): Drift {
 }
 
 /** `changes`, and with a flag that the probes are derived from, those of `all` that aim the probes. */
-export function withProbes(changes: readonly Difference[], all: readonly Difference[]): Difference[] {
-  const isFollowed = changes.some(({ name }) => PROBED_FLAGS.includes(name));
+export function withProbes(
+  component: ControlPlaneName,
+  changes: readonly Difference[],
+  all: readonly Difference[],
+): Difference[] {
+  const isFollowed = changes.some(
+    (change) => change.kind === 'flag' && factsOfSetting(component, change).aimsProbes,
+  );
   const isNew = ({ name }: Difference): boolean => !changes.some((each) => each.name === name);
   return [...changes, ...all.filter((each) => isFollowed && PROBE_TARGET.test(each.name) && isNew(each))];
 }
@@ -188,9 +192,10 @@ function derivedIn(
 ): (difference: Difference) => boolean {
   const following: Json = generateProbes(name, container.args, written);
   const isRootless = child(written.cluster.field, 'featureGates', 'RootlessControlPlane').value === true;
-  return ({ name: setting, actual }) => {
+  return (difference) => {
+    const { name: setting, kind, actual } = difference;
     if (!isSame(unpatched.get(setting), generated.get(setting))) return false;
-    if (name === ETCD && MEMBERSHIP.includes(setting)) return true;
+    if (kind === 'flag' && factsOfSetting(name, difference).scope === 'bootstrap') return true;
     // The ids are those of users that kubeadm has made on this host.
     if (isRootless && setting.includes('securityContext.')) return true;
     if (!PROBE_TARGET.test(setting)) return false;

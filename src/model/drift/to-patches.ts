@@ -4,7 +4,7 @@ import type { Json, JsonObject, Path } from '../../data';
 import { itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
-import { LIST_FLAGS } from '../flag-tables';
+import { factsOf } from '../flags';
 import { DELETE_BY_VALUE, jsonPatch, mergePatch, strategicMerge } from '../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
@@ -106,7 +106,7 @@ function flagOperations(
   { flagList, deletesByValue }: PatchStyle,
 ): Json[] {
   const removed = (deletesByValue ? [] : differences)
-    .filter(({ key, actual }) => !actual || LIST_FLAGS[name].includes(String(key[0])))
+    .filter(({ key, actual }) => !actual || factsOf(name, String(key[0])).repeats)
     .flatMap(({ key }) => container.flags.all(String(key[0])).map(({ field }) => field))
     .sort((a, b) => Number(b.key) - Number(a.key));
   return [

@@ -5,13 +5,12 @@ import { booleanIn, expectedForm, itemParts, objectionTo, suggestion } from '../
 import { releaseOf } from '../accepted/release';
 import type { ComponentName } from '../component';
 import type { OwnedPod, PodView } from '../drift/pods';
+import { factsOf, itemsIn } from '../flags';
 import { holdsPlaceholder } from '../template';
 import type { Advice } from './desired';
-import { itemsIn, usesIn } from './flag-values';
+import { usesIn } from './flag-values';
 import { usage } from './request';
 import type { Assignment, Request } from './request';
-
-const AUTHORIZATION_MODES = ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'];
 
 /** Throws if the program is known to reject the name. Where that is not known, it gives a warning. */
 export function checkName(
@@ -38,13 +37,15 @@ export function checkFlags(node: OwnedPod, stored: PodView, { assignments, varia
     const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
     const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
     if (operator === 'unset') return doubts;
-    if (operator === '-=') return [...doubts, ...absentItems(assignment, [node, stored], assignments)];
+    if (operator === '-=')
+      return [...doubts, ...absentItems(node.name, assignment, [node, stored], assignments)];
     checkLiteral(name, value, isDefined);
     return /\$\([\w.-]+\)/.test(value) ? doubts : [...doubts, ...checkValue(node.name, assignment, release)];
   });
 }
 
 function absentItems(
+  component: ComponentName,
   { name, value }: Assignment,
   pods: readonly PodView[],
   all: readonly Assignment[],
@@ -53,8 +54,9 @@ function absentItems(
     ...pods.flatMap(({ settings }) => usesIn(settings, name) ?? []),
     ...all.filter((each) => each.name === name && each.operator !== '-=').map((each) => each.value),
   ];
-  const present = itemsIn(name, uses).map((item) => itemParts(item)[0]);
-  return itemsIn(name, [value])
+  const facts = factsOf(component, name);
+  const present = itemsIn(facts, uses).map((item) => itemParts(item)[0]);
+  return itemsIn(facts, [value])
     .filter((item) => !present.includes(itemParts(item)[0]))
     .map((item) => ({
       message: `${name} does not list ${item}`,
@@ -86,13 +88,14 @@ function checkValue(
 ): Advice[] {
   const form = expectedForm(entryOf('flag', component, name)?.type, value);
   if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
-  return itemsIn(name, [value]).flatMap((item) => {
-    if (name === 'feature-gates') {
+  const facts = factsOf(component, name);
+  return itemsIn(facts, [value]).flatMap((item) => {
+    if (facts.items === 'gate') {
       const [gate = '', state = ''] = itemParts(item);
       return checkName('gate', component, gate, release, booleanIn(state));
     }
-    if (name.endsWith('-admission-plugins')) return checkName('admissionPlugin', component, item, release);
-    if (name !== 'authorization-mode' || AUTHORIZATION_MODES.includes(item)) return [];
-    throw usage(`there is no authorization mode ${item}`, suggestion(item, AUTHORIZATION_MODES));
+    if (facts.items) return checkName(facts.items, component, item, release);
+    if (!facts.choices || facts.choices.includes(item)) return [];
+    throw usage(`there is no ${name.replaceAll('-', ' ')} ${item}`, suggestion(item, facts.choices));
   });
 }

@@ -20,6 +20,7 @@ export function mergedPod(
 ): Json {
   const all = compare(node.settings, source.settings);
   const differences = withProbes(
+    node.name,
     all.filter(({ name }) => names.has(name)),
     all.filter(({ name }) => !edits.some((edit) => edit.name === name)),
   );

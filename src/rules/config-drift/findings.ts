@@ -1,6 +1,7 @@
 import type { ChangingSetting, RuleFinding } from '../../finding';
 import { whyNeverStored } from '../../model/adoption/never-stored';
 import { KUBELET } from '../../model/component';
+import type { ComponentName } from '../../model/component';
 import { describe } from '../../model/drift/describe';
 import type { Drift, DriftedSetting } from '../../model/drift/drift';
 import { whereIs } from '../../model/setting';
@@ -26,7 +27,7 @@ export function driftFinding(
       : `${subject} lacks ${count} that the next upgrade will bring`,
     detail: settings.map(lineFor).join('\n'),
     location: { file: actual.document.source.name, ...(first.line !== null && { line: first.line }) },
-    remedy: remedyFor(snapshot, component, settings),
+    remedy: remedyFor(snapshot, component, drifted),
     component,
     settings,
   };
@@ -49,16 +50,21 @@ function lineFor({ name, kind, line, now, after, consequence }: ChangingSetting)
   return consequence === undefined ? change : `${change}\n${' '.repeat(place.length + 4)}${consequence}`;
 }
 
-function remedyFor({ cluster }: Snapshot, component: string, settings: readonly ChangingSetting[]): string {
-  const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.kind === kind);
+function remedyFor(
+  { cluster }: Snapshot,
+  component: ComponentName,
+  settings: readonly DriftedSetting[],
+): string {
+  const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.drift === kind);
   const command = (name: string): string =>
     `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
   return [
-    settings.some(({ kind, name }) => kind !== 'pending' && whyNeverStored(name) === undefined) &&
+    settings.some((each) => each.drift !== 'pending' && whyNeverStored(component, each) === undefined) &&
       `${command('adopt')} stores the node's values.`,
-    ...settings.map(
-      ({ name }) => whyNeverStored(name) && `The ${name} cannot be stored: ${whyNeverStored(name) ?? ''}.`,
-    ),
+    ...settings.map((each) => {
+      const reason = whyNeverStored(component, each);
+      return reason && `The ${each.name} cannot be stored: ${reason}.`;
+    }),
     has('conflict') && `${command('apply')} writes the stored value instead.`,
     has('pending') &&
       `${command('apply')} brings what is pending in the configuration or a patch to this node.`,

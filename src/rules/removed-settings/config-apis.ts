@@ -1,6 +1,7 @@
 // The API versions of kubeadm's config, and of the components' own config files.
 import type { RuleFinding } from '../../finding';
 import { programOf } from '../../model/accepted/judge';
+import { factsOf } from '../../model/flags';
 import { apiOf } from '../../model/kubeadm/api';
 import type { KubeadmConfig } from '../../model/kubeadm/config';
 import { settingInFile } from '../../model/named-paths';
@@ -8,12 +9,12 @@ import { whereIs } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import { runningRelease } from '../../model/accepted/holders';
 import type { Holder } from '../../model/accepted/holders';
-import { CONFIG_APIS } from './successors';
 
 export function componentApiFindings({ host, node }: Snapshot, holder: Holder): RuleFinding[] {
   const { component, container, args, running, coming } = holder;
-  const apis = CONFIG_APIS[component];
-  const path = node && args.findLast(({ name }) => name === apis?.flag)?.value;
+  const flag = args.findLast(({ name }) => factsOf(component, name).fileApis);
+  const apis = flag && factsOf(component, flag.name).fileApis;
+  const path = node && flag?.value;
   const setting = container && path ? settingInFile(host, container, path, 'apiVersion') : undefined;
   const apiVersion = setting?.value ?? '';
   const removed = apis?.removed[apiVersion.replace(/.*\//, '')];

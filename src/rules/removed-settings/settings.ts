@@ -5,16 +5,11 @@ import type { Entry, Kind, Verdict } from '../../model/accepted';
 import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
 import { KUBELET } from '../../model/component';
 import type { Flag } from '../../model/component';
+import { factsOf } from '../../model/flags';
 import { flagName, whereIs } from '../../model/setting';
 import { holdsPlaceholder } from '../../model/template';
 import type { Holder } from '../../model/accepted/holders';
-import { adviceOn, FORMER_CNI_FLAGS, NO_OPS, successorOf } from './successors';
-
-const LISTS: Record<string, Kind | undefined> = {
-  'feature-gates': 'gate',
-  'enable-admission-plugins': 'admissionPlugin',
-  'disable-admission-plugins': 'admissionPlugin',
-};
+import { adviceOn, FORMER_CNI_FLAGS, hasNoEffect, successorOf } from './successors';
 
 const FIRST_WITHOUT_CLOUDS = 31;
 
@@ -89,7 +84,7 @@ function rejectionOf({ component, running, coming, isExact, args }: Holder, use:
 }
 
 function itemFindings(holder: Holder, flag: string): RuleFinding[] {
-  const kind = Object.hasOwn(LISTS, flag) ? LISTS[flag] : undefined;
+  const kind = factsOf(holder.component, flag).items;
   const uses = kind ? holder.args.filter(({ name }) => flagName(name) === flag) : [];
   if (!kind || uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
   const items = uses.flatMap(({ value, field }) =>
@@ -135,7 +130,7 @@ function flagFix(holder: Holder, { name, verdict, release }: Rejection, { value 
   const { component, flags, args, present } = holder;
   if (!flags || verdict !== 'removed' || present === undefined || holdsPlaceholder(value)) return undefined;
   const other = (flag: string): string | undefined => args.findLast((each) => each.name === flag)?.value;
-  if (NO_OPS[component][name]?.(value, { other, release: present })) return dropping(flags.remove(name));
+  if (hasNoEffect(factsOf(component, name), value, present, other)) return dropping(flags.remove(name));
   const successor = successorOf(component, name);
   const entry = successor === undefined ? undefined : entryOf('flag', component, successor);
   const isExact = flags.all(name).length === 1;

@@ -2,70 +2,21 @@
 import { booleanIn } from '../../model/accepted/judge';
 import { API_SERVER, KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
+import type { FlagFacts } from '../../model/flags/facts';
 
 /** `other` gives another flag's value. `release` is the one that runs. */
-type Condition = (
+export function hasNoEffect(
+  { noOp }: FlagFacts,
   value: string,
-  context: { other(flag: string): string | undefined; release: number },
-) => boolean;
-
-const isTrue: Condition = (value) => booleanIn(value) === true;
-const isFalse: Condition = (value) => booleanIn(value) === false;
-const is =
-  (...values: string[]): Condition =>
-  (value) =>
-    values.includes(value);
-const since =
-  (first: number): Condition =>
-  (_, { release }) =>
-    release >= first;
-const withoutBuiltInCloud: Condition = (_, context) =>
-  ['', 'external'].includes(context.other('cloud-provider') ?? '');
-
-const LOGGING = {
-  logtostderr: isTrue,
-  alsologtostderr: isFalse,
-  'add-dir-header': isFalse,
-  'log-dir': is(''),
-  'log-file': is(''),
-};
-const INSECURE_PORT = { port: is('0'), address: since(23) };
-
-/** When leaving the flag out changes nothing. */
-export const NO_OPS: Record<ComponentName, Record<string, Condition | undefined>> = {
-  'kube-apiserver': {
-    ...LOGGING,
-    ...INSECURE_PORT,
-    'cloud-config': withoutBuiltInCloud,
-    'cloud-provider': is('', 'external'),
-    'cloud-provider-gce-l7lb-src-cidrs': withoutBuiltInCloud,
-    'cloud-provider-gce-lb-src-cidrs': withoutBuiltInCloud,
-    'enable-swagger-ui': since(14),
-    'insecure-bind-address': since(20),
-    'insecure-port': is('0'),
-    'kubelet-https': isTrue,
-  },
-  'kube-controller-manager': {
-    ...LOGGING,
-    ...INSECURE_PORT,
-    'cloud-provider-gce-lb-src-cidrs': withoutBuiltInCloud,
-    'enable-taint-manager': isTrue,
-    'horizontal-pod-autoscaler-use-rest-clients': isTrue,
-    'volume-host-cidr-denylist': is(''),
-  },
-  'kube-scheduler': { ...LOGGING, ...INSECURE_PORT },
-  kubelet: {
-    ...LOGGING,
-    'cloud-config': withoutBuiltInCloud,
-    'container-runtime': (value, context) => value === 'remote' && context.release >= 24,
-    'iptables-drop-bit': since(28),
-    'iptables-masquerade-bit': since(28),
-    'keep-terminated-pod-volumes': isFalse,
-    'pod-infra-container-image': since(30),
-    'register-schedulable': isTrue,
-  },
-  etcd: { 'enable-v2': isFalse, proxy: is('off') },
-};
+  release: number,
+  other: (flag: string) => string | undefined,
+): boolean {
+  if (!noOp || release < (noOp.since ?? 0)) return false;
+  if (noOp.withoutBuiltInCloud && !['', 'external'].includes(other('cloud-provider') ?? '')) return false;
+  return typeof noOp.value === 'boolean'
+    ? booleanIn(value) === noOp.value
+    : (noOp.value?.includes(value) ?? true);
+}
 
 /** The name that an exact successor would have. Whether a release has that flag is for the tables to say. */
 export function successorOf(component: ComponentName, flag: string): string | undefined {
@@ -118,19 +69,3 @@ export function adviceOn(component: ComponentName, name: string): string {
 /** An earlier release reported these under cni-dirs. */
 export const FORMER_CNI_FLAGS =
   /^(network-plugin(-dir|-mtu)?|cni-(bin|conf|cache)-dir|container-runtime|pod-infra-container-image)$/;
-
-/** The release that drops each API of a component's own config file, by the flag that names the file. */
-export const CONFIG_APIS: Partial<
-  Record<ComponentName, { flag: string; removed: Record<string, number | undefined>; successor: string }>
-> = {
-  'kube-scheduler': {
-    flag: 'config',
-    removed: { v1alpha1: 19, v1alpha2: 19, v1beta1: 23, v1beta2: 28, v1beta3: 29 },
-    successor: 'kubescheduler.config.k8s.io/v1, which 1.25 and later read',
-  },
-  'kube-apiserver': {
-    flag: 'audit-policy-file',
-    removed: { v1alpha1: 24, v1beta1: 24 },
-    successor: 'audit.k8s.io/v1',
-  },
-};

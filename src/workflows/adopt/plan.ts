@@ -50,7 +50,7 @@ export async function planAdoption(job: Job): Promise<Adoption> {
     for (const edit of adoptable.drifted) {
       const reason =
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
-        whyNeverStored(edit.name) ??
+        whyNeverStored(adoptable.name, edit) ??
         whyRejected(adoptable, edit);
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }

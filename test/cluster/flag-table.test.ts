@@ -1,5 +1,5 @@
-// The flag tables against what the real programs say about themselves.
-import { LIST_FLAGS, PATH_FLAGS } from '../../src/model/flag-tables';
+// The table of flags against what the real programs say about themselves.
+import { factsOf } from '../../src/model/flags';
 import { destroyAll, OLD_VERSION, openSandbox, VERSION } from './bed';
 
 const PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
@@ -37,18 +37,18 @@ describe.each([OLD_VERSION, VERSION])('release %s', (version) => {
       expect(flags.filter(({ type }) => !LIST_TYPE.test(type) && !SCALAR_TYPE.test(type))).toEqual([]);
     });
 
-    test('a flag is in LIST_FLAGS exactly if its type accumulates', () => {
-      const listed = flags.filter(({ name }) => LIST_FLAGS[program].includes(name));
+    test('a flag repeats exactly if its type accumulates', () => {
+      const listed = flags.filter(({ name }) => factsOf(program, name).repeats);
       expect(listed).toEqual(flags.filter(({ type }) => LIST_TYPE.test(type)));
     });
 
-    test('every flag that is named like a path is in PATH_FLAGS', () => {
+    test('every flag that is named like a path is known as one', () => {
       const paths = flags.filter(({ name }) => PATH_NAME.test(name) && !EXCEPTIONS.includes(name));
-      expect(paths.filter(({ name }) => !PATH_FLAGS[program][name])).toEqual([]);
+      expect(paths.filter(({ name }) => !factsOf(program, name).path)).toEqual([]);
     });
 
-    test('every flag in PATH_FLAGS takes text', () => {
-      const paths = flags.filter(({ name }) => PATH_FLAGS[program][name]);
+    test('every flag that is known as a path takes text', () => {
+      const paths = flags.filter(({ name }) => factsOf(program, name).path);
       expect(paths.filter(({ type }) => !['string', 'stringArray', 'namedCertKey'].includes(type))).toEqual(
         [],
       );
