@@ -9,7 +9,7 @@ const mayUse = {
   cluster: [],
   model: ['formats', 'host', 'cluster'],
   rules: ['model'],
-  change: ['formats', 'host', 'cluster'],
+  change: ['formats', 'host', 'cluster', 'model'],
   workflows: ['formats', 'host', 'cluster', 'model', 'rules', 'change'],
   cli: ['workflows'],
 };

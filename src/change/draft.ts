@@ -36,7 +36,10 @@ export function draftHost(host: Host, plan: Plan): Host {
       const { path, entry } = resolve(files, change.from);
       add(resolve(files, change.to).path, { entry, read: () => files.read(path) });
     } else if (change.kind === 'move' && !change.givesWayToMount) {
-      drafts.set(unfollowed(files, change.from), { entry: undefined });
+      const from = unfollowed(files, change.from);
+      const entry = files.entry(from);
+      drafts.set(from, { entry: undefined });
+      if (entry?.kind === 'file') add(unfollowed(files, change.to), { entry, read: () => files.read(from) });
     }
   }
   return drafts.size === 0 ? host : { ...host, files: overlay(files, drafts) };

@@ -39,6 +39,17 @@ export function keyOf(home: Home): string {
   return home.kind === 'configmap' ? `configmap:${home.name}` : `${home.kind}:${home.path}`;
 }
 
+function keyOfChange(change: Change): string {
+  return change.kind === 'write'
+    ? keyOf(change.home)
+    : `${change.kind}:${'path' in change ? change.path : change.to}`;
+}
+
+/** Of two changes to one place, the later one counts. */
+export function planOf(changes: readonly Change[]): Plan {
+  return { ...emptyPlan, changes: new Map(changes.map((change) => [keyOfChange(change), change])) };
+}
+
 /** The text that the plan leaves there, if it changes it. */
 export function plannedText(plan: Plan, home: Home): string | undefined {
   const change = plan.changes.get(keyOf(home));
@@ -72,10 +83,7 @@ export function extend(plan: Plan, host: Host, actions: readonly Action[]): Plan
   const changes = new Map(plan.changes);
   let isChanged = false;
   for (const change of additions) {
-    const key =
-      change.kind === 'write'
-        ? keyOf(change.home)
-        : `${change.kind}:${'path' in change ? change.path : change.to}`;
+    const key = keyOfChange(change);
     const earlier = changes.get(key);
     if (change.kind === 'write' ? change.before === change.after : earlier) continue;
     checkWritable(host, change);

@@ -13,14 +13,16 @@ import { checkUnchanged, contentAt, moveFile, realEntryOf, realPathAt } from './
 import type { Step, StepOf } from './journal';
 import { digestOf, restore } from './kept-text';
 import type { KeptText } from './kept-text';
+import type { Change, Write } from './plan';
 import { checkTreeUnused } from './tree-copy';
 import { checkSameVersion, versionsBeside, versionsIn } from './versions';
 
 export interface Undoing {
   kind: 'edit' | 'delete' | 'rmdir' | 'move';
   target: string;
-  /** Of a file that is edited. */
-  texts?: { now: string; restored: string };
+  /** What it does to the files that the gate reads. A file that it deletes is as good as empty. */
+  changes: Change[];
+  discardsLaterChange?: boolean;
   /** Whether, once it has run, there turned out to be nothing to do. */
   wasVoid?(): boolean;
   run(): void | Promise<void>;
@@ -83,6 +85,7 @@ function undoing(kind: Undoing['kind'], target: string, paths: string[], change:
   return {
     kind,
     target,
+    changes: [],
     source: paths[0],
     run: () => {
       writing(target, change);
@@ -123,8 +126,18 @@ function undoWrite(
       removeFile(path);
     }
   };
-  const edit = current !== undefined && text !== undefined && { texts: { now: current, restored: text } };
-  return [{ ...undoing(before ? 'edit' : 'delete', target, [path], change), ...edit }];
+  const changes = [rewriting({ kind: step.kind, path: target }, target, current, text ?? '')];
+  return [
+    {
+      ...undoing(before ? 'edit' : 'delete', target, [path], change),
+      changes,
+      discardsLaterChange: digest !== after,
+    },
+  ];
+}
+
+function rewriting(home: Write['home'], name: string, before: string | undefined, after: string): Write {
+  return { kind: 'write', home, name, before, after, patches: [], isConfidential: true };
 }
 
 export async function planStoredUndo(
@@ -137,12 +150,14 @@ export async function planStoredUndo(
   for (const [name, key] of new Map(stored.map((step) => [step.name, step.key]))) {
     const current = await readStored(api, name, [key]);
     const target = storedName(current);
+    let discardsLaterChange = false;
     const text = stored
       .filter((step) => step.name === name)
       .reduce((each, { before, after, uid = current.uid }) => {
         if (digestOf(each) === before.digest) return each;
         if (uid !== current.uid) throw madeAnew(target);
-        if (digestOf(each) !== after && policy !== 'forced') throw changedSince(target);
+        discardsLaterChange ||= digestOf(each) !== after;
+        if (discardsLaterChange && policy !== 'forced') throw changedSince(target);
         return restored(before, each, target);
       }, current.text);
     if (text === current.text) continue;
@@ -151,7 +166,8 @@ export async function planStoredUndo(
       if (stored.text === text) await writeStored(api, { ...stored, text: current.text });
     };
     const run = (): Promise<void> => writeStored(api, { ...current, text });
-    undoings.push({ kind: 'edit', target, run, checkpoint: () => putBack });
+    const changes = [rewriting({ kind: 'configmap', ...current }, target, current.text, text)];
+    undoings.push({ kind: 'edit', target, changes, discardsLaterChange, run, checkpoint: () => putBack });
   }
   return undoings;
 }
@@ -214,7 +230,8 @@ function undoMove(host: Host, step: StepOf<'move'>, policy: UndoPolicy): LocalUn
     if (lstatSync(from, { throwIfNoEntry: false })?.isDirectory()) rmdirSync(from);
     moveFile(to, from);
   };
-  return [undoing('move', step.from, [to, from], change)];
+  const changes: Change[] = [{ kind: 'move', from: step.to, to: step.from }];
+  return [{ ...undoing('move', step.from, [to, from], change), changes }];
 }
 
 /** A copy that an installer has replaced since is left where it is. */

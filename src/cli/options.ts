@@ -65,6 +65,10 @@ export function withRequestTimeout(command: Command): Command {
   );
 }
 
+export function withQuorum(command: Command): Command {
+  return command.option('--ignore-quorum', 'restart etcd although the cluster is down meanwhile');
+}
+
 export function withPatches(command: Command): Command {
   return command.option(
     '--patches <dir>',

@@ -2,6 +2,8 @@ import { textAt } from '../data';
 import { ApiError, except, get } from './api';
 import type { Api } from './api';
 
+const CLUSTER_INFO = '/api/v1/namespaces/kube-public/configmaps/cluster-info';
+
 /** One key of a ConfigMap in kube-system. */
 export interface StoredText {
   name: string;
@@ -50,8 +52,16 @@ export async function writeStored(api: Api, { name, key, text, resourceVersion }
 
 /** A node that joins by token needs it. `kubeadm init` makes it in its bootstrap-token phase. */
 export async function hasClusterInfo(api: Api): Promise<boolean> {
-  return (
-    (await get(api, '/api/v1/namespaces/kube-public/configmaps/cluster-info').catch(except(404))) !==
-    undefined
+  return (await get(api, CLUSTER_INFO).catch(except(404))) !== undefined;
+}
+
+/** The CAs that the cluster calls its own, as PEM. Those that cannot be read are left out. */
+export async function readPublishedCas(api: Api): Promise<string[]> {
+  const [root, info] = await Promise.all(
+    [pathOf('kube-root-ca.crt'), CLUSTER_INFO].map((path) => get(api, path).catch(except(403, 404))),
+  );
+  const encoded = /certificate-authority-data: *(\S+)/.exec(textAt(info, 'data', 'kubeconfig') ?? '')?.[1];
+  return [textAt(root, 'data', 'ca.crt') ?? '', Buffer.from(encoded ?? '', 'base64').toString()].filter(
+    Boolean,
   );
 }

@@ -6,6 +6,8 @@ import type { Api } from './api';
 import { readStored } from './config-maps';
 import type { StoredText } from './config-maps';
 import type { KubeconfigChoice } from './kubeconfig';
+import { readMirrorPods } from './mirror-pods';
+import type { MirrorPod } from './mirror-pods';
 
 export interface ClusterNode {
   name: string;
@@ -26,6 +28,8 @@ export interface ClusterState {
   nodes?: ClusterNode[] | undefined;
   /** Why they could not be. */
   unlisted?: ApiError | undefined;
+  /** Or why they cannot be listed. Absent with a kubelet's credentials. */
+  mirrorPods?: MirrorPod[] | string | undefined;
   /** Why the kubeconfig's own server was not used. */
   detour?: ApiError | undefined;
   problems: ApiError[];
@@ -84,9 +88,10 @@ async function readRest(
   kubeadm: StoredText | ApiError,
   isReadOnly: boolean,
 ): Promise<ClusterState> {
-  const [kubelet, nodes] = await Promise.all([
+  const [kubelet, nodes, mirrorPods] = await Promise.all([
     readKubeletConfig(api, kubeadm instanceof ApiError ? '' : kubeadm.text).catch(caught),
     isReadOnly ? undefined : collect(api, '/api/v1/nodes', factsOf).catch(caught),
+    isReadOnly ? undefined : readMirrorPods(api).catch(caught),
   ]);
   const unlessRefused = <T>(result: T | ApiError): T | undefined =>
     result instanceof ApiError ? undefined : result;
@@ -97,6 +102,10 @@ async function readRest(
     kubelet: unlessRefused(kubelet),
     nodes: unlessRefused(nodes),
     unlisted: nodes instanceof ApiError ? nodes : undefined,
+    mirrorPods:
+      mirrorPods instanceof ApiError
+        ? `the other nodes' pods cannot be listed: ${mirrorPods.message}`
+        : mirrorPods,
     // If both are missing, the cause is one.
     problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };

@@ -1,5 +1,5 @@
 // What a report may show of a file. No list of secret names is complete, so a value is shown only if it is known to be harmless.
-import { masked } from './secrets';
+import { masked, withBareUrls } from './secrets';
 import { lineEnd, lineStart } from './text';
 
 export const HIDDEN = '***';
@@ -43,6 +43,8 @@ const VARIABLES = /(^|[\s{,"'])(env|extraEnvs)["']?:/;
 // Indentation and dashes, then a flag or a key.
 const LINE =
   /^(\s*(?:- +)*)((?:["']?--[a-z][\w-]{0,60}(?:=|$))|(?:["']?[A-Za-z][\w./-]{0,80}["']?(?::(?: +|$)| *= *(?=[^=]))))?(.*?)(\r?)$/s;
+// A comma ends a word only before a space or a quote: a flag's own list has neither.
+const WORD = /(?:[^\s,[\]{}]|,(?![\s"'\]}]|$)|(?<=\$)\{\w+\}|(?<=[=/])\[[\da-f:]+\])+/g;
 const LONGEST_LOOK_BACK = 16 * 1024;
 
 export function isHarmless(value: string): boolean {
@@ -53,11 +55,50 @@ export function isHarmless(value: string): boolean {
     );
 }
 
-/**
- * The line at `offset`. Of one that is `ours`, only what looks like a credential is hidden. A variable's value is
- * hidden on every line.
- */
-export function shownLine(text: string, offset: number, isOurs = false): string {
+/** Whether Kubernetes defines a flag or a field of this name. It takes its secrets from files, so these hold none. */
+export type IsKnown = (name: string) => boolean;
+
+/** The one judge of a value. `name` is its flag or key. */
+export function shownValue(name: string, value: string, isKnown: IsKnown): string {
+  const bare = withBareUrls(value);
+  // The name may be all that marks the value as a secret.
+  const shown = masked(`${name}=${bare}`).slice(name.length + 1);
+  const isPlain = HARMLESS_KEYS.has(name) && /^["']?[\w./:@,-]+["']?$/.test(value);
+  return isKnown(name) || isPlain || isHarmless(value) ? shown : HIDDEN;
+}
+
+/** A command line, or a list or a map in one line. `first` is the name that goes with its first word. */
+export function shownWords(text: string, first: string, isKnown: IsKnown): string {
+  let name = first;
+  return text.replace(WORD, (word) => {
+    const [, names = '', value = '', quotes = ''] =
+      /^(["']?(?:[\w.-]+=["']?)*)(.*?)(["']*:?)$/s.exec(word) ?? [];
+    const given = /([a-z][\w.-]*)=["']?$/i.exec(names)?.[1];
+    const isFlag = /^--?[a-z][\w-]*$/.test(value) && (given === undefined || value.startsWith('--'));
+    if (isFlag || (given === undefined && quotes.endsWith(':') && /^[A-Za-z][\w./-]*$/.test(value))) {
+      name = isFlag ? value : value.replace(/^value$/, name);
+      return word;
+    }
+    const owner = given ?? name;
+    name = owner === 'name' ? value : '';
+    if (/^(\$\{?\w+\}?|\\|-)$/.test(value)) return word;
+    return (
+      names +
+      (isUnknownFlag(owner, isKnown) && !value.startsWith('/')
+        ? HIDDEN
+        : shownValue(owner.replace(/^-+/, ''), value, isKnown)) +
+      quotes
+    );
+  });
+}
+
+/** The word after it may be a secret, however short. */
+function isUnknownFlag(word: string, isKnown: IsKnown): boolean {
+  return word.startsWith('-') && !isKnown(word.replace(/^-+/, ''));
+}
+
+/** The line at `offset`. `isKnown` is given for a line that we change. A variable's value is hidden on every line. */
+export function shownLine(text: string, offset: number, isKnown?: IsKnown): string {
   const start = lineStart(text, offset);
   const line = text.slice(start, lineEnd(text, start)).replace('\ufeff', '');
   const above = text
@@ -69,31 +110,29 @@ export function shownLine(text: string, offset: number, isOurs = false): string 
   const value = rest.replace(/(^|\s+)#.*|,$/s, '');
   if (isInVariables(line, above) && !(key === 'name' && /^["']?[\w.-]+["']?$/.test(value)) && value !== '')
     return margin + label + HIDDEN;
-  // The line above may name the secret whose value this one holds.
-  const withoutCredentials = masked(`${above.at(-1) ?? ''}\n${line}`).replace(/^.*\n/, '');
-  if (isOurs) return withoutOthersWords(withoutCredentials);
-  const isTable = /^\s*\[[\w."' -]+\]\s*$/.test(line) && label === '' && margin.trim() === '';
-  const isShown =
-    withoutCredentials === line &&
-    (isTable || isHarmless(value) || (HARMLESS_KEYS.has(key) && /^["']?[\w./:@,-]+["']?$/.test(value)));
   const comment = /(^|\s)#/.test(rest) ? `${value && ' '}# ${HIDDEN}` : rest.slice(value.length);
+  const isTable = /^\s*\[[\w."' -]+\]\s*$/.test(line) && label === '' && margin.trim() === '';
+  if (isTable) return line;
+  // The line above may name what this one holds.
+  const previous = above.at(-1) ?? '';
+  const flagAbove = /^[\s-]*["']?(--?[a-z][\w-]*)["']?,?\s*$/.exec(previous.replace(/^\s*- /, ''))?.[1] ?? '';
+  const name = key === 'value' ? (/\bname["']?: *["']?([\w.-]+)/.exec(previous)?.[1] ?? key) : key;
+  if (isKnown) {
+    const isWords = label === '' || /^[{[]|\s["']?(--?[a-z]|\w+=)|^["']?(\w+=|--[a-z])/.test(value);
+    return (
+      margin +
+      label +
+      (isWords
+        ? shownWords(value, label === '' ? flagAbove : name, isKnown)
+        : shownValue(name, value, isKnown)) +
+      comment
+    );
+  }
+  const isSecret =
+    masked(`${previous}\n${line}`).replace(/^.*\n/, '') !== line ||
+    (label === '' && flagAbove !== '' && !/^["']?\//.test(value));
+  const isShown = !isSecret && shownValue(key, value, () => false) === value;
   return margin + label + (isShown ? value + comment : HIDDEN);
-}
-
-/** A line that we change may be a command line with other people's words, or have their comment. */
-function withoutOthersWords(line: string): string {
-  const [, code = line, comment] = /^(.*?\S)(\s+#.*)$/.exec(line) ?? [];
-  const [, margin = '', label = '', rest = ''] = LINE.exec(code) ?? [];
-  const shown = (word: string): string => {
-    const [, names = '', value = '', quotes = ''] =
-      /^(["']?(?:[\w.-]+=["']?)*)(.*?)(["']*)$/.exec(word) ?? [];
-    const isShown = isHarmless(value) || /^(--?[a-z][\w-]*|\$\{?\w+\}?|\\|-)$/.test(value);
-    return isShown ? word : names + HIDDEN + quotes;
-  };
-  const isCommandLine = /\s["']?(--?[a-z]|\w+=)/.test(rest) && !/^[{[]/.test(rest);
-  return (
-    margin + label + (isCommandLine ? rest.replace(/\S+/g, shown) : rest) + (comment ? ` # ${HIDDEN}` : '')
-  );
 }
 
 /** By the indentation of the lines above. */

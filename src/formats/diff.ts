@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import type { StructuredPatchHunk } from 'diff';
 import { shownLine } from './conceal';
+import type { IsKnown } from './conceal';
 import { countLineBreaks, nextLineStart } from './text';
 
 export interface Side {
@@ -8,11 +9,15 @@ export interface Side {
   text: string;
 }
 
-/**
- * What a diff hides. `none`: nothing, so that it can be applied. `secrets`: credentials, and the values on unchanged
- * lines. `context`: credentials, and unchanged lines altogether. `values`: the values on all lines, since none is ours.
- */
-export type Concealment = 'none' | 'secrets' | 'context' | 'values';
+/** What a diff hides. `none`: nothing, so that it can be applied. Otherwise, each value that is not known to be harmless. */
+export type Concealment =
+  | 'none'
+  | {
+      /** For the lines that we change. */
+      isKnown?: IsKnown;
+      /** It leaves out the unchanged lines altogether. */
+      isConfidential?: boolean;
+    };
 
 /** As git writes a name: quoted if it holds a character that would end it, and closed by a tab if it holds a space. */
 function header(name: string): string {
@@ -34,7 +39,7 @@ export function unifiedDiff(
   concealment: Concealment,
   cuts: readonly Cut[] = [],
 ): string {
-  const context = concealment === 'context' ? 0 : 3;
+  const context = concealment !== 'none' && concealment.isConfidential ? 0 : 3;
   // An empty range is named by the line before it.
   const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
   const parts = [`--- ${header(before.name)}`, `+++ ${header(after.name)}`];
@@ -46,8 +51,7 @@ export function unifiedDiff(
         range(oldAbove + hunk.oldStart, hunk.oldLines),
         range(newAbove + hunk.newStart, hunk.newLines),
       ];
-      const lines =
-        concealment === 'none' ? hunk.lines : concealed(hunk, old, fresh, concealment !== 'values');
+      const lines = concealment === 'none' ? hunk.lines : concealed(hunk, old, fresh, concealment.isKnown);
       parts.push(`@@ -${from} +${to} @@`, lines.join('\n'));
     }
     [oldStart, newStart] = [oldEnd, newEnd];
@@ -61,7 +65,7 @@ function concealed(
   { lines, oldStart, newStart }: StructuredPatchHunk,
   old: string,
   fresh: string,
-  areChangesOurs: boolean,
+  isKnown: IsKnown | undefined,
 ): string[] {
   const offsetOf = (text: string, line: number): number => {
     let offset = 0;
@@ -72,8 +76,8 @@ function concealed(
   return lines.map((line) => {
     const sign = line.charAt(0);
     if (sign === '\\') return line;
-    const isOurs = areChangesOurs && sign !== ' ';
-    const shown = sign === '+' ? shownLine(fresh, newAt, isOurs) : shownLine(old, oldAt, isOurs);
+    const known = sign === ' ' ? undefined : isKnown;
+    const shown = sign === '+' ? shownLine(fresh, newAt, known) : shownLine(old, oldAt, known);
     if (sign !== '+') oldAt = nextLineStart(old, oldAt);
     if (sign !== '-') newAt = nextLineStart(fresh, newAt);
     return sign + shown;

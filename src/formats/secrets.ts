@@ -54,3 +54,14 @@ export function linesIn(text: string): Range[] {
     end: index + line.length,
   }));
 }
+
+/** What a URL holds besides its host, port and path: a user, a query or a fragment. */
+const PRIVATE_PART = /(?<=:\/\/)[^\s/"]+(?=@)|(?<=:\/\/[^\s?#,"]{0,2000}[?#])[^\s,"']+/g;
+
+export function hasPrivateUrl(text: string): boolean {
+  return text.search(PRIVATE_PART) >= 0;
+}
+
+export function withBareUrls(text: string): string {
+  return text.replace(PRIVATE_PART, '***');
+}

@@ -14,13 +14,23 @@ export function getLocally(url: string, options: RequestOptions = {}): ReturnTyp
   return request(new URL(url), { ...options, agent: false, rejectUnauthorized: false }, DEADLINE);
 }
 
-export async function whyUnhealthy(url: string): Promise<string | undefined> {
+export interface ProbeResult {
+  /** Nothing if it is healthy. */
+  objection: string | undefined;
+  status?: number;
+}
+
+export async function askProbe(url: string): Promise<ProbeResult> {
   try {
     const { status } = await getLocally(url);
-    return status >= 200 && status < 400 ? undefined : `${url} answers ${status}`;
+    return { status, objection: status >= 200 && status < 400 ? undefined : `${url} answers ${status}` };
   } catch (error) {
-    return `${url} does not answer: ${causeOf(error)}`;
+    return { objection: `${url} does not answer: ${causeOf(error)}` };
   }
+}
+
+export async function whyUnhealthy(url: string): Promise<string | undefined> {
+  return (await askProbe(url)).objection;
 }
 
 /** One start of a container. The runtime opens a log for each, in a directory named after the pod's UID. */

@@ -40,9 +40,10 @@ export function workingDirectoryOf(pid: number): string {
 }
 
 /** Those of this machine: a nested node, as under kind, has a process namespace of its own. */
-export function processesNamed(name: string): Process[] {
+export function processesNamed(name: string | RegExp): Process[] {
+  const isMeant = (found: string): boolean => (typeof name === 'string' ? found === name : name.test(found));
   return processIds()
-    .filter((pid) => nameOf(pid) === name && linkOf(pid, 'ns/pid') === linkOf(process.pid, 'ns/pid'))
+    .filter((pid) => isMeant(nameOf(pid)) && linkOf(pid, 'ns/pid') === linkOf(process.pid, 'ns/pid'))
     .map((pid) => ({ pid, args: argumentsOf(pid) }))
     .filter(({ args }) => args.length > 0);
 }

@@ -91,11 +91,9 @@ export function readNode(inputs: NodeInputs): Snapshot {
   };
 }
 
-function patchesOf({ host, patches, config, reference }: NodeInputs): Patches | undefined {
-  const roots = [config, reference].flatMap(
-    (source) => (source && unlessFailed(() => parseDocuments(source))) ?? [],
-  );
-  const named = patches ?? patchesDirectoryIn(roots.map(rootOf));
+function patchesOf({ host, patches, config }: NodeInputs): Patches | undefined {
+  const documents = (config && unlessFailed(() => parseDocuments(config))) ?? [];
+  const named = patches ?? patchesDirectoryIn(documents.map(rootOf));
   if (named !== undefined) return readPatches(host, posix.resolve(host.kind === 'live' ? '.' : '/', named));
   return isKnownToHave(host, DEFAULT_PATCHES_DIR) ? readPatches(host, DEFAULT_PATCHES_DIR) : undefined;
 }

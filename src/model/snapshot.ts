@@ -1,9 +1,11 @@
 // Everything that the rules look at: what is in effect, and where each value comes from.
+import type { MirrorPod } from '../cluster/mirror-pods';
 import type { ClusterNode } from '../cluster/state';
 import type { PatcherError } from '../errors';
 import type { Action } from '../finding';
 import type { CniLoader } from './cni/loader';
-import type { Component } from './component';
+import { KUBELET } from './component';
+import type { Component, ComponentName } from './component';
 import type { Host } from './host-view';
 import type { KubeadmConfig } from './kubeadm/config';
 import type { Owner } from './kubeadm/owners';
@@ -58,6 +60,8 @@ export interface StoredState {
   isMixed: boolean;
   /** Absent if they may not be listed. */
   nodes: ClusterNode[] | undefined;
+  /** Or why they cannot be listed. */
+  mirrorPods: MirrorPod[] | string;
   /** Another tool that writes them. */
   owner: Owner | undefined;
   /** Warnings that go with any edit. */
@@ -93,6 +97,13 @@ export function componentsOf(snapshot: Snapshot, { isRequested = false } = {}): 
       isShared: cluster?.isMixed ?? false,
     })),
   ];
+}
+
+/** Why the component's own file could not be read. */
+export function problemWith({ problems }: Snapshot, name: ComponentName): string | undefined {
+  const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
+  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
+  return problem && `${problem.location?.file ?? ''}: ${problem.message}`;
 }
 
 /** For messages: "kube-apiserver", or "the kube-apiserver that kubeadm will write". */

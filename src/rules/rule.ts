@@ -18,6 +18,8 @@ export interface Rule {
   check(snapshot: Snapshot): RuleFinding[];
   /** While a node is bootstrapped, it only warns unless a pod cannot start. */
   isAdvisory?: boolean;
+  /** Its findings are the gate's verdict, so the gate does not ask it again. */
+  judgesLosses?: boolean;
   /** For the report's last line. */
   coverage?(snapshot: Snapshot): Partial<Coverage>;
   /** Its coverage depends on a file's version, and so is reported by `patch` too. */

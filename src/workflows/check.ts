@@ -55,9 +55,14 @@ export function caveatFinding(
   return { rule, severity: 'warning', message, remedy };
 }
 
+/** Equal for one finding, although an edit may have moved it to another line. */
+export function identityOf({ message, location }: Finding): string {
+  return [message, location?.file].join('\n');
+}
+
 /** Several rules may trip over one unreadable file, and several fixes may bear one caveat. */
 export function distinct(findings: readonly Finding[]): Finding[] {
-  const keyOf = ({ message, location }: Finding): string =>
-    [message, location?.file, location?.line, location?.column].join('\n');
+  const keyOf = (finding: Finding): string =>
+    [identityOf(finding), finding.location?.line, finding.location?.column].join('\n');
   return [...new Map(findings.toReversed().map((finding) => [keyOf(finding), finding])).values()].reverse();
 }

@@ -3,7 +3,7 @@ import type { Finding } from '../finding';
 import { fatalLineIn, isLasting } from '../host/fatal-line';
 import { linesOf } from '../host/health';
 import type { Snapshot } from '../model/snapshot';
-import { isKubeletRunning, runsOf, whyPodUnhealthy } from './repair/health-checks';
+import { isKubeletRunning, runsOf, whyPodUnhealthy } from './carry-out/health-checks';
 
 export async function downFindings({ host, pods, node }: Snapshot): Promise<Finding[]> {
   if (host.kind !== 'live') return [];

@@ -28,7 +28,13 @@ export interface FixResult {
   refusals: Map<Finding, PatcherError>;
 }
 
-export function planFixes(read: (plan: Plan) => Snapshot, rules: readonly Rule[], scope: Scope): FixResult {
+/** `vet` throws if a plan must not be carried out. The fixes that led to it are then refused. */
+export function planFixes(
+  read: (plan: Plan) => Snapshot,
+  rules: readonly Rule[],
+  scope: Scope,
+  vet?: (plan: Plan) => void,
+): FixResult {
   const before = read(emptyPlan);
   const fixResult: FixResult = {
     rules,
@@ -62,7 +68,7 @@ export function planFixes(read: (plan: Plan) => Snapshot, rules: readonly Rule[]
         (scope === 'blocking'
           ? finding.blocksPod === true
           : scope !== 'unattended' || serious.has(rule.name));
-      const accepted = accept(fixResult, findings.filter(isInScope), scope);
+      const accepted = accept(fixResult, findings.filter(isInScope), scope, vet);
       fixResult.remaining = fixResult.remaining.concat(findings);
       if (accepted.plan === fixResult.plan) continue;
       caveats.push(...accepted.plan.caveats.map((caveat) => caveatFinding(rule.name, caveat)));
@@ -100,15 +106,18 @@ function accept(
   { plan, after, refusals }: FixResult,
   candidates: Finding[],
   scope: Scope,
+  vet: ((plan: Plan) => void) | undefined,
 ): { plan: Plan; findings: Finding[] } {
   const tryFixes = (findings: Finding[]): Plan | PatcherError =>
-    attempt(() =>
-      extend(
+    attempt(() => {
+      const extended = extend(
         plan,
         after.host,
         findings.flatMap((each) => fixOf(each, scope)),
-      ),
-    );
+      );
+      vet?.(extended);
+      return extended;
+    });
   if (candidates.length === 0) return { plan, findings: [] };
   const together = tryFixes(candidates);
   if (!(together instanceof PatcherError)) return { plan: together, findings: candidates };

@@ -41,7 +41,8 @@ export interface Inspection {
   /** It is a running machine, with addresses and services, and not an image. */
   isRunning: boolean;
   cluster: ClusterState | undefined;
-  /** The version of this machine's kubeadm. */
+  /** This machine's kubeadm, and its version. */
+  kubeadm: string;
   installed: KubernetesVersion | undefined;
   notChecked: string[];
   /** What stood in the way of reading the cluster. */
@@ -53,6 +54,8 @@ export interface Inspection {
 export interface InspectionContext {
   /** The config of a running kubeadm, for its values. */
   reference?: Source | undefined;
+  /** The kubeadm that is about to run, if it is not the one on the PATH. */
+  kubeadm?: string | undefined;
   /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
   isHurried?: boolean;
   /** For a pod, which sees a running host under a root: the host's kubeconfigs as the pod can use them, and its kubeadm's version. */
@@ -70,8 +73,9 @@ export async function inspect(
   const kubeconfigs = context.isHurried
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
+  const { kubeadm = 'kubeadm' } = context;
   const [installed, state] = await Promise.all([
-    context.isHurried ? undefined : installedVersion(host),
+    context.isHurried ? undefined : installedVersion(host, kubeadm),
     typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
   ]);
   const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
@@ -87,6 +91,7 @@ export async function inspect(
     host,
     isRunning,
     cluster,
+    kubeadm,
     installed,
     notChecked: [
       ...(cluster ? [] : [`the cluster (${unread})`]),
@@ -158,10 +163,10 @@ export function ownKubeconfigs(host: Host): string[] {
   return OWN_KUBECONFIGS.filter((path) => unlessFailed(() => has(host, path)) ?? true);
 }
 
-async function installedVersion(host: Host): Promise<KubernetesVersion | undefined> {
+async function installedVersion(host: Host, kubeadm: string): Promise<KubernetesVersion | undefined> {
   if (host.kind !== 'live') return undefined;
   return parseVersion(
-    versionIn(await runAside('kubeadm', ['version', '--output=short'], {}, 30_000)),
+    versionIn(await runAside(kubeadm, ['version', '--output=short'], {}, 30_000)),
     'kubeadm',
   );
 }

@@ -1,4 +1,4 @@
-import type { Progress } from '../change/health-check';
+import type { Progress, WaitPolicy } from '../change/health-check';
 import { PatcherError } from '../errors';
 import type { RuleFinding } from '../finding';
 import type { Source } from '../formats/source';
@@ -6,11 +6,14 @@ import { decode } from '../formats/text';
 import { yaml } from '../formats/yaml';
 import { readNamedFile } from '../host/disk';
 import type { HostOptions } from '../host/host';
+import { hasSystemd } from '../host/services';
 import { desiredFromVariables } from '../model/provisioning';
 import { checkDesired } from '../model/desired';
 import type { Desired } from '../model/desired';
 import { rules } from '../rules';
 import type { Rule } from '../rules/rule';
+
+const DEFAULT_TIMEOUT = 4 * 60_000;
 
 /** Each is the command's flag of the same name. */
 export interface RuleOptions extends HostOptions, Desired {
@@ -41,6 +44,30 @@ export interface WaitOptions {
   timeout?: number | undefined;
   wait?: boolean | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface QuorumOptions {
+  /** Restart an etcd member that its cluster cannot spare. */
+  ignoreQuorum?: boolean | undefined;
+}
+
+export interface ChangeOptions extends PreflightOptions, WaitOptions, QuorumOptions {
+  dryRun?: boolean | undefined;
+  /** Restart the services whose configuration changed. */
+  restart?: boolean | undefined;
+}
+
+export function waitPolicyOf({
+  timeout = DEFAULT_TIMEOUT,
+  onProgress = () => undefined,
+}: WaitOptions): WaitPolicy {
+  return { timeout, onProgress };
+}
+
+export function checkRestartOption({ restart, root }: ChangeOptions): void {
+  if (!restart || (root === undefined && hasSystemd())) return;
+  const cause = root === undefined ? 'systemd is not running' : 'nothing runs under --root';
+  throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
 }
 
 export function ruleNamed(name: string): Rule {

@@ -1,13 +1,14 @@
 // From findings and plans to the report.
 import type { Change } from '../change/plan';
-import { isObject } from '../data';
+import { isObject, textAt } from '../data';
 import type { Json } from '../data';
 import type { PatcherError } from '../errors';
 import { refusalOf, severities } from '../finding';
 import type { Finding } from '../finding';
-import { HIDDEN } from '../formats/conceal';
+import { HIDDEN, shownValue, shownWords } from '../formats/conceal';
 import { unifiedDiff } from '../formats/diff';
 import type { PatchOperation } from '../formats/json-patch';
+import { isKnownName } from '../model/drift/describe';
 import type { KubernetesVersion } from '../model/version';
 import type { Report, ReportedChange, ReportedFinding, Status } from './report';
 
@@ -75,7 +76,7 @@ export function versionPart(version: KubernetesVersion | undefined): Pick<Report
   return version ? { kubernetesVersion: { version: version.text, source: version.source } } : {};
 }
 
-/** A variable's value is hidden, unless the patches have to be exact. */
+/** What may be a secret is hidden, unless the patches have to be exact. */
 export function reportedChanges(changes: Iterable<Change>, { isExact = false } = {}): ReportedChange[] {
   return [...changes].flatMap((change): ReportedChange[] => {
     if (change.kind === 'mkdir') return [{ kind: 'mkdir', target: change.path }];
@@ -84,33 +85,43 @@ export function reportedChanges(changes: Iterable<Change>, { isExact = false } =
     if (change.before === undefined) return [{ kind: 'create', target: change.name }];
     const patches = new Map<number, NonNullable<ReportedChange['patch']>>();
     for (const { document, patch } of change.patches)
-      patches.set(document, [
-        ...(patches.get(document) ?? []),
-        ...(isExact ? patch : patch.map(withoutVariables)),
-      ]);
+      patches.set(document, [...(patches.get(document) ?? []), ...(isExact ? patch : patch.map(concealed))]);
     if (patches.size === 0) return [{ kind: 'edit', target: change.name }];
     return [...patches].map(([document, patch]) => ({ kind: 'edit', target: change.name, document, patch }));
   });
 }
 
-function withoutVariables(operation: PatchOperation): PatchOperation {
-  const hidden = (value: Json, path: string): Json => {
-    if (Array.isArray(value)) return value.map((item, index) => hidden(item, `${path}/${index}`));
-    if (!isObject(value)) return /\/(env|extraEnvs)\/\d+\/value$/.test(path) ? HIDDEN : value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, member]) => [key, hidden(member, `${path}/${key}`)]),
-    );
+function concealed(operation: PatchOperation): PatchOperation {
+  /** `name` is the key or the flag that the value goes with. */
+  const shown = (value: Json, path: string, name: string): Json => {
+    if (Array.isArray(value))
+      return value.map((item, index) => {
+        const previous = textAt(value[index - 1]) ?? '';
+        return shown(item, `${path}/${index}`, /^-[\w-]+$/.test(previous) ? previous : name);
+      });
+    if (isObject(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([key, member]) => [
+          key,
+          shown(member, `${path}/${key}`, key === 'value' ? (textAt(value, 'name') ?? key) : key),
+        ]),
+      );
+    if (/\/(env|extraEnvs)\/\d+\/value$/.test(path)) return HIDDEN;
+    if (typeof value !== 'string') return value;
+    // A changed entry of extraArgs comes without its name.
+    const isKnown = name === 'value' && /xtraArgs\//.test(path) ? () => true : isKnownName;
+    return isKnown(name) ? shownValue(name, value, isKnown) : shownWords(value, name, isKnown);
   };
-  return operation.op === 'remove'
-    ? operation
-    : { ...operation, value: hidden(operation.value, operation.path) };
+  if (operation.op === 'remove') return operation;
+  const name = operation.path.split('/').findLast((key) => !/^(\d+|-)$/.test(key)) ?? '';
+  return { ...operation, value: shown(operation.value, operation.path, name) };
 }
 
 export function restartsOf(units: readonly string[]): ReportedChange[] {
   return [...new Set(units)].map((target) => ({ kind: 'restart', target }));
 }
 
-/** For reading, not for applying: credentials are masked. */
+/** For reading, not for applying: what may be a secret is hidden. */
 export function diffOf(changes: Iterable<Change>): string {
   return [...changes]
     .filter((change) => change.kind === 'write')
@@ -118,7 +129,7 @@ export function diffOf(changes: Iterable<Change>): string {
       unifiedDiff(
         { name: before === undefined ? '/dev/null' : name, text: before ?? '' },
         { name, text: after },
-        isConfidential ? 'context' : 'secrets',
+        { isKnown: isKnownName, isConfidential },
       ),
     )
     .join('');

@@ -3,40 +3,45 @@ import { PatcherError, unlessFailed } from '../errors';
 import type { Source } from '../formats/source';
 import type { HostOptions } from '../host/host';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
-import { parseKubeadmCommand } from '../model/kubeadm/command';
+import { KUBEADM_NAME, parseKubeadmCommand } from '../model/kubeadm/command';
 import type { KubeadmCommand } from '../model/kubeadm/command';
 import { ownSource } from './options';
 
 export interface KubeadmRun {
   verb: KubeadmCommand['verb'];
   config: Source | undefined;
-  /** Its `--patches`. */
+  /** The directory that its command line or its config names. */
   patches: string | undefined;
   isRunning(): boolean;
 }
 
-export function patchesOf({ patches }: KubeadmCommand, directory: string): string | undefined {
-  return patches ? resolve(directory, patches) : undefined;
-}
-
-export function configOf({ config }: KubeadmCommand, directory: string): Source | undefined {
-  // A pipe can be read only once, and that is kubeadm's turn.
-  if (config === undefined || /^\/(dev|proc)\//.test(config)) return undefined;
-  return unlessFailed(() => ownSource(resolve(directory, config)));
+/** With its paths as they are from `directory`. */
+export function readKubeadmCommand(command: readonly string[], directory: string): KubeadmCommand {
+  const parsed = parseKubeadmCommand(command, (path) =>
+    // A pipe can be read only once, and that is kubeadm's turn.
+    /^\/(dev|proc)\//.test(path) ? undefined : unlessFailed(() => ownSource(resolve(directory, path))),
+  );
+  const [patches, configuredPatches] = [parsed.patches, parsed.configuredPatches].map(
+    (path) => path && resolve(directory, path),
+  );
+  return { ...parsed, patches, configuredPatches };
 }
 
 /** A kubeadm that is changing this machine, whoever started it. */
 export function runningKubeadm(): KubeadmRun | undefined {
-  const found = processesNamed('kubeadm')
-    .map(({ pid, args }) => ({ pid, birth: birthOf(pid), command: parseKubeadmCommand(args) }))
+  const found = processesNamed(KUBEADM_NAME)
+    .map(({ pid, args }) => ({
+      pid,
+      birth: birthOf(pid),
+      command: readKubeadmCommand(args, workingDirectoryOf(pid)),
+    }))
     .find(({ birth, command }) => birth !== undefined && command.verb !== undefined);
   if (!found) return undefined;
   const { pid, birth, command } = found;
-  const directory = workingDirectoryOf(pid);
   return {
     verb: command.verb,
-    config: configOf(command, directory),
-    patches: patchesOf(command, directory),
+    config: command.config,
+    patches: command.patches ?? command.configuredPatches,
     isRunning: () => birthOf(pid) === birth,
   };
 }

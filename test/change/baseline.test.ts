@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { yaml } from '../../src/formats/yaml';
 import { readPod } from '../../src/model/pods/pod';
-import { podCheck } from '../../src/workflows/repair/health-checks';
+import { podCheck } from '../../src/workflows/carry-out/health-checks';
 import { rootIn, sourceOf } from '../formats/editing';
 
 test.each([

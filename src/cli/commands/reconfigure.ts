@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ApplyOptions, SetOptions } from '../../workflows/reconfigure/options';
 import { COMPONENTS, examples, having, repeatable, withCluster, withHost, withIgnore } from '../options';
-import { withOutput, withPatches, withTimeout, withVersion } from '../options';
+import { withOutput, withPatches, withQuorum, withTimeout, withVersion } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport, showProgress } from '../terminal';
 
@@ -17,7 +17,8 @@ export function addSet(program: Command): void {
       'NAME=VALUE; for a list, NAME+=ITEM or NAME-=ITEM; for the kubelet, NAME is a field',
     )
     .option('--volume <host[:container][:ro]>', 'also mount this path (repeatable)', repeatable)
-    .option('--env <name=value>', 'also set this variable (repeatable)', repeatable);
+    .option('--env <name=value>', 'also set this variable (repeatable)', repeatable)
+    .option('--cluster-wide', 'share a value with all nodes although it may be a secret');
   changing(command, 'set').addHelpText(
     'after',
     examples(
@@ -82,10 +83,10 @@ function withShared(command: Command): Command {
     .option('--config <file>', 'without a cluster, this kubeadm config is the stored configuration')
     .option('--dry-run', 'print the diff, and change nothing')
     .option('--restart', 'restart the kubelet if its config changed')
-    .option('--force', 'allow a destructive change, such as turning encryption off')
-    .option('--ignore-quorum', 'restart etcd although the cluster is down meanwhile');
+    .option('--force', 'allow a destructive change, such as turning encryption off');
   return having(
     command,
+    withQuorum,
     withPatches,
     withTimeout,
     withIgnore,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RollbackOptions, TransactionSummary } from '../../workflows/rollback';
-import { examples, having, withCluster, withHost, withOutput } from '../options';
+import { examples, having, withCluster, withHost, withOutput, withQuorum } from '../options';
 import type { OutputOptions } from '../options';
 import { printable, table } from '../render';
 import { printJson, printReport } from '../terminal';
@@ -11,8 +11,8 @@ export function addRollback(program: Command): void {
     .description('undo a transaction')
     .argument('[id]', 'the latest, by default')
     .option('--list', 'list the transactions instead')
-    .option('--force', 'restore a file even if it has changed since');
-  having(command, withHost, withCluster, withOutput)
+    .option('--force', 'restore a file even if it has changed since; with an id, allow a destructive change');
+  having(command, withQuorum, withHost, withCluster, withOutput)
     .addHelpText(
       'after',
       examples(

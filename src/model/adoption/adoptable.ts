@@ -21,6 +21,7 @@ import { detached } from '../kubeadm/generated-component';
 import { mergePatch } from '../kubeadm/patch-types';
 import type { Patch } from '../kubeadm/patches';
 import { podOf } from '../pods/pod';
+import { problemWith } from '../snapshot';
 import type { Snapshot } from '../snapshot';
 import { only } from '../version';
 import { isOwnPatch } from './own-patches';
@@ -65,10 +66,10 @@ export function adoptableOf(
   return result instanceof PatcherError ? result.message : result;
 }
 
-export function whyUnreadable({ node, pods, problems }: Snapshot, name: ComponentName): string | undefined {
-  const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
-  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
-  if (problem) return `${problem.location?.file ?? ''}: ${problem.message}`;
+export function whyUnreadable(snapshot: Snapshot, name: ComponentName): string | undefined {
+  const { node, pods } = snapshot;
+  const problem = problemWith(snapshot, name);
+  if (problem !== undefined) return problem;
   const pod = node?.staticPods.find(({ original }) => original.pod === podOf(pods, name));
   return pod && pod.running !== pod.original
     ? `the kubelet runs ${pod.running.path} instead of its manifest`

@@ -19,7 +19,11 @@ const FILES = [
 ] satisfies object[];
 
 export function isOwnPatch({ field }: Patch): boolean {
-  return FILES.some(({ suffix }) => field.document.source.name.endsWith(suffix));
+  return isOwnPatchFile(field.document.source.name);
+}
+
+export function isOwnPatchFile(path: string): boolean {
+  return FILES.some(({ suffix }) => path.endsWith(suffix));
 }
 
 export function patchesDirectoryOf({ node }: Snapshot): string {

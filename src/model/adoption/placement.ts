@@ -1,27 +1,19 @@
 // Whether a setting may go into the configuration that all nodes share, or has to stay in this node's patches.
 import { listAt, textAt } from '../../data';
-import type { Json } from '../../data';
 import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
-import { KUBELET, mountHolding } from '../component';
+import { KUBELET } from '../component';
 import type { Reference } from '../drift/drift';
 import { viewOf } from '../drift/pods';
 import { isSame } from '../drift/settings';
 import type { Difference } from '../drift/settings';
-import { factsOfSetting } from '../flags';
 import { cleanPath } from '../host-view';
-import { detached } from '../kubeadm/generated-component';
-import { readPod } from '../pods/pod';
+import type { Host } from '../host-view';
+import type { Peer } from '../peers';
 import type { Adoptable } from './adoptable';
+import { companionsOf, mountsOf } from './companions';
 import { persist } from './persist';
-import { looksSecret, namesNode } from './private-values';
-
-/** Another node of the cluster. A control plane's mirror pods show what it runs. */
-export interface Peer {
-  name: string;
-  isControlPlane: boolean;
-  pods: Json[];
-}
+import { mayBeSecret, namesNode } from './private-values';
 
 export interface Sharing {
   /** Or why the shared configuration cannot be changed at all. */
@@ -45,8 +37,9 @@ export function place(
   differences: readonly Difference[],
   reference: Reference,
   sharing: Sharing,
+  host: Host,
 ): Placement[] {
-  const lacking = lackingPeers(adoptable, reference, typeof sharing.peers === 'string' ? [] : sharing.peers);
+  const lacking = lackingPeers(adoptable, typeof sharing.peers === 'string' ? [] : sharing.peers);
   const placements = differences.map((difference): Placement => {
     const edits = persist(reference, adoptable, difference);
     if (typeof edits === 'string') return { difference, reason: edits };
@@ -73,24 +66,14 @@ export function place(
         difference.name === '--data-dir'
           ? !isSharedAnyway && differences.some((each) => each.name === name && lacking(each).length > 0)
           : !isShared(name, all);
-      if (edits && mountsOf(adoptable, difference).some(isMountLocal))
+      if (edits && mountsOf(adoptable, difference, host).some(isMountLocal))
         return { difference, reason: 'its volume needs a patch' };
-      const companion = edits && companionsOf(adoptable, difference).find((name) => !isShared(name, all));
+      const companion =
+        edits && companionsOf(adoptable, difference, host).find((name) => !isShared(name, all));
       return companion ? { difference, reason: `it needs ${companion}, which is not shared` } : placement;
     });
   // Twice, since a companion may itself have lost its volume.
   return withoutStranded(withoutStranded(placements));
-}
-
-/** The variables that a flag refers to, and the flags without which the program rejects it. */
-function companionsOf({ name }: Adoptable, difference: Difference): string[] {
-  const { kind, actual } = difference;
-  const references =
-    kind === 'flag' ? [...JSON.stringify(actual?.value ?? '').matchAll(/\$\(([\w.-]+)\)/g)] : [];
-  return [
-    ...references.map(([, variable = '']) => `env ${variable}`),
-    ...(factsOfSetting(name, difference).needs ?? []).map((flag) => `--${flag}`),
-  ];
 }
 
 function whyLocal(
@@ -107,8 +90,8 @@ function whyLocal(
   if (typeof peers === 'string') return peers;
   if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
   if (isClusterWide) return undefined;
-  if (actual && looksSecret(actual))
-    return 'it looks like a secret, and every node can read the shared configuration';
+  if (actual && mayBeSecret(adoptable.name, actual))
+    return 'it may be a secret, and every node can read the shared configuration';
   if (lacking.length === 0 || requested) return undefined;
   return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
 }
@@ -139,19 +122,13 @@ function listed(nodes: readonly string[]): string {
 }
 
 /** No API shows another kubelet's file, so every other node counts as lacking a kubelet's setting. */
-function lackingPeers(
-  { name }: Adoptable,
-  { field }: Reference,
-  peers: readonly Peer[],
-): (difference: Difference) => string[] {
+function lackingPeers({ name }: Adoptable, peers: readonly Peer[]): (difference: Difference) => string[] {
   if (name === KUBELET) return () => peers.map((peer) => peer.name);
   const views = peers
     .filter(({ isControlPlane }) => isControlPlane)
     .map((peer) => ({
       peer,
-      view: peer.pods
-        .map((pod) => unlessFailed(() => viewOf(name, readPod(detached(pod, field)))))
-        .find(Boolean),
+      view: peer.pods.map((pod) => unlessFailed(() => viewOf(name, pod))).find(Boolean),
     }));
   return ({ name: setting, actual }) =>
     views.filter(({ view }) => !isSame(view?.settings.get(setting), actual)).map(({ peer }) => peer.name);
@@ -161,14 +138,4 @@ function pathsIn({ actual }: Difference): string[] {
   return [actual?.value, ...listAt(actual?.value)].flatMap((value) =>
     textAt(value)?.startsWith('/') ? [cleanPath(textAt(value) ?? '')] : [],
   );
-}
-
-/** The names of the mounts that hold a flag's paths. */
-function mountsOf({ container }: Adoptable, difference: Difference): string[] {
-  return pathsIn(difference).flatMap((path) => {
-    const mountPath =
-      mountHolding(container?.mounts ?? [], path)?.mountPath ??
-      container?.otherMountPaths.find((each) => path.startsWith(each));
-    return mountPath === undefined ? [] : [`mount ${cleanPath(mountPath)}`];
-  });
 }

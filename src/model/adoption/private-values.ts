@@ -1,15 +1,26 @@
 // The settings that belong to one node, or that not every node may read.
 import { textAt } from '../../data';
-import { secretsIn } from '../../formats/secrets';
+import { hasPrivateUrl, secretsIn } from '../../formats/secrets';
+import { entryOf } from '../accepted';
 import type { ComponentName } from '../component';
 import { isConfidential } from '../drift/describe';
 import type { NamedSetting } from '../drift/settings';
-import { factsOfSetting } from '../flags';
+import { factsOfSetting, flagSetBy } from '../flags';
 
 const KUBELET_NODE_FIELDS = ['providerID', 'podCIDR'];
-const SECRET_NAME = /KEY|PASS|PWD|SECRET|TOKEN|CRED|AUTH|HEADER|COOKIE|SALT|SIGN|DSN|SAS|CONNECTION|PRIVATE/i;
-// A long word of letters and digits is made by a machine.
-const OPAQUE = /(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])[\w+=-]{16,}|\b(bearer|basic) /i;
+
+/** Those of Go, of its HTTP and TLS libraries, and of Kubernetes. No list of secret names is complete. */
+const HARMLESS_VARIABLE = new RegExp(
+  `^(${[
+    'GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK)',
+    '(HTTPS?|NO)_PROXY|(https?|no)_proxy',
+    'SSL_CERT_(DIR|FILE)',
+    'DISABLE_HTTP2|HTTP2_(PING|READ_IDLE)_TIMEOUT_SECONDS',
+    String.raw`KUBE_FEATURE_\w+`,
+    'ETCD_UNSUPPORTED_ARCH',
+    'TZ',
+  ].join('|')})$`,
+);
 
 /** `identity` is the node's name and addresses. */
 export function namesNode(
@@ -28,13 +39,16 @@ export function namesNode(
 }
 
 /** It errs on the side of a secret: such a setting is still kept, in a patch. */
-export function looksSecret(setting: NamedSetting): boolean {
+export function mayBeSecret(component: ComponentName, setting: NamedSetting): boolean {
   const { kind, key, value } = setting;
-  const name = String(key.at(-1));
   if (kind === 'field' && isConfidential(setting)) return true;
-  if (kind !== 'env') return secretsIn(`${name}=${JSON.stringify(value).replace(/^\[|]$/g, '')}`).length > 0;
-  const text = textAt(value, 'value') ?? '';
-  const isPlain =
-    /^(|true|false)$/.test(text) || (text.startsWith('/') && /(FILE|DIR|PATH|CREDENTIALS)$/i.test(name));
-  return !isPlain && (SECRET_NAME.test(name) || OPAQUE.test(text) || secretsIn(text).length > 0);
+  const name = String(key.at(-1));
+  const text = kind === 'env' ? (textAt(value, 'value') ?? '') : JSON.stringify(value).replace(/^\[|]$/g, '');
+  if (text === '') return false;
+  const flag = flagSetBy(component, setting);
+  const isKnown =
+    HARMLESS_VARIABLE.test(name) || (flag !== undefined && entryOf('flag', component, flag) !== undefined);
+  // A proxy may be written without its scheme.
+  if (kind === 'env' && (!isKnown || text.includes('@'))) return true;
+  return hasPrivateUrl(text) || secretsIn(`${name}=${text}`).length > 0;
 }

@@ -1,26 +1,33 @@
 // A setting's value for a report. Whoever reads the report may not be meant to see a credential.
 import { textAt, valueAt } from '../../data';
-import { HIDDEN, isHarmless } from '../../formats/conceal';
-import { masked } from '../../formats/secrets';
+import { HIDDEN, shownValue } from '../../formats/conceal';
 import { entryOf } from '../accepted';
 import { CONTROL_PLANE, KUBELET } from '../component';
 import type { NamedSetting } from './settings';
 
 const LONGEST = 200;
+const PLACES =
+  /^(path|(host|mount|sub)Path|dataDir|(bin|conf)_(dirs?|template)|plugin_dirs|network_dir|What|Where)$/;
 const POD_FIELDS =
   /^(image|imagePullPolicy|ports|(resources|securityContext|metadata\.labels)\..*|metadata\.name(space)?|\w+Probe\.httpGet\.(host|port|scheme)|spec\.(priority\w*|dnsPolicy|tolerations|securityContext\..*))$/;
 
 /** Nothing if it is not set. */
 export function describe(setting: NamedSetting | undefined): string | undefined {
   if (!setting || setting.value === null) return undefined;
-  const text = textOf(setting).replace(/(?<=:\/\/)[^\s/@]+(?=@)|(?<=:\/\/[^\s?]*\?)[^\s,]+/g, HIDDEN);
-  // The name may be all that marks the value as a secret.
-  const shown = masked(`${setting.name}=${text}`).slice(setting.name.length + 1);
-  if (isConfidential(setting) || !(isKnown(setting) || isHarmless(text))) return '(hidden)';
+  const shown = isConfidential(setting)
+    ? HIDDEN
+    : shownValue(setting.name, textOf(setting), () => isKnown(setting));
+  if (shown === HIDDEN) return '(hidden)';
   return shown.length > LONGEST ? `${shown.slice(0, LONGEST)}...` : shown;
 }
 
-/** Kubernetes takes its secrets from files, so the settings that it defines hold none. */
+/** For a line or a patch, which gives no more than the name. */
+export function isKnownName(name: string): boolean {
+  const isKubelets = entryOf('kubeletField', KUBELET, name) !== undefined && !/URL|header/i.test(name);
+  const isFlag = ([...CONTROL_PLANE, KUBELET] as const).some((component) => entryOf('flag', component, name));
+  return isKubelets || (isFlag && !/header$/.test(name)) || PLACES.test(name);
+}
+
 function isKnown({ kind, name, key }: NamedSetting): boolean {
   if (kind === 'flag') return CONTROL_PLANE.some((component) => entryOf('flag', component, String(key[0])));
   if (kind !== 'field') return kind !== 'command';

@@ -16,8 +16,6 @@ export interface DriftedSetting extends Difference {
   drift: DriftKind;
   /** What the next kubeadm writes. */
   after: NamedSetting | undefined;
-  /** If the change destroys something. */
-  consequence?: string | undefined;
 }
 
 export interface Drift {

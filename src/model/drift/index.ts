@@ -4,11 +4,14 @@ import type { Drift, Reference, Uncompared } from './drift';
 import { kubeletDrift } from './kubelet';
 import { podDrifts } from './pods';
 
-/** What the node is compared with; or why there is nothing. An upgrade reads the stored one, so that comes first. */
-export function referenceOf({ cluster, configs }: Snapshot): Reference | string {
-  const reference = [cluster?.config, ...configs].find(
-    (each): each is Reference => each?.generation !== undefined,
-  );
+/** An upgrade reads the stored configuration, so that comes first. */
+export function configIn({ cluster, configs }: Snapshot): Reference | undefined {
+  return [cluster?.config, ...configs].find((each): each is Reference => each?.generation !== undefined);
+}
+
+/** What the node is compared with; or why there is nothing. */
+export function referenceOf(snapshot: Snapshot): Reference | string {
+  const reference = configIn(snapshot);
   if (!reference) return 'no stored configuration or --config';
   return reference.releases.last < KNOWN_RELEASES.first ? "this kubeadm's defaults are not known" : reference;
 }

@@ -7,6 +7,7 @@ import type { Field } from '../../formats/field';
 import { CONTROL_PLANE, ETCD } from '../component';
 import type { Component, ControlPlaneName } from '../component';
 import { factsOfSetting } from '../flags';
+import { supersededSettings } from '../flex-volume-use';
 import { KNOWN_RELEASES } from '../kubeadm/defaults';
 import { generatePod, generateProbes, hasLocalEtcd } from '../kubeadm/generate';
 import type { Generation, Kubeadm } from '../kubeadm/generate';
@@ -21,7 +22,6 @@ import { allWithin, only } from '../version';
 import type { KubernetesVersion } from '../version';
 import { driftKindOf } from './drift';
 import type { Drift, DriftedSetting, Reference, Uncompared } from './drift';
-import { consequenceOf } from './losses';
 import { podSettings } from './pod-settings';
 import { compare, isSame } from './settings';
 import type { Difference, Settings } from './settings';
@@ -127,13 +127,15 @@ function possibleWriters(name: ControlPlaneName, { minor }: KubernetesVersion): 
 }
 
 export function podDrift(owned: OwnedPod): Drift {
-  const { name, pod, container, settings: actual, patches, written, next = written } = owned;
+  const { name, pod, settings: actual, patches, written, next = written } = owned;
   const unpatched = generateView(name, written);
   const generated = patches.length > 0 ? generateView(name, written, patches) : unpatched;
   const nextPatched = next === written ? generated : attempt(() => generateView(name, next, patches));
   const after = nextPatched instanceof PatcherError ? generated : nextPatched;
   const defaults = generateView(name, withoutConfig(written)).settings;
   const isDerived = derivedIn(owned, defaults, unpatched.settings, generated.settings);
+
+  const superseded = supersededSettings(owned.container, generated.container);
 
   const changes = (from: PodView, to: PodView): DriftedSetting[] =>
     compare(from.settings, actual)
@@ -145,9 +147,8 @@ export function podDrift(owned: OwnedPod): Drift {
         ...difference,
         drift: driftKindOf(difference, defaults),
         after: to.settings.get(difference.name),
-        consequence: consequenceOf(difference, container, to.container),
       }));
-  const settings = changes(generated, after);
+  const settings = changes(generated, after).filter((each) => !superseded.includes(each.name));
   const withoutProxies =
     written.facts.proxies.length > 0
       ? generateView(name, { ...written, facts: { ...written.facts, proxies: [] } }, patches)

@@ -1,50 +1,92 @@
 // What a kubeadm command line is about to do.
 import { posix } from 'node:path';
+import { unlessFailed } from '../../errors';
 import { flagValues, usesOf } from '../../formats/command-line';
 import { child, itemsOf, rootOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
 import { parseDocuments } from '../../formats/source';
 import type { Source } from '../../formats/source';
+import { booleanIn } from '../accepted/judge';
+import { parseArguments } from './command-line';
 
+const KINDS = {
+  init: 'InitConfiguration',
+  join: 'JoinConfiguration',
+  upgrade: 'UpgradeConfiguration',
+  reset: 'ResetConfiguration',
+};
 const VERBS = ['init', 'join', 'upgrade', 'reset'] as const;
+const STEPS = ['apply', 'node'] as const;
+// These write none of the files that we look after.
+const HARMLESS =
+  /^(|(alpha|certs|completion|config|help|kubeconfig|token|version)( .*)?|upgrade( (diff|plan)( .*)?)?)$/s;
 // Those that had finished when init began to wait for the control plane.
 const FINISHED_PHASES = ['preflight', 'certs', 'kubeconfig', 'etcd', 'control-plane', 'kubelet-start'];
 
+/** With a version or a platform in its name, as downloads have. */
+export const KUBEADM_NAME = /^kubeadm([-_.]?v?\d.*|[-_.](linux|amd64|arm64).*)?$/;
+
 export interface KubeadmCommand {
-  /** Nothing if it leaves the node's files alone, as a dry run, `--help` and `upgrade plan` do. */
+  /** The word that names kubeadm, behind any launcher such as sudo. Nothing if no word does. */
+  program: string | undefined;
+  /** Nothing if it leaves the node's files alone, as a dry run, `--help` and `upgrade plan` do; or if it is not known. */
   verb: (typeof VERBS)[number] | undefined;
-  /** It runs one phase, and someone else the rest. */
-  isPhase: boolean;
+  /** It is none of the commands that we know. */
+  isUnknown: boolean;
+  /** The one phase that it runs, such as `addon coredns`. Someone else runs the rest. */
   phase: string | undefined;
-  /** Of an upgrade: `apply` or `node`. */
-  step: string | undefined;
-  config: string | undefined;
+  /** Of an upgrade. */
+  step: (typeof STEPS)[number] | undefined;
+  upgradesEtcd: boolean;
+  /** Its `--config`, and that file if it could be read. */
+  configPath: string | undefined;
+  config: Source | undefined;
+  /** The directories that `--patches` and its own part of the config name. */
   patches: string | undefined;
+  configuredPatches: string | undefined;
+  kubeconfig: string | undefined;
+  rootfs: string | undefined;
 }
 
-export function parseKubeadmCommand(command: readonly string[]): KubeadmCommand {
-  // There may be a launcher in front, such as sudo or env.
-  const args = command.slice(
-    Math.max(
-      0,
-      command.findIndex((word) => posix.basename(word) === 'kubeadm'),
-    ) + 1,
+/** `open` reads the file that `--config` names. */
+export function parseKubeadmCommand(
+  command: readonly string[],
+  open: (path: string) => Source | undefined,
+): KubeadmCommand {
+  const position = command.findIndex(
+    (word) => !word.includes('=') && KUBEADM_NAME.test(posix.basename(word)),
   );
-  const words = args.filter(
-    (word, index) =>
-      !word.startsWith('-') &&
-      !/^(-v|--v|--rootfs|--config|--kubeconfig|--patches)$/.test(args[index - 1] ?? ''),
-  );
-  const isHarmless =
-    args.some((word) => /^(--dry[-_]run(=(true|t|1))?|--help|-h)$/i.test(word)) ||
-    (words[0] === 'upgrade' && words[1] !== 'apply' && words[1] !== 'node');
+  const { words, flags } = parseArguments(command.slice(Math.max(0, position) + 1));
+  const step = STEPS.find((each) => words[0] === 'upgrade' && words[1] === each);
+  const verb = VERBS.find((each) => each === words[0] && (each !== 'upgrade' || step));
+  const [first, ...phase] = words.slice(step ? 2 : 1);
+  const configPath = flags.get('config') || undefined;
+  const config = verb && configPath !== undefined ? open(configPath) : undefined;
+  const document = verb && documentIn(config, KINDS[verb]);
+  // Each step of an upgrade reads only its own part, and a flag outranks that.
+  const own = document && child(document, ...(step ? [step] : []));
+  const option = (flag: string, field: string): unknown =>
+    booleanIn(flags.get(flag) ?? '') ?? (own && child(own, field).value);
+  const isHelp = booleanIn(flags.get('help') ?? '') === true;
   return {
-    verb: isHarmless ? undefined : VERBS.find((verb) => verb === words[0]),
-    isPhase: words.slice(1, 3).includes('phase'),
-    phase: words.includes('phase') ? words[words.indexOf('phase') + 1] : undefined,
-    step: words[0] === 'upgrade' ? words[1] : undefined,
-    config: flagValues(args, 'config').at(-1),
-    patches: [...flagValues(args, 'experimental-patches'), ...flagValues(args, 'patches')].at(-1),
+    program: command[position],
+    verb: isHelp || option('dry-run', 'dryRun') === true ? undefined : verb,
+    isUnknown: !verb && !isHelp && !HARMLESS.test(words.join(' ')),
+    phase: first === 'phase' ? phase.join(' ') : undefined,
+    step,
+    upgradesEtcd: option('etcd-upgrade', 'etcdUpgrade') !== false,
+    configPath,
+    config,
+    patches: flags.get('patches') || flags.get('experimental-patches') || undefined,
+    configuredPatches: (own && textOf(own, 'patches', 'directory')) || undefined,
+    kubeconfig: flags.get('kubeconfig') || undefined,
+    rootfs: flags.get('rootfs') || undefined,
   };
+}
+
+export function documentIn(config: Source | undefined, kind: string): Field | undefined {
+  const documents = config && unlessFailed(() => parseDocuments(config));
+  return documents?.map(rootOf).findLast((root) => textOf(root, 'kind') === kind);
 }
 
 /** The same command line, with this one value for a flag. */
@@ -52,17 +94,6 @@ export function withFlagValue(command: readonly string[], name: string, value: s
   const words = command.map((word) => ({ value: word }));
   const old = usesOf(words, name).flatMap(({ first, last }) => [first, last]);
   return [...words.filter((word) => !old.includes(word)).map((word) => word.value), `--${name}=${value}`];
-}
-
-/** What a shell or a script will run cannot be told from outside. */
-export function namesKubeadm(command: readonly string[]): boolean {
-  return command.some((word) => /^kubeadm([-_]v?[\d.]+)?$/.test(posix.basename(word)));
-}
-
-export function isDryRunConfig(config: Source): boolean {
-  return parseDocuments(config).some((document) =>
-    [[], ['apply'], ['node']].some((path) => child(rootOf(document), ...path, 'dryRun').value === true),
-  );
 }
 
 /** Those that the operator has left out, in either place. */

@@ -2,10 +2,11 @@
 import type { ClusterState } from '../../cluster/state';
 import { isObject, listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
-import { masked } from '../../formats/secrets';
+import { shownLine } from '../../formats/conceal';
 import { renderYaml } from '../../formats/yaml';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, KUBELET, SCHEDULER } from '../component';
 import type { ComponentName } from '../component';
+import { isKnownName } from '../drift/describe';
 import { isEmpty } from '../drift/settings';
 import type { Difference, NamedSetting } from '../drift/settings';
 import { mergePatch } from './patch-types';
@@ -98,7 +99,7 @@ export function ownerLines(
     stored.flatMap(({ component, difference }) => (component === name && difference.actual) || []);
   const data = components.map((name) => owner.translate(name, settingsOf(name))).reduce<Json>(mergePatch, {});
   const text = isEmpty(data) ? '' : renderYaml(data);
-  const lines = masked(text);
+  const lines = text.replace(/.+/g, (_, offset: number) => shownLine(text, offset, isKnownName));
   const add = lines && ` Add this to ${owner.place}:\n${lines.replace(/^(?=.)/gm, '  ')}`;
   return `${owner.name} owns this cluster's configuration, and will not keep what was stored.${add || ' '}Give it any other setting as a kubeadm patch.`;
 }

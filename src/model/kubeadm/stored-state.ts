@@ -33,6 +33,7 @@ export function readStoredState(
     // If the nodes cannot be listed, what they share is better left alone.
     isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
     nodes: cluster.nodes,
+    mirrorPods: cluster.mirrorPods ?? "a kubelet's credentials cannot change the shared configuration",
     owner,
     caveats,
   };

@@ -8,7 +8,8 @@ import { yaml } from '../../formats/yaml';
 import { resolve, unfollowed } from '../../host/files';
 import { hostSource, namesIn } from '../host-view';
 import type { Host } from '../host-view';
-import { isPod, readPod } from './pod';
+import type { Snapshot } from '../snapshot';
+import { isPod, podOf, readPod } from './pod';
 import type { Pod } from './pod';
 
 const KUBELET_LIMIT = 10 * 1024 * 1024;
@@ -84,10 +85,16 @@ function staticPodOf(host: Host, manifests: Manifest[]): StaticPod[] {
   ];
 }
 
+/** A stray copy of the component's manifest may be the one that the kubelet runs. */
+export function runningPodOf({ pods, node }: Snapshot, component: string): Pod | undefined {
+  const pod = podOf(pods, component);
+  return node?.staticPods.find(({ original }) => original.pod === pod)?.running.pod ?? pod;
+}
+
 export function differenceBetween(original: Manifest, copy: Manifest): string {
   return unifiedDiff(
     { name: original.path, text: original.text },
     { name: copy.path, text: copy.text },
-    'values',
+    {},
   ).trimEnd();
 }

@@ -11,8 +11,6 @@ import type { DriftedSetting, Reference } from '../drift/drift';
 import { configDrift, ownedKubelet } from '../drift/kubelet';
 import type { OwnedKubelet } from '../drift/kubelet';
 import { kubeletSettings } from '../drift/kubelet-settings';
-import { lossesBetween } from '../drift/losses';
-import type { Loss } from '../drift/losses';
 import { generateView, ownedPod, podDrift, viewOfData } from '../drift/pods';
 import type { OwnedPod } from '../drift/pods';
 import { compare } from '../drift/settings';
@@ -36,8 +34,6 @@ export interface NodeFile {
   settingsIn(data: Json): Settings;
   /** The file with these settings as `source` has them, and all others as they are. */
   merged(source: Json, names: ReadonlySet<string>): Json;
-  /** What it would destroy to go from one form of the file to another. */
-  lossesBetween(now: Json, after: Json): Loss[];
   /** As `adopt` would see the node, if the file held `data`. */
   adoptable(data: Json): Adoptable;
 }
@@ -86,7 +82,6 @@ function manifest(owned: OwnedPod): NodeFile {
       generateView(name, { ...written, cluster }, patches).pod.value ?? null,
     settingsIn: (data) => viewOfData(owned, data).settings,
     merged: (source, names) => mergedPod(owned, viewOfData(owned, source), names, drifted),
-    lossesBetween: (now, after) => lossesBetween(viewOfData(owned, now), viewOfData(owned, after)),
     adoptable: (data) => adoptablePod({ ...owned, ...viewOfData(owned, data) }),
   };
 }
@@ -109,7 +104,6 @@ function kubeletFile(owned: OwnedKubelet): NodeFile {
       const patch = kubeletPatches(keeping(field.value, source, names), differences).strategic;
       return mergePatch(field.value, patch ?? {});
     },
-    lossesBetween: () => [],
     adoptable: (data) => adoptableKubelet({ ...owned, config: detached(data, field) }),
   };
 

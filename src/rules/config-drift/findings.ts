@@ -4,17 +4,27 @@ import { KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { describe } from '../../model/drift/describe';
 import type { Drift, DriftedSetting } from '../../model/drift/drift';
+import { lossesBetween } from '../../model/effects';
+import type { Loss } from '../../model/effects';
+import { controlPlanesOf } from '../../model/effects/control-planes';
 import { whereIs } from '../../model/setting';
 import { counted } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
 
 const NOTES = { edit: '', pending: ' (pending)', conflict: ' (conflict)' };
 
+const SHARE =
+  'Once every control plane has these settings, `kubeadm-patcher adopt` moves those that it can into the stored configuration.';
+
 export function driftFinding(
   snapshot: Snapshot,
   { component, actual, settings: drifted }: Drift,
 ): RuleFinding | undefined {
-  const settings = drifted.map(changeOf).sort((a, b) => Number(!a.consequence) - Number(!b.consequence));
+  const { running, next } = controlPlanesOf(snapshot);
+  const losses = drifted.length > 0 ? lossesBetween(running, next) : [];
+  const settings = drifted
+    .map((each) => changeOf(each, consequenceOf(component, each, losses)))
+    .sort((a, b) => Number(!a.consequence) - Number(!b.consequence));
   const [first] = settings;
   if (!first) return undefined;
   const isLoss = settings.some(({ kind, consequence }) => kind !== 'pending' || consequence);
@@ -33,7 +43,19 @@ export function driftFinding(
   };
 }
 
-function changeOf({ name, drift, actual, after, consequence }: DriftedSetting): ChangingSetting {
+function consequenceOf(
+  component: ComponentName,
+  { name }: DriftedSetting,
+  losses: readonly Loss[],
+): string | undefined {
+  return losses.find((loss) => loss.component === component && loss.settings.includes(name))?.effect
+    .consequence;
+}
+
+function changeOf(
+  { name, drift, actual, after }: DriftedSetting,
+  consequence: string | undefined,
+): ChangingSetting {
   return {
     name,
     kind: drift,
@@ -73,25 +95,29 @@ function remedyFor(
     .join('\n');
 }
 
-export function patchesFinding(
-  { node, version }: Snapshot,
-  drifts: readonly Drift[],
-): RuleFinding | undefined {
+export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding | undefined {
+  const { node, version } = snapshot;
+  if (!node?.patches || drifts.every(({ patched }) => patched.length === 0)) return undefined;
+  const { running, shared } = controlPlanesOf(snapshot);
+  const losses = lossesBetween(running, shared);
   const settings = drifts.flatMap(({ component, patched }) =>
-    patched.map(
-      ({ name, consequence }) => `${component}: ${name}${consequence ? `. Without it: ${consequence}` : ''}`,
-    ),
+    patched.map((each) => ({
+      name: `${component}: ${each.name}`,
+      consequence: consequenceOf(component, each, losses),
+    })),
   );
-  if (!node?.patches || settings.length === 0) return undefined;
+  const isLoss = settings.some(({ consequence }) => consequence);
   const { directory } = node.patches;
   const target =
     version?.source === 'kubeadm' || version?.source === '--kubernetes-version' ? version.text : 'VERSION';
   return {
-    severity: 'warning',
+    severity: isLoss ? 'at-risk' : 'warning',
     message: `this node has ${counted(settings.length, 'setting')} from patches, which kubeadm does not remember`,
-    detail: settings.join('\n'),
+    detail: settings
+      .map(({ name, consequence }) => (consequence ? `${name}. Without it: ${consequence}` : name))
+      .join('\n'),
     location: { file: directory },
-    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`. \`kubeadm-patcher post-init -- kubeadm upgrade\` passes them itself.`,
+    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`. \`kubeadm-patcher post-init -- kubeadm upgrade\` passes them itself.${isLoss ? ` ${SHARE}` : ''}`,
   };
 }
 

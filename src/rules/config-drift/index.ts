@@ -1,12 +1,15 @@
 import type { RuleFinding } from '../../finding';
-import { KUBELET } from '../../model/component';
+import { API_SERVER, CONTROLLER_MANAGER, KUBELET } from '../../model/component';
 import { driftOf, referenceOf } from '../../model/drift';
 import { describe } from '../../model/drift/describe';
 import type { Drift, Uncompared } from '../../model/drift/drift';
+import { controlPlanesOf, settingIn } from '../../model/effects/control-planes';
 import { KNOWN_RELEASES } from '../../model/kubeadm/defaults';
 import { inWords } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
+import { settingsMendedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
+import { effectFindings } from './effects';
 import { driftFinding, patchesFinding, proxyFinding } from './findings';
 
 // A node's result has to stay small.
@@ -19,22 +22,35 @@ export const configDrift: Rule = {
   fix: 'Nothing is changed. Each setting is listed with its line, its value now and its value after the upgrade, the destructive losses first. `kubeadm-patcher adopt` stores them, so that the upgrade keeps them.',
   options: [],
   isAdvisory: true,
+  judgesLosses: true,
   check: (snapshot) => {
     const drifts = compared(snapshot);
-    const findings = drifts.flatMap((drift) => driftFinding(snapshot, drift) ?? []);
+    const findings = drifts.flatMap(
+      (drift) => driftFinding(snapshot, withoutFlexVolume(snapshot, drift)) ?? [],
+    );
     const isDestructive = ({ settings = [] }: RuleFinding): number =>
       Number(settings.some(({ consequence }) => consequence));
     return [
+      ...(hasControlPlane(snapshot) ? effectFindings(snapshot, drifts) : []),
       ...findings.sort((a, b) => isDestructive(b) - isDestructive(a)),
       ...[patchesFinding(snapshot, drifts), proxyFinding(drifts)].filter((finding) => finding !== undefined),
     ];
   },
   coverage,
   settings: (snapshot) =>
-    snapshot.pods.some(({ isControlPlane }) => isControlPlane)
-      ? Object.fromEntries(compared(snapshot).flatMap(published))
-      : {},
+    hasControlPlane(snapshot) ? Object.fromEntries(compared(snapshot).flatMap(published)) : {},
 };
+
+function hasControlPlane({ node, pods }: Snapshot): boolean {
+  return node !== undefined && pods.some(({ isControlPlane }) => isControlPlane);
+}
+
+/** One cause gets one finding, and the other rule's has the fix. */
+function withoutFlexVolume(snapshot: Snapshot, drift: Drift): Drift {
+  if (drift.component !== CONTROLLER_MANAGER || drift.settings.length === 0) return drift;
+  const reported = settingsMendedByRepair(snapshot);
+  return { ...drift, settings: drift.settings.filter(({ name }) => !reported.includes(name)) };
+}
 
 const results = new WeakMap<Snapshot, (Drift | Uncompared)[] | string>();
 
@@ -70,9 +86,20 @@ function coverage(snapshot: Snapshot): Partial<Coverage> {
     checked: names.length > 0 ? [`${what} against ${reference}`] : [],
     notChecked: [
       ...new Set(reasons.map(({ reason }) => `drift of ${namesFor(reason)} (${reason})`)),
+      ...peerCoverage(snapshot),
       ...(version && version.minor > KNOWN_RELEASES.last ? [`the new defaults of ${version.text}`] : []),
     ],
   };
+}
+
+/** Only where there is something that the control planes have to agree on. */
+function peerCoverage(snapshot: Snapshot): string[] {
+  const { running, peers } = controlPlanesOf(snapshot);
+  if (!settingIn(running, API_SERVER, '--encryption-provider-config')) return [];
+  if (typeof peers === 'string') return [`the other control planes' encryption (${peers})`];
+  return peers.size > 0
+    ? ['that the other control planes have the same keys in their encryption configs']
+    : [];
 }
 
 /** All nodes share the stored configuration, so they differ from each other just where they differ from it. */

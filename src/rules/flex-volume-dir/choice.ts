@@ -14,7 +14,7 @@ import { effective } from '../../model/kubelet';
 import type { Snapshot } from '../../model/snapshot';
 import { cancelledUses } from '../../model/systemd/service-flags';
 import { isPlainPath } from '../../model/desired';
-import { flexVolumeUseOf } from './use';
+import { flexVolumeUseOf } from '../../model/flex-volume-use';
 
 export const CANDIDATES = [
   '/var/lib/kubelet/volumeplugins',

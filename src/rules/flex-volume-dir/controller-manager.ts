@@ -1,6 +1,9 @@
+import { unlessFailed } from '../../errors';
+import { actionsOf } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
 import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
 import type { Component, HostMount } from '../../model/component';
+import { configIn } from '../../model/drift';
 import { cleanPath } from '../../model/host-view';
 import type { Host } from '../../model/host-view';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/flex-volume';
@@ -9,10 +12,15 @@ import { whereIs } from '../../model/setting';
 import type { Setting } from '../../model/setting';
 import { componentsOf, subjectOf } from '../../model/snapshot';
 import type { Placed, Snapshot } from '../../model/snapshot';
-import { createTarget, holdsDrivers, moveTo, whyNot, works } from './choice';
+import { chooseDirectory, createTarget, holdsDrivers, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
-import { flexVolume, flexVolumeUseIn, flexVolumeUseOf } from './use';
-import type { FlexVolumeUse } from './use';
+import {
+  flexVolume,
+  flexVolumeSettings,
+  flexVolumeUseIn,
+  flexVolumeUseOf,
+} from '../../model/flex-volume-use';
+import type { FlexVolumeUse } from '../../model/flex-volume-use';
 
 /** What is wrong with one controller manager, before it is known how much that matters. */
 interface UnratedFinding extends Pick<RuleFinding, 'detail'> {
@@ -37,6 +45,20 @@ export function controllerManagerFindings(snapshot: Snapshot, choice: Choice): R
     const result = finding ?? undesired(snapshot, placed, use);
     return result ? [{ isRequested, ...result }] : [];
   });
+}
+
+/** The node's settings for the directory, if `repair` is about to give the configuration one that works. */
+export function settingsMendedByRepair(snapshot: Snapshot): string[] {
+  const present = flexVolumeUseIn(snapshot.pods);
+  const config = configIn(snapshot);
+  const placed = componentsOf(snapshot).find(
+    (each) => each.config === config && each.component.name === CONTROLLER_MANAGER,
+  );
+  const use = placed && flexVolumeUseOf(placed.component);
+  const finding =
+    use && unlessFailed(() => generatedFinding(snapshot, chooseDirectory(snapshot), placed, use));
+  const isMended = finding?.severity === 'at-risk' && actionsOf(finding).length > 0;
+  return isMended && present && use ? [present, use].flatMap(flexVolumeSettings) : [];
 }
 
 function presentFinding(snapshot: Snapshot, choice: Choice, use: FlexVolumeUse): RuleFinding | undefined {
@@ -98,11 +120,17 @@ function generatedFinding(
     severity: unrated.stopsPod || losesMount || choice.hasDrivers ? 'at-risk' : 'warning',
     detail: [
       finding.detail,
-      lost ? `The manifest's --${FLEX_VOLUME_FLAG}, ${present.directory ?? ''}, will be lost.` : undefined,
+      lost
+        ? `The manifest's ${isNamedByFlag(present) ? `--${FLEX_VOLUME_FLAG}` : 'hostPath'}, ${present.directory ?? ''}, will be lost.`
+        : undefined,
     ]
       .filter(Boolean)
       .join(' '),
   };
+}
+
+function isNamedByFlag({ flag, containerPath, directory }: FlexVolumeUse): boolean {
+  return flag !== undefined && containerPath === directory;
 }
 
 function isForOtherNodes(host: Host, directory: string): boolean {
@@ -122,7 +150,8 @@ function lostSetting(
   if (!kept || !isUnset || !works(snapshot.host, kept)) return undefined;
   const isDefault = kept === DEFAULT_FLEX_VOLUME_DIR;
   if (isDefault && (patched.serving || !holdsDrivers(snapshot.host, kept))) return undefined;
-  const loss = isDefault ? `the mount of ${kept}, which holds drivers` : `--${FLEX_VOLUME_FLAG}=${kept}`;
+  const setting = isNamedByFlag(present) ? `--${FLEX_VOLUME_FLAG}=${kept}` : `the hostPath ${kept}`;
+  const loss = isDefault ? `the mount of ${kept}, which holds drivers` : setting;
   return {
     severity: 'at-risk',
     message: `kubeadm will regenerate ${CONTROLLER_MANAGER} without ${loss}`,

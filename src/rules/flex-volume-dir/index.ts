@@ -13,7 +13,7 @@ import { kubeletFindings } from './kubelet';
 import { CANDIDATES, chooseDirectory, directoryOf, works } from './choice';
 import type { Choice } from './choice';
 import { fileChecks, ROOK_VARIABLE } from './files';
-import { flexVolumeUseIn, flexVolumeUseOf } from './use';
+import { flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume-use';
 
 export const flexVolumeDir: Rule = {
   name: 'flex-volume-dir',

@@ -23,6 +23,7 @@ import { ownSource } from '../options';
 export const FIRST_WITH_PRIVATE_DRY_RUN = 29;
 
 export function dryRun(
+  kubeadm: string,
   snapshot: Snapshot,
   reference: Reference,
   components: readonly ComponentName[],
@@ -49,7 +50,7 @@ export function dryRun(
         const output = join(directory, String(index));
         mkdirSync(output);
         const args = ['init', 'phase', ...phase.split(' '), '--dry-run', '--config', config];
-        return { ...(await runAside('kubeadm', args, { KUBEADM_INIT_DRYRUN_DIR: output })), output };
+        return { ...(await runAside(kubeadm, args, { KUBEADM_INIT_DRYRUN_DIR: output })), output };
       }),
     );
     const failure = results.find(({ isOk }) => !isOk);

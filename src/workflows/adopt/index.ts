@@ -1,16 +1,14 @@
-import { withLock } from '../../change/lock';
-import { Transaction } from '../../change/transaction';
-import { PatcherError } from '../../errors';
+import { emptyPlan } from '../../change/plan';
 import { patchesDirectoryOf } from '../../model/adoption/own-patches';
 import { KUBELET } from '../../model/component';
 import { referenceOf } from '../../model/drift';
 import { describe } from '../../model/drift/describe';
 import { ownerLines } from '../../model/kubeadm/owners';
 import type { Snapshot } from '../../model/snapshot';
-import { inspect } from '../inspection';
-import type { Inspection, InspectionContext } from '../inspection';
+import { carryOut } from '../carry-out';
+import type { Result, Run } from '../carry-out';
+import type { Planned } from '../carry-out/planned';
 import { diagnose } from '../preflight';
-import { waitPolicyOf } from '../repair/once';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
 import { refuseWhileKubeadmRuns } from '../running-kubeadm';
 import { componentsNamed, prepare } from './job';
@@ -19,17 +17,12 @@ import type { AdoptedSetting, AdoptOptions, AdoptReport } from './options';
 import { planAdoption } from './plan';
 import type { Adoption, Outcome } from './plan';
 
-const MOST_ATTEMPTS = 5;
 const AFTER_BACKUP =
   "The node's own files are unchanged. `kubeadm-patcher apply` brings the stored settings back into them.";
 
-export interface AdoptContext extends InspectionContext, Policy {
-  /** For the journal. */
-  command: string;
-  continues?: string | undefined;
-}
+export type AdoptContext = Omit<Run, 'restartPolicy'> & Policy;
 
-type Planned = Adoption & Preparation & { inspection: Inspection };
+type PlannedAdoption = Planned & Preparation & Pick<Adoption, 'outcomes'>;
 
 /** Stores this node's hand edits, so that kubeadm writes them again. Changes no manifest, and restarts nothing. */
 export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
@@ -39,64 +32,49 @@ export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
 }
 
 export async function adoptOnce(options: AdoptOptions, context: AdoptContext): Promise<AdoptReport> {
-  const plan = async (): Promise<Planned> => {
-    const inspection = await inspect(options, context);
-    const preparation = await prepare(inspection, options, context);
-    return { inspection, ...preparation, ...(await planAdoption(preparation.job)) };
-  };
-  let planned = await plan();
-  if (options.dryRun || planned.plan.changes.size === 0) return reportOn(planned, options);
-
-  const { host } = planned.inspection;
-  const waitPolicy = waitPolicyOf(options);
-  return withLock(host, waitPolicy.onProgress, async () => {
-    for (let attempts = 1; ; attempts++) {
-      const transaction = new Transaction({
-        host,
-        waitPolicy,
-        command: context.command,
-        continues: context.continues,
-      });
-      const failure = await carryOut(transaction, planned);
-      if (!failure)
-        return {
-          ...(await reportOn(planned, options)),
-          ...(transaction.id && { transaction: transaction.id }),
-        };
-      if (failure.code !== 'changed-meanwhile' || attempts === MOST_ATTEMPTS) throw failure;
-      planned = await plan();
-    }
+  const run = { ...context, restartPolicy: { restarts: 'none', waits: false } } as const;
+  const outcome = await carryOut(options, run, async (inspection): Promise<PlannedAdoption> => {
+    const preparation = prepare(inspection, options, context);
+    const { job, asEdited } = preparation;
+    const { plan: stored, outcomes } = await planAdoption(job);
+    const before = asEdited(job.read(job.base));
+    return {
+      ...preparation,
+      inspection,
+      outcomes,
+      before,
+      after: stored === emptyPlan ? before : asEdited(job.read(stored)),
+      plan: emptyPlan,
+      fixed: [],
+      stored,
+      consent: { isClusterWide: job.sharing.isClusterWide },
+      wayPast:
+        'If you have prepared for that, make the change with `kubeadm-patcher set` or `unset`, and --force.',
+    };
   });
-}
-
-async function carryOut(
-  transaction: Transaction,
-  { plan, inspection }: Planned,
-): Promise<PatcherError | undefined> {
-  try {
-    await transaction.store([...plan.changes.values()], inspection.cluster?.api);
-    transaction.commit();
-    return undefined;
-  } catch (error) {
-    if (error instanceof PatcherError) return transaction.abort(error);
-    throw error;
-  }
+  return reportOn(outcome, options);
 }
 
 /** With the findings that `preflight` has once the plan is carried out. */
 async function reportOn(
-  { inspection, plan, outcomes, findings, notChecked, notes }: Planned,
+  { rounds, last, transaction }: Result<PlannedAdoption>,
   options: AdoptOptions,
 ): Promise<AdoptReport> {
-  const after = inspection.snapshot(plan);
+  const { inspection, after, stored: plan, findings, notChecked, notes } = last;
   const state = await diagnose(inspection, options, plan);
+  // A round that met a stale ConfigMap had written its patches already.
+  const earlier = rounds.slice(0, -1).flatMap(({ outcomes, made }) => (made.length > 0 ? outcomes : []));
+  const keyOf = ({ component, difference }: Outcome): string => `${component} ${difference.name}`;
+  const outcomes = [...new Map([...earlier, ...last.outcomes].map((each) => [keyOf(each), each])).values()];
+  const changes = transaction?.made ?? [...plan.changes.values()];
   const stored = outcomes.filter(({ to }) => to !== 'nowhere');
   const owner = after.cluster?.owner;
   return {
     ...withFindings(state, [...findings.map((finding) => reported(finding)), ...state.findings]),
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
-    changes: reportedChanges(plan.changes.values()),
-    diff: diffOf(plan.changes.values()),
+    changes: reportedChanges(changes),
+    diff: diffOf(changes),
+    ...(transaction?.id && { transaction: transaction.id }),
     notChecked: [...state.notChecked, ...notChecked],
     notes: [
       ...notes,

@@ -3,25 +3,25 @@ import { statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
-import { ApiError, caught } from '../../cluster/api';
-import { readMirrorPods } from '../../cluster/mirror-pods';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { realPathOf } from '../../host/host';
 import { adoptableOf, whyUnreadable } from '../../model/adoption/adoptable';
 import { asInBackup, findBackup } from '../../model/adoption/backup';
 import type { Backup } from '../../model/adoption/backup';
-import type { Peer, Sharing } from '../../model/adoption/placement';
+import type { Sharing } from '../../model/adoption/placement';
 import { CONTROL_PLANE, KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { flawInNodeIp } from '../../model/desired';
 import { referenceOf } from '../../model/drift';
+import { lossesBetween } from '../../model/effects';
+import { controlPlanesOf } from '../../model/effects/control-planes';
 import { has } from '../../model/host-view';
 import { nodeNameOf } from '../../model/node-name';
+import { peersOf } from '../../model/peers';
 import { flagOf } from '../../model/setting';
 import type { Snapshot } from '../../model/snapshot';
 import type { Inspection } from '../inspection';
-import { refuseForeignCluster } from '../own-cluster';
 import { dryRun, FIRST_WITH_PRIVATE_DRY_RUN } from './dry-run';
 import type { AdoptOptions } from './options';
 import type { Job } from './plan';
@@ -37,6 +37,8 @@ export interface Policy {
 
 export interface Preparation {
   job: Job;
+  /** With the files whose edits are adopted: the node's own, or those of a backup. */
+  asEdited(snapshot: Snapshot): Snapshot;
   /** The components that cannot be adopted. */
   findings: Finding[];
   /** Grows if kubeadm turns out to be of no use for a dry run. */
@@ -55,19 +57,19 @@ export function componentsNamed({ components = [] }: AdoptOptions): readonly Com
   );
 }
 
-export async function prepare(
+export function prepare(
   inspection: Inspection,
   options: AdoptOptions,
   { yieldsInConflict, whyLocal }: Policy,
-): Promise<Preparation> {
+): Preparation {
   const { host } = inspection;
   const base = withPatchesDirectory(inspection, options);
   const now = inspection.snapshot(base);
-  if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, now);
   const backup =
     options.fromBackup &&
     findBackup(host, options.fromBackup, (path) => statSync(realPathOf(host, path)).mtimeMs);
-  const node = backup ? asInBackup(now, backup) : now;
+  const asEdited = (snapshot: Snapshot): Snapshot => (backup ? asInBackup(snapshot, backup) : snapshot);
+  const node = asEdited(now);
   const reference = referenceOf(now);
   if (typeof reference === 'string' && !inspection.cluster)
     throw new PatcherError(
@@ -87,20 +89,19 @@ export async function prepare(
   const notChecked: string[] = [];
   const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
   const confirm = confirmation(inspection, now, names, notChecked);
-  const sharing = {
-    ...(await sharingOf(inspection, now)),
-    ...(whyLocal && { peers: whyLocal }),
-    isClusterWide: options.clusterWide ?? false,
-  };
-  const whyYield: Job['whyYield'] = ({ consequence }) => {
+  const sharing = { ...sharingOf(now, options), ...(whyLocal && { peers: whyLocal }) };
+  const { running, next } = controlPlanesOf(node);
+  const destructive = backup ? lossesBetween(next, running).flatMap(({ settings }) => settings) : [];
+  const whyYield: Job['whyYield'] = ({ name }) => {
     if (yieldsInConflict) return 'the stored value wins';
-    return backup && consequence
+    return destructive.includes(name)
       ? 'a newer value is stored, and `set --force` alone replaces that'
       : undefined;
   };
   const isConfigUnused = options.config !== undefined && now.cluster?.config?.generation !== undefined;
   return {
     job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, whyYield, confirm },
+    asEdited,
     findings: results.flatMap(({ name, result }): Finding[] =>
       typeof result === 'string'
         ? [
@@ -134,7 +135,7 @@ function notesOn({ manifests, kubeletConfig, older }: Backup): string[] {
 
 /** Asks the installed kubeadm. If it is of no use, `notChecked` is told why. */
 export function confirmation(
-  { installed }: Inspection,
+  { kubeadm, installed }: Inspection,
   now: Snapshot,
   components: readonly ComponentName[],
   notChecked: string[],
@@ -143,7 +144,7 @@ export function confirmation(
     const config = referenceOf(snapshot);
     return typeof config === 'string'
       ? undefined
-      : dryRun({ ...snapshot, version: installed }, config, components);
+      : dryRun(kubeadm, { ...snapshot, version: installed }, config, components);
   };
   return async (after) => {
     const canAsk = (installed?.minor ?? 0) >= FIRST_WITH_PRIVATE_DRY_RUN;
@@ -158,8 +159,12 @@ export function confirmation(
   };
 }
 
-export async function sharingOf(inspection: Inspection, snapshot: Snapshot): Promise<Sharing> {
-  return { peers: await peersOf(inspection, snapshot), isClusterWide: false, identity: identityOf(snapshot) };
+/** A file in git has no peers that we could see. */
+export function sharingOf(
+  snapshot: Snapshot,
+  { clusterWide = false }: Pick<AdoptOptions, 'clusterWide'>,
+): Sharing {
+  return { peers: peersOf(snapshot) ?? [], isClusterWide: clusterWide, identity: identityOf(snapshot) };
 }
 
 /** A directory that the operator names for the patches need not exist yet. */
@@ -180,20 +185,4 @@ function identityOf(snapshot: Snapshot): string[] {
     ...addresses.filter((address) => !flawInNodeIp(address) && !/^(0\.0\.0\.0|::)$/.test(address)),
     ...(name ? [name] : []),
   ];
-}
-
-/** Or why nothing can be shared. A file in git has no peers that we could see. */
-async function peersOf({ cluster }: Inspection, snapshot: Snapshot): Promise<Peer[] | string> {
-  if (!cluster?.api || !snapshot.cluster?.config?.generation) return [];
-  if (cluster.isReadOnly) return "a kubelet's credentials cannot change the shared configuration";
-  const mirrors = await readMirrorPods(cluster.api).catch(caught);
-  if (mirrors instanceof ApiError) return `the other nodes' pods cannot be listed: ${mirrors.message}`;
-  if (!cluster.nodes) return 'the other nodes cannot be listed';
-  const own = nodeNameOf(snapshot);
-  return cluster.nodes
-    .filter(({ name }) => name !== own)
-    .map(({ name, isControlPlane }) => {
-      const pods = mirrors.filter(({ node }) => node === name).map(({ pod }) => pod);
-      return { name, isControlPlane: isControlPlane || pods.length > 0, pods };
-    });
 }

@@ -83,7 +83,7 @@ function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Di
   const reference = referenceIn(before);
   const placed = job.adoptables.map((adoptable) => {
     const { differences } = adoptable.remainder(editsOf(adoptable), reference);
-    return { adoptable, placements: place(adoptable, differences, reference, job.sharing) };
+    return { adoptable, placements: place(adoptable, differences, reference, job.sharing, before.host) };
   });
   const shared = extend(
     job.base,

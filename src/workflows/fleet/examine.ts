@@ -7,6 +7,7 @@ import type { Host } from '../../host/host';
 import { distributionOf } from '../../model/host-view';
 import type { Snapshot } from '../../model/snapshot';
 import { rules } from '../../rules';
+import { passGate } from '../carry-out/gate';
 import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
 import type { PreflightOptions } from '../options';
@@ -69,8 +70,12 @@ function fixableIn(inspection: Inspection, options: PreflightOptions): string[] 
 
 /** A node that cannot take the configuration counts too: its turn stops the fleet, and says what it lacks. */
 function unappliedIn(inspection: Inspection, options: PreflightOptions): string[] {
-  const planned = attempt(() => planApply(inspection, options));
-  if (!(planned instanceof PatcherError)) return planned.node.fixed.map(({ message }) => message);
+  const planned = attempt(() => {
+    const reconfiguration = planApply(inspection, options);
+    passGate(reconfiguration, options);
+    return reconfiguration;
+  });
+  if (!(planned instanceof PatcherError)) return planned.fixed.map(({ message }) => message);
   return planned.code === 'unusable-value' || planned.code === 'unsafe-edit' ? [planned.message] : [];
 }
 

@@ -9,10 +9,10 @@ import { withFlagValue } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
 import { isReachedByPatches, patchesBetween } from '../../model/kubeadm/emitted-patches';
 import { inspect } from '../inspection';
-import { ownSource } from '../options';
+import { ownSource, waitPolicyOf } from '../options';
 import { defaultConfigFor } from '../patch/emit-patches';
 import { isFixedBy } from '../repair/report';
-import { planRepair, waitPolicyOf } from '../repair/once';
+import { planRepair } from '../repair/once';
 import { reported, reportOf } from '../reporting';
 import type { LaunchPlan } from './launch-plan';
 import type { PostInitOptions } from './options';
@@ -29,8 +29,8 @@ export async function prevent(
   const { command, config } = unchanged;
   // A join's pods come from the cluster, which cannot be read yet.
   const takesPatches =
-    kubeadm.verb === 'init' && kubeadm.config === undefined && kubeadm.patches === undefined;
-  if (kubeadm.isPhase || (!config && !takesPatches)) return unchanged;
+    kubeadm.verb === 'init' && kubeadm.configPath === undefined && kubeadm.patches === undefined;
+  if (kubeadm.phase !== undefined || (!config && !takesPatches)) return unchanged;
   const copy = join(scratch, 'kubeadm.yaml');
   const { installed } = await inspect({ ...options, kubeconfig: undefined, offline: true });
   writeFileSync(copy, config?.text ?? defaultConfigFor(installed));

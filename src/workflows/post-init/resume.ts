@@ -1,9 +1,9 @@
 import { hasClusterInfo } from '../../cluster/config-maps';
 import { PatcherError } from '../../errors';
-import { parseKubeadmCommand, resumedInit, skippedPhases } from '../../model/kubeadm/command';
+import { resumedInit, skippedPhases } from '../../model/kubeadm/command';
 import { repairAfterKubeadm } from '../repair';
 import { combine } from '../reporting';
-import { configOf } from '../running-kubeadm';
+import { readKubeadmCommand } from '../running-kubeadm';
 import { stateOfInit } from './afterwards';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
@@ -18,19 +18,19 @@ export async function resumeInit(
     given.length > 0 || options.config === undefined
       ? given
       : ['kubeadm', 'init', '--config', options.config];
-  const kubeadm = parseKubeadmCommand(original);
-  if (kubeadm.verb !== 'init' || kubeadm.isPhase) {
+  const kubeadm = readKubeadmCommand(original, process.cwd());
+  if (kubeadm.verb !== 'init' || kubeadm.phase !== undefined) {
     const remedy =
       'Give its config with `--config FILE`, or its whole command line after `--`. With any other, kubeadm would store the wrong configuration.';
     throw new PatcherError('usage', '--resume needs to know how `kubeadm init` was run', remedy);
   }
-  const config = configOf(kubeadm, process.cwd());
-  if (kubeadm.config !== undefined && !config) {
+  const { config, configPath } = kubeadm;
+  if (configPath !== undefined && !config) {
     throw new PatcherError(
       'unreadable',
       'cannot read the original config',
       'Name the file that init was given.',
-      { file: kubeadm.config },
+      { file: configPath },
     );
   }
   if ((await stateOfInit(options)).pods.length === 0) {
@@ -41,7 +41,8 @@ export async function resumeInit(
     );
   }
 
-  const fixed = await repairAfterKubeadm(options, { ...POST_INIT, reference: config });
+  const patches = options.patches ?? kubeadm.configuredPatches;
+  const fixed = await repairAfterKubeadm({ ...options, patches }, { ...POST_INIT, reference: config });
   const { hasUploaded, api } = await stateOfInit(options);
   // Only the add-ons come later, and one that is missing may have been removed on purpose.
   const isJoinable = async (): Promise<boolean> =>

@@ -3,10 +3,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
-import { child, rootOf, set, textOf } from '../../formats/field';
+import { child, set } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
 import { parseDocuments } from '../../formats/source';
-import { withFlagValue } from '../../model/kubeadm/command';
+import { documentIn, withFlagValue } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
 import type { Snapshot } from '../../model/snapshot';
 import { configDrift } from '../../rules/config-drift';
@@ -15,16 +15,23 @@ import { adoptOnce } from '../adopt';
 import type { AdoptContext } from '../adopt';
 import type { AdoptReport } from '../adopt/options';
 import { inspect } from '../inspection';
-import { isIgnored, ownSource } from '../options';
-import { repairOnce, waitPolicyOf } from '../repair/once';
-import { combine, withFindings } from '../reporting';
+import { isIgnored, ownSource, waitPolicyOf } from '../options';
+import { repairOnce } from '../repair/once';
+import { combine, reportOf, withFindings } from '../reporting';
 import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions } from './options';
-import { lostFindings, outlookOf } from './outlook';
+import { forecastFor, lostFindings } from './survival';
+import { unjudged, verdictOn } from './verdict';
 
-// The other phases refuse patches, and write none of the files.
-const PATCHED_PHASES = [undefined, 'control-plane', 'kubelet-config'];
+// What each phase writes. The others refuse patches, and write none of the files.
+const PHASES = new Map<string | undefined, 'manifests' | 'kubelet config' | 'add-ons'>([
+  [undefined, 'manifests'],
+  ['control-plane', 'manifests'],
+  ['kubelet-config', 'kubelet config'],
+  ['addon all', 'add-ons'],
+  ['addon coredns', 'add-ons'],
+]);
 const WOULD_NOT_RUN = `kubeadm was not started, because the new release would not run. To upgrade regardless, pass \`--ignore ${removedSettings.name}\`.`;
 
 /** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
@@ -34,7 +41,11 @@ export async function beforeUpgrade(
   unchanged: LaunchPlan,
   scratch: string,
 ): Promise<LaunchPlan> {
-  const context = { ...POST_INIT, reference: unchanged.config, isUpgrade: true };
+  const writes = isIgnored(configDrift, options) ? undefined : PHASES.get(kubeadm.phase);
+  const blindSpot = writes && blindSpotOf(kubeadm);
+  if (blindSpot)
+    return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
+  const context = { ...POST_INIT, reference: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true };
   const repaired = await repairOnce(options, context);
   const rejected = repaired.findings.filter(
     ({ rule, severity }) => rule === removedSettings.name && severity !== 'warning',
@@ -46,17 +57,21 @@ export async function beforeUpgrade(
     );
     return { ...unchanged, isStopped: true, report: { ...stop, notes: [...repaired.notes, WOULD_NOT_RUN] } };
   }
-  if (isIgnored(configDrift, options) || !PATCHED_PHASES.includes(kubeadm.phase))
-    return { ...unchanged, report: repaired };
+  if (!writes) return { ...unchanged, report: repaired };
+
+  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
+  if (writes === 'add-ons')
+    return { ...(withPatches(unchanged, kubeadm, await read(), scratch) ?? unchanged), report: repaired };
 
   const adoption = await adoptWhatCanBe(options, { ...context, command: 'adopt', yieldsInConflict: true });
   const adopted = adoption?.adopted ?? [];
   const report = { ...(adoption ? combine(repaired, adoption) : repaired), adopted };
-  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
-  const snapshot = await read();
+  const inspection = await inspect(options, context);
+  const snapshot = inspection.snapshot(emptyPlan);
   const plan = withPatches(unchanged, kubeadm, snapshot, scratch);
-  const { stop, changes, patched } = outlookOf(snapshot, plan !== undefined);
+  const stop = writes === 'manifests' && verdictOn(inspection, kubeadm, plan !== undefined, options);
   if (stop) return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
+  const { changes, patched } = forecastFor(snapshot, plan !== undefined);
   for (const message of changes) waitPolicyOf(options).onProgress({ message });
   const expected = [...adopted.filter(({ storedIn }) => storedIn !== null), ...patched];
   return {
@@ -64,6 +79,18 @@ export async function beforeUpgrade(
     report: { ...report, notes: changes.map((line) => `${line}.`) },
     verify: async () => lostFindings(expected, snapshot, await read()),
   };
+}
+
+/** What the command would do that we cannot see. */
+function blindSpotOf({ rootfs, configPath, config }: KubeadmCommand): string | undefined {
+  if (rootfs !== undefined) return `With --rootfs, kubeadm upgrades ${rootfs} and not this node.`;
+  const documents = config && attempt(() => parseDocuments(config));
+  if (configPath !== undefined && !Array.isArray(documents))
+    return `${configPath} cannot be read as a file of YAML${documents ? `: ${documents.message}` : ''}.`;
+  // Before 1.30, kubeadm would take the whole configuration from there.
+  return documentIn(config, 'ClusterConfiguration') && !documentIn(config, 'UpgradeConfiguration')
+    ? `${configPath ?? ''} would replace the stored configuration. Change that first, and leave --config out.`
+    : undefined;
 }
 
 /** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */
@@ -101,17 +128,14 @@ function withPatches(
   const { command, config } = plan;
   if (!node?.patches || node.patches.all.length === 0) return plan;
   const { directory } = node.patches;
-  if (kubeadm.config === undefined) return { ...plan, command: withFlagValue(command, 'patches', directory) };
+  if (kubeadm.configPath === undefined)
+    return { ...plan, command: withFlagValue(command, 'patches', directory) };
   const rewritten = attempt(() => {
-    const root =
-      config &&
-      parseDocuments(config)
-        .map(rootOf)
-        .find((each) => textOf(each, 'kind') === 'UpgradeConfiguration');
+    const root = documentIn(config, 'UpgradeConfiguration');
     return (
       root &&
       (rewrite([set(child(root, kubeadm.step ?? 'apply', 'patches', 'directory'), directory)])[0]?.text ??
-        config.text)
+        config?.text)
     );
   });
   if (typeof rewritten !== 'string') return undefined;

@@ -1,12 +1,13 @@
-import { attempt, PatcherError } from '../../errors';
+import { PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
 import { inPrivateDirectory } from '../../host/private-directory';
-import { isDryRunConfig, namesKubeadm, parseKubeadmCommand } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
+import { configDrift } from '../../rules/config-drift';
+import { isIgnored } from '../options';
 import { watchKubeadm } from '../repair/watch';
 import { repairOnce, tryOptions } from '../repair/once';
 import { combine, failureReport, reportOf, withFindings } from '../reporting';
-import { configOf, patchesOf } from '../running-kubeadm';
+import { readKubeadmCommand } from '../running-kubeadm';
 import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
@@ -19,35 +20,46 @@ export async function wrap(
   command: readonly string[],
   continues?: string,
 ): Promise<PostInitReport> {
-  const kubeadm = parseKubeadmCommand(command);
-  if (kubeadm.verb === undefined && !namesKubeadm(command)) {
-    const remedy =
-      'Name kubeadm itself after `--`. For a script that runs it, use `kubeadm-patcher hook install`.';
-    throw new PatcherError('usage', `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`, remedy);
-  }
-  const config = configOf(kubeadm, process.cwd());
-  const options = { ...given, patches: patchesOf(kubeadm, process.cwd()) ?? given.patches };
+  const kubeadm = readKubeadmCommand(command, process.cwd());
+  refuseUnclassified(kubeadm, command, given);
+  const { verb, config } = kubeadm;
+  const options = {
+    ...given,
+    patches: kubeadm.patches ?? given.patches ?? kubeadm.configuredPatches,
+    // An upgrade reads the configuration of the cluster that it is given.
+    kubeconfig: given.kubeconfig ?? (verb === 'upgrade' && !given.offline ? kubeadm.kubeconfig : undefined),
+  };
   const unchanged = { command, config, report: reportOf({}) };
-  if (
-    kubeadm.verb === undefined ||
-    kubeadm.verb === 'reset' ||
-    (config && attempt(() => isDryRunConfig(config)) === true)
-  )
-    return passThrough(options, command);
+  if (verb === undefined || verb === 'reset') return passThrough(options, command);
 
   await tryOptions(options);
   return inPrivateDirectory(async (scratch) => {
-    const plan = await (kubeadm.verb === 'upgrade' ? beforeUpgrade : prevent)(
-      options,
-      kubeadm,
-      unchanged,
-      scratch,
-    );
+    const plan = await (verb === 'upgrade' ? beforeUpgrade : prevent)(options, kubeadm, unchanged, scratch);
     const { adopted } = plan.report;
     return plan.isStopped
       ? plan.report
       : { ...(await run(options, kubeadm, plan, continues)), ...(adopted && { adopted }) };
   });
+}
+
+/** A command that we do not understand may be an upgrade. */
+function refuseUnclassified(
+  { program, verb, isUnknown }: KubeadmCommand,
+  command: readonly string[],
+  options: PostInitOptions,
+): void {
+  if (program === undefined && verb === undefined)
+    throw new PatcherError(
+      'usage',
+      `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`,
+      'Name kubeadm itself after `--`. For a script that runs it, use `kubeadm-patcher hook install`.',
+    );
+  if (isUnknown && !isIgnored(configDrift, options))
+    throw new PatcherError(
+      'usage',
+      'kubeadm was not started, because what this command does is not known',
+      `Put the subcommand first, as in \`kubeadm upgrade node FLAGS\`. To run it as it is, pass \`--ignore ${configDrift.name}\`.`,
+    );
 }
 
 async function passThrough(options: PostInitOptions, command: readonly string[]): Promise<PostInitReport> {
@@ -64,7 +76,7 @@ async function passThrough(options: PostInitOptions, command: readonly string[])
 
 async function run(
   options: PostInitOptions,
-  { verb, isPhase }: KubeadmCommand,
+  { verb, phase, program }: KubeadmCommand,
   plan: LaunchPlan,
   continues: string | undefined,
 ): Promise<PostInitReport> {
@@ -85,12 +97,14 @@ async function run(
     return { ...early, findings: [], status: 'failed', exitCode: kubeadmStatus, kubeadmStatus };
 
   // After a single phase there may be no cluster yet, and the next phase may be about to start.
-  const rest = isPhase && verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
+  const rest =
+    phase !== undefined && verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
   const lost = (await plan.verify?.()) ?? [];
   const late = await repairOnce(options, {
     ...POST_INIT,
     ...rest,
     reference: config,
+    kubeadm: program,
     isUpgrade: verb === 'upgrade',
     continues: during.transaction ?? continues,
   });

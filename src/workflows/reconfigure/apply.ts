@@ -1,9 +1,9 @@
+import { isAllowed, judge } from '../../change/gate';
+import type { Refusal } from '../../change/gate';
 import { emptyPlan } from '../../change/plan';
-import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { referenceOf } from '../../model/drift';
 import type { DriftedSetting, Reference } from '../../model/drift/drift';
-import type { Loss } from '../../model/drift/losses';
 import { isVersionChange, kubeadmSteps } from '../../model/reconfigure/kubeadm-steps';
 import { nodeFileOf } from '../../model/reconfigure/node-file';
 import type { NodeFile } from '../../model/reconfigure/node-file';
@@ -11,11 +11,9 @@ import { usage } from '../../model/reconfigure/request';
 import type { Snapshot } from '../../model/snapshot';
 import { configDrift } from '../../rules/config-drift';
 import { componentsNamed } from '../adopt/job';
-import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
-import { refuseForeignCluster } from '../own-cluster';
 import type { Report } from '../report';
-import { reconfigure } from './carry-out';
+import { reconfigure } from '.';
 import type { ApplyOptions } from './options';
 import { planFiles } from './plan';
 import type { NewFile, Reconfiguration } from './plan';
@@ -23,14 +21,10 @@ import type { NewFile, Reconfiguration } from './plan';
 /** Brings the stored configuration and the patches to this node. Hand edits stay, unless they are to be pruned. */
 export async function apply(options: ApplyOptions = {}): Promise<Report> {
   componentsNamed(options);
-  return reconfigure('apply', options, async () => {
-    const inspection = await inspect(options);
-    if (options.kubeconfig !== undefined)
-      await refuseForeignCluster(inspection, inspection.snapshot(emptyPlan));
-    return planApply(inspection, options);
-  });
+  return reconfigure('apply', options, (inspection) => planApply(inspection, options));
 }
 
+/** A setting whose change the gate refuses is left as it is. */
 export function planApply(inspection: Inspection, options: ApplyOptions): Reconfiguration {
   const snapshot = inspection.snapshot(emptyPlan);
   const reference = referenceOf(snapshot);
@@ -50,12 +44,35 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
     name,
     file: nodeFileOf(snapshot, reference, name),
   }));
-  const files = results.flatMap(({ file }) =>
-    typeof file === 'object' ? [applied(snapshot, reference, file, options)] : [],
-  );
+  const files = results.flatMap(({ file }) => (typeof file === 'object' ? [file] : []));
+  const due = (file: NodeFile): DriftedSetting[] =>
+    file.drifted.filter(
+      ({ drift, kind }) => (options.prune === true || drift !== 'edit') && kind !== 'command',
+    );
+  const consent = { forced: options.force && options.components?.length ? componentsNamed(options) : [] };
+  const planWithout = (refusals: readonly Refusal[]): ReturnType<typeof planFiles> => {
+    const isLeft = ({ name }: NodeFile, setting: DriftedSetting): boolean =>
+      isVersionChange(setting) ||
+      refusals.some(({ component, settings }) => component === name && settings.includes(setting.name));
+    const changed = files.map((file) =>
+      withSettings(
+        snapshot,
+        reference,
+        file,
+        due(file).filter((setting) => !isLeft(file, setting)),
+      ),
+    );
+    return planFiles(inspection, snapshot, changed, emptyPlan);
+  };
+  const everything = planWithout([]);
+  const refusals = judge(snapshot, everything.after).filter((refusal) => !isAllowed(refusal, consent));
+  const forcing = (component: string): string =>
+    `\`kubeadm-patcher apply ${component}${options.prune ? ' --prune' : ''} --force\` changes it regardless.`;
   return {
-    ...planFiles(inspection, snapshot, files, emptyPlan, options),
-    findings: results.flatMap(({ name, file }): Finding[] =>
+    ...(refusals.length > 0 ? planWithout(refusals) : everything),
+    consent,
+    wayPast: forcing('COMPONENT'),
+    warnings: results.flatMap(({ name, file }): Finding[] =>
       typeof file === 'string'
         ? [
             {
@@ -67,52 +84,31 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
           ]
         : [],
     ),
-    notes: [...files.flatMap(({ notes }) => notes), ...kubeadmSteps(snapshot, reference)],
+    notes: [
+      ...refusals.map(({ component, settings: [name = 'it'], consequence, steps }) =>
+        [`${component}: ${name} is left as it is.`, consequence, steps, forcing(component)]
+          .filter(Boolean)
+          .join(' '),
+      ),
+      ...files
+        .filter((file) => due(file).some(isVersionChange))
+        .map(
+          ({ name }) => `${name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
+        ),
+      ...kubeadmSteps(snapshot, reference),
+    ],
     notChecked: [],
   };
 }
 
-function applied(
+/** The file, with these settings as kubeadm would write them. */
+function withSettings(
   { node }: Snapshot,
   reference: Reference,
   file: NodeFile,
-  { prune, force, components = [] }: ApplyOptions,
-): NewFile & { notes: string[] } {
+  settings: readonly DriftedSetting[],
+): NewFile {
   const generated = file.generate(reference, node?.patches?.all ?? []);
-  const withOnly = (settings: readonly DriftedSetting[]): NewFile['data'] =>
-    settings.length === 0
-      ? (file.field.value ?? null)
-      : file.merged(generated, new Set(settings.map(({ name }) => name)));
-  const due = file.drifted.filter(
-    ({ drift, kind }) => (prune === true || drift !== 'edit') && kind !== 'command',
-  );
-  const versions = due.filter(isVersionChange);
-  const others = due.filter((setting) => !versions.includes(setting));
-  const lossesIn = (data: NewFile['data']): Loss[] => file.lossesBetween(file.field.value ?? null, data);
-  const all = lossesIn(withOnly(others));
-  const [forced, losses] = force && components.includes(file.name) ? [all, []] : [[], all];
-  const command = `kubeadm-patcher apply ${file.name}${prune ? ' --prune' : ''} --force`;
-  const data = withOnly(others.filter(({ name }) => !losses.some((loss) => loss.name === name)));
-  // What is kept may count on something that is not.
-  const [remaining] = losses.length > 0 ? lossesIn(data) : [];
-  if (remaining)
-    throw new PatcherError(
-      'unsafe-edit',
-      `changing ${remaining.name} is destructive. ${remaining.consequence}`,
-      `\`${command}\` does it regardless.`,
-    );
-  return {
-    file,
-    data,
-    notes: [
-      ...losses.map(
-        ({ name, consequence }) =>
-          `${file.name}: ${name} is left as it is. ${consequence} \`${command}\` changes it regardless.`,
-      ),
-      ...forced.map(({ name, consequence }) => `${file.name}: ${name} is changed by --force. ${consequence}`),
-      ...versions.map(
-        () => `${file.name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
-      ),
-    ],
-  };
+  const names = new Set(settings.map(({ name }) => name));
+  return { file, data: names.size === 0 ? (file.field.value ?? null) : file.merged(generated, names) };
 }

@@ -1,15 +1,10 @@
 import type { AdoptedSetting } from '../adopt/options';
-import type { PreflightOptions, WaitOptions } from '../options';
+import type { ChangeOptions } from '../options';
 import type { Report } from '../report';
 
-export interface ReconfigureOptions extends PreflightOptions, Omit<WaitOptions, 'wait'> {
-  dryRun?: boolean | undefined;
-  /** Restart the kubelet if its config changed. */
-  restart?: boolean | undefined;
+export interface ReconfigureOptions extends Omit<ChangeOptions, 'wait'> {
   /** Make a destructive change. */
   force?: boolean | undefined;
-  /** Restart an etcd member that its cluster cannot spare. */
-  ignoreQuorum?: boolean | undefined;
 }
 
 export interface SetOptions extends ReconfigureOptions {
@@ -22,6 +17,8 @@ export interface SetOptions extends ReconfigureOptions {
   env?: readonly string[] | undefined;
   /** Keep the change in this node's patches, and leave the shared configuration alone. */
   local?: boolean | undefined;
+  /** Share a value although it may be a secret. */
+  clusterWide?: boolean | undefined;
 }
 
 export interface SetReport extends Report {

@@ -1,17 +1,15 @@
 // A request is carried out on a copy of the node's file, that copy is adopted, and the file is written from the result.
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
-import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { hasSystemd } from '../../host/services';
 import type { Adoptable } from '../../model/adoption/adoptable';
-import type { Peer } from '../../model/adoption/placement';
 import { KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { compare, isSame } from '../../model/drift/settings';
-import { HAZARDS } from '../../model/drift/losses';
 import { ownerLines } from '../../model/kubeadm/owners';
+import type { Peer } from '../../model/peers';
 import type { DesiredFile } from '../../model/reconfigure/desired';
 import { desiredKubelet } from '../../model/reconfigure/desired-kubelet';
 import { desiredPod } from '../../model/reconfigure/desired-pod';
@@ -23,11 +21,9 @@ import type { Snapshot } from '../../model/snapshot';
 import { adoptedSetting } from '../adopt';
 import { componentsNamed, confirmation, sharingOf, withPatchesDirectory } from '../adopt/job';
 import { planAdoption, referenceIn } from '../adopt/plan';
-import { inspect } from '../inspection';
 import type { Inspection } from '../inspection';
-import { refuseForeignCluster } from '../own-cluster';
-import { isKubeletRunning } from '../repair/health-checks';
-import { reconfigure } from './carry-out';
+import { isKubeletRunning } from '../carry-out/health-checks';
+import { reconfigure } from '.';
 import type { SetOptions, SetReport } from './options';
 import { planFiles } from './plan';
 import type { Reconfiguration } from './plan';
@@ -35,26 +31,31 @@ import { checkPatchesStandAlone, withAssumedConfig } from './without-config';
 
 /** Sets flags with their volumes, or the kubelet's fields: on this node, and then in the stored configuration. */
 export function set(options: SetOptions): Promise<SetReport> {
-  return reconfigure('set', options, (isRepeat) => planRequest('set', options, isRepeat));
+  return reconfigure('set', options, (inspection, isRepeat) =>
+    planRequest('set', inspection, options, isRepeat),
+  );
 }
 
 /** Returns them to kubeadm's defaults, and drops the volumes that only they needed. */
 export function unset(options: SetOptions): Promise<SetReport> {
-  return reconfigure('unset', options, (isRepeat) => planRequest('unset', options, isRepeat));
+  return reconfigure('unset', options, (inspection, isRepeat) =>
+    planRequest('unset', inspection, options, isRepeat),
+  );
 }
 
 async function planRequest(
   verb: 'set' | 'unset',
+  inspection: Inspection,
   options: SetOptions,
   isRepeat: boolean,
 ): Promise<Reconfiguration> {
   const [name = KUBELET] = componentsNamed({ components: [options.component] });
-  const inspection = await inspect(options);
+  if (options.local && options.clusterWide)
+    throw usage('--local contradicts --cluster-wide', 'Give one of them.');
   const request =
     verb === 'set' ? requestToSet(name, options, inspection.host) : requestToUnset(name, options);
   const directory = withPatchesDirectory(inspection, options);
   const real = inspection.snapshot(directory);
-  if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, real);
   const now = withAssumedConfig(real);
   const read = (plan: Plan): Snapshot => withAssumedConfig(inspection.snapshot(plan));
   const awaitsCluster = now !== real && inspection.cluster !== undefined;
@@ -66,14 +67,18 @@ async function planRequest(
 
   const file = fileOf(now, name, request);
   const desired = desiredOf(now, file, request);
-  const forced = checkLosses(file, file.field.value ?? null, desired.data, options);
-  const findings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
+  const warnings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
+  const gate = {
+    consent: { forced: options.force ? [name] : [], isClusterWide: options.clusterWide ?? false },
+    wayPast: 'If you have prepared for that, pass --force.',
+  };
   if (awaitsCluster) {
     const files = [{ file, data: desired.data }];
     return {
-      ...planFiles(inspection, real, files, emptyPlan, options),
+      ...planFiles(inspection, real, files, emptyPlan),
+      ...gate,
       awaitsCluster,
-      findings,
+      warnings,
       notes: [],
       notChecked: [],
     };
@@ -81,7 +86,7 @@ async function planRequest(
   if (now !== real) checkPatchesStandAlone(now, file);
 
   const sharing = {
-    ...(await sharingOf(inspection, now)),
+    ...sharingOf(now, options),
     ...(options.local && { peers: '--local' }),
     requested: desired.names,
   };
@@ -113,22 +118,18 @@ async function planRequest(
       `kubeadm would not write ${missed} as it is asked for`,
       'Nothing was changed.',
     );
-  // Other nodes may depend on a stored setting that this one lacks.
-  checkLosses(file, file.generate(referenceIn(now), now.node?.patches?.all ?? []), generated, options);
   const isShared = [...stored.changes.keys()].some((key) => key.startsWith('configmap:'));
   if (isShared && !options.dryRun) checkProvable(inspection, name, options);
   const owner = after.cluster?.owner;
   return {
-    ...planFiles(inspection, real, [{ file, data: file.merged(generated, desired.names) }], stored, options),
+    ...planFiles(inspection, real, [{ file, data: file.merged(generated, desired.names) }], stored),
+    ...gate,
     proofs: [name],
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
-    findings,
-    notes: [
-      ...forced,
-      ...(isShared
-        ? [...notesOnPeers(name, peers ?? [], verb), ...(owner ? [ownerLines(owner, outcomes)] : [])]
-        : []),
-    ],
+    warnings,
+    notes: isShared
+      ? [...notesOnPeers(name, peers ?? [], verb), ...(owner ? [ownerLines(owner, outcomes)] : [])]
+      : [],
     notChecked,
   };
 }
@@ -167,21 +168,6 @@ function adoptableOf(
     ...file.adoptable(data),
     drifted: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })),
   };
-}
-
-/** Gives what --force has allowed, in words. */
-function checkLosses(file: NodeFile, now: Json, after: Json, { force }: SetOptions): string[] {
-  const hazards = compare(file.settingsIn(now), file.settingsIn(after)).flatMap(({ name }) => {
-    const consequence = HAZARDS.get(name);
-    return consequence === undefined ? [] : [{ name, consequence }];
-  });
-  return [...file.lossesBetween(now, after), ...hazards].map(({ name, consequence }) => {
-    if (force) return `${name} is changed by --force. ${consequence}`;
-    throw usage(
-      `changing ${name} is destructive. ${consequence}`,
-      'If you have prepared for that, pass --force.',
-    );
-  });
 }
 
 /** On a host where nothing could run, as in an image, there is nothing to wait for. */

@@ -1,11 +1,12 @@
 import { checkAgainstHook } from '../hook/flags';
 import { inspect } from '../inspection';
+import { checkRestartOption, waitPolicyOf } from '../options';
 import { diagnose } from '../preflight';
 import type { Report, ReportedFinding } from '../report';
 import { combine, diffOf, reportedChanges, restartsOf, withFindings } from '../reporting';
 import { runningKubeadm } from '../running-kubeadm';
 import { watchKubeadm } from './watch';
-import { checkRestartOption, waitPolicyOf, planRepair, repairOnce, tryOptions } from './once';
+import { planRepair, repairOnce, tryOptions } from './once';
 import type { RepairContext, RepairOptions } from './once';
 
 const KUBEADM_IS_RUNNING: ReportedFinding = {

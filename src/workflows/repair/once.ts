@@ -1,58 +1,32 @@
-// One transaction: read, plan, lock, carry out, and plan again if someone else wrote in between.
-import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-restarts';
-import type { WaitPolicy } from '../../change/health-check';
-import { latestEntry } from '../../change/journal';
-import { withLock } from '../../change/lock';
-import { Transaction } from '../../change/transaction';
-import { attempt, PatcherError, unlessFailed } from '../../errors';
-import type { Finding } from '../../finding';
-import type { Host } from '../../host/host';
-import { hasSystemd } from '../../host/services';
+// One repair, as one transaction.
+import { errorOf, judge } from '../../change/gate';
+import { emptyPlan } from '../../change/plan';
+import type { Plan } from '../../change/plan';
+import type { Snapshot } from '../../model/snapshot';
+import { carryOut } from '../carry-out';
+import type { Run } from '../carry-out';
+import type { RestartPolicy } from '../carry-out/stages';
 import { lenient } from '../check';
-import { inspect } from '../inspection';
-import type { InspectionContext, Inspection } from '../inspection';
 import { planFixes } from '../fix';
 import type { FixResult, Scope } from '../fix';
+import { inspect } from '../inspection';
+import type { Inspection } from '../inspection';
 import { selectedRules } from '../options';
-import type { PreflightOptions, WaitOptions } from '../options';
-import { refuseForeignCluster } from '../own-cluster';
+import type { ChangeOptions } from '../options';
 import type { Report } from '../report';
-import { isFixedBy, repairReport } from './report';
-import type { Planned } from './report';
-import { schedule } from './stages';
-import type { RestartPolicy } from './stages';
+import { repairReport } from './report';
 
-const DEFAULT_TIMEOUT = 4 * 60_000;
-const MOST_ATTEMPTS = 8;
+const BY_HAND = 'If you have prepared for that, make this change by hand.';
 
-export interface RepairOptions extends PreflightOptions, WaitOptions {
-  dryRun?: boolean | undefined;
-  /** Restart the services whose configuration changed. */
-  restart?: boolean | undefined;
-}
+export type RepairOptions = ChangeOptions;
 
-export interface RepairContext extends InspectionContext {
-  /** For the journal. */
-  command: string;
+export interface RepairContext extends Omit<Run, 'restartPolicy'> {
   scope: Scope;
   /** It goes with a `kubeadm upgrade` that we run. */
   isUpgrade?: boolean;
-  continues?: string | undefined;
 }
 
-export function waitPolicyOf({
-  timeout = DEFAULT_TIMEOUT,
-  onProgress = () => undefined,
-}: WaitOptions): WaitPolicy {
-  return { timeout, onProgress };
-}
-
-export function checkRestartOption({ restart, root }: RepairOptions): void {
-  if (!restart || (root === undefined && hasSystemd())) return;
-  const cause = root === undefined ? 'systemd is not running' : 'nothing runs under --root';
-  throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
-}
-
+/** A fix that the gate refuses is left out, so that it holds up no other. */
 export function planRepair(
   inspection: Inspection,
   options: RepairOptions,
@@ -60,7 +34,14 @@ export function planRepair(
   isUpgrade = false,
 ): FixResult {
   const rules = scope === 'all' || isUpgrade ? selectedRules(options) : selectedRules(options).map(lenient);
-  const fixResult = planFixes((plan) => inspection.snapshot(plan), rules, scope);
+  const read = (plan: Plan): Snapshot => inspection.snapshot(plan);
+  const whole = planFixes(read, rules, scope);
+  const fixResult =
+    judge(whole.before, whole.after).length === 0
+      ? whole
+      : planFixes(read, rules, scope, (plan) => {
+          for (const refusal of judge(whole.before, read(plan))) throw errorOf(refusal, BY_HAND);
+        });
   // A desired value is set everywhere or nowhere.
   for (const [finding, refusal] of fixResult.refusals)
     if (finding.isRequested && refusal.code !== 'unsupported') throw refusal;
@@ -72,38 +53,18 @@ export async function tryOptions(options: RepairOptions): Promise<void> {
   planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
 }
 
+/** It cannot wait for the API, which may be down for the very fault, so the ConfigMaps are part of its plan. */
 export async function repairOnce(options: RepairOptions, context: RepairContext): Promise<Report> {
-  const plan = async (): Promise<Planned> => {
-    const inspection = await inspect(options, context);
-    const fixResult = planRepair(inspection, options, context.scope, context.isUpgrade);
-    if (options.kubeconfig !== undefined) await refuseForeignCluster(inspection, fixResult.before);
-    return { inspection, fixResult, ...schedule(fixResult, restartPolicyOf(options, context)) };
-  };
-  // A healthy node is not written to at all, not even for a lock.
-  const first = await plan();
-  const { host } = first.inspection;
-  if (first.stages.length === 0 && !wasInterrupted(host)) return repairReport(first);
-
-  const waitPolicy = waitPolicyOf(options);
-  return withLock(host, waitPolicy.onProgress, async () => {
-    const transaction = new Transaction({
-      host,
-      waitPolicy,
-      command: context.command,
-      continues: context.continues,
-    });
-    const awaited = host.kind === 'live' ? readAwaitedRestarts() : undefined;
-    try {
-      return repairReport(await carryOut(transaction, plan), transaction);
-    } catch (error) {
-      if (!(error instanceof PatcherError)) throw error;
-      const failure = await transaction.abort(error);
-      attempt(() => {
-        if (awaited) saveAwaitedRestarts(awaited);
-      });
-      throw failure;
-    }
-  });
+  const run = { ...context, restartPolicy: restartPolicyOf(options, context) };
+  return repairReport(
+    await carryOut(options, run, (inspection) => ({
+      ...planRepair(inspection, options, context.scope, context.isUpgrade),
+      inspection,
+      stored: emptyPlan,
+      wayPast: BY_HAND,
+      isRecovery: true,
+    })),
+  );
 }
 
 function restartPolicyOf({ restart, wait }: RepairOptions, { scope, command }: RepairContext): RestartPolicy {
@@ -111,29 +72,4 @@ function restartPolicyOf({ restart, wait }: RepairOptions, { scope, command }: R
   if (scope === 'blocking') return { restarts: 'none', waits: false };
   // An operator's own repair wakes the hook, which must not then restart what they chose not to.
   return { restarts: !restart ? 'none' : command === 'hook' ? 'own' : 'all', waits: wait !== false };
-}
-
-function wasInterrupted(host: Host): boolean {
-  return unlessFailed(() => latestEntry(host))?.state === 'started';
-}
-
-/** Gives the plan that went through, with what the attempts before it had fixed. */
-async function carryOut(transaction: Transaction, plan: () => Promise<Planned>): Promise<Planned> {
-  let earlier: Finding[] = [];
-  for (let attempts = 1; ; attempts++) {
-    const planned = await plan();
-    const { inspection, fixResult, stages, needed } = planned;
-    try {
-      if (inspection.host.kind === 'live')
-        saveAwaitedRestarts(needed.filter(({ invocation }) => invocation !== ''));
-      const affected = fixResult.plan.restarts.map(({ unit }) => unit);
-      await transaction.carryOut(stages, affected, inspection.cluster?.api);
-      transaction.commit();
-      return { ...planned, fixResult: { ...fixResult, fixed: [...earlier, ...fixResult.fixed] } };
-    } catch (error) {
-      const isStale = error instanceof PatcherError && error.code === 'changed-meanwhile';
-      if (!isStale || attempts === MOST_ATTEMPTS) throw error;
-      earlier = [...earlier, ...fixResult.fixed.filter((finding) => isFixedBy(finding, transaction.made))];
-    }
-  }
 }

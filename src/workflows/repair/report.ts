@@ -8,23 +8,18 @@ import { actionsOf, findingFrom } from '../../finding';
 import type { Finding } from '../../finding';
 import type { Host } from '../../host/host';
 import { invocationOf } from '../../host/services';
+import type { Result } from '../carry-out';
+import type { Planned } from '../carry-out/planned';
 import { coverageOf } from '../check';
-import type { Inspection } from '../inspection';
 import { leftOver } from '../fix';
 import type { FixResult } from '../fix';
 import { awaitingRestart } from '../preflight';
 import type { Report } from '../report';
 import { diffOf, reported, reportedChanges, reportOf, restartsOf, versionPart } from '../reporting';
-import type { Schedule } from './stages';
 
-export interface Planned extends Schedule {
-  inspection: Inspection;
-  fixResult: FixResult;
-}
+type Done = Pick<Transaction, 'id' | 'made' | 'restarted' | 'stillUnhealthy' | 'unstored'>;
 
-type Outcome = Pick<Transaction, 'id' | 'made' | 'restarted' | 'stillUnhealthy' | 'unstored'>;
-
-const NOTHING_DONE: Outcome = {
+const NOTHING_DONE: Done = {
   id: undefined,
   made: [],
   restarted: [],
@@ -32,16 +27,14 @@ const NOTHING_DONE: Outcome = {
   unstored: new Map(),
 };
 
-export function repairReport(
-  { inspection, fixResult, needed, obstacles }: Planned,
-  outcome = NOTHING_DONE,
-): Report {
-  const { id, made, restarted, stillUnhealthy, unstored } = outcome;
+export function repairReport({ rounds, last, transaction }: Result<Planned & FixResult>): Report {
+  const { inspection, needed, obstacles } = last;
+  const { id, made, restarted, stillUnhealthy, unstored } = transaction ?? NOTHING_DONE;
   const awaited = needed.filter(({ unit, invocation }) => invocationOf(unit) === invocation);
   const stopped = new Set(needed.map(({ unit }) => unit).filter((unit) => invocationOf(unit) === undefined));
   const findings: Finding[] = [
     ...stillUnhealthy.map(unhealthyFinding),
-    ...leftOver(fixResult, true),
+    ...leftOver(last, true),
     ...awaited.map((each) => awaitingRestart(each, obstacles.get(each.unit))),
     ...inspection.findings,
     ...[...unstored].map(([{ name }, error]) => ({
@@ -51,15 +44,18 @@ export function repairReport(
     })),
     ...damagedEntries(inspection.host),
   ];
-  const fixed = fixResult.fixed.filter((finding) => !isFixedBy(finding, unstored.keys()));
+  const earlier = rounds
+    .slice(0, -1)
+    .flatMap((round) => round.fixed.filter((each) => isFixedBy(each, round.made)));
+  const fixed = [...earlier, ...last.fixed].filter((finding) => !isFixedBy(finding, unstored.keys()));
   return reportOf({
     findings: findings.map((finding) => reported(finding)),
     mended: fixed.map((finding) => reported(finding, 'This run')),
     changes: [...reportedChanges(made), ...restartsOf(restarted)],
     diff: diffOf(made),
-    ...coverageOf(fixResult.after, fixResult.rules, inspection.notChecked),
+    ...coverageOf(last.after, last.rules, inspection.notChecked),
     notes: [...stopped].map((unit) => `${unit} is not running. The change takes effect when it starts.`),
-    ...versionPart(fixResult.after.version),
+    ...versionPart(last.after.version),
     ...(id !== undefined && made.length > 0 && { transaction: id }),
   });
 }
@@ -73,7 +69,7 @@ export function isFixedBy(finding: Finding, changes: Iterable<Change>): boolean 
   });
 }
 
-export function unhealthyFinding({ subject, reason }: Outcome['stillUnhealthy'][number]): Finding {
+export function unhealthyFinding({ subject, reason }: Done['stillUnhealthy'][number]): Finding {
   return {
     rule: 'health',
     severity: 'error',

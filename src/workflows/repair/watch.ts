@@ -7,11 +7,12 @@ import { systemctl } from '../../host/services';
 import { kubeadmOutputOf } from '../../model/node-snapshot';
 import { KUBELET_UNIT } from '../../model/paths';
 import { inspect } from '../inspection';
+import { waitPolicyOf } from '../options';
 import type { Report } from '../report';
 import { combine, reportOf } from '../reporting';
 import type { KubeadmRun } from '../running-kubeadm';
-import { isKubeletRunning, runsOf, whyNotRestart } from './health-checks';
-import { waitPolicyOf, repairOnce } from './once';
+import { isKubeletRunning, runsOf, whyNotRestart } from '../carry-out/health-checks';
+import { repairOnce } from './once';
 import type { RepairOptions } from './once';
 
 // Short enough to get to a manifest before the kubelet that kubeadm starts next has read it.

@@ -4,22 +4,22 @@ import { withLock } from '../../change/lock';
 import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../../change/undo';
 import type { UndoPolicy, Undoing } from '../../change/undo';
 import { ApiError, caught } from '../../cluster/api';
-import { readCluster } from '../../cluster/state';
 import { PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host, HostOptions } from '../../host/host';
 import { consequences } from './consequences';
-import { refuseLosses } from './losses';
-import { accessFrom, kubeconfigsFor } from '../inspection';
-import type { ClusterOptions } from '../options';
+import { inspectFor, passUndo } from './gate';
+import type { Inspection } from '../inspection';
+import type { ClusterOptions, QuorumOptions } from '../options';
 import type { Report } from '../report';
 import { reported, reportOf } from '../reporting';
+import { refuseWhileKubeadmRuns } from '../running-kubeadm';
 
 const UNADOPTED =
   'The settings that this had stored are hand edits again, and the next upgrade will erase them. `kubeadm-patcher preflight` lists them.';
 
-export interface RollbackOptions extends HostOptions, ClusterOptions {
+export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions {
   /** The latest that has not been undone, by default. */
   id?: string | undefined;
   /** Restore a file even though it has changed since; with an `id`, even though that destroys something. */
@@ -52,6 +52,7 @@ function targetOf(step: Step): string[] {
 /** Undoes a transaction. If any part of it must not be undone, nothing is. */
 export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   const host = openHost(options);
+  refuseWhileKubeadmRuns(options);
   // Also before the lock, so that a host with nothing to undo is not written to.
   chosenEntry(host, options.id);
   return withLock(
@@ -64,9 +65,14 @@ export async function rollback(options: RollbackOptions = {}): Promise<Report> {
 async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
   const policy = options.force ? 'forced' : 'asked';
   const local = planUndo(host, entry.steps, policy);
-  // --force alone might be meant for a file that has changed, so the transaction has to be named too.
-  if (!options.force || options.id === undefined) refuseLosses(local, entry.id);
-  const stored = await storedUndoings(host, entry, options, policy).catch(caught);
+  const inspection = await inspectFor(host, entry, options);
+  const stored = await storedUndoings(inspection, entry, policy).catch(caught);
+  const forced = await passUndo(
+    inspection,
+    entry,
+    [...(stored instanceof ApiError ? [] : stored), ...local],
+    options,
+  );
   sweepAfter(host, entry.steps);
 
   const done: Undoing[] = [];
@@ -106,6 +112,7 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
     ),
     changes: done.map(({ kind, target }) => ({ kind, target })),
     notes: [
+      ...forced,
       ...new Set(entry.steps.flatMap((step) => notesOn(host, step))),
       ...(entry.command === 'adopt' ? [UNADOPTED] : []),
     ],
@@ -153,17 +160,14 @@ function chosenEntry(host: Host, id: string | undefined): Entry {
 }
 
 async function storedUndoings(
-  host: Host,
+  { cluster, notChecked }: Inspection,
   { steps }: Entry,
-  options: ClusterOptions,
   policy: UndoPolicy,
 ): Promise<Undoing[]> {
   if (!steps.some(({ kind }) => kind === 'configmap')) return [];
-  const kubeconfigs = kubeconfigsFor(host, options);
-  if (typeof kubeconfigs === 'string')
-    throw new ApiError(undefined, `the cluster is out of reach (${kubeconfigs})`, 'Give it a --kubeconfig.');
-  const { api, problems } = await readCluster(kubeconfigs, accessFrom(host, options));
-  if (!api)
-    throw problems[0] ?? new ApiError(undefined, 'the cluster is out of reach', 'Give it a --kubeconfig.');
-  return planStoredUndo(api, steps, policy);
+  if (cluster?.api) return planStoredUndo(cluster.api, steps, policy);
+  throw (
+    cluster?.problems[0] ??
+    new ApiError(undefined, `${notChecked[0] ?? 'the cluster'} is out of reach`, 'Give it a --kubeconfig.')
+  );
 }

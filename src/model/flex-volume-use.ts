@@ -1,12 +1,12 @@
 // How a controller manager reaches its FlexVolume drivers.
-import { isCaDirectory } from '../../model/ca-directories';
-import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from '../../model/component';
-import type { Component, HostMount, Volume } from '../../model/component';
-import { cleanPath } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from '../../model/flex-volume';
-import type { Pod } from '../../model/pods/pod';
-import { flagOf } from '../../model/setting';
-import type { Setting } from '../../model/setting';
+import { isCaDirectory } from './ca-directories';
+import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from './component';
+import type { Component, HostMount, Volume } from './component';
+import { cleanPath } from './host-view';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from './flex-volume';
+import type { Pod } from './pods/pod';
+import { flagOf } from './setting';
+import type { Setting } from './setting';
 
 const USUAL_PATH = /\/(kubelet-plugins\/volume\/exec|volumeplugins|flexvolume)$/;
 
@@ -41,6 +41,27 @@ export function flexVolumeUseOf(component: Component): FlexVolumeUse | undefined
 /** That of the first controller manager among the pods. */
 export function flexVolumeUseIn(pods: readonly Pod[]): FlexVolumeUse | undefined {
   return pods.flatMap(({ containers }) => containers.flatMap((each) => flexVolumeUseOf(each) ?? []))[0];
+}
+
+/** The names of the settings that belong to it, or would in kubeadm's own pod. */
+export function flexVolumeSettings({ volumes, containerPath, serving }: FlexVolumeUse): string[] {
+  const paths = [
+    DEFAULT_FLEX_VOLUME_DIR,
+    ...(serving ? [] : [containerPath]),
+    ...volumes.map(({ mountPath }) => cleanPath(mountPath)),
+  ];
+  return [`--${FLEX_VOLUME_FLAG}`, ...paths.map((path) => `mount ${path}`)];
+}
+
+/**
+ * The settings in which a manifest may differ from what kubeadm generates, because the configuration has been given
+ * another directory, and the manifest reaches that one in a way of its own or has none to lose.
+ */
+export function supersededSettings(actual: Component, generated: Component): string[] {
+  const [now, next] = [flexVolumeUseOf(actual), flexVolumeUseOf(generated)];
+  if (!now || !next?.serving || next.directory === DEFAULT_FLEX_VOLUME_DIR) return [];
+  if (!now.serving) return [`mount ${DEFAULT_FLEX_VOLUME_DIR}`];
+  return now.directory === next.directory ? [now, next].flatMap(flexVolumeSettings) : [];
 }
 
 function readUse(component: Component): FlexVolumeUse {

@@ -1,17 +1,26 @@
+import { isSameData } from '../../data';
 import { PatcherError } from '../../errors';
 import { whyNoQuorum } from '../../host/etcd';
 import { ETCD, hostPathOf, mountHolding } from '../../model/component';
 import { bytesOf } from '../../model/host-view';
-import { podOf } from '../../model/pods/pod';
+import { runningPodOf } from '../../model/pods/static-pods';
 import { flagOf } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
-import { whyPodUnhealthy } from '../repair/health-checks';
+import type { QuorumOptions } from '../options';
+import { isKubeletRunning, whyPodUnhealthy } from './health-checks';
+import type { Proposal } from './planned';
 
-/** Throws if the cluster cannot spare this node's etcd member. One that is down already is no loss. */
-export async function checkQuorum({ host, pods, node }: Snapshot): Promise<void> {
-  const pod = podOf(pods, ETCD);
+/** Throws if the plan restarts an etcd member that its cluster cannot spare. One that is down already is no loss. */
+export async function checkQuorum(
+  { before, after }: Proposal,
+  { ignoreQuorum }: QuorumOptions,
+): Promise<void> {
+  const { host, node } = before;
+  const pod = runningPodOf(before, ETCD);
   const etcd = pod?.containers.find(({ name }) => name === ETCD);
-  if (!pod || !etcd || (await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
+  const isRestarted =
+    host.kind === 'live' && !isSameData(pod?.field.value, runningPodOf(after, ETCD)?.field.value);
+  if (ignoreQuorum || !pod || !etcd || !isRestarted || !isKubeletRunning()) return;
+  if ((await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
   const file = (flag: string): Buffer | undefined => {
     const path = flagOf(etcd.flags, flag)?.value;
     const mount = path === undefined ? undefined : mountHolding(etcd.mounts, path);

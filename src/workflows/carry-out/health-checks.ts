@@ -5,8 +5,8 @@ import { parseJson, textAt } from '../../data';
 import type { Expectation } from '../../finding';
 import { flagValues } from '../../formats/command-line';
 import { creationFailureIn, fatalLineIn, isLasting } from '../../host/fatal-line';
-import { containerRuns, getLocally, linesOf, whyUnhealthy } from '../../host/health';
-import type { ContainerRun } from '../../host/health';
+import { askProbe, containerRuns, getLocally, linesOf, whyUnhealthy } from '../../host/health';
+import type { ContainerRun, ProbeResult } from '../../host/health';
 import { argumentsOf, processesNamed } from '../../host/processes';
 import { run, versionPrintedBy } from '../../host/programs';
 import { invocationOf, mainProcessOf, recentLog } from '../../host/services';
@@ -66,13 +66,13 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
         runsOf(pod, kubelet).filter(
           ({ id, uid }) => (!wasHealthy || uid !== lastUid) && !known.some((each) => each.id === id),
         );
-      let objection: string | undefined;
+      let latest: ProbeResult | undefined;
       return {
         wasHealthy,
-        whyNotReplaced: async () => (objection = await whyNotUp(newRuns().at(-1), pod, kubelet)),
+        whyNotReplaced: async () => (latest = await probeRun(newRuns().at(-1), pod)).objection,
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
-          if (objection?.endsWith(' 401')) return `it refuses the kubelet's probes: ${objection}`;
+          if (latest?.status === 401) return `it refuses the kubelet's probes: ${latest.objection ?? ''}`;
           const own = newRuns().filter(({ uid }) => uid !== lastUid);
           const logs = own.map(linesOf);
           const fatal = logs.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
@@ -92,16 +92,12 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
   };
 }
 
-async function whyNotUp(
-  run: ContainerRun | undefined,
-  pod: Pod,
-  kubelet: Kubelet | undefined,
-): Promise<string | undefined> {
-  if (!run) return 'the kubelet has not started the new pod';
-  const isUnproved = healthOf(pod).url === undefined && Date.now() - run.started < UNPROBED_SETTLING;
-  return isUnproved || fatalLineIn(linesOf(run))
-    ? 'its container has not stayed up yet'
-    : whyPodUnhealthy(pod, kubelet);
+async function probeRun(run: ContainerRun | undefined, pod: Pod): Promise<ProbeResult> {
+  if (!run) return { objection: 'the kubelet has not started the new pod' };
+  const { url } = healthOf(pod);
+  const isUnproved = url === undefined && Date.now() - run.started < UNPROBED_SETTLING;
+  if (isUnproved || fatalLineIn(linesOf(run))) return { objection: 'its container has not stayed up yet' };
+  return url === undefined ? { objection: undefined } : askProbe(url);
 }
 
 function logFromNow(unit: string): () => string[] {

@@ -5,20 +5,21 @@ import type { Change } from '../../change/plan';
 import { isUnitChange } from '../../change/transaction';
 import type { Stage } from '../../change/transaction';
 import { isSameData } from '../../data';
+import { PatcherError } from '../../errors';
 import { actionsOf } from '../../finding';
 import { invocationOf } from '../../host/services';
 import { KUBELET_UNIT } from '../../model/paths';
 import type { StaticPod } from '../../model/pods/static-pods';
-import type { FixResult } from '../fix';
 import { isKubeletRunning, podCheck, serviceCheck, whyNotRestart } from './health-checks';
+import type { Planned } from './planned';
 
 export interface RestartPolicy {
   /** `own`: only for what this run fixes. `all`: also for what an earlier one left waiting. */
   restarts: 'none' | 'own' | 'all';
   waits: boolean;
+  /** A restart that cannot be made is a failure, and not just a finding. */
+  isStrict?: boolean;
 }
-
-export type Scheduled = Pick<FixResult, 'before' | 'after' | 'plan' | 'fixed'>;
 
 export interface Schedule {
   stages: Stage[];
@@ -28,11 +29,11 @@ export interface Schedule {
   obstacles: Map<string, string>;
 }
 
-export function schedule(fixResult: Scheduled, { restarts, waits }: RestartPolicy): Schedule {
-  const { before, after, plan } = fixResult;
+export function schedule(planned: Planned, { restarts, waits, isStrict }: RestartPolicy): Schedule {
+  const { before, after, plan } = planned;
   const isLive = before.host.kind === 'live';
   const kubelet = after.node?.kubelet;
-  const needed = isLive ? neededRestarts(fixResult) : [];
+  const needed = isLive ? neededRestarts(planned) : [];
   const obstacles = new Map<string, string>();
   // The runtime first: the kubelet needs it to come up.
   const due = { none: [], own: isLive ? plan.restarts : [], all: needed }[restarts];
@@ -40,6 +41,8 @@ export function schedule(fixResult: Scheduled, { restarts, waits }: RestartPolic
     .sort((a, b) => Number(a === KUBELET_UNIT) - Number(b === KUBELET_UNIT))
     .filter((unit) => {
       const obstacle = whyNotRestart(unit, kubelet);
+      if (obstacle !== undefined && isStrict)
+        throw new PatcherError('usage', obstacle.replace(/\.$/, ''), "Finish the kubelet's upgrade first.");
       if (obstacle !== undefined) obstacles.set(unit, obstacle);
       return obstacle === undefined;
     });
@@ -91,7 +94,7 @@ function isCopyOf({ copies }: StaticPod, change: Change): boolean {
   return change.kind === 'move' && copies.some(({ path }) => path === change.from);
 }
 
-function neededRestarts({ fixed }: Scheduled): AwaitedRestart[] {
+function neededRestarts({ fixed }: Planned): AwaitedRestart[] {
   const fresh = fixed.flatMap((finding) =>
     actionsOf(finding)
       .filter((action) => action.kind === 'restart')

@@ -1,0 +1,30 @@
+// Whether a plan costs the cluster anything. The gate sees the cluster before and after, and not the command.
+import { PatcherError } from '../../errors';
+import type { ComponentName } from '../../model/component';
+import type { Snapshot } from '../../model/snapshot';
+import { lossRefusals } from './losses';
+import { publicationRefusals } from './publication';
+import type { Refusal } from './refusal';
+
+export type { Refusal };
+
+/** What the operator has allowed by name. */
+export interface Consent {
+  /** These may lose something. */
+  forced?: readonly ComponentName[];
+  /** What may be a secret can be shared. */
+  isClusterWide?: boolean;
+}
+
+export function judge(before: Snapshot, after: Snapshot): Refusal[] {
+  return before === after ? [] : [...lossRefusals(before, after), ...publicationRefusals(before, after)];
+}
+
+export function isAllowed({ kind, component }: Refusal, { forced = [], isClusterWide }: Consent): boolean {
+  return kind === 'loss' ? forced.includes(component) : isClusterWide === true;
+}
+
+/** `wayPast` tells how to do it regardless. */
+export function errorOf({ message, steps }: Refusal, wayPast: string): PatcherError {
+  return new PatcherError('unsafe-edit', message, [steps, wayPast].filter(Boolean).join(' '));
+}

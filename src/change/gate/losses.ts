@@ -1,0 +1,97 @@
+// The losses that a plan brings: on this node, on the others, and at the next upgrade.
+import { API_SERVER, ETCD } from '../../model/component';
+import { isSame } from '../../model/drift/settings';
+import { lossesBetween, newLosses, unreadableBy } from '../../model/effects';
+import type { Loss } from '../../model/effects';
+import { controlPlanesOf, settingIn } from '../../model/effects/control-planes';
+import type { ControlPlane, ControlPlanes } from '../../model/effects/control-planes';
+import type { Snapshot } from '../../model/snapshot';
+import type { Refusal } from './refusal';
+
+export function lossRefusals(old: Snapshot, planned: Snapshot): Refusal[] {
+  const [before, after] = [controlPlanesOf(old), controlPlanesOf(planned)];
+  const all = [
+    ...unjudged(before.running, after.running),
+    ...lossesBetween(before.running, after.running).map((loss) => refusal(loss)),
+    ...newWrites(before, after),
+    ...storedLosses(before, after).map((loss) => refusal(loss, 'The next upgrade would bring that about.')),
+    ...peerLosses(before, after),
+  ];
+  // One setting often costs the same thing in several ways, and the first is the most direct.
+  const keyOf = ({ component, settings }: Refusal): string => [component, ...settings].join('\n');
+  return all.filter((each, index) => all.findIndex((other) => keyOf(other) === keyOf(each)) === index);
+}
+
+function refusal({ component, settings, effect, doubt }: Loss, context?: string): Refusal {
+  const uncertain = doubt && `That cannot be ruled out, since ${doubt}.`;
+  const consequence = [effect.consequence, context, uncertain].filter(Boolean).join(' ');
+  const message = `changing ${settings[0] ?? component} is destructive. ${consequence}`;
+  return { kind: 'loss', component, settings, consequence, message };
+}
+
+/** Only these two hold what cannot be had back. */
+function unjudged(before: ControlPlane, after: ControlPlane): Refusal[] {
+  return ([API_SERVER, ETCD] as const).flatMap((component): Refusal[] => {
+    const sides = [before.pods.get(component), after.pods.get(component)];
+    const cause = sides.find((side) => typeof side === 'string');
+    if (cause === undefined || !sides.some((side) => typeof side === 'object')) return [];
+    const consequence = `What ${component} would lose is not known: ${cause}.`;
+    const message = `the change to ${component} cannot be judged: ${cause}`;
+    return [{ kind: 'loss', component, settings: [], consequence, message }];
+  });
+}
+
+/** What this node would begin to write, and another control plane could not read. */
+function newWrites(before: ControlPlanes, after: ControlPlanes): Refusal[] {
+  const { peers } = after;
+  const refused = (loss: Loss, context: string): Refusal => ({
+    ...refusal(loss, context),
+    steps: loss.effect.steps,
+  });
+  // A control plane that cannot be seen may read as little as this one did.
+  const unseen = (cause: string): Refusal[] =>
+    unreadableBy(before.running, after.running).map((loss) =>
+      refused(loss, `That may happen on another control plane: ${cause}.`),
+    );
+  if (typeof peers === 'string') return unseen(peers);
+  return [...peers].flatMap(([name, peer]) => {
+    const apiServer = peer.pods.get(API_SERVER);
+    if (typeof apiServer === 'string') return unseen(apiServer);
+    const known = [before.running, ...peers.values()].flatMap((writer) => unreadableBy(peer, writer));
+    return newLosses(unreadableBy(peer, after.running), known).map((loss) =>
+      refused(loss, `That would happen on ${name}, which does not have it yet.`),
+    );
+  });
+}
+
+/** What the configuration and the patches would no longer give this node. */
+function storedLosses(before: ControlPlanes, after: ControlPlanes): Loss[] {
+  const exposed = newLosses(
+    lossesBetween(after.running, after.next),
+    lossesBetween(before.running, before.next),
+  );
+  const dropped = lossesBetween(before.next, after.next);
+  // What is stored may be the way back to data that the node has lost already. The node's own value may replace it.
+  return [...exposed, ...dropped.filter((loss) => !isNodesOwn(loss, before.running, after.next))];
+}
+
+function isNodesOwn({ component, settings }: Loss, running: ControlPlane, next: ControlPlane): boolean {
+  return settings.some((name) => {
+    const own = settingIn(running, component, name);
+    return own !== undefined && isSame(own, settingIn(next, component, name));
+  });
+}
+
+/** What the other control planes would lose once they take the stored configuration. */
+function peerLosses(before: ControlPlanes, after: ControlPlanes): Refusal[] {
+  const { peers } = after;
+  if (typeof peers === 'string')
+    return lossesBetween(before.shared, after.shared)
+      .filter((loss) => !isNodesOwn(loss, before.running, after.shared))
+      .map((loss) => refusal(loss, `That may happen on another control plane: ${peers}.`));
+  return [...peers].flatMap(([name, peer]) =>
+    newLosses(lossesBetween(peer, after.shared), lossesBetween(peer, before.shared)).map((loss) =>
+      refusal(loss, `That would happen on ${name}, at its next upgrade.`),
+    ),
+  );
+}

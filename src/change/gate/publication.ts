@@ -1,0 +1,34 @@
+// Every node can read the stored configuration, so nothing that may be a secret is added to it unasked.
+import { mayBeSecret } from '../../model/adoption/private-values';
+import { CONTROL_PLANE, KUBELET } from '../../model/component';
+import type { ComponentName } from '../../model/component';
+import { configIn } from '../../model/drift';
+import { kubeletSettings } from '../../model/drift/kubelet-settings';
+import { compare } from '../../model/drift/settings';
+import type { Settings } from '../../model/drift/settings';
+import { controlPlanesOf } from '../../model/effects/control-planes';
+import type { Snapshot } from '../../model/snapshot';
+import type { Refusal } from './refusal';
+
+const CONSEQUENCE = 'It may be a secret, and every node can read the shared configuration.';
+
+export function publicationRefusals(before: Snapshot, after: Snapshot): Refusal[] {
+  return ([...CONTROL_PLANE, KUBELET] as const).flatMap((component) => {
+    const [old, fresh] = [sharedSettings(before, component), sharedSettings(after, component)];
+    return (old && fresh ? compare(old, fresh) : [])
+      .filter(({ actual }) => actual && mayBeSecret(component, actual))
+      .map(({ name }): Refusal => {
+        const message = `${name} of ${component} is not shared. ${CONSEQUENCE}`;
+        return { kind: 'publication', component, settings: [name], consequence: CONSEQUENCE, message };
+      });
+  });
+}
+
+function sharedSettings(snapshot: Snapshot, component: ComponentName): Settings | undefined {
+  if (component === KUBELET) {
+    const config = configIn(snapshot)?.kubelet;
+    return config && kubeletSettings(config);
+  }
+  const view = controlPlanesOf(snapshot).shared.pods.get(component);
+  return typeof view === 'object' ? view.settings : undefined;
+}

@@ -1,0 +1,15 @@
+import type { ComponentName } from '../../model/component';
+
+export interface Refusal {
+  /** `loss`: data is lost, or that cannot be ruled out. `publication`: every node could read a secret. */
+  kind: 'loss' | 'publication';
+  component: ComponentName;
+  /** The settings whose change is refused. */
+  settings: string[];
+  /** What it would cost, as a sentence. */
+  consequence: string;
+  /** With the setting and the consequence. */
+  message: string;
+  /** The way that works, if there is one. */
+  steps?: string | undefined;
+}

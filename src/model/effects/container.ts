@@ -1,0 +1,93 @@
+// A container as its program sees it. It remembers which settings were asked for, so that a loss can name them.
+import { posix } from 'node:path';
+import type { Json } from '../../data';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { itemsOf, textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { yaml } from '../../formats/yaml';
+import { hostPathOf, mountHolding } from '../component';
+import type { ControlPlaneName } from '../component';
+import type { PodView } from '../drift/pods';
+import { factsOf, itemsIn } from '../flags';
+import { cleanPath, firstRoot, hostSource, isKnownToHave, isWithin, probe } from '../host-view';
+import type { ControlPlane } from './control-planes';
+
+export interface NamedFile {
+  /** Where the host has it; or would have, if the path were mounted. */
+  hostPath: string;
+  isMounted: boolean;
+  exists: boolean;
+}
+
+export interface Container {
+  controlPlane: ControlPlane;
+  view: PodView;
+  /** The names of the settings that have been asked for. */
+  consulted: Set<string>;
+  /** The uses of a flag that count; or else its default. */
+  values(flag: string): string[];
+  /** The same, with each list taken apart. */
+  items(flag: string): string[];
+  /** Where a path leads from this container, or from another of its pod. Equal places hold the same files. */
+  place(path: string, from?: Field): string | undefined;
+  file(path: string): NamedFile;
+}
+
+export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName): Container | undefined {
+  const view = controlPlane.pods.get(name);
+  if (typeof view !== 'object') return undefined;
+  const { host } = controlPlane;
+  const { pod, container } = view;
+  const consulted = new Set<string>();
+  const absolute = (path: string): string =>
+    posix.resolve(textOf(container.field, 'workingDir') ?? '/', path);
+  const onHost = (path: string): string => unlessFailed(() => probe(host, path).resolved) ?? path;
+
+  const values = (flag: string): string[] => {
+    consulted.add(`--${flag}`);
+    const { repeats, follows, default: usual = [] } = factsOf(name, flag);
+    const uses = container.flags.all(flag).map(({ value }) => value);
+    const given = (repeats ? uses : uses.slice(-1)).filter(Boolean);
+    if (given.length > 0) return given;
+    return follows === undefined ? (usual === 'unknown' ? [] : [...usual]) : values(follows);
+  };
+  const place = (given: string, from = container.field): string | undefined => {
+    const path = absolute(given);
+    const [mount] = itemsOf(from, 'volumeMounts')
+      .map((field) => ({ field, at: cleanPath(textOf(field, 'mountPath') ?? '') }))
+      .filter(({ at }) => isWithin(path, at))
+      .sort((a, b) => b.at.length - a.at.length);
+    if (!mount) return undefined;
+    if (from === container.field) consulted.add(`mount ${mount.at}`);
+    const volume = textOf(mount.field, 'name') ?? '';
+    const source = itemsOf(pod, 'spec', 'volumes').find((each) => textOf(each, 'name') === volume);
+    const hostPath = source && textOf(source, 'hostPath', 'path');
+    const inside = posix.join('/', textOf(mount.field, 'subPath') ?? '', path.slice(mount.at.length));
+    return hostPath === undefined ? `${volume}:${inside}` : onHost(cleanPath(hostPath + inside));
+  };
+  const file = (given: string): NamedFile => {
+    const path = absolute(given);
+    const mount = mountHolding(container.mounts, path);
+    if (mount) consulted.add(`mount ${cleanPath(mount.mountPath)}`);
+    const hostPath = mount ? hostPathOf(mount, path) : path;
+    return {
+      hostPath: onHost(hostPath),
+      isMounted: mount !== undefined,
+      exists: isKnownToHave(host, hostPath),
+    };
+  };
+  const items = (flag: string): string[] =>
+    itemsIn(factsOf(name, flag), values(flag)).map((item) => item.trim());
+  return { controlPlane, view, consulted, values, items, place, file };
+}
+
+/** Nothing if it is missing, empty or not YAML. It holds keys, so no error may quote it. */
+export function dataIn({ controlPlane }: Container, { hostPath }: NamedFile): Json | undefined {
+  const root = attempt(() => firstRoot(hostSource(controlPlane.host, hostPath, yaml)));
+  return root instanceof PatcherError ? undefined : root?.value;
+}
+
+/** A component cannot start without the files that it names, and then reads nothing at all. */
+export function unmounted(files: readonly NamedFile[]): string[] {
+  return files.flatMap(({ isMounted, hostPath }) => (isMounted ? [] : [`unmounted ${hostPath}`]));
+}

@@ -1,0 +1,75 @@
+// etcd finds its data and its log, and keeps its members.
+import { posix } from 'node:path';
+import { isObject, textAt, valueAt } from '../../data';
+import type { Json } from '../../data';
+import { booleanIn } from '../accepted/judge';
+import { ETCD } from '../component';
+import { flagSetBy } from '../flags';
+import { dataIn } from './container';
+import type { Container } from './container';
+import type { Effect, Footprint } from './effect';
+
+const scalar = (value: Json | undefined): string | undefined =>
+  typeof value === 'boolean' ? String(value) : textAt(value);
+
+/** A flag, or else its variable. */
+function optionOf(etcd: Container, flag: string): string | undefined {
+  const variable = [...etcd.view.settings.values()].find(
+    (setting) => setting.kind === 'env' && flagSetBy(ETCD, setting) === flag,
+  );
+  if (variable) etcd.consulted.add(variable.name);
+  const fromPod = valueAt(variable?.value, ['valueFrom']);
+  return (
+    etcd.values(flag)[0] ??
+    (fromPod ? JSON.stringify(fromPod) : textAt(variable?.value, 'value') || undefined)
+  );
+}
+
+/** Given a config file, etcd ignores every flag and variable. */
+function withOptions(
+  footprint: (option: (flag: string) => string | undefined, etcd: Container) => Footprint,
+): Effect['footprint'] {
+  return (etcd) => {
+    const path = optionOf(etcd, 'config-file');
+    if (path === undefined) return footprint((flag) => optionOf(etcd, flag), etcd);
+    const file = etcd.file(path);
+    const config = dataIn(etcd, file);
+    return isObject(config)
+      ? footprint((flag) => scalar(config[flag]) || undefined, etcd)
+      : { reads: [file.hostPath], doubt: `${file.hostPath} cannot be read` };
+  };
+}
+
+function memberDirectory(option: (flag: string) => string | undefined): string {
+  return posix.join(option('data-dir') ?? `${option('name') ?? 'default'}.etcd`, 'member');
+}
+
+/** What no volume holds goes with its container, and only a snapshot brings it along. */
+function found(etcd: Container, path: string): Footprint {
+  return { reads: [etcd.place(path) ?? `container:${path}`] };
+}
+
+export const ETCD_EFFECTS: readonly Effect[] = [
+  {
+    component: ETCD,
+    consequence: "etcd will start on another directory, and leave the cluster's data behind.",
+    symptom: 'does not run on its data',
+    footprint: withOptions((option, etcd) => found(etcd, `${memberDirectory(option)}/snap`)),
+  },
+  {
+    component: ETCD,
+    consequence: 'etcd will start without its write-ahead log.',
+    symptom: 'does not run on its write-ahead log',
+    footprint: withOptions((option, etcd) =>
+      found(etcd, option('wal-dir') ?? `${memberDirectory(option)}/wal`),
+    ),
+  },
+  {
+    component: ETCD,
+    consequence: 'At every start, etcd will drop all its other members.',
+    symptom: 'drops its other members at every start',
+    footprint: withOptions((option) => ({
+      hazards: booleanIn(option('force-new-cluster') ?? 'false') === false ? [] : ['force-new-cluster'],
+    })),
+  },
+];

@@ -1,0 +1,115 @@
+// What this node cannot read now, and what the next upgrade would take from it.
+import type { RuleFinding } from '../../finding';
+import type { ControlPlaneName } from '../../model/component';
+import type { Drift } from '../../model/drift/drift';
+import { isSame } from '../../model/drift/settings';
+import { lossesBetween, unreadableBy } from '../../model/effects';
+import type { Loss } from '../../model/effects';
+import { controlPlanesOf, settingIn } from '../../model/effects/control-planes';
+import type { ControlPlane, ControlPlanes } from '../../model/effects/control-planes';
+import { inWords } from '../../model/snapshot';
+import type { Snapshot } from '../../model/snapshot';
+
+/** `drifts` are reported elsewhere, with their consequences. */
+export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding[] {
+  const controlPlanes = controlPlanesOf(snapshot);
+  const { running, next, shared } = controlPlanes;
+  const isCompared = ({ component }: Loss): boolean => drifts.some((each) => each.component === component);
+  const dropped = lossesBetween(next, running).filter((loss) => isOnlyInPatches(loss, controlPlanes));
+  const peers = peerFindings(controlPlanes);
+  // The other control planes are the better witnesses, and a loss the other way is reported as drift.
+  const known = [...dropped, ...lossesBetween(running, next)].map(({ effect }) => effect);
+  const stored =
+    peers.length > 0 ? [] : unreadableBy(running, shared).filter(({ effect }) => !known.includes(effect));
+  return [
+    ...dropped.map((loss): RuleFinding => ({
+      ...about(loss, running),
+      severity: 'error',
+      message: `${symptomOf(loss)}: it runs without its patch for ${inWords(loss.settings)}`,
+      remedy: `A plain upgrade drops patches. \`kubeadm-patcher apply ${loss.component}\` brings them back.`,
+    })),
+    ...peers,
+    ...stored
+      .filter((loss) => !isOverridden(loss, controlPlanes))
+      .map((loss): RuleFinding => ({
+        ...about(loss, running),
+        severity: 'at-risk',
+        message: `${symptomOf(loss)}: it lacks ${inWords(loss.settings)} of the stored configuration`,
+        remedy: `\`kubeadm-patcher apply ${loss.component}\` brings it to this node.`,
+      })),
+    ...[...lossesBetween(running, next), ...lossesBetween(running, shared)]
+      .filter(
+        (loss, index, all) =>
+          !isCompared(loss) && all.findIndex(({ effect }) => effect === loss.effect) === index,
+      )
+      .map((loss): RuleFinding => ({
+        ...about(loss, running),
+        severity: 'at-risk',
+        message: `the next upgrade will change ${inWords(loss.settings)} of ${loss.component}`,
+        detail: loss.effect.consequence,
+        remedy: "Put the node's values into the stored configuration before you upgrade.",
+      })),
+  ];
+}
+
+function symptomOf({ component, effect }: Loss): string {
+  return `${component} ${effect.symptom}`;
+}
+
+function about({ component, doubt }: Loss, { pods }: ControlPlane): Pick<RuleFinding, 'location' | 'detail'> {
+  const view = pods.get(component);
+  return {
+    location: typeof view === 'object' ? { file: view.pod.document.source.name } : undefined,
+    detail: doubt && `${doubt}.`,
+  };
+}
+
+function agree(a: ControlPlane, b: ControlPlane, component: ControlPlaneName, name: string): boolean {
+  return isSame(settingIn(a, component, name), settingIn(b, component, name));
+}
+
+function isOnlyInPatches({ component, settings }: Loss, { running, shared }: ControlPlanes): boolean {
+  return settings.every((name) => agree(running, shared, component, name));
+}
+
+/** This node's patches give it a value of its own. */
+function isOverridden({ component, settings }: Loss, { running, next }: ControlPlanes): boolean {
+  return settings.every((name) => agree(running, next, component, name));
+}
+
+function peerFindings({ running, peers }: ControlPlanes): RuleFinding[] {
+  const others = typeof peers === 'string' ? [] : [...peers];
+  const unread = byEffect(others.map(([node, peer]) => [node, unreadableBy(running, peer)]));
+  const unshared = byEffect(others.map(([node, peer]) => [node, unreadableBy(peer, running)]));
+  const remedy = ({ component, settings }: Loss): string =>
+    `Give every control plane the same ${inWords(settings)}, and the files that go with it. \`kubeadm-patcher adopt --cluster-wide\` on the node that is right stores it, and \`apply ${component}\` brings it to the others.`;
+  // Two files that we cannot compare may well hold the same keys.
+  const isCertain = ({ component, settings: [name = ''], doubt }: Loss): boolean =>
+    doubt === undefined || settingIn(running, component, name) === undefined;
+  return [
+    ...unread.map(({ loss, nodes }): RuleFinding => ({
+      ...about(loss, running),
+      severity: isCertain(loss) ? 'error' : 'unknown',
+      message: isCertain(loss)
+        ? `${symptomOf(loss)}: it differs from ${nodes} in ${inWords(loss.settings)}`
+        : `cannot tell whether ${loss.component} reads what ${nodes} writes`,
+      remedy: remedy(loss),
+    })),
+    ...unshared
+      .filter(({ loss }) => !unread.some((each) => each.loss.effect === loss.effect))
+      .map(({ loss, nodes }): RuleFinding => ({
+        ...about(loss, running),
+        severity: 'at-risk',
+        message: `on ${nodes}, ${symptomOf(loss)}: it differs from this node in ${inWords(loss.settings)}`,
+        remedy: remedy(loss),
+      })),
+  ];
+}
+
+function byEffect(lossesByNode: readonly [string, Loss[]][]): { loss: Loss; nodes: string }[] {
+  const all = lossesByNode.flatMap(([node, losses]) => losses.map((loss) => ({ node, loss })));
+  return [...new Map(all.map(({ loss }) => [loss.effect, loss])).values()].map((loss) => ({
+    loss,
+    nodes: inWords(all.flatMap((each) => (each.loss.effect === loss.effect ? [each.node] : []))),
+  }));
+}
