@@ -1,5 +1,5 @@
 // What rules hand to the rest of the program: a finding, and the actions that fix it.
-import type { Location, PatcherError } from './errors';
+import type { ErrorCode, Location, PatcherError } from './errors';
 import type { Edit } from './formats/field';
 
 /** From the worst to the mildest. */
@@ -74,6 +74,8 @@ export interface RuleFinding {
 export interface Finding extends RuleFinding {
   /** A rule's name; or `input`, `cluster`, `kubeadm`, `health` or `journal` for what stood in the rules' way. */
   rule: string;
+  /** Of the failure that it reports, if it reports one. */
+  code?: ErrorCode;
 }
 
 export function actionsOf({ remedy }: RuleFinding): Action[] {
@@ -89,5 +91,6 @@ export function refusalOf(finding: RuleFinding): PatcherError | undefined {
 }
 
 export function findingFrom(rule: string, error: PatcherError, severity: Severity = 'unknown'): Finding {
-  return { rule, severity, message: error.message, remedy: error.remedy, location: error.location };
+  const { code, message, remedy, location } = error;
+  return { rule, code, severity, message, remedy, location };
 }

@@ -149,9 +149,10 @@ export function leftOver({ remaining, refusals }: FixResult, keepsRefused: boole
     remaining.flatMap((finding): Finding[] => {
       const refusal = refusals.get(finding);
       if (!refusal || refusal.code === 'unsupported') return [finding];
-      const { message, remedy, location } = refusal;
+      const { code, message, remedy, location } = refusal;
       const unknown = {
         rule: finding.rule,
+        code,
         severity: 'unknown',
         message,
         detail: `Not fixed: ${finding.message}.`,

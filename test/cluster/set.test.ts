@@ -1,4 +1,5 @@
 // `set`, `unset` and `apply` beside a real API server, judged by what real kubeadm writes from the ConfigMaps.
+import { encryptionConfig } from '../support/encryption';
 import { parse } from 'yaml';
 import { manifestOf, PATCHES, startControlPlane } from './adopt-node';
 import type { ControlPlane } from './adopt-node';
@@ -9,7 +10,7 @@ const OWN = '/etc/kubernetes';
 const FILES = {
   [`${OWN}/audit/policy.yaml`]: 'apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata}]\n',
   [`${OWN}/oidc/ca.crt`]: 'a certificate\n',
-  [`${OWN}/encryption.yaml`]: 'apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\n',
+  [`${OWN}/encryption.yaml`]: encryptionConfig(),
   [`${OWN}/scheduler/config.yaml`]: `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}\n`,

@@ -1,6 +1,7 @@
 import { preflight, repair } from '../../src';
 import { shownLine } from '../../src/formats/conceal';
 import { unifiedDiff } from '../../src/formats/diff';
+import { isKnownName } from '../../src/model/drift/describe';
 import { writtenNode } from '../adopt/node';
 import { edited, MANIFESTS, stock } from '../rules/nodes';
 import { MANIFEST, sampleNode } from '../support/sample-node';
@@ -32,7 +33,7 @@ test.each([
   const diff = unifiedDiff(
     { name: 'a', text: `${text}\nx: 1\n` },
     { name: 'a', text: `${text}\nx: 2\n` },
-    'secrets',
+    { isKnown: isKnownName },
   );
   expect(diff).toContain('+x: 2');
   expect(diff).not.toContain('hunter2');
@@ -61,12 +62,12 @@ test.each([
   `KUBELET_EXTRA_ARGS="--v=2 --storage-driver-pw ${SECRET}"`,
   `- --v=2 # ${SECRET}`,
 ])('the changed line %j shows our flag, and not what else it holds', (line) => {
-  expect(shownLine(line, 0, true)).toMatch(/^(?!.*hunter2).*--v=2/);
+  expect(shownLine(line, 0, isKnownName)).toMatch(/^(?!.*hunter2).*--v=2/);
 });
 
 test("a variable's value is hidden even where it is plain, and on a line of ours", () => {
   const text = 'a:\n  env:\n  - name: PIN\n    value: "1234"\n  port: 1234\n';
-  const at = (word: string) => shownLine(text, text.indexOf(word), true);
+  const at = (word: string) => shownLine(text, text.indexOf(word), isKnownName);
   expect([at('PIN'), at('value'), at('port')]).toEqual(['  - name: PIN', '    value: ***', '  port: 1234']);
 });
 

@@ -2,6 +2,7 @@ import { parse } from 'yaml';
 import { preflight, rollback, set, unset } from '../../src';
 import { manifestOf, PATCHES, writtenNode } from '../adopt/node';
 import { run } from '../support/command';
+import { encryptionConfig } from '../support/encryption';
 import { KUBELET_CONFIG } from '../support/sample-node';
 
 const API_SERVER = 'kube-apiserver';
@@ -11,7 +12,7 @@ const AUDIT = [`audit-policy-file=${POLICY}`, 'audit-log-path=/var/log/kubernete
 
 function operatedNode() {
   const node = writtenNode();
-  node.write({ [POLICY]: 'kind: Policy\n', [ENCRYPTION]: 'kind: EncryptionConfiguration\n' });
+  node.write({ [POLICY]: 'kind: Policy\n', [ENCRYPTION]: encryptionConfig() });
   const container = (name = API_SERVER) => parse(node.read(manifestOf(name))).spec.containers[0];
   return {
     ...node,

@@ -119,15 +119,18 @@ testRule('flag-paths', {
     },
   ],
   invalid: [
-    mounts(
-      'an encryption config in /etc/kubernetes, and mounts only that file',
-      '--encryption-provider-config=/etc/kubernetes/enc.yaml',
-      {},
-      '/etc/kubernetes/enc.yaml',
-      '--encryption-provider-config',
-      FLAG_LINE,
-      { name: 'etc-kubernetes-enc-yaml', path: '/etc/kubernetes/enc.yaml', type: 'File' },
-    ),
+    {
+      ...mounts(
+        'an encryption config in /etc/kubernetes, and mounts only that file',
+        '--encryption-provider-config=/etc/kubernetes/enc.yaml',
+        {},
+        '/etc/kubernetes/enc.yaml',
+        '--encryption-provider-config',
+        FLAG_LINE,
+        { name: 'etc-kubernetes-enc-yaml', path: '/etc/kubernetes/enc.yaml', type: 'File' },
+      ),
+      isUndoDestructive: true,
+    },
     mounts(
       'a file with a directory of its own, and mounts that read-only',
       AUDITING,
@@ -166,6 +169,7 @@ testRule('flag-paths', {
         cannotOpen('/run/kms/kms.sock', '`endpoint` in enc.yaml is not mounted', `${PKI}/enc.yaml:2`),
       ],
       output: apiServer([ENCRYPTION], { name: 'run-kms', path: '/run/kms' }),
+      isUndoDestructive: true,
     },
     {
       name: "the kubeconfig in a scheduler's config",

@@ -37,6 +37,8 @@ export interface InvalidCase extends ValidCase {
   /** All that `repair` changes. Without it, nothing is changed and every finding stays. */
   output?: Tree;
   /** What `repair` leaves. */
+  /** `rollback` has to be forced. */
+  isUndoDestructive?: boolean;
   remaining?: Expected[];
 }
 
@@ -103,7 +105,8 @@ function nodeFor(rule: string, base: Tree, { files = {}, mounts, options }: Vali
   };
 }
 
-async function check(node: Node, { findings, output, remaining = output ? [] : findings }: InvalidCase) {
+async function check(node: Node, invalid: InvalidCase) {
+  const { findings, output, remaining = output ? [] : findings, isUndoDestructive } = invalid;
   const before = node.tree();
   const hadJournal = node.hasJournal();
   expectFindings(node, (await preflight(node.options)).findings, findings);
@@ -123,7 +126,8 @@ async function check(node: Node, { findings, output, remaining = output ? [] : f
   expect(again.changes).toEqual([]);
   expect(node.tree()).toEqual(after);
 
-  await rollback(node.options);
+  if (isUndoDestructive) await expect(rollback(node.options)).rejects.toThrow('is destructive');
+  await rollback({ ...node.options, ...(isUndoDestructive && { id: repaired.transaction, force: true }) });
   expect(node.tree()).toEqual(before);
 }
 

@@ -14,13 +14,17 @@ const HARMLESS_VARIABLE = new RegExp(
   `^(${[
     'GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK)',
     '(HTTPS?|NO)_PROXY|(https?|no)_proxy',
-    'SSL_CERT_(DIR|FILE)',
+    'AWS_(DEFAULT_)?REGION',
     'DISABLE_HTTP2|HTTP2_(PING|READ_IDLE)_TIMEOUT_SECONDS',
     String.raw`KUBE_FEATURE_\w+`,
     'ETCD_UNSUPPORTED_ARCH',
     'TZ',
   ].join('|')})$`,
 );
+
+/** These name a file, which may hold a secret, and are none themselves. */
+const PATH_VARIABLE =
+  /^(SSL_CERT_(DIR|FILE)|GOOGLE_APPLICATION_CREDENTIALS|AWS_(CONFIG|SHARED_CREDENTIALS)_FILE)$/;
 
 /** `identity` is the node's name and addresses. */
 export function namesNode(
@@ -44,7 +48,7 @@ export function mayBeSecret(component: ComponentName, setting: NamedSetting): bo
   if (kind === 'field' && isConfidential(setting)) return true;
   const name = String(key.at(-1));
   const text = kind === 'env' ? (textAt(value, 'value') ?? '') : JSON.stringify(value).replace(/^\[|]$/g, '');
-  if (text === '') return false;
+  if (text === '' || (PATH_VARIABLE.test(name) && text.startsWith('/'))) return false;
   const flag = flagSetBy(component, setting);
   const isKnown =
     HARMLESS_VARIABLE.test(name) || (flag !== undefined && entryOf('flag', component, flag) !== undefined);

@@ -18,9 +18,9 @@ export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   const dropped = lossesBetween(next, running).filter((loss) => isOnlyInPatches(loss, controlPlanes));
   const peers = peerFindings(controlPlanes);
   // The other control planes are the better witnesses, and a loss the other way is reported as drift.
-  const known = [...dropped, ...lossesBetween(running, next)].map(({ effect }) => effect);
-  const stored =
-    peers.length > 0 ? [] : unreadableBy(running, shared).filter(({ effect }) => !known.includes(effect));
+  const known = [...dropped, ...lossesBetween(running, next)].flatMap(({ settings }) => settings);
+  const isNews = ({ settings }: Loss): boolean => !settings.some((name) => known.includes(name));
+  const stored = peers.length > 0 ? [] : unreadableBy(running, shared).filter(isNews);
   return [
     ...dropped.map((loss): RuleFinding => ({
       ...about(loss, running),

@@ -49,9 +49,10 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     ...untouched(source),
     after: plannedText(plan, home) ?? source.text,
     fixed: fixed.map((finding) => reported(finding, job.fixer)),
-    findings: left.map((finding) =>
-      reported({ ...finding, location: finding.location ?? { file: source.name } }),
-    ),
+    findings: left.map((finding) => ({
+      ...reported({ ...finding, location: finding.location ?? { file: source.name } }),
+      ...(finding.code === 'template' && { isTemplate: true }),
+    })),
     changes: reportedChanges(plan.changes.values(), { isExact: true }),
     patches: job.emitsPatches
       ? patchesBetween(

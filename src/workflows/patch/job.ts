@@ -24,7 +24,8 @@ export interface PatchedFile {
   before: string;
   after: string;
   fixed: ReportedFinding[];
-  findings: ReportedFinding[];
+  /** `isTemplate` is gone once the templates have been judged. */
+  findings: (ReportedFinding & { isTemplate?: true })[];
   /** About commands in it. They do not hold in a repository that uses this program. */
   commandFindings?: ReportedFinding[];
   namesThisProgram?: boolean;
