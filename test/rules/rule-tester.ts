@@ -36,9 +36,9 @@ export interface InvalidCase extends ValidCase {
   findings: Expected[];
   /** All that `repair` changes. Without it, nothing is changed and every finding stays. */
   output?: Tree;
-  /** What `repair` leaves. */
   /** `rollback` has to be forced. */
   isUndoDestructive?: boolean;
+  /** What `repair` leaves. */
   remaining?: Expected[];
 }
 
