@@ -1,6 +1,4 @@
 // The probe and the writes on real mounts, each in a private namespace.
-import { spawnSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import { DEFAULT_DIR, MANIFEST, OPT_DIR, VAR_DIR } from '../support/sample-node';
 import { CHECKOUT, destroyAll, openSandbox } from './bed';
 import type { Host } from './bed';
@@ -9,11 +7,10 @@ const NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
 
 afterEach(destroyAll);
 
-/** The sample node on a real disk, at $R. `setUp` mounts what it likes there. */
+/** The sample node on an ext4 disk, at $R. `setUp` mounts what it likes there. */
 async function nodeWith(setUp: string) {
-  const sandbox = await openSandbox();
-  const directory = (await sandbox.must('mktemp -d /tmp/kubeadm-patcher-XXXXXX')).trim();
-  directories.push(directory);
+  const sandbox = await openSandbox({ storage: 'disk' });
+  const directory = '/disk';
   const root = `${directory}/root`;
   const sh = (script: string) => sandbox.must(script, { env: { R: root }, cwd: directory });
   // Copied, since another user may not be able to reach the checkout or its Node.
@@ -44,15 +41,6 @@ async function reportOf(sandbox: Host, command: string[]) {
   if (stdout === '') throw new Error(stderr);
   return { ...JSON.parse(stdout), exitCode: status };
 }
-
-const directories: string[] = [];
-afterAll(async () => {
-  await destroyAll();
-  for (const directory of directories) {
-    spawnSync('chattr', ['-R', '-i', directory]);
-    rmSync(directory, { recursive: true });
-  }
-});
 
 test('on the live host, a read-only /usr exits 1 and a writable one exits 0', async () => {
   for (const [usr, exitCode] of [

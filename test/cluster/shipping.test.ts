@@ -69,9 +69,10 @@ test('the executable finds and fixes the problem in a root that holds only the C
     mkdir proc; mount -t proc proc proc
     for command in preflight repair preflight; do
       chroot . /kubeadm-patcher $command --root /root --mountinfo /mountinfo >/dev/null && echo 0 || echo $?
-    done`);
-  expect({ stdout, stderr }).toEqual({ stdout: '1\n0\n0\n', stderr: '' });
-  expect(node.read(MANIFEST)).toContain(FLAG);
+    done
+    cat root${MANIFEST}`);
+  expect({ stdout, stderr }).toEqual({ stdout: expect.stringMatching(/^1\n0\n0\n\D/), stderr: '' });
+  expect(stdout).toContain(FLAG);
 });
 
 describe('outside the checkout', () => {

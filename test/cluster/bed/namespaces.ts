@@ -10,6 +10,11 @@ function relay(signal: NodeJS.Signals, nsenter: number): void {
   process.kill(command || nsenter, signal);
 }
 
+export interface Namespaces extends Transport {
+  /** Their process 1, as the machine numbers it. */
+  pid: number;
+}
+
 /**
  * Starts a script that prints the id of its process 1 when it is ready, and lasts until its input closes.
  * The kernel closes that pipe even when the tests are killed, so nothing outlives them.
@@ -17,7 +22,7 @@ function relay(signal: NodeJS.Signals, nsenter: number): void {
 export async function openNamespaces(
   [program = '', ...args]: string[],
   variables: Record<string, string> = {},
-): Promise<Transport> {
+): Promise<Namespaces> {
   const child = spawn(program, args, {
     env: { PATH: SYSTEM_PATH, CHECKOUT, NODE_BINARY: process.execPath, ...variables },
     // Out of reach of a Ctrl-C, which would interrupt the cleaning up.
@@ -41,6 +46,7 @@ export async function openNamespaces(
     throw new Error(`${args.at(-1)} failed:\n${await errors}`);
   }
   return {
+    pid,
     start(command, input) {
       // The id may have been reused.
       if (!open) throw new Error('this sandbox has been destroyed');

@@ -25,6 +25,7 @@ const forNamespaces = (): Requirement[] => [
   debian('unshare', 'util-linux'),
   debian('ip', 'iproute2'),
   debian('pgrep', 'procps'),
+  debian('mkfs.ext4', 'e2fsprogs'),
 ];
 
 export function requireNamespaces(): void {
@@ -37,7 +38,6 @@ export function requireGuests(): void {
     debian('qemu-system-x86_64', 'qemu-system-x86'),
     debian('qemu-img', 'qemu-utils'),
     debian('mmdebstrap', 'mmdebstrap'),
-    debian('mkfs.ext4', 'e2fsprogs'),
     debian('ssh', 'openssh-client'),
   ]);
 }

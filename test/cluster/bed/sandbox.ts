@@ -1,7 +1,8 @@
-import { Host, type RunOptions, type Transport, type Usr } from './host';
+import { tmpdir } from 'node:os';
+import { Host, type RunOptions, type Usr } from './host';
 import type { Result } from './job';
-import { openNamespaces } from './namespaces';
-import { script, SYSTEM_PATH } from './paths';
+import { openNamespaces, type Namespaces } from './namespaces';
+import { CACHE, script, SYSTEM_PATH } from './paths';
 import { requireNamespaces } from './requirements';
 import { kubernetes } from './tools';
 
@@ -11,21 +12,30 @@ export interface SandboxOptions {
   /** The release of the kubeadm and kubectl on the PATH. */
   version?: string;
   usr?: Usr;
+  /** A `disk` is an ext4 image in the sandbox's memory, so its files look as if they survive a reboot. */
+  storage?: 'memory' | 'disk';
 }
 
-export async function sandboxParts({
-  version,
-  usr = 'writable',
-}: SandboxOptions): Promise<[Transport, Record<string, string>]> {
+export async function sandboxParts(
+  { version, usr = 'writable', storage = 'memory' }: SandboxOptions,
+  { name, address } = { name: 'node1', address: ADDRESS },
+): Promise<[Namespaces, Record<string, string>]> {
   requireNamespaces();
-  const PATH = `${await kubernetes(version)}:${SYSTEM_PATH}`;
+  const PATH = `/opt/bin:${await kubernetes(version)}:${SYSTEM_PATH}`;
   const unshare = ['unshare', '--mount', '--net', '--pid', '--uts', '--ipc', '--kill-child'];
-  const variables = { ADDRESS, USR: usr };
-  const namespaces = await openNamespaces([...unshare, 'bash', script('sandbox.sh')], variables);
+  const namespaces = await openNamespaces([...unshare, 'bash', script('sandbox.sh')], {
+    NAME: name,
+    ADDRESS: address,
+    USR: usr,
+    STORAGE: storage,
+    SIZE: '2G',
+    CACHE,
+    TEMPORARY: tmpdir(),
+  });
   return [namespaces, { PATH, HOME: '/run/home' }];
 }
 
-/** Private mounts and a private network, with no services. Changes to /etc, /home, /opt, /usr and /var are discarded. */
+/** Private mounts and a private network, with no services. Whatever is written there is discarded. */
 export async function openSandbox(options: SandboxOptions = {}): Promise<Host> {
   return new Host(...(await sandboxParts(options)));
 }
