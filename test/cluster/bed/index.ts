@@ -1,4 +1,5 @@
 export { startApiServer, type ApiServer } from './api-server';
+export { startControlPlanes, type ControlPlane } from './control-plane';
 export { eventually } from './eventually';
 export { destroyAll, type Host } from './host';
 export type { Job, Result } from './job';

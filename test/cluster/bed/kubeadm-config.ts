@@ -113,8 +113,8 @@ export function joinConfig(address: string, role: 'worker' | 'control-plane', { 
   });
 }
 
-export function upgradeConfig(timeouts?: Tuning['timeouts']): string {
-  const step = { ...pulling, etcdUpgrade: false, skipPhases: ['addon'] };
+export function upgradeConfig(timeouts?: Tuning['timeouts'], skipPhases = ['addon']): string {
+  const step = { ...pulling, etcdUpgrade: false, skipPhases };
   const ignorePreflightErrors = ['CreateJob', 'CoreDNSUnsupportedPlugins', 'CoreDNSMigration'];
   const config = {
     apiVersion,

@@ -47,3 +47,7 @@ export function requireMicromamba(): void {
     [installed('micromamba', process.env.PATH), 'micromamba on the PATH, to install from conda-forge'],
   ]);
 }
+
+export function requireMmdebstrap(): void {
+  demand([debian('mmdebstrap', 'mmdebstrap')]);
+}

@@ -12,7 +12,7 @@ export interface SandboxOptions {
   /** The release of the kubeadm and kubectl on the PATH. */
   version?: string;
   usr?: Usr;
-  /** A `disk` is an ext4 image in the sandbox's memory, so its files look as if they survive a reboot. */
+  /** A `disk` is an ext4 image in the sandbox's memory, so its files look persistent. /disk is plain ext4. */
   storage?: 'memory' | 'disk';
 }
 

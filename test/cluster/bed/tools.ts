@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { cached } from './cache';
-import { onMachine } from './job';
-import { requireMicromamba } from './requirements';
+import { onMachine, TIED_TO_TESTS } from './job';
+import { requireMicromamba, requireMmdebstrap } from './requirements';
 
 export const OLD_VERSION = '1.33.4';
 export const VERSION = '1.34.3';
@@ -53,4 +53,22 @@ export function fromDebian(name: string, packages: string[]): Promise<string> {
       rmSync(join(directory, archive));
     }
   });
+}
+
+/** The etcd that the guests have: 3.5, from Debian 13. It runs on Debian 12, whose own is 3.4. */
+export async function debianEtcd(): Promise<string> {
+  const root = await cached('tools/etcd-trixie', (directory) => {
+    requireMmdebstrap();
+    const unshare = ['unshare', '--mount-proc', '--pid', '--kill-child'];
+    const extract = [
+      'mmdebstrap',
+      '--quiet',
+      '--variant=extract',
+      '--include=etcd-server',
+      'trixie',
+      directory,
+    ];
+    return onMachine([...TIED_TO_TESTS, ...unshare, ...extract]);
+  });
+  return join(root, 'usr/bin/etcd');
 }

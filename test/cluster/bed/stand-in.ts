@@ -1,0 +1,43 @@
+// Installs the kubelet's stand-in on a sandbox node, and the images that it can run.
+import { join } from 'node:path';
+import type { Host } from './host';
+import { ETCD_TAG } from './kubeadm-config';
+import { KUBELET_LOG } from './kubelet/log';
+import { IMAGES, STAND_IN } from './kubelet/paths';
+import { CHECKOUT } from './paths';
+import { debianEtcd, kubernetes } from './tools';
+
+const SOURCE = join(CHECKOUT, 'test/cluster/bed/kubelet');
+const UNITS = join(CHECKOUT, 'test/nodes/bed/rootfs/usr/lib/systemd/system');
+
+/** Adds the images that a release's control plane needs. */
+export async function loadImages(node: Host, version: string): Promise<void> {
+  await node.must(
+    `mkdir -p ${IMAGES}; ln -sf "$ETCD" ${IMAGES}/etcd:${ETCD_TAG}
+     for name in kube-{apiserver,controller-manager,scheduler}; do ln -sf "$BIN/$name" ${IMAGES}/$name:v${version}; done`,
+    { env: { BIN: await kubernetes(version), ETCD: await debianEtcd() } },
+  );
+}
+
+/** The node also gets the real kubelet and its unit, as packages install them. They are read, and never run. */
+export async function startStandIn(node: Host, version: string): Promise<void> {
+  await node.must(
+    `mkdir -p ${STAND_IN} /opt/bin; touch ${KUBELET_LOG}
+     cp "$SOURCE/container.sh" ${STAND_IN}; install "$SOURCE/journalctl.sh" /opt/bin/journalctl
+     "$ESBUILD" "$SOURCE/main.ts" --bundle --platform=node --log-level=warning --outfile=${STAND_IN}/kubelet.cjs \\
+       --banner:js="process.title = 'kubelet';"
+     unshare --mount bash -euc 'mount -o remount,bind,rw /usr
+       cp -r "$UNITS"/kubelet.service* /usr/lib/systemd/system; ln -sf "$BIN/kubelet" /usr/bin'
+     systemctl --quiet enable kubelet`,
+    {
+      env: {
+        SOURCE,
+        UNITS,
+        ESBUILD: join(CHECKOUT, 'node_modules/.bin/esbuild'),
+        BIN: await kubernetes(version),
+      },
+    },
+  );
+  await loadImages(node, version);
+  node.start(`exec node ${STAND_IN}/kubelet.cjs ${version} 2>${STAND_IN}/stderr`);
+}
