@@ -50,7 +50,7 @@ export async function planAdoption(job: Job): Promise<Adoption> {
     for (const edit of adoptable.drifted) {
       const reason =
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
-        whyNeverStored(edit.name) ??
+        whyNeverStored(adoptable.name, edit) ??
         whyRejected(adoptable, edit);
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
@@ -83,7 +83,7 @@ function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Di
   const reference = referenceIn(before);
   const placed = job.adoptables.map((adoptable) => {
     const { differences } = adoptable.remainder(editsOf(adoptable), reference);
-    return { adoptable, placements: place(adoptable, differences, reference, job.sharing) };
+    return { adoptable, placements: place(adoptable, differences, reference, job.sharing, before.host) };
   });
   const shared = extend(
     job.base,
