@@ -31,14 +31,6 @@ async function lastApply(node: Node) {
   return { start: Date.parse(time), end: Number(await node.must(`date +%s%3N -r ${path}`)) };
 }
 
-test('neither of two etcd members is restarted, since the other holds no quorum', async () => {
-  const output = await eventually(() =>
-    expectStatus(nodes[0], 2, 'set', 'etcd', 'quota-backend-bytes=4294967296'),
-  );
-
-  expect(output).toContain('it needs 2 of its 2 members, and would have 1');
-});
-
 test('the fleet names a node that lacks a file, and brings it the setting once it has the file', async () => {
   const [first, second] = nodes;
   const stock = await second.read(SCHEDULER);

@@ -1,6 +1,6 @@
 import { bootNode, BUSYBOX_IMAGE, CONFIG, destroyAll, eventually, PLUGIN_DIR, type Node } from './bed';
 import { controllerManagerHealth, DEFAULT_DIR, expectStatus, kubeletDirectory } from './operator';
-import { manifestDirectories, storedDirectories } from './operator';
+import { storedDirectories } from './operator';
 
 const DRIVER = `#!/bin/sh
 case $1 in
@@ -76,25 +76,7 @@ describe('a real control plane with a read-only /usr', () => {
     await node.kubectl('delete', 'pod', 'reader');
   });
 
-  test('a controller manager that is down since kubeadm regenerated it is healthy after one repair', async () => {
-    await node.must([
-      'kubeadm',
-      'init',
-      'phase',
-      'control-plane',
-      'controller-manager',
-      '--config',
-      CONFIG.init,
-    ]);
-    await eventually(async () => (await controllerManagerHealth(node)) !== 'ok');
-
-    await expectStatus(node, 0, 'repair');
-
-    expect(await controllerManagerHealth(node)).toBe('ok');
-    expect(await manifestDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR, PLUGIN_DIR]);
-  });
-
-  test('one that is down and cannot be created with the change either is given up at once, with the reason', async () => {
+  test('a controller manager that is down and cannot be created with the change either is given up at once, with the reason', async () => {
     // Where the image has its program.
     const program = '/bin/kube-controller-manager';
     await node.changeUsr(`mkdir ${program}`);

@@ -13,6 +13,8 @@ import { kubernetes, OLD_VERSION } from './tools';
 const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 // Its checks need a container runtime.
 const SKIPPED = ['preflight', 'addon'];
+// In seconds. Other tests may be using the processors.
+const PATIENCE = 180;
 
 export interface ControlPlaneOptions {
   count?: number;
@@ -47,7 +49,7 @@ export class ControlPlane extends Host {
   }
 
   /** Waits until the four pods run what their manifests say, are ready, and have their mirror pods. */
-  async settled({ timeout = 90 } = {}): Promise<void> {
+  async settled({ timeout = PATIENCE } = {}): Promise<void> {
     const check = async (): Promise<void> => {
       const ready = (await this.pods()).filter(({ isReady, isMirrored }) => isReady && isMirrored);
       const late = PODS.filter((name) => !ready.some((pod) => pod.name === name));
@@ -100,15 +102,17 @@ export class ControlPlane extends Host {
   }
 
   /** Adds a control plane to this one's cluster. `prepare` can give it files before `kubeadm join` runs. */
-  async join(prepare?: (node: ControlPlane) => Promise<unknown>): Promise<ControlPlane> {
-    const [node] = await Promise.all([
-      openNode(this.cluster),
-      this.must(`kubeadm init phase upload-certs --upload-certs --config ${CONFIG.init}`),
-      // kubeadm would try again too, but only every five seconds.
-      eventually(() => this.must('kubectl -n kube-public get cm/cluster-info -o yaml | grep jws-kubeconfig')),
-    ]);
+  async join(
+    prepare?: (node: ControlPlane) => Promise<unknown>,
+    { timeout = PATIENCE } = {},
+  ): Promise<ControlPlane> {
+    await this.must(`kubeadm init phase upload-certs --upload-certs --config ${CONFIG.init}`, { timeout });
+    // kubeadm would try again too, but only every five seconds.
+    const isSigned = 'kubectl -n kube-public get cm/cluster-info -o yaml | grep jws-kubeconfig';
+    await eventually(() => this.must(isSigned), { timeout });
+    const node = await openNode(this.cluster);
     await prepare?.(node);
-    await runKubeadm(node, 'join', CONFIG.joinControlPlane);
+    await runKubeadm(node, 'join', CONFIG.joinControlPlane, timeout);
     return node;
   }
 }
@@ -131,14 +135,19 @@ async function openNode(cluster: Cluster): Promise<ControlPlane> {
   return node;
 }
 
-async function runKubeadm(node: ControlPlane, command: 'init' | 'join', config: string): Promise<void> {
+async function runKubeadm(
+  node: ControlPlane,
+  command: 'init' | 'join',
+  config: string,
+  timeout = PATIENCE,
+): Promise<void> {
   const skipped = command === 'init' ? SKIPPED : ['preflight'];
   await node
-    .must(['kubeadm', command, `--config=${config}`, `--skip-phases=${skipped}`], { timeout: 150 })
+    .must(['kubeadm', command, `--config=${config}`, `--skip-phases=${skipped}`], { timeout })
     .catch(async (error: Error) => {
       throw new Error(`${error.message}\n${await node.logs()}`);
     });
-  await node.settled();
+  await node.settled({ timeout });
 }
 
 /** A cluster of `count` control planes, just after `kubeadm init` and `join`. The first is the cluster's endpoint. */

@@ -85,6 +85,11 @@ export class Host {
     );
   }
 
+  /** Runs a script that can write to /usr, as the builder of the host's image could. */
+  async changeUsr(script: string): Promise<void> {
+    await this.must(['unshare', '--mount', 'bash', '-euc', `mount -o remount,bind,rw /usr\n${script}`]);
+  }
+
   async destroy(): Promise<void> {
     if (live.delete(this)) await this.transport.close();
   }

@@ -25,19 +25,16 @@ export async function startStandIn(node: Host, version: string): Promise<void> {
     `mkdir -p ${STAND_IN} /opt/bin; touch ${KUBELET_LOG}
      cp "$SOURCE/container.sh" ${STAND_IN}; install "$SOURCE/journalctl.sh" /opt/bin/journalctl
      "$ESBUILD" "$SOURCE/main.ts" --bundle --platform=node --log-level=warning --outfile=${STAND_IN}/kubelet.cjs \\
-       --banner:js="process.title = 'kubelet';"
-     unshare --mount bash -euc 'mount -o remount,bind,rw /usr
-       cp -r "$UNITS"/kubelet.service* /usr/lib/systemd/system; ln -sf "$BIN/kubelet" /usr/bin'
-     systemctl --quiet enable kubelet`,
+       --banner:js="process.title = 'kubelet';"`,
     {
       env: {
         SOURCE,
-        UNITS,
         ESBUILD: join(CHECKOUT, 'node_modules/.bin/esbuild'),
-        BIN: await kubernetes(version),
       },
     },
   );
+  await node.changeUsr(`cp -r '${UNITS}'/kubelet.service* /usr/lib/systemd/system; systemctl enable kubelet
+    ln -sf '${await kubernetes(version)}/kubelet' /usr/bin`);
   await loadImages(node, version);
   node.start(`exec node ${STAND_IN}/kubelet.cjs ${version} 2>${STAND_IN}/stderr`);
 }

@@ -41,11 +41,6 @@ export class Node extends Guest {
     await this.must('ln -sf /opt/kubeadm-patcher/bin/kubeadm-patcher.js /opt/bin/kubeadm-patcher; sync');
   }
 
-  /** Runs a script that can write to /usr, as the builder of the host's image could. */
-  async changeUsr(script: string): Promise<void> {
-    await this.must(['unshare', '--mount', 'bash', '-euc', `mount -o remount,bind,rw /usr\n${script}`]);
-  }
-
   /** What a unit has printed since the boot. */
   log(unit: string): Promise<string> {
     return this.must(['journalctl', '--boot', '--output=cat', '--unit', unit]);

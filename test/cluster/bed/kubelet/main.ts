@@ -16,7 +16,7 @@ const BETWEEN_PROBES = 3_000;
 
 const [version = ''] = process.argv.slice(2);
 const workers = new Map<string, PodWorker>();
-const mirrored = new Map<string, { pod: StaticPod; phase: Phase; at: number }>();
+const mirrored = new Map<string, { worker: PodWorker; phase: Phase; at: number }>();
 let node = { uid: '', at: 0 };
 
 async function syncPods(): Promise<void> {
@@ -32,11 +32,11 @@ async function syncPods(): Promise<void> {
 async function syncMirrorPod(worker: PodWorker): Promise<void> {
   const { pod } = worker;
   const last = mirrored.get(pod.name);
-  const isCurrent = last?.pod.uid === pod.uid;
+  const isCurrent = last?.worker === worker;
   if (isCurrent && last.phase === 'ready' && Date.now() - last.at < BETWEEN_PROBES) return;
   const phase = (await worker.isReady()) ? 'ready' : worker.running.size > 0 ? 'running' : 'pending';
   if (!isCurrent || last.phase !== phase) await publishMirrorPod(pod, phase, node.uid);
-  mirrored.set(pod.name, { pod, phase, at: Date.now() });
+  mirrored.set(pod.name, { worker, phase, at: Date.now() });
 }
 
 async function syncApi(): Promise<void> {
@@ -44,12 +44,12 @@ async function syncApi(): Promise<void> {
   if (Date.now() - node.at > HEARTBEAT) {
     node = { uid: await reportNode(version), at: Date.now() };
     // Someone may have deleted a mirror pod.
-    for (const { pod, phase } of mirrored.values())
-      if (workers.get(pod.name)?.pod.uid === pod.uid) await publishMirrorPod(pod, phase, node.uid);
+    for (const [name, { worker, phase }] of mirrored)
+      if (workers.get(name) === worker) await publishMirrorPod(worker.pod, phase, node.uid);
   }
-  for (const [name, { pod }] of mirrored) {
+  for (const [name, { worker }] of mirrored) {
     if (workers.has(name)) continue;
-    await deleteMirrorPod(pod);
+    await deleteMirrorPod(worker.pod);
     mirrored.delete(name);
   }
   // One that the API refuses must not hold up the others.
@@ -64,7 +64,7 @@ async function stateOf(pod: StaticPod): Promise<PodState> {
   return {
     name: pod.manifest.metadata?.name ?? '',
     isReady,
-    isMirrored: mirror?.pod.uid === pod.uid && (mirror.phase === 'ready') === isReady,
+    isMirrored: mirror !== undefined && mirror.worker === worker && (mirror.phase === 'ready') === isReady,
     failures: worker?.failures ?? 0,
   };
 }

@@ -1,5 +1,6 @@
 // Where a pod's volumes are on the node.
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
 import type { V1HostPathVolumeSource, V1Volume } from '@kubernetes/client-node';
 import type { StaticPod } from './manifests';
 
@@ -15,10 +16,16 @@ const IS_OF_TYPE: Record<string, (stats: Stats) => boolean> = {
 
 const directoryOf = (pod: StaticPod): string => `/var/lib/kubelet/pods/${pod.uid}`;
 
+// Node's recursive mkdir reports a read-only filesystem as ENOENT.
+function makeDirectories(path: string): void {
+  if (!existsSync(dirname(path))) makeDirectories(dirname(path));
+  mkdirSync(path);
+}
+
 function setUpHostPath({ path, type }: V1HostPathVolumeSource): string {
   if (!existsSync(path)) {
     // The runtime creates a path that has no type.
-    if (!type || type === 'DirectoryOrCreate') mkdirSync(path, { recursive: true });
+    if (!type || type === 'DirectoryOrCreate') makeDirectories(path);
     if (type === 'FileOrCreate') writeFileSync(path, '');
   }
   if (type && !(existsSync(path) && IS_OF_TYPE[type]?.(statSync(path))))
