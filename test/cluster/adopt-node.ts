@@ -11,8 +11,8 @@ export const manifestOf = (name: string) => `/etc/kubernetes/manifests/${name}.y
 const CONTROL_PLANE = { 'node-role.kubernetes.io/control-plane': '' };
 const FILES = '/etc/kubernetes /var/lib/kubelet';
 
-export async function startControlPlane() {
-  const api = await startApiServer();
+export async function startControlPlane(...options: Parameters<typeof startApiServer>) {
+  const api = await startApiServer(...options);
   for (const phase of ['control-plane all', 'etcd local', 'kubelet-start'])
     await api.must(`kubeadm init phase ${phase} --config ${CONFIG.init}`);
   await api.must(`tar -cPf /run/node.tar ${FILES}`);
@@ -87,6 +87,12 @@ export async function startControlPlane() {
       );
       return { ...result, report: JSON.parse(result.stdout) as AdoptReport };
     },
+    /** kubeadm writes the manifests from the stored configuration, as a plain upgrade does. */
+    regenerate: () =>
+      api.must(`{ sed '/^---/q' ${CONFIG.init}
+          kubectl -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}'
+        } >/run/stored.yaml
+        kubeadm init phase control-plane all --config /run/stored.yaml`),
     patches: () => api.must(`cat ${PATCHES}/* 2>/dev/null || true`),
     async reset() {
       await api.must(`rm -rf ${FILES} /var/lib/kubeadm-patcher; tar -xPf /run/node.tar`);

@@ -1,0 +1,139 @@
+// The upgrade wrapper fails closed. Each kubeadm here is real, and rewrites real files.
+import { stringify } from 'yaml';
+import { encryptionConfig } from '../support/encryption';
+import { manifestOf, PATCHES, startControlPlane } from './adopt-node';
+import type { ControlPlane } from './adopt-node';
+import { CONFIG, VERSION } from './bed';
+import { KUBELET_CONFIG } from './operator';
+
+const API_SERVER = 'kube-apiserver';
+const KEYS = '/etc/kubernetes/pki/enc.yaml';
+const UPGRADE = ['kubeadm', 'upgrade', 'node'];
+// The one phase that writes a file and waits for no kubelet.
+const PHASE = ['phase', 'kubelet-config'];
+let node: ControlPlane;
+
+beforeAll(async () => {
+  node = await startControlPlane();
+});
+beforeEach(() => node.api.must(`echo '# Before.' >>${KUBELET_CONFIG}`));
+afterEach(() => node.reset());
+
+const hasKubeadmRun = async () => !(await node.api.read(KUBELET_CONFIG)).includes('# Before.');
+const configure = (steps: object) =>
+  node.api.write(
+    CONFIG.upgrade,
+    stringify({ apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'UpgradeConfiguration', ...steps }),
+  );
+
+/** Without `kubeadmStatus`, kubeadm was never started. */
+async function expectStop(args: string[], words: string) {
+  const { status, report } = await node.run('post-init', ...args);
+  expect(report).not.toHaveProperty('kubeadmStatus');
+  expect(report.findings).toMatchObject([{ detail: expect.stringContaining(words) }]);
+  expect(status).toBe(3);
+}
+
+describe('an upgrade is seen as one, and the edit survives', () => {
+  const COPY = `/opt/kubeadm-v${VERSION}`;
+
+  test.each([
+    [
+      "beside another step's dry run",
+      [...UPGRADE, ...PHASE, '--config', CONFIG.upgrade],
+      { apply: { dryRun: true } },
+    ],
+    [
+      'where the flag overrules a dry run',
+      [...UPGRADE, ...PHASE, '--dry-run=false', '--config', CONFIG.upgrade],
+      { node: { dryRun: true } },
+    ],
+    ['behind a flag with a value', ['kubeadm', '--log-file', '/run/x', 'upgrade', 'node', ...PHASE], {}],
+    ['under another name, behind a launcher', ['env', COPY, 'upgrade', 'node', ...PHASE], {}],
+  ])('%s', async (_, command, steps) => {
+    await Promise.all([configure(steps), node.api.must(`ln -sf "$(command -v kubeadm)" ${COPY}`)]);
+    await node.setMaxPods();
+    await node.api.must(`echo '# Before.' >>${KUBELET_CONFIG}`);
+
+    expect((await node.run('post-init', '--', ...command)).status).toBe(0);
+
+    expect(await hasKubeadmRun()).toBe(true);
+    expect((await node.read(KUBELET_CONFIG)).maxPods).toBe(250);
+  });
+});
+
+test("a step's own dry run is passed on, and nothing is adopted", async () => {
+  await configure({ node: { dryRun: true } });
+  await node.api.must(`echo 'maxPods: 250' >>${KUBELET_CONFIG}`);
+
+  const { report } = await node.run('post-init', '--', ...UPGRADE, ...PHASE, '--config', CONFIG.upgrade);
+
+  expect([report.changes, await hasKubeadmRun()]).toEqual([[], false]);
+});
+
+test('each step keeps its own patches', async () => {
+  const [ofApply, ofNode] = ['/etc/kubernetes/of-apply', '/etc/kubernetes/of-node'];
+  await node.api.write(`${ofApply}/kubeletconfiguration.yaml`, 'maxPods: 11\n');
+  await node.api.write(`${ofNode}/kubeletconfiguration.yaml`, 'maxPods: 22\n');
+  await configure({ apply: { patches: { directory: ofApply } }, node: { patches: { directory: ofNode } } });
+
+  await node.run('post-init', '--', ...UPGRADE, ...PHASE, '--config', CONFIG.upgrade);
+
+  expect((await node.read(KUBELET_CONFIG)).maxPods).toBe(22);
+});
+
+test('the CoreDNS phase gets the patches', async () => {
+  await node.api.write(`${PATCHES}/corednsdeployment.yaml`, 'spec: {replicas: 5}\n');
+  await node.api.must(`kubeadm init phase addon coredns --config ${CONFIG.init}`);
+
+  await node.run('post-init', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'addon', 'coredns');
+
+  expect(
+    await node.api.kubectl('-n', 'kube-system', 'get', 'deploy/coredns', '-o=jsonpath={.spec.replicas}'),
+  ).toBe('5');
+});
+
+test('a command that cannot be classified is refused', async () => {
+  const { status, report } = await node.run('post-init', '--', 'kubeadm', '--new-switch', 'upgrade', 'node');
+  expect([status, report.error?.message]).toEqual([2, expect.stringContaining('kubeadm was not started')]);
+});
+
+test.each([
+  [['--config', '/dev/stdin'], '/dev/stdin'],
+  [['--config', CONFIG.init], 'would replace the stored configuration'],
+  [['--rootfs', '/mnt'], '--rootfs'],
+])('with %j, what kubeadm would do cannot be seen', (flags, words) =>
+  expectStop(['--', ...UPGRADE, ...flags], words),
+);
+
+describe('with encryption by hand, kubeadm is not started', () => {
+  beforeEach(async () => {
+    await node.api.write(KEYS, encryptionConfig());
+    await node.addFlags(API_SERVER, `--encryption-provider-config=${KEYS}`);
+  });
+
+  test('if the cluster is not to be read', () => expectStop(['--offline', '--', ...UPGRADE], 'was not read'));
+
+  test('if the cluster cannot be read', async () => {
+    await node.api.stop();
+    await expectStop(['--', ...UPGRADE], 'was not read').finally(() => node.api.serve());
+  });
+
+  test("if the node's release is not known", async () => {
+    await node.api.must(`sed -i 's/:v${VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);
+    await expectStop(
+      ['--ignore=removed-settings', '--', ...UPGRADE],
+      'Encrypted Secrets can no longer be read.',
+    );
+  });
+});
+
+test('kubeadm is not started if a stored flag names a file that the node lacks', async () => {
+  const args = 'apiServer: {extraArgs: [{name: audit-policy-file, value: /etc/kubernetes/pki/absent.yaml}]}';
+  await node.store({ ...node.original, kubeadm: node.original.kubeadm.replace('apiServer: {}', args) });
+  const before = await node.api.read(manifestOf(API_SERVER));
+
+  await expectStop(['--', ...UPGRADE], 'the host has no /etc/kubernetes/pki/absent.yaml');
+
+  expect(await node.api.read(manifestOf(API_SERVER))).toBe(before);
+});
