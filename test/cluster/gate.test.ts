@@ -27,7 +27,8 @@ afterEach(() => node.reset());
 
 const state = async () => [
   await storedTexts(node.api),
-  await node.api.must('cd /etc/kubernetes; grep -r "" manifests patches 2>/dev/null | sort'),
+  await node.api.must('cat /etc/kubernetes/manifests/*'),
+  await node.patches(),
 ];
 const storePlain = () =>
   node.store({
@@ -167,21 +168,21 @@ test('passwords in variables stay out of kubeadm-config', async () => {
 });
 
 test.each([
-  ['kube-system', 'kube-root-ca.crt', '--from-file=ca.crt=/run/ca.crt'],
+  ['kube-system', 'kube-root-ca.crt', '--from-file=ca.crt=/etc/kubernetes/pki/ca.crt'],
   ['kube-public', 'cluster-info', '--from-file=kubeconfig=/etc/kubernetes/admin.conf'],
 ])(
   "a cluster whose %s/%s has another CA is not this node's, whatever its Nodes are called",
   async (namespace, name, data) => {
-    const api = await startApiServer(undefined, { usr: 'read-only' });
-    await api.must(
-      `cp /etc/kubernetes/pki/ca.crt /run; kubectl -n ${namespace} create configmap ${name} ${data}`,
-    );
-    await api.write('/etc/kubernetes/pki/ca.crt', await node.api.read('/etc/kubernetes/pki/ca.crt'));
+    const api = await startApiServer();
+    await api.must(`kubectl -n ${namespace} create configmap ${name} ${data}`);
+    await api.write('/run/node/etc/hostname', 'node1\n');
+    await api.write('/run/node/etc/kubernetes/pki/ca.crt', await node.api.read('/etc/kubernetes/pki/ca.crt'));
     const before = await storedTexts(api);
 
     const { status, output } = await patcher(
       api,
       'repair',
+      '--root=/run/node',
       '--kubeconfig=/etc/kubernetes/admin.conf',
       '--flex-volume-dir=/opt/flex',
     );

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { encryptionConfig } from '../support/encryption';
 import { manifestOf, PATCHES, startControlPlane } from './adopt-node';
 import type { ControlPlane } from './adopt-node';
-import { CONFIG, VERSION } from './bed';
+import { CONFIG, OLD_VERSION } from './bed';
 import { KUBELET_CONFIG } from './operator';
 
 const API_SERVER = 'kube-apiserver';
@@ -14,7 +14,8 @@ const PHASE = ['phase', 'kubelet-config'];
 let node: ControlPlane;
 
 beforeAll(async () => {
-  node = await startControlPlane();
+  // From 1.34, kubeadm has no --log-file.
+  node = await startControlPlane(OLD_VERSION);
 });
 beforeEach(() => node.api.must(`echo '# Before.' >>${KUBELET_CONFIG}`));
 afterEach(() => node.reset());
@@ -35,7 +36,7 @@ async function expectStop(args: string[], words: string) {
 }
 
 describe('an upgrade is seen as one, and the edit survives', () => {
-  const COPY = `/opt/kubeadm-v${VERSION}`;
+  const COPY = `/opt/kubeadm-v${OLD_VERSION}`;
 
   test.each([
     [
@@ -86,7 +87,17 @@ test('the CoreDNS phase gets the patches', async () => {
   await node.api.write(`${PATCHES}/corednsdeployment.yaml`, 'spec: {replicas: 5}\n');
   await node.api.must(`kubeadm init phase addon coredns --config ${CONFIG.init}`);
 
-  await node.run('post-init', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'addon', 'coredns');
+  await node.run(
+    'post-init',
+    '--',
+    'kubeadm',
+    'upgrade',
+    'apply',
+    'phase',
+    'addon',
+    'coredns',
+    `v${OLD_VERSION}`,
+  );
 
   expect(
     await node.api.kubectl('-n', 'kube-system', 'get', 'deploy/coredns', '-o=jsonpath={.spec.replicas}'),
@@ -114,13 +125,19 @@ describe('with encryption by hand, kubeadm is not started', () => {
 
   test('if the cluster is not to be read', () => expectStop(['--offline', '--', ...UPGRADE], 'was not read'));
 
+  test('for the one phase either', () =>
+    expectStop(
+      ['--offline', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'control-plane', `v${OLD_VERSION}`],
+      'was not read',
+    ));
+
   test('if the cluster cannot be read', async () => {
     await node.api.stop();
     await expectStop(['--', ...UPGRADE], 'was not read').finally(() => node.api.serve());
   });
 
   test("if the node's release is not known", async () => {
-    await node.api.must(`sed -i 's/:v${VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);
+    await node.api.must(`sed -i 's/:v${OLD_VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);
     await expectStop(
       ['--ignore=removed-settings', '--', ...UPGRADE],
       'Encrypted Secrets can no longer be read.',

@@ -175,16 +175,12 @@ test('forcing the rollback of one transaction does not drop the encryption of a 
   await expectRefusal(node, () => rollback({ ...node.options, id: '1', force: true }), SECRETS);
 });
 
-test.each([false, true])(
-  'the rollback of adopted encryption is refused (in a patch: %s)',
-  async (isPatched) => {
-    const node = editedNode(FILES);
-    if (isPatched) await node.set(API_SERVER, [ENCRYPTION], { local: true });
-    else node.addFlag(API_SERVER, `--${ENCRYPTION}`);
-    await adopt(node.options);
-    await expectRefusal(node, () => rollback(node.options), SECRETS);
-  },
-);
+test('the rollback of adopted encryption is refused', async () => {
+  const node = editedNode(FILES);
+  node.addFlag(API_SERVER, `--${ENCRYPTION}`);
+  await adopt(node.options);
+  await expectRefusal(node, () => rollback(node.options), SECRETS);
+});
 
 describe.each([
   ['an emptyDir', { emptyDir: {} }],

@@ -72,7 +72,7 @@ export function parseKubeadmCommand(
     program: command[position],
     verb: isHelp || option('dry-run', 'dryRun') === true ? undefined : verb,
     isUnknown: !verb && !isHelp && !HARMLESS.test(words.join(' ')),
-    phase: first === 'phase' ? phase.join(' ') : undefined,
+    phase: first === 'phase' ? phase.slice(0, phase[0] === 'addon' ? 2 : 1).join(' ') : undefined,
     step,
     upgradesEtcd: option('etcd-upgrade', 'etcdUpgrade') !== false,
     configPath,

@@ -24,14 +24,16 @@ import type { PostInitOptions } from './options';
 import { forecastFor, lostFindings } from './survival';
 import { unjudged, verdictOn } from './verdict';
 
-// What each phase writes. The others refuse patches, and write none of the files.
-const PHASES = new Map<string | undefined, 'manifests' | 'kubelet config' | 'add-ons'>([
-  [undefined, 'manifests'],
-  ['control-plane', 'manifests'],
-  ['kubelet-config', 'kubelet config'],
-  ['addon all', 'add-ons'],
-  ['addon coredns', 'add-ons'],
-]);
+// These phases refuse patches, and write none of the files.
+const OTHER_PHASES = [
+  '',
+  'addon',
+  'addon kube-proxy',
+  'bootstrap-token',
+  'post-upgrade',
+  'preflight',
+  'upload-config',
+];
 const WOULD_NOT_RUN = `kubeadm was not started, because the new release would not run. To upgrade regardless, pass \`--ignore ${removedSettings.name}\`.`;
 
 /** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
@@ -41,7 +43,7 @@ export async function beforeUpgrade(
   unchanged: LaunchPlan,
   scratch: string,
 ): Promise<LaunchPlan> {
-  const writes = isIgnored(configDrift, options) ? undefined : PHASES.get(kubeadm.phase);
+  const writes = isIgnored(configDrift, options) ? undefined : outputOf(kubeadm);
   const blindSpot = writes && blindSpotOf(kubeadm);
   if (blindSpot)
     return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
@@ -79,6 +81,13 @@ export async function beforeUpgrade(
     report: { ...report, notes: changes.map((line) => `${line}.`) },
     verify: async () => lostFindings(expected, snapshot, await read()),
   };
+}
+
+/** A phase that we do not know may write anything. */
+function outputOf({ phase }: KubeadmCommand): 'manifests' | 'kubelet config' | 'add-ons' | undefined {
+  if (phase === 'kubelet-config') return 'kubelet config';
+  if (phase === 'addon all' || phase === 'addon coredns') return 'add-ons';
+  return phase !== undefined && OTHER_PHASES.includes(phase) ? undefined : 'manifests';
 }
 
 /** What the command would do that we cannot see. */
