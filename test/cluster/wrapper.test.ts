@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { encryptionConfig } from '../support/encryption';
 import { manifestOf, PATCHES, startControlPlane } from './adopt-node';
 import type { ControlPlane } from './adopt-node';
-import { CONFIG, OLD_VERSION } from './bed';
+import { CONFIG, VERSION } from './bed';
 import { KUBELET_CONFIG } from './operator';
 
 const API_SERVER = 'kube-apiserver';
@@ -14,8 +14,7 @@ const PHASE = ['phase', 'kubelet-config'];
 let node: ControlPlane;
 
 beforeAll(async () => {
-  // From 1.34, kubeadm has no --log-file.
-  node = await startControlPlane(OLD_VERSION);
+  node = await startControlPlane();
 });
 beforeEach(() => node.api.must(`echo '# Before.' >>${KUBELET_CONFIG}`));
 afterEach(() => node.reset());
@@ -36,7 +35,7 @@ async function expectStop(args: string[], words: string) {
 }
 
 describe('an upgrade is seen as one, and the edit survives', () => {
-  const COPY = `/opt/kubeadm-v${OLD_VERSION}`;
+  const COPY = `/opt/kubeadm-v${VERSION}`;
 
   test.each([
     [
@@ -49,7 +48,7 @@ describe('an upgrade is seen as one, and the edit survives', () => {
       [...UPGRADE, ...PHASE, '--dry-run=false', '--config', CONFIG.upgrade],
       { node: { dryRun: true } },
     ],
-    ['behind a flag with a value', ['kubeadm', '--log-file', '/run/x', 'upgrade', 'node', ...PHASE], {}],
+    ['behind a flag with a value', ['kubeadm', '--v', '0', 'upgrade', 'node', ...PHASE], {}],
     ['under another name, behind a launcher', ['env', COPY, 'upgrade', 'node', ...PHASE], {}],
   ])('%s', async (_, command, steps) => {
     await Promise.all([configure(steps), node.api.must(`ln -sf "$(command -v kubeadm)" ${COPY}`)]);
@@ -84,7 +83,7 @@ test('each step keeps its own patches', async () => {
 });
 
 test('the CoreDNS phase gets the patches', async () => {
-  await node.api.write(`${PATCHES}/corednsdeployment.yaml`, 'spec: {replicas: 5}\n');
+  await node.api.write(`${PATCHES}/corednsdeployment.yaml`, 'spec: {minReadySeconds: 5}\n');
   await node.api.must(`kubeadm init phase addon coredns --config ${CONFIG.init}`);
 
   await node.run(
@@ -96,11 +95,17 @@ test('the CoreDNS phase gets the patches', async () => {
     'phase',
     'addon',
     'coredns',
-    `v${OLD_VERSION}`,
+    `v${VERSION}`,
   );
 
   expect(
-    await node.api.kubectl('-n', 'kube-system', 'get', 'deploy/coredns', '-o=jsonpath={.spec.replicas}'),
+    await node.api.kubectl(
+      '-n',
+      'kube-system',
+      'get',
+      'deploy/coredns',
+      '-o=jsonpath={.spec.minReadySeconds}',
+    ),
   ).toBe('5');
 });
 
@@ -127,7 +132,7 @@ describe('with encryption by hand, kubeadm is not started', () => {
 
   test('for the one phase either', () =>
     expectStop(
-      ['--offline', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'control-plane', `v${OLD_VERSION}`],
+      ['--offline', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'control-plane', `v${VERSION}`],
       'was not read',
     ));
 
@@ -137,7 +142,7 @@ describe('with encryption by hand, kubeadm is not started', () => {
   });
 
   test("if the node's release is not known", async () => {
-    await node.api.must(`sed -i 's/:v${OLD_VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);
+    await node.api.must(`sed -i 's/:v${VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);
     await expectStop(
       ['--ignore=removed-settings', '--', ...UPGRADE],
       'Encrypted Secrets can no longer be read.',

@@ -38,7 +38,7 @@ export interface Policy {
 export interface Preparation {
   job: Job;
   /** With the files whose edits are adopted: the node's own, or those of a backup. */
-  asEdited(snapshot: Snapshot): Snapshot;
+  asEdited: (snapshot: Snapshot) => Snapshot;
   /** The components that cannot be adopted. */
   findings: Finding[];
   /** Grows if kubeadm turns out to be of no use for a dry run. */
