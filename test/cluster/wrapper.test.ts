@@ -84,6 +84,7 @@ test('each step keeps its own patches', async () => {
 
 test('the CoreDNS phase gets the patches', async () => {
   await node.api.write(`${PATCHES}/corednsdeployment.yaml`, 'spec: {minReadySeconds: 5}\n');
+  await node.store({ ...node.original, kubeadm: node.original.kubeadm.replace(/^dns:\n.*/m, 'dns: {}') });
   await node.api.must(`kubeadm init phase addon coredns --config ${CONFIG.init}`);
 
   await node.run(
@@ -116,7 +117,6 @@ test('a command that cannot be classified is refused', async () => {
 
 test.each([
   [['--config', '/dev/stdin'], '/dev/stdin'],
-  [['--config', CONFIG.init], 'would replace the stored configuration'],
   [['--rootfs', '/mnt'], '--rootfs'],
 ])('with %j, what kubeadm would do cannot be seen', (flags, words) =>
   expectStop(['--', ...UPGRADE, ...flags], words),
@@ -124,6 +124,7 @@ test.each([
 
 describe('with encryption by hand, kubeadm is not started', () => {
   beforeEach(async () => {
+    await node.api.write('/run/old.yaml', 'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\n');
     await node.api.write(KEYS, encryptionConfig());
     await node.addFlags(API_SERVER, `--encryption-provider-config=${KEYS}`);
   });
@@ -140,6 +141,21 @@ describe('with encryption by hand, kubeadm is not started', () => {
     await node.api.stop();
     await expectStop(['--', ...UPGRADE], 'was not read').finally(() => node.api.serve());
   });
+
+  test('if a kubeadm before 1.30 is given a configuration without it', () =>
+    expectStop(
+      [
+        '--ignore=removed-settings',
+        '--kubernetes-version=1.29.4',
+        '--',
+        'kubeadm',
+        'upgrade',
+        'apply',
+        '--config',
+        '/run/old.yaml',
+      ],
+      'Encrypted Secrets can no longer be read.',
+    ));
 
   test("if the node's release is not known", async () => {
     await node.api.must(`sed -i 's/:v${VERSION}/:v1.45.0/' /etc/kubernetes/manifests/*`);

@@ -94,12 +94,9 @@ function outputOf({ phase }: KubeadmCommand): 'manifests' | 'kubelet config' | '
 function blindSpotOf({ rootfs, configPath, config }: KubeadmCommand): string | undefined {
   if (rootfs !== undefined) return `With --rootfs, kubeadm upgrades ${rootfs} and not this node.`;
   const documents = config && attempt(() => parseDocuments(config));
-  if (configPath !== undefined && !Array.isArray(documents))
-    return `${configPath} cannot be read as a file of YAML${documents ? `: ${documents.message}` : ''}.`;
-  // Before 1.30, kubeadm would take the whole configuration from there.
-  return documentIn(config, 'ClusterConfiguration') && !documentIn(config, 'UpgradeConfiguration')
-    ? `${configPath ?? ''} would replace the stored configuration. Change that first, and leave --config out.`
-    : undefined;
+  return configPath === undefined || Array.isArray(documents)
+    ? undefined
+    : `${configPath} cannot be read as a file of YAML${documents ? `: ${documents.message}` : ''}.`;
 }
 
 /** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */

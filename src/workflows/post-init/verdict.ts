@@ -8,6 +8,7 @@ import { whyUnreadable } from '../../model/adoption/adoptable';
 import { API_SERVER, CONTROL_PLANE, ETCD } from '../../model/component';
 import type { ControlPlaneName } from '../../model/component';
 import { controlPlanesOf } from '../../model/effects/control-planes';
+import { documentIn } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
 import { MANIFESTS_DIR } from '../../model/paths';
 import { isRejected, podOf } from '../../model/pods/pod';
@@ -17,6 +18,8 @@ import { errorsAfter } from '../carry-out/gate';
 import type { Inspection } from '../inspection';
 import type { RuleOptions } from '../options';
 import type { ReportedFinding } from '../report';
+
+const FIRST_WITH_UPGRADE_CONFIGURATION = 30;
 
 const regardless = (rule: string): string => `To upgrade regardless, pass \`--ignore ${rule}\`.`;
 
@@ -43,12 +46,12 @@ export function unjudged(causes: readonly string[]): ReportedFinding {
 /** Why kubeadm must not be started. Nothing if it may. */
 export function verdictOn(
   inspection: Inspection,
-  { upgradesEtcd }: KubeadmCommand,
+  { upgradesEtcd, config }: KubeadmCommand,
   getsPatches: boolean,
   options: RuleOptions,
 ): ReportedFinding | undefined {
   const before = inspection.snapshot(emptyPlan);
-  const { running, next, shared } = controlPlanesOf(before);
+  const { running, next, shared } = controlPlanesOf(withGivenConfig(before, config));
   const { pods } = getsPatches ? next : shared;
   const names = CONTROL_PLANE.filter((name) => running.pods.get(name) && (name !== ETCD || upgradesEtcd));
   // Only these two hold what cannot be had back.
@@ -92,6 +95,15 @@ export function verdictOn(
     remedy,
     first.rule === 'input' ? undefined : first.rule,
   );
+}
+
+/** Before 1.30, a ClusterConfiguration that `upgrade apply` is given takes the place of the stored one. */
+function withGivenConfig(snapshot: Snapshot, given: KubeadmCommand['config']): Snapshot {
+  const config = snapshot.node?.reference;
+  const isRead =
+    documentIn(given, 'ClusterConfiguration') &&
+    (snapshot.version?.minor ?? 0) < FIRST_WITH_UPGRADE_CONFIGURATION;
+  return isRead ? { ...snapshot, cluster: undefined, configs: config ? [config] : [] } : snapshot;
 }
 
 function whyUnknown(snapshot: Snapshot, name: ControlPlaneName): string | undefined {
