@@ -33,7 +33,7 @@ async function unreported(after: Answers[]): Promise<string[]> {
   const lines = cluster.nodes.map(async (node, index) => {
     const items = failing(after[index]);
     if (items.length === 0) return [];
-    const { status, output } = await patcher(node, 'preflight');
+    const { status, output } = await patcher(node, 'preflight', '--request-timeout=6s');
     return status === 0
       ? [`${node.name} fails on ${listed(items, after[index])}, but preflight exits 0:\n${output}`]
       : [];
@@ -83,6 +83,8 @@ test.each(SEEDS)(
           },
           { timeout: 15, interval: 2 },
         );
+        // Nothing is left to lose, and each further request would wait for its timeout.
+        if (before.every((answers) => secrets.every((name) => answers[name] === 0))) break;
       }
     } catch (error) {
       throw new Error([...story, '', (error as Error).message].join('\n'), { cause: error });

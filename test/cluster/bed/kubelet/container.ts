@@ -25,7 +25,8 @@ function variablesOf(pod: StaticPod, { env }: V1Container): Map<string, string> 
     'status.hostIP': nodeAddress(),
     'status.podIP': nodeAddress(),
   };
-  const variables = new Map([['PATH', '/bin']]);
+  // Several control planes share the processors, and memory is cheaper.
+  const variables = new Map(Object.entries({ PATH: '/bin', GOGC: '400' }));
   for (const { name, value = '', valueFrom } of env ?? []) {
     const found = valueFrom ? fields[valueFrom.fieldRef?.fieldPath ?? ''] : expand(value, variables);
     if (found === undefined) throw new Error(`CreateContainerConfigError: no value for ${name}`);

@@ -51,7 +51,13 @@ export async function perform(cluster: Cluster, step: Step): Promise<string> {
   const node = nodes[step.kind === 'join' ? 0 : step.node];
   if (step.kind === 'command') {
     const timeout = WAITING_COMMANDS.includes(step.args[0]) ? ['--timeout=40s'] : [];
-    const { status, stdout } = await patcher(node, ...step.args, ...timeout, '--output=json');
+    const { status, stdout } = await patcher(
+      node,
+      ...step.args,
+      ...timeout,
+      '--request-timeout=6s',
+      '--output=json',
+    );
     const { error, transaction } = JSON.parse(stdout);
     return [`exit ${status}`, transaction && `transaction ${transaction}`, error?.message]
       .filter(Boolean)
