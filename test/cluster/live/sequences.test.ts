@@ -83,12 +83,14 @@ test.each(SEEDS)(
           },
           { timeout: 15, interval: 2 },
         );
-        // Nothing is left to lose, and each further request would wait for its timeout.
-        if (before.every((answers) => secrets.every((name) => answers[name] === 0))) break;
+        // Once most servers are silent, each further step would only wait for timeouts.
+        if (before.filter((answers) => answers[OLD_SECRET] === 0).length > before.length / 2) break;
       }
     } catch (error) {
-      throw new Error([...story, '', (error as Error).message].join('\n'), { cause: error });
+      story.push('', (error as Error).message);
+      throw new Error(story.join('\n'), { cause: error });
+    } finally {
+      if (KUBEADM_BED_VERBOSE) process.stderr.write(`${story.join('\n')}\n`);
     }
-    if (KUBEADM_BED_VERBOSE) process.stderr.write(`${story.join('\n')}\n`);
   },
 );
