@@ -48,7 +48,12 @@ describe.each([
       const random = randomFrom(`node ${seed}`);
       const setup = randomSetup(random, version);
       setup.cluster.kubernetesVersion = `v${version}`;
-      return { ...setup, patches: random.maybe(0.5, randomPatches(random, { isRisky: false })) ?? {} };
+      // A proxy from kubeadm's environment is an edit, and what-works.test.ts has kubeadm judge it.
+      return {
+        ...setup,
+        env: {},
+        patches: random.maybe(0.5, randomPatches(random, { isRisky: false })) ?? {},
+      };
     });
     written = await writtenFor(sandboxes[version], setups);
     nodes = all.map((seed, index) => randomEdits(randomFrom(`edits ${seed}`), written[index], setups[index]));
@@ -118,7 +123,7 @@ describe('during an upgrade, a node with a random config has no drift', () => {
     const setups = all.map((seed) => {
       const setup = randomSetup(randomFrom(`upgrade ${seed}`), version);
       Object.assign(setup.cluster, { kubernetesVersion: `v${version}`, featureGates: undefined });
-      return setup;
+      return { ...setup, env: {} };
     });
     const releases = [];
     for (const [index, files] of (await writtenFor(sandboxes[version], setups)).entries()) {

@@ -35,13 +35,24 @@ describe.each([OLD_VERSION, VERSION])('kubeadm %s', (version) => {
     await sandbox.destroy();
   });
 
+  /** What kubeadm copies from its own environment, extraEnvs gives just as well. */
+  function withProxiesStored(setup: Setup): Setup {
+    const proxies = Object.entries(setup.env).map(([name, value]) => ({ name, value }));
+    const sections = (proxies.length > 0 ? ['apiServer', 'controllerManager', 'scheduler'] : []).map(
+      (name) => [
+        name,
+        { ...setup.cluster[name], extraEnvs: [...proxies, ...(setup.cluster[name]?.extraEnvs ?? [])] },
+      ],
+    );
+    return { ...setup, cluster: { ...setup.cluster, ...Object.fromEntries(sections) } };
+  }
+
   function generated(setup: Setup) {
     const model = modelOf(
-      configOf(setup),
+      configOf(withProxiesStored(setup)),
       temporaryDirectory(patchesOf(setup)),
       {
         hasDirectory: (path) => directories.includes(path),
-        proxies: Object.entries(setup.env).map(([name, value]) => ({ name, value })),
       },
       Number(version.split('.')[1]),
     );

@@ -13,7 +13,8 @@ import { defaultFlagsOf } from '../kubeadm/generate';
 import { KUBELET_TARGET } from '../kubeadm/patches';
 import type { Kubelet } from '../kubelet';
 import { nodeNameOf } from '../node-name';
-import { commandLineOf, flagsAmong } from '../pods/container-flags';
+import { commandLineOf } from '../pods/container-flags';
+import { flagsAmong } from '../pods/flag-words';
 import { podOf } from '../pods/pod';
 import type { Pod } from '../pods/pod';
 import type { Flags } from '../setting';
@@ -38,6 +39,8 @@ export interface Holder {
   flags?: Flags;
   /** A KubeletConfiguration's featureGates. */
   gates?: Gate[];
+  /** The KubeletConfiguration itself, or a patch of it. */
+  config?: Field;
   /** Why we do not edit it. */
   owner?: string | undefined;
   /** Of a pod: where its files are found. */
@@ -168,11 +171,11 @@ function kubeletHolders(snapshot: Snapshot, kubelet: Kubelet): Holder[] {
     {
       ...base,
       isExact,
-      args: flagsAmong(words).filter((flag) => !isLeftToKubeadm(flag)),
+      args: flagsAmong(words, KUBELET).filter((flag) => !isLeftToKubeadm(flag)),
       flags: { ...flags, set, remove },
     },
     ...[config, ...dropIns, instanceConfig].flatMap((file) =>
-      file ? [{ ...base, isExact: true, args: [], gates: gatesIn(file) }] : [],
+      file ? [{ ...base, isExact: true, args: [], gates: gatesIn(file), config: file }] : [],
     ),
   ];
 }
@@ -206,7 +209,15 @@ function configHolders(snapshot: Snapshot, config: KubeadmConfig): Holder[] {
     })),
     ...config.registrations.map(({ args, flags }): Holder => ({ ...base, component: KUBELET, args, flags })),
     ...(config.kubelet
-      ? [{ ...base, component: KUBELET, args: [], gates: gatesIn(config.kubelet, caveats) } as const]
+      ? [
+          {
+            ...base,
+            component: KUBELET,
+            args: [],
+            gates: gatesIn(config.kubelet, caveats),
+            config: config.kubelet,
+          } as const,
+        ]
       : []),
   ];
 }
@@ -233,7 +244,7 @@ function patchHolders(snapshot: Snapshot): Holder[] {
     } as const;
     return [
       name === KUBELET
-        ? { ...base, args: [], gates: gatesIn(field) }
+        ? { ...base, args: [], gates: gatesIn(field), config: field }
         : { ...base, ...patchedFlags(patch, name) },
     ];
   });

@@ -82,12 +82,18 @@ export function booleanIn(text: string): boolean | undefined {
 const FORMS: Partial<Record<ValueType, [description: string, isValid: (text: string) => boolean]>> = {
   bool: ['true or false', (text) => booleanIn(text) !== undefined],
   // Go reads a leading zero as octal.
-  int: ['a whole number without a leading zero', (text) => /^-?(0|[1-9]\d{0,17})$/.test(text)],
-  uint: ['a whole number without a sign or a leading zero', (text) => /^(0|[1-9]\d{0,17})$/.test(text)],
+  int: [
+    'a whole number without a leading zero',
+    (text) => /^[-+]?(0|[1-9]\d{0,17}|0x[\da-f]{1,15})$/i.test(text),
+  ],
+  uint: [
+    'a whole number without a sign or a leading zero',
+    (text) => /^(0|[1-9]\d{0,17}|0x[\da-f]{1,15})$/i.test(text),
+  ],
   float: ['a number', (text) => /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text)],
   duration: [
     'a duration such as 90s or 1h30m',
-    (text) => /^(0|-?((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$/.test(text),
+    (text) => /^[-+]?(0|((\d+\.?\d*|\.\d+)(ns|[uµμ]s|ms|s|m|h))+)$/.test(text),
   ],
   quantity: ['a quantity such as 500Mi', (text) => canonicalQuantity(text) !== undefined],
   ip: ['an IP address', (text) => isIP(text) !== 0],
@@ -96,7 +102,9 @@ const FORMS: Partial<Record<ValueType, [description: string, isValid: (text: str
     (text) =>
       text
         .split(',')
-        .every((item) => item === '' || booleanIn(/^[^=]+=(.*)$/.exec(item)?.[1] ?? '') !== undefined),
+        .every(
+          (item) => item === '' || booleanIn(/^[^=]+=(.*)$/.exec(item)?.[1]?.trim() ?? '') !== undefined,
+        ),
   ],
 };
 

@@ -2,7 +2,7 @@ import { child, insert, itemsOf, remove, set, textOf } from '../../formats/field
 import type { Field } from '../../formats/field';
 import type { ControlPlaneName, Flag } from '../component';
 import type { Patch } from '../kubeadm/patches';
-import { flagsAmong } from '../pods/container-flags';
+import { flagsAmong } from '../pods/flag-words';
 import type { Flags } from '../setting';
 
 /** The flags that a patch gives a component. Only those of our own patches, one to an operation, can be edited. */
@@ -24,7 +24,7 @@ export function patchedFlags(
   const words = values
     .flatMap((value): Field[] => [value, ...itemsOf(value)])
     .flatMap((word) => (typeof word.value === 'string' ? [{ value: word.value, field: word }] : []));
-  const args = flagsAmong(words);
+  const args = flagsAmong(words, component);
   const all = (name: string): Flag[] => args.filter((flag) => flag.name === name);
   const operationsOf = (name: string): Field[] => all(name).flatMap((flag) => flag.field.parent ?? []);
   return {

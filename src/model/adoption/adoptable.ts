@@ -14,16 +14,18 @@ import { compare } from '../drift/settings';
 import type { Difference, Settings } from '../drift/settings';
 import { applied, flagListOf, kubeletPatches, podPatches } from '../drift/to-patches';
 import type { PatchSet, PatchStyle } from '../drift/to-patches';
+import { excludes, replacedBy } from '../flags/exclusions';
 import { KNOWN_RELEASES } from '../kubeadm/defaults';
+import { generateFlags } from '../kubeadm/generate';
 import type { Generation } from '../kubeadm/generate';
 import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
 import { detached } from '../kubeadm/generated-component';
 import { mergePatch } from '../kubeadm/patch-types';
 import type { Patch } from '../kubeadm/patches';
+import { byRelease } from '../kubeadm/variants';
 import { podOf } from '../pods/pod';
 import { problemWith } from '../snapshot';
 import type { Snapshot } from '../snapshot';
-import { only } from '../version';
 import { isOwnPatch } from './own-patches';
 
 // Before it, kubeadm would take the list of flags to delete for the whole command.
@@ -34,8 +36,8 @@ export interface Adoptable {
   actual: Settings;
   /** The node's container. The kubelet has none. */
   container?: Component;
-  /** By which the tables know it. */
-  release?: number | undefined;
+  /** By which the tables know it: the one that runs, and any that is about to be installed. */
+  releases: number[];
   /** How the node differs from the stored configuration and the patches. */
   drifted: DriftedSetting[];
   /** The settings that the operator's own patches decide, whatever is stored. */
@@ -100,7 +102,9 @@ export function adoptablePod(given: OwnedPod): Adoptable {
     name,
     actual: owned.settings,
     container: owned.container,
-    release: releaseOf(owned.container, written.kubeadm.version),
+    releases: [written, owned.next ?? written].flatMap(
+      ({ kubeadm }) => releaseOf(owned.container, kubeadm.version) ?? [],
+    ),
     drifted: podDrift(owned).settings,
     patched: namesOf(
       compare(generateView(name, written).settings, generateView(name, written, operators).settings),
@@ -119,7 +123,8 @@ export function adoptablePod(given: OwnedPod): Adoptable {
       }).settings;
       // The probes follow a flag in the configuration, but not one in a patch.
       const differences = withProbes(name, lacking, compare(base.settings, desired.settings));
-      return { differences, patches: podPatches(base, desired, differences, styleFor(base)) };
+      const style = { ...styleFor(base), laterDefaults: laterDefaults(base, differences, generation) };
+      return { differences, patches: podPatches(base, desired, differences, style) };
     },
     generate: (config, patches) =>
       [written, ...nextAfter(owned)].map(
@@ -128,14 +133,26 @@ export function adoptablePod(given: OwnedPod): Adoptable {
   };
 }
 
+/** What a later kubeadm writes in place of the flags that differ. It would undo a removal, and clash with a value. */
+function laterDefaults(
+  { name, settings }: PodView,
+  differences: readonly Difference[],
+  generation: Generation,
+): string[] {
+  const flags = differences
+    .flatMap(({ kind, key }) => (kind === 'flag' ? [String(key[0])] : []))
+    .filter((flag) => replacedBy(name, flag).length > 0);
+  return (flags.length > 0 ? generateFlags(name, byRelease(generation, KNOWN_RELEASES.last)) : [])
+    .filter((later) => later.isBuiltIn && !settings.has(`--${later.name}`))
+    .filter((later) => flags.some((flag) => excludes(name, flag, later)))
+    .map((later) => `--${later.name}=${later.value}`);
+}
+
 /** The release that is about to be installed; or else the one after the node's. */
 function nextAfter({ written, next }: OwnedPod): Generation[] {
   if (next !== written) return next ? [next] : [];
   const minor = written.kubeadm.releases.last + 1;
-  const kubeadm = { releases: only(minor), version: `v1.${minor}.0` };
-  return minor > KNOWN_RELEASES.last
-    ? []
-    : [{ ...written, kubeadm, facts: { ...written.facts, etcdTag: undefined } }];
+  return minor > KNOWN_RELEASES.last ? [] : [byRelease(written, minor)];
 }
 
 export function adoptableKubelet(owned: OwnedKubelet): Adoptable {
@@ -146,6 +163,7 @@ export function adoptableKubelet(owned: OwnedKubelet): Adoptable {
   const settingsIn = (data: Json): Settings => kubeletSettings(detached(data, file));
   return {
     name: KUBELET,
+    releases: owned.kubelet.release === undefined ? [] : [owned.kubelet.release],
     actual: kubeletSettings(file),
     drifted: configDrift(owned).settings,
     patched: namesOf(compare(settingsIn(generate(shared, [])), settingsIn(generate(shared, operators)))),

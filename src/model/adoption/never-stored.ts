@@ -1,13 +1,12 @@
-import { objectionTo } from '../accepted/judge';
 import type { ComponentName } from '../component';
 import type { Difference } from '../drift/settings';
 import { factsOfSetting } from '../flags';
-import type { Adoptable } from './adoptable';
 
 const BY_ITS_NAME = 'an upgrade waits for the pod by its name, so change it back';
 const REASONS = new Map([
   ['command', "a patch would replace the whole command, and with it the next release's flags"],
   ['image', 'a patch would hold the component at this version; set imageRepository instead'],
+  ['name', "patches find the container by kubeadm's name for it, so change it back"],
   ['metadata.name', BY_ITS_NAME],
   ['metadata.namespace', BY_ITS_NAME],
 ]);
@@ -17,16 +16,4 @@ export function whyNeverStored(component: ComponentName, difference: Difference)
   return isForOneStart
     ? 'it is for a single start, so take it out of the manifest'
     : REASONS.get(difference.name);
-}
-
-/** Shared, such a flag would stop the other control planes too. */
-export function whyRejected(
-  { name, release }: Adoptable,
-  { kind, key, actual }: Difference,
-): string | undefined {
-  const objection =
-    kind === 'flag' && actual && release !== undefined
-      ? objectionTo('flag', name, String(key[0]), release)
-      : undefined;
-  return objection?.isCertain ? objection.message : undefined;
 }

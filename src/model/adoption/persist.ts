@@ -1,34 +1,81 @@
 // The edits to a kubeadm config, or to its ConfigMaps, that make kubeadm write a setting.
 import { isObject, listAt, textAt, valueAt } from '../../data';
+import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
 import { child, insert, itemsOf, set, textOf } from '../../formats/field';
 import { ETCD, KUBELET } from '../component';
 import type { Component, ControlPlaneName } from '../component';
 import type { Reference } from '../drift/drift';
+import { generateView } from '../drift/pods';
+import { isEmpty } from '../drift/settings';
 import type { Difference, NamedSetting } from '../drift/settings';
+import { flagSetBy } from '../flags';
+import { rivalOf } from '../flags/exclusions';
 import { cleanPath } from '../host-view';
 import { componentField } from '../kubeadm/api';
+import { KNOWN_RELEASES } from '../kubeadm/defaults';
+import { byRelease, withEdits } from '../kubeadm/variants';
+import { etcdDataOf } from '../pods/etcd-data';
 import type { Adoptable } from './adoptable';
 
 /** The edits; or why only a patch can say it. */
 export function persist(
+  reference: Reference,
+  adoptable: Adoptable,
+  difference: Difference,
+): Action[] | string {
+  const edits = editsFor(reference, adoptable, difference);
+  const { name } = adoptable;
+  if (typeof edits === 'string' || name === KUBELET || !difference.actual) return edits;
+  const rival = storedRival(reference, name, difference.actual, edits);
+  return rival === undefined
+    ? edits
+    : `kubeadm would write ${rival} beside it, which only a patch can remove`;
+}
+
+/** A node without this one's patches has to start too, now and after any upgrade. */
+function storedRival(
+  { generation }: Reference,
+  name: ControlPlaneName,
+  setting: NamedSetting,
+  edits: readonly Action[],
+): string | undefined {
+  if (flagSetBy(name, setting) === undefined) return undefined;
+  const edited = withEdits(generation, edits);
+  return [edited, byRelease(edited, KNOWN_RELEASES.last)]
+    .map((each) => unlessFailed(() => rivalOf(name, generateView(name, each).settings, setting.name)))
+    .find(Boolean);
+}
+
+function editsFor(
   reference: Reference,
   { name, container }: Adoptable,
   { kind, actual, generated }: Difference,
 ): Action[] | string {
   if (actual?.meaning === undefined)
     return actual ? 'only a patch can turn off a default' : 'only a patch can remove a setting';
+  if (name === KUBELET && isEmpty(actual.value) && typeof actual.value === 'object')
+    return 'kubeadm drops an empty map or list from the shared configuration';
   if (name === KUBELET)
     return reference.kubelet
       ? [set(child(reference.kubelet, ...actual.key), actual.value)]
       : 'there is no shared kubelet config';
   const component = reference.components.find((each) => each.name === name);
   if (!component || !container) return 'the configuration has no such component';
+  const { cluster } = reference.generation;
+  const data = name === ETCD ? etcdDataOf(container) : undefined;
+  // kubeadm backs up this directory of the host. A patch makes up for a container that sees it at another path.
+  if (
+    data &&
+    actual.name === `mount ${cleanPath(data.mount.mountPath)}` &&
+    data.hostPath !== etcdDataOf(component)?.hostPath &&
+    data.mount.hostPath !== data.mount.mountPath
+  )
+    return [set(child(cluster.field, 'etcd', 'local', 'dataDir'), data.hostPath)];
   if (kind === 'env') return persistVariable(reference, name, actual);
   if (kind === 'mount') return persistMount(component, container, actual, generated);
   if (kind !== 'flag') return 'ClusterConfiguration cannot express it';
   const values = listAt(actual.meaning).map((value) => textAt(value) ?? '');
-  const { cluster } = reference.generation;
   if (name === ETCD && actual.name === '--data-dir') {
     const isPlain = container.mounts.some(
       ({ hostPath, mountPath }) => hostPath === values[0] && mountPath === values[0],

@@ -25,8 +25,6 @@ export interface Drift {
   settings: DriftedSetting[];
   /** What the node has from the patches, and loses in an upgrade that is not given them. */
   patched: DriftedSetting[];
-  /** Variables that the node has from kubeadm's own environment. */
-  proxies: NamedSetting[];
 }
 
 /** Why a component could not be compared. */

@@ -37,6 +37,9 @@ const KEEPS_ZERO = new Set([
   ],
 ]);
 
+/** The kubelet fills in a default only if the first two are absent, and `tracing` is on whenever it is there. */
+const KEEPS_EMPTY = new Set(['enforceNodeAllocatable', 'evictionHard', 'tracing']);
+
 const DURATION_FIELD = /(Period|Frequency|Timeout|TTL|Age|Interval|CriticalPods)$/;
 
 export function kubeletSettings(config: Field): Settings {
@@ -44,9 +47,10 @@ export function kubeletSettings(config: Field): Settings {
 }
 
 function leaves(field: Field): NamedSetting[] {
-  if (isObject(field.value)) return entriesOf(field).flatMap(([, member]) => leaves(member));
   const key = pathOf(field);
   const value = field.value ?? null;
+  if (isObject(value) && !(isEmpty(value) && KEEPS_EMPTY.has(key.join('.'))))
+    return entriesOf(field).flatMap(([, member]) => leaves(member));
   return [
     { name: key.join('.'), kind: 'field', key, value, meaning: meaningOf(value, key.map(String)), field },
   ];
@@ -57,6 +61,6 @@ function meaningOf(value: Json, path: string[]): Json | undefined {
   // Go writes `5m` back as `5m0s`.
   if (DURATION_FIELD.test(path.at(-1) ?? ''))
     return (typeof value === 'string' ? (nanosecondsIn(value) ?? value) : value) || undefined;
-  if (KEEPS_ZERO.has(path[0] ?? '')) return value;
+  if ([KEEPS_ZERO, KEEPS_EMPTY].some((fields) => fields.has(path[0] ?? ''))) return value;
   return isEmpty(value) || value === false || value === 0 || value === '0' ? undefined : value;
 }

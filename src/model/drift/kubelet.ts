@@ -57,6 +57,8 @@ export function configDrift(owned: OwnedKubelet): Drift {
   const actual = kubeletSettings(config);
   const generated = generate({ shared, patches, instance });
   const defaults = generate({ instance });
+  // The node has not merely yet to get a key of a map that it sets to `{}`.
+  const isEmptied = ({ key }: Difference): boolean => key.length > 1 && actual.has(String(key[0]));
   const changes = (from: Settings): DriftedSetting[] =>
     compare(from, actual)
       .filter(
@@ -67,7 +69,7 @@ export function configDrift(owned: OwnedKubelet): Drift {
       )
       .map((difference) => ({
         ...difference,
-        drift: driftKindOf(difference, defaults),
+        drift: isEmptied(difference) ? 'conflict' : driftKindOf(difference, defaults),
         after: difference.generated,
       }));
   return {
@@ -77,7 +79,6 @@ export function configDrift(owned: OwnedKubelet): Drift {
     patched: changes(generate({ shared, instance })).filter((each) =>
       isSame(each.actual, generated.get(each.name)),
     ),
-    proxies: [],
   };
 }
 

@@ -6,6 +6,7 @@ import type { Field } from '../../formats/field';
 import type { Component, ControlPlaneName } from '../component';
 import { factsOf } from '../flags';
 import { cleanPath } from '../host-view';
+import { isMirrorField } from '../pods/mirror';
 import { canonicalQuantity } from '../pods/quantity';
 import { POD_SHAPE, shapeIn } from '../pods/schema';
 import type { Shape } from '../pods/schema';
@@ -31,7 +32,11 @@ const API_DEFAULTS = new Map<Key, Json>(
     ...{ scheme: 'HTTP', protocol: 'TCP', imagePullPolicy: 'IfNotPresent', mountPropagation: 'None' },
     ...{ terminationMessagePath: '/dev/termination-log', terminationMessagePolicy: 'File' },
     ...{ dnsPolicy: 'ClusterFirst', schedulerName: 'default-scheduler', enableServiceLinks: true },
-    ...{ restartPolicy: 'Always', terminationGracePeriodSeconds: 30 },
+    ...{
+      restartPolicy: 'Always',
+      terminationGracePeriodSeconds: 30,
+      preemptionPolicy: 'PreemptLowerPriority',
+    },
     // Of a variable's fieldRef and resourceFieldRef.
     ...{ apiVersion: 'v1', divisor: '0' },
   }),
@@ -136,6 +141,7 @@ function mountSetting(pod: Field, mount: Field): NamedSetting {
 
 /** A list is one setting. `from` is how much of the path the name leaves out. */
 function leaves(field: Field, shape: Shape | undefined, from: number): NamedSetting[] {
+  if (isMirrorField(field)) return [];
   if (isObject(field.value))
     return entriesOf(field).flatMap(([key, member]) => leaves(member, shapeIn(shape, key), from));
   const key: Path = pathOf(field);
@@ -159,6 +165,8 @@ function meaningOf(value: Json | undefined, shape: Shape | undefined, key?: Key)
   }
   if (!isObject(value)) return value;
   const entries = Object.entries(value).flatMap(([name, member]): [string, Json][] => {
+    // On the host's network, Kubernetes fills in this one too.
+    if (name === 'hostPort' && member === value.containerPort) return [];
     const meaning = meaningOf(member, shapeIn(shape, name), name);
     return meaning === undefined ? [] : [[name, meaning]];
   });

@@ -149,19 +149,12 @@ export function podDrift(owned: OwnedPod): Drift {
         after: to.settings.get(difference.name),
       }));
   const settings = changes(generated, after).filter((each) => !superseded.includes(each.name));
-  const withoutProxies =
-    written.facts.proxies.length > 0
-      ? generateView(name, { ...written, facts: { ...written.facts, proxies: [] } }, patches)
-      : generated;
   return {
     component: name,
     actual: pod,
     settings,
     patched: changes(unpatched, unpatched).filter((each) =>
       isSame(each.actual, generated.settings.get(each.name)),
-    ),
-    proxies: compare(withoutProxies.settings, generated.settings).flatMap(
-      (each) => actual.get(each.name) ?? [],
     ),
   };
 }

@@ -20,6 +20,8 @@ export interface PatchStyle {
   flagList: 'command' | 'args';
   /** Flags are deleted by their text, in the strategic patch, which then has to be applied first. */
   deletesByValue?: boolean;
+  /** Words of a later release's `command` to delete too. Until then, that does nothing. */
+  laterDefaults?: readonly string[];
 }
 
 export function flagListOf({ container }: PodView): PatchStyle['flagList'] {
@@ -46,7 +48,7 @@ export function podPatches(
   const mounts = mountPatches(generated, actual, of('mount'), of('container'));
   const own = {
     ...merged(true),
-    ...(style.deletesByValue && flagDeletions(generated, of('flag'))),
+    ...(style.deletesByValue && flagDeletions(generated, of('flag'), style)),
     ...listed('env', variablePatches(of('env'))),
     ...listed('volumeMounts', mounts.volumeMounts),
   };
@@ -76,24 +78,31 @@ export function applied(pod: Json | undefined, { strategic, json }: PatchSet): J
 }
 
 export function kubeletPatches(actual: Json | undefined, differences: readonly Difference[]): PatchSet {
-  const patches = differences.map(({ key, actual: setting }) =>
-    fieldPatch(actual, key, setting?.value ?? null),
-  );
+  // An empty map that has gained keys is not to be removed.
+  const isFilled = ({ key, actual: setting }: Difference): boolean =>
+    !setting && isObject(valueAt(actual, key));
+  const patches = differences
+    .filter((each) => !isFilled(each))
+    .map(({ key, actual: setting }) => fieldPatch(actual, key, setting?.value ?? null));
   return patches.length > 0 ? { strategic: combine(patches) } : {};
 }
 
-function flagDeletions({ container }: PodView, differences: readonly Difference[]): JsonObject {
+function flagDeletions(
+  { container }: PodView,
+  differences: readonly Difference[],
+  { laterDefaults = [] }: PatchStyle,
+): JsonObject {
   const words = differences.flatMap(({ key }) =>
     container.flags.all(String(key[0])).map(({ field }) => field),
   );
-  const from = (list: string): JsonObject =>
-    listed(
-      DELETE_BY_VALUE + list,
-      words.flatMap((word) =>
+  const from = (list: string, more: readonly string[] = []): JsonObject =>
+    listed(DELETE_BY_VALUE + list, [
+      ...words.flatMap((word) =>
         word.parent?.key === list && textOf(word)?.startsWith('--') ? [word.value ?? null] : [],
       ),
-    );
-  return { ...from('command'), ...from('args') };
+      ...more,
+    ]);
+  return { ...from('command', laterDefaults), ...from('args') };
 }
 
 /**

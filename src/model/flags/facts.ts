@@ -40,6 +40,10 @@ export interface FlagFacts {
   follows?: string;
   /** The flags without which the program rejects it. */
   needs?: readonly string[];
+  /** The flags beside which the program exits. `NAME=GATE` is a list that names this gate. */
+  excludes?: readonly string[];
+  /** It does the work of the flags that it excludes, so kubeadm's default for one of them can go. */
+  replacesDefault?: true;
   /**
    * `node`: its value is wrong on any other node. `bootstrap`: that too, and etcd reads it only while it has no
    * data. `one-start`: it is for a single start, and does harm at the next.

@@ -16,7 +16,16 @@ const data: FlagFacts = { path: { access: 'write', kind: 'directory', role: 'dat
 const list: FlagFacts = { repeats: 'lists' };
 const plugins: FlagFacts = { ...list, items: 'admissionPlugin' };
 const ofBuiltInCloud: FlagFacts = { noOp: { withoutBuiltInCloud: true } };
-const oidc: FlagFacts = { needs: ['oidc-issuer-url', 'oidc-client-id'] };
+const oidc: FlagFacts = { needs: ['oidc-issuer-url', 'oidc-client-id'], excludes: ['authentication-config'] };
+const replacing = (...excludes: string[]): FlagFacts => ({ excludes, replacesDefault: true });
+// Without the common pair, a signer that has no pair of its own is off. So that pair does not go by itself.
+const signer: FlagFacts = { ...file, excludes: ['cluster-signing-cert-file', 'cluster-signing-key-file'] };
+const discovery: FlagFacts = { excludes: ['initial-cluster'] };
+
+/** etcd 3.6 takes each of these with or without `experimental-`, but not both ways. */
+const graduated = (...flags: string[]): Table =>
+  Object.fromEntries(flags.map((flag) => [`experimental-${flag}`, replacing(flag)]));
+const gated = (gate: string): FlagFacts => replacing(`feature-gates=${gate}`);
 
 const KUBERNETES: Table = {
   'add-dir-header': { noOp: { value: false } },
@@ -65,7 +74,7 @@ const API_CLIENT: Table = {
 export const FLAGS: Record<ComponentName, Table> = {
   'kube-apiserver': {
     ...SERVER,
-    'admission-control': list,
+    'admission-control': { ...list, ...replacing('enable-admission-plugins', 'disable-admission-plugins') },
     'admission-control-config-file': { path: { ...FILE, holds: 'admission' } },
     'advertise-address': { scope: 'node' },
     'api-audiences': { ...list, follows: 'service-account-issuer' },
@@ -78,7 +87,16 @@ export const FLAGS: Record<ComponentName, Table> = {
     'audit-webhook-config-file': kubeconfig,
     'authentication-config': file,
     'authentication-token-webhook-config-file': kubeconfig,
-    'authorization-config': { path: { ...FILE, holds: 'authorization' } },
+    'authorization-config': {
+      path: { ...FILE, holds: 'authorization' },
+      ...replacing(
+        'authorization-mode',
+        'authorization-webhook-config-file',
+        'authorization-webhook-version',
+        'authorization-webhook-cache-authorized-ttl',
+        'authorization-webhook-cache-unauthorized-ttl',
+      ),
+    },
     'authorization-mode': {
       ...list,
       choices: ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'],
@@ -129,7 +147,10 @@ export const FLAGS: Record<ComponentName, Table> = {
     'service-account-issuer': { repeats: 'items' },
     'service-account-key-file': { ...file, repeats: 'items' },
     // A value that starts with `@` is an abstract socket, which has no path.
-    'service-account-signing-endpoint': { path: SOCKET },
+    'service-account-signing-endpoint': {
+      path: SOCKET,
+      ...replacing('service-account-key-file', 'service-account-signing-key-file'),
+    },
     'service-account-signing-key-file': file,
     'service-cluster-ip-range': { default: ['10.0.0.0/24'] },
     'ssh-keyfile': optionalFile,
@@ -144,14 +165,14 @@ export const FLAGS: Record<ComponentName, Table> = {
     'cloud-provider-gce-lb-src-cidrs': { ...list, ...ofBuiltInCloud },
     'cluster-signing-cert-file': file,
     'cluster-signing-key-file': file,
-    'cluster-signing-kube-apiserver-client-cert-file': file,
-    'cluster-signing-kube-apiserver-client-key-file': file,
-    'cluster-signing-kubelet-client-cert-file': file,
-    'cluster-signing-kubelet-client-key-file': file,
-    'cluster-signing-kubelet-serving-cert-file': file,
-    'cluster-signing-kubelet-serving-key-file': file,
-    'cluster-signing-legacy-unknown-cert-file': file,
-    'cluster-signing-legacy-unknown-key-file': file,
+    'cluster-signing-kube-apiserver-client-cert-file': signer,
+    'cluster-signing-kube-apiserver-client-key-file': signer,
+    'cluster-signing-kubelet-client-cert-file': signer,
+    'cluster-signing-kubelet-client-key-file': signer,
+    'cluster-signing-kubelet-serving-cert-file': signer,
+    'cluster-signing-kubelet-serving-key-file': signer,
+    'cluster-signing-legacy-unknown-cert-file': signer,
+    'cluster-signing-legacy-unknown-key-file': signer,
     controllers: list,
     'enable-taint-manager': { noOp: { value: true } },
     [FLEX_VOLUME_FLAG]: { path: false },
@@ -186,11 +207,27 @@ export const FLAGS: Record<ComponentName, Table> = {
     'client-key-file': file,
     'config-file': file,
     'data-dir': data,
+    discovery,
     // Discovery runs only while a member has no data.
     'discovery-cacert': optionalFile,
     'discovery-cert': optionalFile,
     'discovery-key': optionalFile,
+    'discovery-srv': discovery,
     'enable-v2': { noOp: { value: false } },
+    ...graduated(
+      ...['bootstrap-defrag-threshold-megabytes', 'compact-hash-check-time', 'compaction-batch-limit'],
+      ...['compaction-sleep-interval', 'corrupt-check-time', 'distributed-tracing-address'],
+      ...['distributed-tracing-instance-id', 'distributed-tracing-sampling-rate', 'downgrade-check-time'],
+      ...['distributed-tracing-service-name', 'enable-distributed-tracing', 'memory-mlock'],
+      ...['peer-skip-client-san-verification', 'snapshot-catchup-entries', 'warning-apply-duration'],
+      ...['warning-unary-request-duration', 'watch-progress-notify-interval'],
+    ),
+    'experimental-compact-hash-check-enabled': gated('CompactHashCheck'),
+    'experimental-enable-lease-checkpoint': gated('LeaseCheckpoint'),
+    'experimental-enable-lease-checkpoint-persist': gated('LeaseCheckpointPersist'),
+    'experimental-initial-corrupt-check': gated('InitialCorruptCheck'),
+    'experimental-stop-grpc-service-on-defrag': gated('StopGRPCServiceOnDefrag'),
+    'experimental-txn-mode-write-with-shared-buffer': gated('TxnModeWriteWithSharedBuffer'),
     'feature-gates': { ...list, items: 'gate' },
     'force-new-cluster': { scope: 'one-start' },
     'initial-advertise-peer-urls': { scope: 'node' },

@@ -1,7 +1,9 @@
 // The kubelet's config file as kubeadm writes it: the shared config, then the patches, then this node's instance config.
-import { isObject, valueAt } from '../../data';
+import { isObject, isSameData, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
 import { parseAddress } from '../../host/addresses';
+import { entryOf } from '../accepted';
+import { KUBELET } from '../component';
 import { overlaps, since } from '../version';
 import type { Row } from './defaults';
 import { inRelease } from './generate';
@@ -54,7 +56,7 @@ export function generateKubeletConfig(
   const defaults = kubeletDefaults(generation);
   const config = mergePatch(
     { ...inRelease(UNSET_FIELDS, kubeadm.releases), ...defaults },
-    withoutDefaulted(isObject(shared) ? shared : {}, defaults),
+    withoutDefaulted(withoutEmpty(isObject(shared) ? shared : {}), defaults),
   );
   const patched = overlaps(kubeadm.releases, since(25))
     ? applyPatches(config, KUBELET_TARGET, patches, kubeadm)
@@ -63,6 +65,14 @@ export function generateKubeletConfig(
     valueAt(cluster.field.value, ['featureGates', 'NodeLocalCRISocket']) ??
     overlaps(kubeadm.releases, since(34));
   return readsInstance && instance ? mergePatch(patched, instance) : patched;
+}
+
+/** Go leaves an empty map or list out of what it writes. The patches come after that, so theirs stay. */
+function withoutEmpty(config: JsonObject): JsonObject {
+  const isDropped = ([key, value]: [string, Json]): boolean =>
+    isSameData(value, []) ||
+    (isSameData(value, {}) && /^(boolM|m)ap$/.test(entryOf('kubeletField', KUBELET, key)?.type ?? ''));
+  return Object.fromEntries(Object.entries(config).filter((entry) => !isDropped(entry)));
 }
 
 /** Go cannot tell an empty value from a missing one here, and so fills in the default. */

@@ -22,6 +22,7 @@ import {
 } from './defaults';
 import { DEFAULT_REQUESTS, DEFAULT_SPEC, DEFAULT_VOLUMES, NAMED_PROBE_PORT, PROBE_TIMES } from './defaults';
 import type { DefaultVolume, Row, Values } from './defaults';
+import { backported, BACKPORTED_ETCD_FLAGS, BACKPORTED_SPEC } from './backports';
 import { extraArgsOf, inKubeadmOrder } from './extra-args';
 import { extraVolumesOf } from './extra-volumes';
 import { ADDRESS_ANNOTATION, ETCD_ANNOTATION, factsShownBy, nodeFactsOf } from './node-facts';
@@ -57,7 +58,10 @@ export function generateFlags(name: ControlPlaneName, generation: Generation): F
   const { cluster, kubeadm } = generation;
   const field = componentField(cluster, name, 'Args');
   const extra = extraArgsOf(field, cluster.api);
-  const defaults = Object.entries(inRelease(DEFAULT_FLAGS[name](valuesOf(generation)), kubeadm.releases));
+  const defaults = Object.entries({
+    ...inRelease(DEFAULT_FLAGS[name](valuesOf(generation)), kubeadm.releases),
+    ...(name === ETCD && backported(BACKPORTED_ETCD_FLAGS, generation)),
+  });
   const kept = defaults.flatMap(([flag, value]) =>
     value === undefined || extra.some((each) => each.name === flag)
       ? []
@@ -180,6 +184,7 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
     spec: {
       containers: [container],
       ...inRelease(DEFAULT_SPEC, releases),
+      ...backported(BACKPORTED_SPEC, generation),
       volumes: mounts.map((mount) => ({
         hostPath: { path: mount.hostPath, type: mount.type },
         name: mount.name,
@@ -204,11 +209,9 @@ function imageOf(name: ControlPlaneName, generation: Generation): string {
   return `${textAt(cluster.field.value, 'etcd', 'local', 'imageRepository') || shared}/etcd:${etcdTagOf(generation)}`;
 }
 
-function generateEnv(name: ControlPlaneName, { cluster, facts }: Generation): Json[] {
-  const all = [
-    ...(name === ETCD ? [] : facts.proxies),
-    ...listAt(componentField(cluster, name, 'Envs').value),
-  ];
+/** kubeadm also copies its own proxy variables. The next run may lack them, as under sudo, so none is counted on. */
+function generateEnv(name: ControlPlaneName, { cluster }: Generation): Json[] {
+  const all = listAt(componentField(cluster, name, 'Envs').value);
   const named = new Map(all.map((variable) => [textAt(variable, 'name') ?? '', variable]));
   return [...named.keys()].sort().map((key) => withApiVersion(named.get(key) ?? null));
 }

@@ -1,7 +1,6 @@
 // What kubeadm takes from the node rather than from its stored configuration.
 import { textAt, valueAt } from '../../data';
-import type { Json } from '../../data';
-import { itemsOf, textOf } from '../../formats/field';
+import { textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD } from '../component';
 import type { Component } from '../component';
@@ -20,8 +19,8 @@ export interface NodeFacts {
   hasDirectory(path: string): boolean;
   /** The CA's key is kept elsewhere, so the controller manager signs nothing. */
   hasExternalCa: boolean;
-  /** The variables of kubeadm's own environment whose names end in `_proxy`. */
-  proxies: Json[];
+  /** The flags and fields of the pod, which show whether its kubeadm had a backported default. */
+  shown?: readonly string[];
   etcdTag?: string | undefined;
 }
 
@@ -54,18 +53,15 @@ export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): Nod
     port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,
     hasDirectory: (path) => isKnownToHave(host, path),
     hasExternalCa: flag(CONTROLLER_MANAGER, 'cluster-signing-key-file') === '',
-    proxies: [],
   };
 }
 
 /** The facts as they were when kubeadm wrote this container. A change in them since is no edit. */
-export function factsShownBy({ name, field, mounts }: Component, facts: NodeFacts): NodeFacts {
+export function factsShownBy({ name, field, mounts, args }: Component, facts: NodeFacts): NodeFacts {
   return {
     ...facts,
     hasDirectory: (path) => mounts.some(({ mountPath }) => mountPath === path),
-    proxies: itemsOf(field, 'env').flatMap(({ value }) =>
-      value && /_proxy$/i.test(textAt(value, 'name') ?? '') && textAt(value, 'value') ? [value] : [],
-    ),
+    shown: [...args.map((flag) => flag.name), ...Object.keys(field.parent?.parent?.value ?? {})],
     etcdTag: name === ETCD ? /:(v?\d+\.\d+\.\d+(-\d+)?)$/.exec(textOf(field, 'image') ?? '')?.[1] : undefined,
   };
 }

@@ -3,12 +3,13 @@ import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { splitWords, usesOf, withFlag, withoutFlag, wordWithValue } from '../../formats/command-line';
+import { flagName, splitWords, withFlag, withoutFlag, wordWithValue } from '../../formats/command-line';
 import { child, insert, itemsOf, remove, set, textOf, updateText } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locationOf } from '../../formats/source';
-import type { Flag } from '../component';
 import type { Flags, Setting } from '../setting';
+import { usesAmong } from './flag-words';
+import type { NamedUse } from './flag-words';
 
 const SHELL = /(^|\/)(ba|da|a)?sh$/;
 
@@ -41,23 +42,16 @@ export function isProgram({ value }: Setting, name: string): boolean {
   return !value.startsWith('-') && posix.basename(value) === name;
 }
 
-/** The flags among a program's words. One without a value is a switch. */
-export function flagsAmong(words: readonly Setting[]): Flag[] {
-  return words.flatMap(({ value: word, field }, index) => {
-    const [, given, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-    if (given === undefined) return [];
-    // What follows a space was meant as the value, and may be a secret.
-    const name = given.replace(/\s.*/s, ' ...');
-    const next = words[index + 1];
-    if (value !== undefined || !next || /^-./.test(next.value))
-      return [{ name, value: value ?? 'true', field }];
-    return [{ name, ...next }];
-  });
-}
-
-export function containerFlags(container: Field, { words, script }: CommandLine, program: number): Flags {
+export function containerFlags(
+  container: Field,
+  { words, script }: CommandLine,
+  { name: component, program }: { name: string; program: number },
+): Flags {
+  let every: NamedUse[] | undefined;
+  const usesOf = (name: string): NamedUse[] =>
+    (every ??= usesAmong(words, component)).filter((use) => flagName(use.name) === name);
   const all: Flags['all'] = (name) =>
-    usesOf(words, name).map(({ value, last }) => ({ value: expanded(container, value), field: last.field }));
+    usesOf(name).map(({ value, last }) => ({ value: expanded(container, value), field: last.field }));
   if (script) {
     const edit = (update: (line: string) => string): Action[] =>
       isOneCommand(script.value) ? [updateText(script.field, update)] : refuse(uncertainScript(script));
@@ -70,13 +64,14 @@ export function containerFlags(container: Field, { words, script }: CommandLine,
   return {
     all,
     set: (name, value) => {
-      const uses = usesOf(words, name);
+      const uses = usesOf(name);
       return uses.length > 0
-        ? uses.map((use) => set(use.last.field, wordWithValue(use, value)))
+        ? uses.map((use) =>
+            set(use.last.field, use.isBare ? `${use.last.value}=${value}` : wordWithValue(use, value)),
+          )
         : [addFlag(container, words.slice(program + 1), name, value)];
     },
-    remove: (name) =>
-      usesOf(words, name).flatMap(({ first, last }) => [remove(first.field), remove(last.field)]),
+    remove: (name) => usesOf(name).flatMap(({ first, last }) => [remove(first.field), remove(last.field)]),
   };
 }
 

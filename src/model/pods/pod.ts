@@ -6,8 +6,9 @@ import type { Component, HostMount } from '../component';
 import { refuseTemplate } from '../template';
 import { versionOfImage } from '../version';
 import type { KubernetesVersion } from '../version';
-import { commandLineOf, containerFlags, flagsAmong, isProgram } from './container-flags';
+import { commandLineOf, containerFlags, isProgram } from './container-flags';
 import type { CommandLine } from './container-flags';
+import { flagsAmong } from './flag-words';
 import { validatePod } from './validation';
 import type { PodProblem } from './validation';
 import { containersOf, mountVolume, unmountVolume } from './volumes';
@@ -89,8 +90,8 @@ function componentOf(pod: Field, container: Field): Component {
   return {
     name,
     field: container,
-    args: flagsAmong(line.words.slice(program + 1)),
-    flags: containerFlags(container, line, program),
+    args: flagsAmong(line.words.slice(program + 1), name),
+    flags: containerFlags(container, line, { name, program }),
     mounts: [...entries.keys()],
     otherMountPaths,
     mount: (volume, replaced = []) => mountVolume(pod, container, volume, entriesOf(replaced)),

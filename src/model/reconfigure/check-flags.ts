@@ -1,8 +1,8 @@
 // Mistakes in a request, found before anything changes.
-import { entryOf } from '../accepted';
 import type { Kind } from '../accepted';
-import { booleanIn, expectedForm, itemParts, objectionTo, suggestion } from '../accepted/judge';
+import { itemParts, objectionTo, suggestion } from '../accepted/judge';
 import { releaseOf } from '../accepted/release';
+import { expectedFlagForm, namesIn, unknownChoice } from '../accepted/values';
 import type { ComponentName } from '../component';
 import type { OwnedPod, PodView } from '../drift/pods';
 import { factsOf, itemsIn } from '../flags';
@@ -40,7 +40,7 @@ export function checkFlags(node: OwnedPod, stored: PodView, { assignments, varia
     if (operator === '-=')
       return [...doubts, ...absentItems(node.name, assignment, [node, stored], assignments)];
     checkLiteral(name, value, isDefined);
-    return /\$\([\w.-]+\)/.test(value) ? doubts : [...doubts, ...checkValue(node.name, assignment, release)];
+    return [...doubts, ...checkValue(node.name, assignment, release)];
   });
 }
 
@@ -86,16 +86,15 @@ function checkValue(
   { name, value }: Assignment,
   release: number | undefined,
 ): Advice[] {
-  const form = expectedForm(entryOf('flag', component, name)?.type, value);
+  const form = expectedFlagForm(component, name, value);
   if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
-  const facts = factsOf(component, name);
-  return itemsIn(facts, [value]).flatMap((item) => {
-    if (facts.items === 'gate') {
-      const [gate = '', state = ''] = itemParts(item);
-      return checkName('gate', component, gate, release, booleanIn(state));
-    }
-    if (facts.items) return checkName(facts.items, component, item, release);
-    if (!facts.choices || facts.choices.includes(item)) return [];
-    throw usage(`there is no ${name.replaceAll('-', ' ')} ${item}`, suggestion(item, facts.choices));
-  });
+  const choice = unknownChoice(component, name, value);
+  if (choice !== undefined)
+    throw usage(
+      `there is no ${name.replaceAll('-', ' ')} ${choice}`,
+      suggestion(choice, factsOf(component, name).choices ?? []),
+    );
+  return namesIn(component, name, value).flatMap((item) =>
+    checkName(item.kind, component, item.name, release, item.state),
+  );
 }

@@ -4,7 +4,6 @@ import type { Json } from '../../data';
 import type { Action } from '../../finding';
 import { itemsOf, pathOf, removeEntry, textOf } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
-import { toOperations } from '../../formats/operations';
 import type { Component } from '../component';
 import type { Reference } from '../drift/drift';
 import { generateView, viewOfData } from '../drift/pods';
@@ -13,13 +12,14 @@ import { compare, isSame } from '../drift/settings';
 import { applied, flagListOf } from '../drift/to-patches';
 import type { Host } from '../host-view';
 import { componentField } from '../kubeadm/api';
-import { detached } from '../kubeadm/generated-component';
+import { withEdits } from '../kubeadm/variants';
 import { checkFlags } from './check-flags';
 import type { DesiredFile } from './desired';
 import { flagValuesOf, usesIn } from './flag-values';
 import { mergedPod, withoutFlags } from './merged-pod';
 import type { NodeFile } from './node-file';
 import { probeWarnings } from './probe-warnings';
+import { replacedDefaults } from './replaced-defaults';
 import { usage } from './request';
 import type { Request } from './request';
 import { withVolumes } from './volumes';
@@ -33,15 +33,8 @@ export function desiredPod(
   const { name, written, patches } = node;
   const config = reference.components.find((each) => each.name === name);
   if (!config) throw usage(`the configuration has no ${name}`, 'Change it where it is set up.');
-  const generatedWith = (actions: readonly Action[]): PodView => {
-    const { field } = written.cluster;
-    const edits = actions.filter((action) => action.kind === 'edit');
-    const cluster = {
-      ...written.cluster,
-      field: detached(toOperations(field.document.syntax, edits).data, field),
-    };
-    return generateView(name, { ...written, cluster });
-  };
+  const generatedWith = (actions: readonly Action[]): PodView =>
+    generateView(name, withEdits(written, actions));
   const stored = generateView(name, written, patches);
   const defaultOf = (flag: string): string[] | undefined =>
     usesIn(generatedWith(config.flags.remove(flag)).settings, flag);
@@ -52,7 +45,12 @@ export function desiredPod(
     drifted,
     hasDefault: (flag) => defaultOf(flag) !== undefined,
   });
-  const warnings = [...checkFlags(node, stored, request), ...probeWarnings(node, flags)];
+  const replaced = replacedDefaults(node, config, flags, generatedWith);
+  const warnings = [
+    ...checkFlags(node, stored, request),
+    ...probeWarnings(node, flags),
+    ...replaced.warnings,
+  ];
 
   // kubeadm derives probes and a volume from some flags. They follow, unless the node has a third form of its own.
   const configured = generatedWith(
@@ -64,7 +62,10 @@ export function desiredPod(
     .filter((each) => each.kind !== 'flag')
     .filter((each) => [each.generated, each.actual].some((one) => isSame(one, node.settings.get(each.name))))
     .map((each) => each.name);
-  const uses = new Map([...flags].map(([flag, values]) => [flag, values ?? defaultOf(flag) ?? []]));
+  const uses = new Map([
+    ...[...flags].map(([flag, values]): [string, string[]] => [flag, values ?? defaultOf(flag) ?? []]),
+    ...replaced.uses,
+  ]);
   const flagged = viewOfData(node, withFlagsAndVariables(node, uses, request.variables));
   const followed = viewOfData(node, mergedPod(flagged, configured, new Set(derived), []));
   const volumes = withVolumes(followed, [...flags.keys()], request, { node, stored, config, host });
@@ -73,12 +74,12 @@ export function desiredPod(
   return {
     data: volumes.data,
     names: new Set([
-      ...[...flags.keys()].map((flag) => `--${flag}`),
+      ...[...uses.keys()].map((flag) => `--${flag}`),
       ...[...request.variables.keys()].map((variable) => `env ${variable}`),
       ...derived,
       ...volumes.names,
     ]),
-    removals: [...unset, ...variableRemovals(node, request), ...volumes.removals],
+    removals: [...unset, ...replaced.removals, ...variableRemovals(node, request), ...volumes.removals],
     warnings,
   };
 }

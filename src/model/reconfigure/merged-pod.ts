@@ -2,6 +2,8 @@
 import { isObject, isSameData, listAt, textAt, valueAt } from '../../data';
 import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
+import { pathOf, textOf } from '../../formats/field';
+import { pointerTo } from '../../formats/json-patch';
 import { toOperations } from '../../formats/operations';
 import { locationOf } from '../../formats/source';
 import { withProbes } from '../drift/pods';
@@ -21,7 +23,7 @@ export function mergedPod(
   const all = compare(node.settings, source.settings);
   const differences = withProbes(
     node.name,
-    all.filter(({ name }) => names.has(name)),
+    all.filter(({ name }) => names.has(name) && name !== 'name'),
     all.filter(({ name }) => !edits.some((edit) => edit.name === name)),
   );
   const kept = withoutFlags(
@@ -29,7 +31,13 @@ export function mergedPod(
     differences.flatMap(({ kind, key }) => (kind === 'flag' ? [String(key[0])] : [])),
   );
   const patches = podPatches(node, source, differences, { flagList: flagListOf(node), deletesByValue: true });
-  return arranged(applied(kept, patches), kept, source.pod.value);
+  const merged = arranged(applied(kept, patches), kept, source.pod.value);
+  if (!names.has('name')) return merged;
+  // To a strategic patch, another name is another container.
+  const path = pointerTo([...pathOf(node.container.field), 'name']);
+  return applied(merged, {
+    json: [{ op: 'replace', path, value: textOf(source.container.field, 'name') ?? '' }],
+  });
 }
 
 /** In any spelling, also with the value as a word of its own. */

@@ -1,5 +1,4 @@
 // A file that kubeadm writes on this node, and how to bring single settings into it.
-import { textAt } from '../../data';
 import type { Json } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import type { Field } from '../../formats/field';
@@ -38,35 +37,20 @@ export interface NodeFile {
   adoptable(data: Json): Adoptable;
 }
 
-/**
- * Nothing if the node has no such component; or why it cannot be changed. A proxy among `variables` counts as a
- * setting, and not as a part of the environment that kubeadm ran in.
- */
+/** Nothing if the node has no such component; or why it cannot be changed. */
 export function nodeFileOf(
   snapshot: Snapshot,
   reference: Reference,
   name: ComponentName,
-  variables: readonly string[] = [],
 ): NodeFile | string | undefined {
   const result = attempt(() => {
     const cause = whyUnreadable(snapshot, name);
     if (cause !== undefined) return cause;
     const owned = name === KUBELET ? ownedKubelet(snapshot, reference) : ownedPod(snapshot, reference, name);
     if (typeof owned !== 'object') return owned;
-    return 'kubelet' in owned ? kubeletFile(owned) : manifest(withoutProxies(owned, variables));
+    return 'kubelet' in owned ? kubeletFile(owned) : manifest(owned);
   });
   return result instanceof PatcherError ? result.message : result;
-}
-
-function withoutProxies(owned: OwnedPod, names: readonly string[]): OwnedPod {
-  const { written, next } = owned;
-  const proxies = written.facts.proxies.filter((proxy) => !names.includes(textAt(proxy, 'name') ?? ''));
-  const writer = { ...written, facts: { ...written.facts, proxies } };
-  return {
-    ...owned,
-    written: writer,
-    next: next === written ? writer : next && { ...next, facts: { ...next.facts, proxies } },
-  };
 }
 
 function manifest(owned: OwnedPod): NodeFile {

@@ -120,14 +120,3 @@ export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): Ru
     remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`. \`kubeadm-patcher post-init -- kubeadm upgrade\` passes them itself.${isLoss ? ` ${SHARE}` : ''}`,
   };
 }
-
-export function proxyFinding(drifts: readonly Drift[]): RuleFinding | undefined {
-  const names = [...new Set(drifts.flatMap(({ proxies }) => proxies.map(({ key }) => String(key[0]))))];
-  if (names.length === 0) return undefined;
-  return {
-    severity: 'warning',
-    message: `the control plane has ${names.join(', ')} only from the environment that kubeadm ran in`,
-    remedy:
-      'Export the same variables when you upgrade (sudo drops them unless it is given -E), or put them in extraEnvs.',
-  };
-}

@@ -9,8 +9,9 @@ import { inWords } from '../../model/snapshot';
 import type { Snapshot } from '../../model/snapshot';
 import { settingsMendedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
+import { dataDirFinding } from './data-dir';
 import { effectFindings } from './effects';
-import { driftFinding, patchesFinding, proxyFinding } from './findings';
+import { driftFinding, patchesFinding } from './findings';
 
 // A node's result has to stay small.
 const MOST_PUBLISHED = 12;
@@ -33,7 +34,9 @@ export const configDrift: Rule = {
     return [
       ...(hasControlPlane(snapshot) ? effectFindings(snapshot, drifts) : []),
       ...findings.sort((a, b) => isDestructive(b) - isDestructive(a)),
-      ...[patchesFinding(snapshot, drifts), proxyFinding(drifts)].filter((finding) => finding !== undefined),
+      ...[patchesFinding(snapshot, drifts), dataDirFinding(snapshot)].filter(
+        (finding) => finding !== undefined,
+      ),
     ];
   },
   coverage,

@@ -9,12 +9,13 @@ import { componentApiFindings, kubeadmApiFindings } from './config-apis';
 import { holdersOf, runningRelease } from '../../model/accepted/holders';
 import type { Holder } from '../../model/accepted/holders';
 import { findingsIn } from './settings';
+import { exclusionFindings, valueFindings } from './values';
 
 export const removedSettings: Rule = {
   name: 'removed-settings',
   summary:
     'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin and config API in use.',
-  why: 'A program exits at once on a flag or a feature gate that it no longer has, and kubeadm does not check them. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
+  why: 'A program exits at once on a flag or a feature gate that it no longer has, on a value of the wrong form, and on two flags that exclude each other. kubeadm checks none of these. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
   fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone. To look ahead before you install a release, give --kubernetes-version.',
   options: [],
   isAdvisory: true,
@@ -22,8 +23,10 @@ export const removedSettings: Rule = {
     ...stepFindings(snapshot),
     ...holdersOf(snapshot).flatMap((holder) => [
       ...findingsIn(holder),
+      ...valueFindings(holder),
       ...componentApiFindings(snapshot, holder),
     ]),
+    ...exclusionFindings(snapshot),
     ...[...snapshot.configs, snapshot.cluster?.config ?? []]
       .flat()
       .flatMap((config) => kubeadmApiFindings(snapshot, config)),

@@ -4,16 +4,18 @@ import type { Plan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import type { Adoptable } from '../../model/adoption/adoptable';
-import { whyNeverStored, whyRejected } from '../../model/adoption/never-stored';
+import { whyNeverStored } from '../../model/adoption/never-stored';
 import { writePatches } from '../../model/adoption/own-patches';
 import { place } from '../../model/adoption/placement';
 import type { Placement, Sharing } from '../../model/adoption/placement';
+import { whyRejected } from '../../model/adoption/rejected';
 import { KUBELET } from '../../model/component';
 import type { ComponentName } from '../../model/component';
 import { referenceOf } from '../../model/drift';
 import type { DriftedSetting, Reference } from '../../model/drift/drift';
 import { isSame } from '../../model/drift/settings';
 import type { Difference, Settings } from '../../model/drift/settings';
+import { replacedBy, rivalOf } from '../../model/flags/exclusions';
 import { INSTANCE_CONFIG } from '../../model/paths';
 import type { Snapshot } from '../../model/snapshot';
 
@@ -46,16 +48,16 @@ export async function planAdoption(job: Job): Promise<Adoption> {
   const refused = new Map<Difference, string>();
   const editsOf = ({ drifted }: Adoptable): Difference[] =>
     drifted.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
+  const before = job.read(job.base);
   for (const adoptable of job.adoptables) {
     for (const edit of adoptable.drifted) {
       const reason =
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
         whyNeverStored(adoptable.name, edit) ??
-        whyRejected(adoptable, edit);
+        whyRejected(adoptable, edit, before.host);
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }
-  const before = job.read(job.base);
   for (;;) {
     const { plan, outcomes } = store(job, before, editsOf);
     const failures = plan === job.base ? [] : await disproved(job, before, job.read(plan), editsOf);
@@ -153,6 +155,7 @@ async function disproved(
     return [
       ...lostIn(results?.[0], edits, `kubeadm would not write it as it is now${hint}`),
       ...lostIn(results?.[1], edits, 'the next release of kubeadm would not keep it'),
+      ...(results ?? []).flatMap((settings) => excludedIn(adoptable, settings, edits)),
       ...edits
         .filter(hidesDefault)
         .map((edit): [Difference, string] => [edit, "it would hide the next release's own value"]),
@@ -175,6 +178,23 @@ function lostIn(
   return settings
     ? edits.filter(({ name, actual }) => !isSame(settings.get(name), actual)).map((edit) => [edit, reason])
     : [];
+}
+
+/** Of two flags that exclude each other, kubeadm has to write one: not both, and not neither. */
+function excludedIn(
+  { name: component, actual }: Adoptable,
+  settings: Settings,
+  edits: readonly Difference[],
+): [Difference, string][] {
+  const unstored = [...actual.values()].filter(({ kind, name }) => kind === 'flag' && !settings.has(name));
+  return edits.flatMap((edit): [Difference, string][] => {
+    const rival = rivalOf(component, settings, edit.name);
+    if (rival) return [[edit, `kubeadm would write ${rival} beside it, and ${component} would not start`]];
+    const successor = unstored.find(({ key }) =>
+      replacedBy(component, String(key[0])).includes(String(edit.key[0])),
+    );
+    return successor && !edit.actual ? [[edit, `${successor.name}, which replaces it, is not stored`]] : [];
+  });
 }
 
 /** An old kubeadm has a flag removed by its position, which may shift. Nothing else is likely to fail. */

@@ -65,7 +65,7 @@ async function planRequest(
       "Name the cluster's kubeadm config with --config, or keep the change in this node's patches with --local.",
     );
 
-  const file = fileOf(now, name, request);
+  const file = fileOf(now, name);
   const desired = desiredOf(now, file, request);
   const warnings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
   const gate = {
@@ -96,7 +96,7 @@ async function planRequest(
   const { plan, outcomes } = await planAdoption({
     read,
     base,
-    adoptables: [adoptableOf(read(base), file, desired, request)],
+    adoptables: [adoptableOf(read(base), file, desired)],
     sharing,
     confirm: isRepeat ? () => Promise.resolve(undefined) : confirmation(inspection, now, [name], notChecked),
   });
@@ -134,8 +134,8 @@ async function planRequest(
   };
 }
 
-function fileOf(snapshot: Snapshot, name: ComponentName, { variables }: Request): NodeFile {
-  const file = nodeFileOf(snapshot, referenceIn(snapshot), name, [...variables.keys()]);
+function fileOf(snapshot: Snapshot, name: ComponentName): NodeFile {
+  const file = nodeFileOf(snapshot, referenceIn(snapshot), name);
   if (typeof file === 'object') return file;
   if (file === undefined)
     throw usage(`kubeadm has set up no ${name} on this node`, 'Run the command on a node that has it.');
@@ -155,13 +155,8 @@ function desiredOf(snapshot: Snapshot, file: NodeFile, request: Request): Desire
 }
 
 /** The requested settings are its only edits, whatever else the node has of its own. */
-function adoptableOf(
-  snapshot: Snapshot,
-  { name }: NodeFile,
-  { data, names }: DesiredFile,
-  request: Request,
-): Adoptable {
-  const file = fileOf(snapshot, name, request);
+function adoptableOf(snapshot: Snapshot, { name }: NodeFile, { data, names }: DesiredFile): Adoptable {
+  const file = fileOf(snapshot, name);
   const stored = file.settingsIn(file.generate(referenceIn(snapshot), snapshot.node?.patches?.all ?? []));
   const edits = compare(stored, file.settingsIn(data)).filter((each) => names.has(each.name));
   return {
