@@ -21,6 +21,7 @@ function editableNode(release?: string) {
   return {
     ...node,
     change,
+    patchOf: (target: string) => parse(node.read(`${PATCHES}/${target}~kubeadm-patcher+strategic.yaml`)),
     container: (name: string) => parse(node.read(manifestOf(name))).spec.containers[0],
     addWords: (name: string, ...words: string[]) =>
       change(manifestOf(name), (pod) => pod.spec.containers[0].command.push(...words)),
@@ -120,7 +121,7 @@ describe('a flag in two words', () => {
   test.each([
     [MANAGER, 'controllerManager', 'terminated-pod-gc-threshold', '-1'],
     [MANAGER, 'controllerManager', 'kube-api-qps', '-.5'],
-    [MANAGER, 'controllerManager', 'controllers', '-ttl,*'],
+    [MANAGER, 'controllerManager', 'cluster-name', '-a'],
     [API_SERVER, 'apiServer', 'audit-log-path', '-'],
     [API_SERVER, 'apiServer', 'external-hostname', '--odd'],
   ])('%s: %s.%s is stored as %s', async (component, section, name, value) => {
@@ -191,7 +192,7 @@ test('of a manifest that was saved from its mirror pod, only the edit is stored'
 
   expect((await adopt(node.options)).exitCode).toBe(0);
 
-  expect(parse(node.patches())).toEqual({ metadata: { annotations: { team: 'platform' } } });
+  expect(node.patchOf(SCHEDULER)).toEqual({ metadata: { annotations: { team: 'platform' } } });
 });
 
 describe("an empty map or list that turns off the kubelet's default", () => {
@@ -202,7 +203,7 @@ describe("an empty map or list that turns off the kubelet's default", () => {
       node.addFields(line);
       expect(driftIn(await preflight(node.options))).toEqual([`${line.split(':')[0]} (edit)`]);
       expect(await adopt(node.options)).toMatchObject({ exitCode: 0, adopted: [{ storedIn: PATCHES }] });
-      expect(parse(node.patches())).toEqual(parse(line));
+      expect(node.patchOf('kubeletconfiguration')).toEqual(parse(line));
     },
   );
 
@@ -266,7 +267,7 @@ describe('a renamed main container', () => {
     expect(findings).toContainEqual(
       expect.objectContaining({ severity: 'at-risk', remedy: expect.stringMatching(/change it back/) }),
     );
-    expect(parse(node.patches()).spec.containers).toMatchObject([{ name: SCHEDULER }]);
+    expect(node.patchOf(SCHEDULER).spec.containers).toMatchObject([{ name: SCHEDULER }]);
   });
 
   test('keeps its name through `set`, and gets its own back from `apply --prune`', async () => {

@@ -23,8 +23,8 @@ afterAll(destroyAll);
 
 async function regenerated(node: Node, version: string, { isPatched = true, env = {} } = {}) {
   const { cluster, kubelet } = node.stored();
-  const patches = Object.entries(node.tree()).flatMap(([path, text]) =>
-    isPatched && path.startsWith(`${PATCHES}/`) ? [[path.slice(PATCHES.length + 1), text]] : [],
+  const patches = Object.keys(node.tree()).flatMap((path) =>
+    isPatched && path.startsWith(`${PATCHES}/`) ? [[path.slice(PATCHES.length + 1), node.read(path)]] : [],
   );
   const [files] = await writtenFor(sandboxes[version], [
     {

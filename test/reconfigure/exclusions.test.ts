@@ -126,7 +126,7 @@ test.each([
 
 test('a variable that the next kubeadm would shadow with a flag is refused', async () => {
   const node = nodeWithFile('1.33.4');
-  const env = ['ETCD_WATCH_PROGRESS_NOTIFY_INTERVAL=9s'];
+  const env = ['ETCD_FEATURE_GATES=CompactHashCheck=true'];
   await expect(set(node.request([], { component: 'etcd', env }))).rejects.toThrow(/would not start/);
 });
 

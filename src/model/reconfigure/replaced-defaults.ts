@@ -28,21 +28,18 @@ export function replacedDefaults(
       const without = (...names: string[]): string[] | undefined =>
         usesIn(generatedWith(names.flatMap((each) => config.flags.remove(each))).settings, other);
       const [present, usual, stored] = [usesIn(settings, other), without(flag, other), without(flag)];
-      if (!values) {
-        // Left out, --authorization-mode would allow every request.
-        if (!present && stored) result.uses.set(other, stored);
-      } else if (
-        usual &&
-        isSameData(present, usual) &&
-        usual.some((value) => excludes(name, flag, { name: other, value }))
-      ) {
-        result.uses.set(other, []);
-        if (isSameData(stored, usual)) result.removals.push(...config.flags.remove(other));
-        result.warnings.push({
-          message: `--${other}=${usual.join(',')} is removed, since ${name} does not start with it beside --${flag}`,
-          remedy: `Make sure that --${flag} does its work. \`unset\` of that flag brings it back.`,
-        });
-      }
+      // The request is planned again once the node has changed, and has to give the same result then.
+      const isAbsentOr = (uses: string[]): boolean => !present || isSameData(present, uses);
+      // Left out, --authorization-mode would allow every request.
+      if (!values && stored && isAbsentOr(stored)) result.uses.set(other, stored);
+      if (!values || !usual?.some((value) => excludes(name, flag, { name: other, value }))) continue;
+      if (!isAbsentOr(usual)) continue;
+      result.uses.set(other, []);
+      if (isSameData(stored, usual)) result.removals.push(...config.flags.remove(other));
+      result.warnings.push({
+        message: `--${other}=${usual.join(',')} is removed, since ${name} does not start with it beside --${flag}`,
+        remedy: `Make sure that --${flag} does its work. \`unset\` of that flag brings it back.`,
+      });
     }
   }
   return result;
