@@ -187,9 +187,11 @@ testRule('config-drift', {
       findings: [pending('kube-scheduler', /--v: not set -> 4/)],
     },
     {
-      name: "a proxy as a warning, since it comes from kubeadm's environment",
+      name: 'a proxy as an edit, since the next kubeadm may run without it',
       files: { [SCHEDULER]: withVariable(stock(SCHEDULER), 'HTTPS_PROXY', 'http://proxy:3128') },
-      findings: [warning('the control plane has HTTPS_PROXY only from the environment that kubeadm ran in')],
+      findings: [
+        atRisk('the next upgrade will change 1 setting of kube-scheduler', { detail: /env HTTPS_PROXY/ }),
+      ],
     },
   ],
 });

@@ -55,7 +55,7 @@ function editsFor(
   if (actual?.meaning === undefined)
     return actual ? 'only a patch can turn off a default' : 'only a patch can remove a setting';
   if (name === KUBELET && isEmpty(actual.value) && typeof actual.value === 'object')
-    return 'kubeadm drops an empty map or list from the shared configuration';
+    return 'only a patch keeps an empty map or list';
   if (name === KUBELET)
     return reference.kubelet
       ? [set(child(reference.kubelet, ...actual.key), actual.value)]
