@@ -48,6 +48,8 @@ export function namesIn(component: ComponentName, flag: string, value: string): 
 }
 
 export interface MalformedField {
+  /** Its path, with dots. */
+  name: string;
   field: Field;
   form: string;
 }
@@ -60,7 +62,7 @@ export function malformedFields(field: Field): MalformedField[] {
   if (!type) return entriesOf(field).flatMap(([, member]) => malformedFields(member));
   const malformed = (part: Field, as: ValueType): MalformedField[] => {
     const form = expectedData(as, part.value ?? null);
-    return form === undefined ? [] : [{ field: part, form }];
+    return form === undefined ? [] : [{ name: pathOf(part).join('.'), field: part, form }];
   };
   // The first may be a number of nanoseconds, and each value of the second is a list.
   if (name === 'logging.flushFrequency' && Number.isInteger(value)) return [];

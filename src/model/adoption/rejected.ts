@@ -1,6 +1,6 @@
 // The edits that `set` would refuse. Stored, they would stop the component on the other nodes too.
 import { isObject, listAt, textAt } from '../../data';
-import { pathOf, rootOf } from '../../formats/field';
+import { rootOf } from '../../formats/field';
 import { entryOf } from '../accepted';
 import { objectionTo } from '../accepted/judge';
 import { expectedFlagForm, malformedFields, namesIn, unknownChoice } from '../accepted/values';
@@ -61,7 +61,7 @@ function whyFieldRejected(
   { name, key, value, field }: NamedSetting,
 ): string | undefined {
   const malformed = malformedFields(rootOf(field.document)).find((each) =>
-    `${name}.`.startsWith(`${pathOf(each.field).join('.')}.`),
+    `${name}.`.startsWith(`${each.name}.`),
   );
   if (malformed) return `it takes ${malformed.form}`;
   const [top = '', gate] = key.map(String);

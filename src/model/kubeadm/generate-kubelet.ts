@@ -54,10 +54,11 @@ export function generateKubeletConfig(
 ): Json {
   const { cluster, kubeadm } = generation;
   const defaults = kubeletDefaults(generation);
-  const config = mergePatch(
+  const merged = mergePatch(
     { ...inRelease(UNSET_FIELDS, kubeadm.releases), ...defaults },
-    withoutDefaulted(withoutEmpty(isObject(shared) ? shared : {}), defaults),
+    withoutDefaulted(isObject(shared) ? shared : {}, defaults),
   );
+  const config = withoutEmpty(isObject(merged) ? merged : {});
   const patched = overlaps(kubeadm.releases, since(25))
     ? applyPatches(config, KUBELET_TARGET, patches, kubeadm)
     : config;

@@ -1,7 +1,6 @@
 // The values that a program cannot read, and the settings that it does not take together.
 import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
-import { pathOf } from '../../formats/field';
 import type { Holder } from '../../model/accepted/holders';
 import { suggestion } from '../../model/accepted/judge';
 import { expectedFlagForm, malformedFields, unknownChoice } from '../../model/accepted/values';
@@ -55,7 +54,7 @@ export function valueFindings(holder: Holder): RuleFinding[] {
     // A script's words may be the shell's, or another program's.
     ...(line?.script || (isNow && !holder.isExact) ? [] : args.flatMap(flagFindings)),
     ...(config ? malformedFields(config) : []).map((each) =>
-      finding(each, `${pathOf(each.field).join('.')} takes ${each.form}`),
+      finding(each, `${each.name} takes ${each.form}`),
     ),
   ];
 }
