@@ -42,7 +42,10 @@ const EDITS: ((pod: Data, random: Random) => void)[] = [
   function repeatList(pod, { shuffled }) {
     // The older release's etcd has no such flag.
     if (own(pod).name !== 'etcd')
-      append(pod, ...shuffled(['--feature-gates=Y=true', '--feature-gates=Z=false']));
+      append(
+        pod,
+        ...shuffled(['--feature-gates=ComponentFlagz=true', '--feature-gates=ComponentStatusz=false']),
+      );
   },
   function addVariables(pod, { pick }) {
     const second = pick([

@@ -24,7 +24,7 @@ const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
 const WITH_ARGS = Object.fromEntries(
   PODS.map((name) => [
     `${name}.yaml`,
-    `spec: {containers: [{name: ${name}, args: [--v=3, --feature-gates=Own=true]}]}`,
+    `spec: {containers: [{name: ${name}, args: [--v=3, --feature-gates=ContextualLogging=true]}]}`,
   ]),
 );
 const ownPatches = (seed: number) => randomPatches(randomFrom(`own patches ${seed}`), { isRisky: false });
@@ -72,6 +72,8 @@ function nodeWith(files: Written, setup: Setup) {
     { '/etc/kubernetes/manifests': null, '/var/lib/kubelet': null, ...patchesOf(setup) },
     WRITABLE,
   );
+  // `adopt` stores no flag whose file is missing.
+  node.write({ '/srv/clients.pem': '', '/mnt/by-hand/sa.pub': '' });
   for (const [name, text] of Object.entries(files))
     node.write({ [`${isManifest(name) ? '/etc/kubernetes/manifests' : '/var/lib/kubelet'}/${name}`]: text });
   const config = join(node.directory, 'kubeadm.yaml');

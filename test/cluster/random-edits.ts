@@ -107,7 +107,7 @@ const addFlag: PodEdit = ({ pick }, pod, name) => {
       ],
       'kube-scheduler': [
         ['--v', '4'],
-        ['--feature-gates', 'D=true'],
+        ['--feature-gates', 'CSIVolumeHealth=true'],
       ],
     }[name],
   );
@@ -118,9 +118,26 @@ const addFlag: PodEdit = ({ pick }, pod, name) => {
   };
 };
 
+const OTHER_VALUES: [word: RegExp, value: string][] = [
+  [/^--feature-gates=/, 'AllAlpha=false'],
+  [/^--authorization-mode=/, 'AlwaysDeny'],
+  [/^--enable-admission-plugins=/, 'AlwaysPullImages'],
+  [/=true$/, 'false'],
+  [/=false$/, 'true'],
+  [/=\d+$/, '7443'],
+  [/=\d+s$/, '7s'],
+  [/-address=/, '192.0.2.66'],
+];
+
+/** Of the form that the flag takes, since `adopt` stores no other. */
+function otherValue(pod: Data, flag: string, text: string) {
+  const word = words(pod).find((each) => flagIn(each) === flag) ?? '';
+  return OTHER_VALUES.find(([pattern]) => pattern.test(word))?.[1] ?? text;
+}
+
 const changeFlag: PodEdit = (random, pod) => {
   const flag = someFlag(random, pod);
-  return { readers: flagReader(flag), make: () => setFlag(pod, flag, ['by-hand']) };
+  return { readers: flagReader(flag), make: () => setFlag(pod, flag, [otherValue(pod, flag, 'by-hand')]) };
 };
 
 /** Our model learns these from the node, so it could mistake an edit for a fact. */
@@ -143,7 +160,10 @@ const removeFlag: PodEdit = (random, pod) => {
 
 const repeatFlag: PodEdit = (random, pod) => {
   const flag = someFlag(random, pod);
-  const word = random.pick([`${flag}=again`, words(pod).find((each) => flagIn(each) === flag)]);
+  const word = random.pick([
+    `${flag}=${otherValue(pod, flag, 'again')}`,
+    words(pod).find((each) => flagIn(each) === flag),
+  ]);
   const position = random.pick([1, own(pod).command.length]);
   return { readers: flagReader(flag), make: () => own(pod).command.splice(position, 0, word) };
 };
@@ -297,7 +317,7 @@ const KUBELET_FIELDS: Record<string, Data[]> = {
   cgroupDriver: ['cgroupfs', undefined],
   clusterDNS: [['169.254.20.10']],
   failSwapOn: [false],
-  'featureGates.SidecarContainers': [false],
+  'featureGates.RotateKubeletServerCertificate': [false],
   healthzPort: [0, 10248],
   'kubeReserved.memory': ['1Gi'],
   maxPods: [250, 500, undefined],
