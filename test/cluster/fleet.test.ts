@@ -283,4 +283,18 @@ describe('under --apply', () => {
 
     expect(await turns()).toEqual(['apply']);
   });
+
+  test('a change that the gate refuses is left out, and the rest is applied', async () => {
+    await api.must(`kubectl -n kube-system get configmap kubeadm-config -o yaml |
+      sed -E 's|^( *apiServer:).*|\\1 {extraArgs: [{name: etcd-prefix, value: /other}]}|' | kubectl replace -f -`);
+
+    await takeTurn('');
+
+    expect(await api.read(SCHEDULER)).toContain('- --v=2\n');
+    expect(await api.read(SCHEDULER.replace('scheduler', 'apiserver'))).not.toContain('etcd-prefix');
+    await eventually(async () =>
+      expect((await status()).nodes[0]).toMatchObject({ name: 'a', status: 'at-risk' }),
+    );
+    expect((await api.sh('kubeadm-patcher fleet status')).stdout).toContain('--etcd-prefix');
+  });
 });

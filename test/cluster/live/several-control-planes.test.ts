@@ -1,6 +1,6 @@
 // One cluster goes through these in order, and grows from two control planes to three.
 import { parse } from 'yaml';
-import { eventually, startControlPlanes, type ControlPlane } from '../bed';
+import { eventually, startControlPlanes, VERSION, type ControlPlane } from '../bed';
 import { expectStatus, storedTexts } from '../operator';
 
 const SCHEDULER = '/etc/kubernetes/manifests/kube-scheduler.yaml';
@@ -65,6 +65,9 @@ describe('of three etcd members', () => {
 
   test('none is restarted while another is down, by any command', async () => {
     const [first, second, third] = nodes;
+    // etcd 3.6 has no such flag, so `repair` would take it out.
+    await first.must(`sed -i 's/^    - etcd$/&\\n    - --enable-v2=false/' ${ETCD}`);
+    await first.settled();
     await third.must(`mv ${ETCD} /root`);
     await eventually(async () => (await third.run('pgrep -x etcd')).status === 1);
     await Promise.all([first.settled(), second.settled()]);
@@ -77,6 +80,7 @@ describe('of three etcd members', () => {
     for (const [node, ...command] of [
       [first, 'set', 'etcd', 'quota-backend-bytes=3221225472'],
       [first, 'apply', 'etcd'],
+      [first, 'repair', '--kubernetes-version', VERSION],
       [second, 'unset', 'etcd', 'quota-backend-bytes'],
       [second, 'rollback'],
     ] as const) {
