@@ -100,7 +100,7 @@ describe('set', () => {
     ['the same key under another name', encryptionConfig([aescbc('key2', 'key1'), IDENTITY]), SECRETS],
     ['other resources', encryptionConfig([aescbc(), IDENTITY], ['configmaps']), SECRETS],
     ['no identity', encryptionConfig([aescbc()]), 'not encrypted yet'],
-    ['no YAML', '{', 'cannot be ruled out'],
+    ['no YAML', 'kind: a\n\tresources: []', `cannot be ruled out, since line 2 of ${PKI}/other.yaml`],
   ])('another encryption config, with %s', async (_, text, refusal) => {
     const node = editedNode({ ...FILES, [`${PKI}/other.yaml`]: text });
     await node.set(API_SERVER, [ENCRYPTION]);

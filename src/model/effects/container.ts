@@ -1,6 +1,7 @@
 // A container as its program sees it. It remembers which settings were asked for, so that a loss can name them.
 import { posix } from 'node:path';
-import type { Json } from '../../data';
+import { isObject } from '../../data';
+import type { JsonObject } from '../../data';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
 import { itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
@@ -81,10 +82,15 @@ export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName):
   return { controlPlane, view, consulted, values, items, place, file };
 }
 
-/** Nothing if it is missing, empty or not YAML. It holds keys, so no error may quote it. */
-export function dataIn({ controlPlane }: Container, { hostPath }: NamedFile): Json | undefined {
+/** Its fields, or why it has none. It holds keys, and a parser's message may quote them, so only the line is given. */
+export function fieldsIn({ controlPlane }: Container, { hostPath, exists }: NamedFile): JsonObject | string {
   const root = attempt(() => firstRoot(hostSource(controlPlane.host, hostPath, yaml)));
-  return root instanceof PatcherError ? undefined : root?.value;
+  if (root instanceof PatcherError)
+    return root.code === 'syntax'
+      ? `line ${root.location?.line ?? 1} of ${hostPath} is not YAML that we can read`
+      : `${hostPath} cannot be read: ${root.message}`;
+  if (isObject(root?.value)) return root.value;
+  return `${hostPath} ${exists ? 'holds no settings' : 'is not on this node'}`;
 }
 
 /** A component cannot start without the files that it names, and then reads nothing at all. */

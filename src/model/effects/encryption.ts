@@ -5,7 +5,7 @@ import type { Json } from '../../data';
 import { itemsOf, textOf } from '../../formats/field';
 import { API_SERVER } from '../component';
 import { containersOf } from '../pods/volumes';
-import { dataIn, unmounted } from './container';
+import { fieldsIn, unmounted } from './container';
 import type { Container, NamedFile } from './container';
 import type { Effect } from './effect';
 
@@ -23,13 +23,14 @@ function configOf(apiServer: Container): EncryptionConfig {
   const files = paths.map((path) => apiServer.file(path));
   const [file] = files;
   if (!file) return { files, entries: [] };
-  const entries = listAt(dataIn(apiServer, file), 'resources').map((entry) => ({
+  const fields = fieldsIn(apiServer, file);
+  if (typeof fields === 'string') return { files, entries: [], doubt: fields };
+  const entries = listAt(fields, 'resources').map((entry) => ({
     resources: listAt(entry, 'resources').map((name) => textAt(name)?.replace(/^([^*.]+)\.$/, '$1') ?? ''),
     providers: listAt(entry, 'providers'),
   }));
   if (entries.length > 0) return { files, entries };
-  const cause = file.exists ? 'cannot be read as an EncryptionConfiguration' : 'is not on this node';
-  return { files, entries, doubt: `${file.hostPath} ${cause}` };
+  return { files, entries, doubt: `${file.hostPath} lists no resources to encrypt` };
 }
 
 /** A key is found by its provider and name, which stand before the stored value. */

@@ -1,11 +1,11 @@
 // etcd finds its data and its log, and keeps its members.
 import { posix } from 'node:path';
-import { isObject, textAt, valueAt } from '../../data';
+import { textAt, valueAt } from '../../data';
 import type { Json } from '../../data';
 import { booleanIn } from '../accepted/judge';
 import { ETCD } from '../component';
 import { flagSetBy } from '../flags';
-import { dataIn } from './container';
+import { fieldsIn } from './container';
 import type { Container } from './container';
 import type { Effect, Footprint } from './effect';
 
@@ -33,10 +33,10 @@ function withOptions(
     const path = optionOf(etcd, 'config-file');
     if (path === undefined) return footprint((flag) => optionOf(etcd, flag), etcd);
     const file = etcd.file(path);
-    const config = dataIn(etcd, file);
-    return isObject(config)
-      ? footprint((flag) => scalar(config[flag]) || undefined, etcd)
-      : { reads: [file.hostPath], doubt: `${file.hostPath} cannot be read` };
+    const config = fieldsIn(etcd, file);
+    return typeof config === 'string'
+      ? { reads: [file.hostPath], doubt: config }
+      : footprint((flag) => scalar(config[flag]) || undefined, etcd);
   };
 }
 
