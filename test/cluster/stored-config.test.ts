@@ -218,7 +218,8 @@ describe('what kubeadm will generate', () => {
     await store('kubelet-config-1.16', original.kubelet);
     const node = await sampleNode(`
       sed -i -z 's/v1.34.3/v1.16.9/; s,    - mountPath: /usr/libexec[^\\n]*\\n[^\\n]*\\n,,; s,  - hostPath:\\n      path: /usr/libexec[^\\n]*\\n[^\\n]*\\n[^\\n]*\\n,,' .${MANIFEST}
-      sed -i s/v1.34.3/v1.16.9/ etc/kubernetes/manifests/*
+      # kubeadm wrote no issuer before 1.20.
+      sed -i -E 's/v1.34.3/v1.16.9/; /--service-account-(issuer|signing-key-file)/d' etc/kubernetes/manifests/*
       echo KUBELET_EXTRA_ARGS=--volume-plugin-dir=${OPT_DIR} >etc/default/kubelet`);
 
     await node.expect(0, 'preflight');
