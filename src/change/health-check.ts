@@ -7,6 +7,8 @@ export interface Baseline {
   whyNotReplaced(): Promise<string | undefined>;
   /** Nothing once it is healthy again after an undo. */
   whyNotRestored(): Promise<string | undefined>;
+  /** Whether the new one has taken requests, healthy or not. */
+  hasServed(): boolean;
   /** Why waiting longer is of no use. */
   whyHopeless(): string | undefined;
   /** What its log says about a failure. */

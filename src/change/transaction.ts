@@ -40,6 +40,8 @@ export class Transaction {
   readonly restarted: string[] = [];
   /** What has run with its change, and was healthy. */
   readonly proved: string[] = [];
+  /** What has taken requests with its change, and never became healthy. */
+  readonly served: string[] = [];
   /** ConfigMaps that could not be written. That stops nothing: the API may be down because of the very problem. */
   readonly unstored = new Map<Write, ApiError>();
   /** What was unhealthy before, and still is. */
@@ -183,6 +185,7 @@ export class Transaction {
       this.proved.push(subject);
       return;
     }
+    if (baseline.hasServed()) this.served.push(subject);
     const fatal = baseline.whyHopeless();
     const reason = fatal ?? [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });

@@ -2,7 +2,7 @@
 import { applySplices } from './text';
 import type { Range } from './text';
 
-const NAME = String.raw`(?:token|secret|passw(?:or)?d|credentials?|(?:certificate|private|access|api|client)[-_]?key)(?:[-_]?(?:data|id|key))?`;
+const NAME = String.raw`(?:token|secret|passw(?:or)?d|credentials?|discovery[-_]user|(?:certificate|private|access|api|client)[-_]?key)(?:[-_]?(?:data|id|key))?`;
 // Up to its closing quote; or, if it has none, to the end of the line or of the item.
 const VALUE = String.raw`((?<=")[^"\r\n].*?(?:(?<!\\)(?=")|$)|(?<=')[^'\r\n]+|(?!(?:true|false)\b)[^\s"'{[].*?(?=["']|, |$))`;
 

@@ -123,6 +123,7 @@ describe('a pod that does not come back', () => {
       wasHealthy,
       whyNotReplaced: async () => 'it crashes',
       whyNotRestored: async () => undefined,
+      hasServed: () => false,
       whyHopeless: () => undefined,
       evidence: () => undefined,
     };

@@ -197,7 +197,9 @@ const changeMount: PodEdit = ({ pick }, pod) => {
   const mount = pick(removableMounts(pod));
   const volume = pod.spec.volumes.find(({ name }: Data) => name === mount.name);
   const make = pick([
-    () => (mount.readOnly = !mount.readOnly),
+    // Any way to the configured FlexVolume directory is as good as kubeadm's: see mended-by-hand.test.ts.
+    () =>
+      mount.name === 'flexvolume-dir' ? (mount.subPath = 'drivers') : (mount.readOnly = !mount.readOnly),
     () => (mount.subPath = 'inner'),
     () =>
       Object.assign(volume, { emptyDir: undefined, hostPath: { ...volume.hostPath, path: '/mnt/by-hand' } }),

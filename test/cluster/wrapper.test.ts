@@ -131,6 +131,46 @@ describe('with encryption by hand, kubeadm is not started', () => {
 
   test('if the cluster is not to be read', () => expectStop(['--offline', '--', ...UPGRADE], 'was not read'));
 
+  test('nor if only our own --config has it, which kubeadm never sees', async () => {
+    await node.api.write('/run/git.yaml', node.original.kubeadm);
+    await expectStop(['--offline', '--config', '/run/git.yaml', '--', ...UPGRADE], 'was not read');
+  });
+
+  test.each([
+    [['init', 'phase', 'control-plane', 'apiserver', '--config', CONFIG.init], 'Encrypted Secrets'],
+    [['init', 'phase', 'control-plane', 'all'], 'Encrypted Secrets'],
+    [['init', '--ignore-preflight-errors=all', '--config', CONFIG.init], 'Encrypted Secrets'],
+    [['join', 'phase', 'control-plane-prepare', 'control-plane', '--control-plane'], 'Encrypted Secrets'],
+    [['init', 'phase', 'control-plane', 'all', '--service-cidr', '10.0.0.0/16'], 'Use --config'],
+  ])('as %j, which writes the manifest afresh', (args, words) =>
+    expectStop(['--', 'kubeadm', ...args], words),
+  );
+
+  test('but it is for a phase that loses nothing', async () => {
+    const phase = (name: string, ...flags: string[]) =>
+      node.run(
+        'post-init',
+        '--',
+        'kubeadm',
+        'init',
+        'phase',
+        'control-plane',
+        name,
+        '--config',
+        CONFIG.init,
+        ...flags,
+      );
+    const patch = [
+      { op: 'add', path: '/spec/containers/0/command/-', value: `--encryption-provider-config=${KEYS}` },
+    ];
+    await node.api.write(`${PATCHES}/${API_SERVER}+json.yaml`, stringify(patch));
+
+    expect((await phase('scheduler')).report).toMatchObject({ kubeadmStatus: 0 });
+    expect((await phase('apiserver')).report).not.toHaveProperty('kubeadmStatus');
+    expect((await phase('apiserver', '--patches', PATCHES)).report).toMatchObject({ kubeadmStatus: 0 });
+    expect(await node.api.read(manifestOf(API_SERVER))).toContain(KEYS);
+  });
+
   test('for the one phase either', () =>
     expectStop(
       ['--offline', '--', 'kubeadm', 'upgrade', 'apply', 'phase', 'control-plane', `v${VERSION}`],

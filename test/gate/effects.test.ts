@@ -36,6 +36,7 @@ describe('set', () => {
     ['etcd', [`config-file=${PKI}/etcd/elsewhere.yaml`], "leave the cluster's data behind"],
     ['etcd', [`config-file=${PKI}/etcd/forced.yaml`], 'drop all its other members'],
     [API_SERVER, ['etcd-prefix=/other'], 'none of the objects'],
+    [API_SERVER, ['etcd-prefix='], 'none of the objects'],
     [API_SERVER, ['etcd-servers=https://192.0.2.99:2379'], 'another etcd'],
     [API_SERVER, ['etcd-servers+=https://192.0.2.99:2379'], 'another etcd'],
     [API_SERVER, ['etcd-servers-overrides=/secrets#https://192.0.2.99:2379'], 'another etcd'],
@@ -247,4 +248,55 @@ test('encryption by hand is at risk on a release whose defaults are not known', 
   expect((await preflight(node.options)).findings).toContainEqual(
     expect.objectContaining({ severity: 'at-risk', detail: SECRETS }),
   );
+});
+
+describe('a change by a detour is refused', () => {
+  test('a variable that a flag takes in', async () => {
+    const node = editedNode();
+    node.editPod(API_SERVER, (_, container) => {
+      container.command.push('--etcd-prefix=$(PREFIX)');
+      container.env = [{ name: 'PREFIX', value: '/registry' }];
+    });
+    await expectRefusal(
+      node,
+      () => node.set(API_SERVER, [], { env: ['PREFIX=/other'] }),
+      'none of the objects',
+    );
+  });
+
+  test("a mount over etcd's database file", async () => {
+    const node = editedNode({ '/srv/db': '' });
+    const volumes = ['/srv/db:/var/lib/etcd/member/snap/db'];
+    await expectRefusal(node, () => node.set('etcd', [], { volumes }), "leave the cluster's data behind");
+  });
+});
+
+describe('an etcd that any restart would harm', () => {
+  const forced: Parameters<EditedNode['editPod']>[1] = (_, { command }) =>
+    command.push('--force-new-cluster');
+
+  test.each<[string, typeof forced, string]>([
+    ['with force-new-cluster', forced, 'drop all its other members'],
+    ['with its data on no volume', (_, { command }) => command.push('--data-dir=/data'), 'data behind'],
+    [
+      'with its data in an emptyDir',
+      (spec) => (spec.volumes[1] = { name: 'etcd-data', emptyDir: {} }),
+      'data behind',
+    ],
+  ])('is not restarted %s', async (_, edit, consequence) => {
+    const node = editedNode();
+    node.editPod('etcd', edit);
+
+    await expectRefusal(node, () => node.set('etcd', ['snapshot-count=5000']), consequence);
+    expect((await node.set('kube-scheduler', ['v=4'])).transaction).toBe('1');
+  });
+
+  test('is restarted to take force-new-cluster away', async () => {
+    const node = editedNode();
+    node.editPod('etcd', forced);
+
+    await node.unset('etcd', ['force-new-cluster']);
+
+    expect(node.read(manifestOf('etcd'))).not.toContain('force-new-cluster');
+  });
 });

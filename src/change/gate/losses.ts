@@ -1,7 +1,7 @@
 // The losses that a plan brings: on this node, on the others, and at the next upgrade.
 import { API_SERVER, ETCD } from '../../model/component';
 import { isSame } from '../../model/drift/settings';
-import { lossesBetween, newLosses, unreadableBy } from '../../model/effects';
+import { lossesAtRestart, lossesBetween, newLosses, unreadableBy } from '../../model/effects';
 import type { Loss } from '../../model/effects';
 import { controlPlanesOf, settingIn } from '../../model/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../model/effects/control-planes';
@@ -13,6 +13,9 @@ export function lossRefusals(old: Snapshot, planned: Snapshot): Refusal[] {
   const all = [
     ...unjudged(before.running, after.running),
     ...lossesBetween(before.running, after.running).map((loss) => refusal(loss)),
+    ...lossesAtRestart(before.running, after.running).map((loss) =>
+      refusal(loss, 'As its manifest stands, any restart does that.'),
+    ),
     ...newWrites(before, after),
     ...storedLosses(before, after).map((loss) => refusal(loss, 'The next upgrade would bring that about.')),
     ...peerLosses(before, after),

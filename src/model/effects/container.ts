@@ -25,7 +25,7 @@ export interface Container {
   view: PodView;
   /** The names of the settings that have been asked for. */
   consulted: Set<string>;
-  /** The uses of a flag that count; or else its default. */
+  /** The uses of a flag that count; or else its default, which an empty use replaces too. */
   values(flag: string): string[];
   /** The same, with each list taken apart. */
   items(flag: string): string[];
@@ -40,17 +40,23 @@ export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName):
   const { host } = controlPlane;
   const { pod, container } = view;
   const consulted = new Set<string>();
-  const absolute = (path: string): string =>
-    posix.resolve(textOf(container.field, 'workingDir') ?? '/', path);
+  const absolute = (path: string): string => {
+    if (!posix.isAbsolute(path)) consulted.add('workingDir');
+    return posix.resolve(textOf(container.field, 'workingDir') ?? '/', path);
+  };
   const onHost = (path: string): string => unlessFailed(() => probe(host, path).resolved) ?? path;
 
   const values = (flag: string): string[] => {
     consulted.add(`--${flag}`);
     const { repeats, follows, default: usual = [] } = factsOf(name, flag);
-    const uses = container.flags.all(flag).map(({ value }) => value);
-    const given = (repeats ? uses : uses.slice(-1)).filter(Boolean);
-    if (given.length > 0) return given;
-    return follows === undefined ? (usual === 'unknown' ? [] : [...usual]) : values(follows);
+    const uses = container.flags.all(flag).slice(repeats ? 0 : -1);
+    // The kubelet puts a variable's value in place of `$(NAME)`.
+    for (const { kind, key, name: variable } of view.settings.values())
+      if (kind === 'env' && uses.some(({ field }) => textOf(field)?.includes(`$(${String(key[0])})`)))
+        consulted.add(variable);
+    const given = uses.map(({ value }) => value).filter(Boolean);
+    if (given.length === 0 && follows !== undefined) return values(follows);
+    return uses.length > 0 || usual === 'unknown' ? given : [...usual];
   };
   const place = (given: string, from = container.field): string | undefined => {
     const path = absolute(given);

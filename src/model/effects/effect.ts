@@ -10,6 +10,8 @@ export interface Footprint {
   writes?: readonly string[];
   /** What does harm once it is there. */
   hazards?: readonly string[];
+  /** The harm comes with every start, so any change to its pod brings it about. */
+  isLostAtStart?: boolean;
   /** Why the items only stand in for the real ones. */
   doubt?: string | undefined;
 }

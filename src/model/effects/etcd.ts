@@ -44,9 +44,10 @@ function memberDirectory(option: (flag: string) => string | undefined): string {
   return posix.join(option('data-dir') ?? `${option('name') ?? 'default'}.etcd`, 'member');
 }
 
-/** What no volume holds goes with its container, and only a snapshot brings it along. */
+/** What is not on the host goes with its pod, and only a snapshot brings it along. */
 function found(etcd: Container, path: string): Footprint {
-  return { reads: [etcd.place(path) ?? `container:${path}`] };
+  const place = etcd.place(path) ?? `container:${path}`;
+  return { reads: [place], isLostAtStart: !posix.isAbsolute(place) };
 }
 
 export const ETCD_EFFECTS: readonly Effect[] = [
@@ -54,7 +55,7 @@ export const ETCD_EFFECTS: readonly Effect[] = [
     component: ETCD,
     consequence: "etcd will start on another directory, and leave the cluster's data behind.",
     symptom: 'does not run on its data',
-    footprint: withOptions((option, etcd) => found(etcd, `${memberDirectory(option)}/snap`)),
+    footprint: withOptions((option, etcd) => found(etcd, `${memberDirectory(option)}/snap/db`)),
   },
   {
     component: ETCD,
@@ -68,8 +69,10 @@ export const ETCD_EFFECTS: readonly Effect[] = [
     component: ETCD,
     consequence: 'At every start, etcd will drop all its other members.',
     symptom: 'drops its other members at every start',
-    footprint: withOptions((option) => ({
-      hazards: booleanIn(option('force-new-cluster') ?? 'false') === false ? [] : ['force-new-cluster'],
-    })),
+    footprint: withOptions((option) =>
+      booleanIn(option('force-new-cluster') ?? 'false') === false
+        ? {}
+        : { hazards: ['force-new-cluster'], isLostAtStart: true },
+    ),
   },
 ];

@@ -2,6 +2,7 @@
 import type { ControlPlaneName } from '../component';
 import { isSame } from '../drift/settings';
 import { containerOf } from './container';
+import type { Container } from './container';
 import type { ControlPlane } from './control-planes';
 import type { Effect, Footprint } from './effect';
 import { ENCRYPTION_EFFECTS } from './encryption';
@@ -27,6 +28,18 @@ export function lossesBetween(before: ControlPlane, after: ControlPlane): Loss[]
     ...without(old.reads, fresh.reads),
     ...without(fresh.hazards, old.hazards),
   ]);
+}
+
+/** What is lost just because a pod is restarted. Its `settings` are all that change. */
+export function lossesAtRestart(before: ControlPlane, after: ControlPlane): Loss[] {
+  return EFFECTS.flatMap((effect): Loss[] => {
+    const { component } = effect;
+    const [old, fresh] = [containerOf(before, component), containerOf(after, component)];
+    if (!old || !fresh || old.view.pod === fresh.view.pod) return [];
+    const settings = differing(old, fresh, [...old.view.settings.keys(), ...fresh.view.settings.keys()]);
+    const isLost = settings.length > 0 && effect.footprint(fresh, old).isLostAtStart;
+    return isLost ? [{ component, effect, items: [], settings, doubt: undefined }] : [];
+  });
 }
 
 /** What `writer` writes and `reader` cannot read. What they both write is no matter between them. */
@@ -65,14 +78,16 @@ function compared(
     if (!first || !second) return [];
     const [one, other] = [effect.footprint(first, second), effect.footprint(second, first)];
     const items = itemsOf(one, other);
-    const settings = [...new Set([...first.consulted, ...second.consulted])].filter(
-      (name) => !isSame(first.view.settings.get(name), second.view.settings.get(name)),
-    );
+    const settings = differing(first, second, [...first.consulted, ...second.consulted]);
     // Without a setting of its own, it only follows from another component's loss.
     return items.length > 0 && settings.length > 0
       ? [{ component, effect, items, settings, doubt: other.doubt ?? one.doubt }]
       : [];
   });
+}
+
+function differing(a: Container, b: Container, names: readonly string[]): string[] {
+  return [...new Set(names)].filter((name) => !isSame(a.view.settings.get(name), b.view.settings.get(name)));
 }
 
 function without(items: readonly string[] = [], others: readonly string[] = []): string[] {

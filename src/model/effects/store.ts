@@ -23,7 +23,7 @@ export const STORE_EFFECTS: readonly Effect[] = [
     consequence: UNSEEN,
     symptom: 'keeps its objects under another etcd prefix',
     footprint: (apiServer) => {
-      const prefix = apiServer.values('etcd-prefix').map((value) => posix.resolve('/', value));
+      const prefix = [posix.resolve('/', ...apiServer.values('etcd-prefix'))];
       return { reads: prefix, writes: prefix };
     },
   },

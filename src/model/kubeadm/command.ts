@@ -7,6 +7,8 @@ import type { Field } from '../../formats/field';
 import { parseDocuments } from '../../formats/source';
 import type { Source } from '../../formats/source';
 import { booleanIn } from '../accepted/judge';
+import { CONTROL_PLANE, ETCD } from '../component';
+import type { ControlPlaneName } from '../component';
 import { parseArguments } from './command-line';
 
 const KINDS = {
@@ -22,6 +24,13 @@ const HARMLESS =
   /^(|(alpha|certs|completion|config|help|kubeconfig|token|version)( .*)?|upgrade( (diff|plan)( .*)?)?)$/s;
 // Those that had finished when init began to wait for the control plane.
 const FINISHED_PHASES = ['preflight', 'certs', 'kubeconfig', 'etcd', 'control-plane', 'kubelet-start'];
+const CREATING_PHASES: Record<ControlPlaneName, string[]> = {
+  'kube-apiserver': ['control-plane/apiserver', 'control-plane-prepare/control-plane'],
+  'kube-controller-manager': ['control-plane/controller-manager', 'control-plane-prepare/control-plane'],
+  'kube-scheduler': ['control-plane/scheduler', 'control-plane-prepare/control-plane'],
+  etcd: ['etcd/local', 'control-plane-join/etcd', 'etcd-join'],
+};
+const CLUSTER_FLAG = /^(cert-dir|service-(cidr|dns-domain)|.*-extra-args)$/;
 
 /** With a version or a platform in its name, as downloads have. */
 export const KUBEADM_NAME = /^kubeadm([-_.]?v?\d.*|[-_.](linux|amd64|arm64).*)?$/;
@@ -37,7 +46,10 @@ export interface KubeadmCommand {
   phase: string | undefined;
   /** Of an upgrade. */
   step: (typeof STEPS)[number] | undefined;
-  upgradesEtcd: boolean;
+  /** The pods whose manifests it may write. */
+  pods: ControlPlaneName[];
+  /** It has a flag that takes the place of a ClusterConfiguration's field. */
+  hasClusterFlags: boolean;
   /** Its `--config`, and that file if it could be read. */
   configPath: string | undefined;
   config: Source | undefined;
@@ -68,13 +80,18 @@ export function parseKubeadmCommand(
   const option = (flag: string, field: string): unknown =>
     booleanIn(flags.get(flag) ?? '') ?? (own && child(own, field).value);
   const isHelp = booleanIn(flags.get('help') ?? '') === true;
+  const skipped = skippedPhases(command, flags.has('skip-phases') ? undefined : config);
+  const upgraded = CONTROL_PLANE.filter(
+    (name) => name !== ETCD || option('etcd-upgrade', 'etcdUpgrade') !== false,
+  );
   return {
     program: command[position],
     verb: isHelp || option('dry-run', 'dryRun') === true ? undefined : verb,
     isUnknown: !verb && !isHelp && !HARMLESS.test(words.join(' ')),
     phase: first === 'phase' ? phase.slice(0, phase[0] === 'addon' ? 2 : 1).join(' ') : undefined,
     step,
-    upgradesEtcd: option('etcd-upgrade', 'etcdUpgrade') !== false,
+    pods: step ? upgraded : podsCreatedBy(first === 'phase' ? phase : undefined, skipped),
+    hasClusterFlags: [...flags.keys()].some((name) => CLUSTER_FLAG.test(name)),
     configPath,
     config,
     patches: flags.get('patches') || flags.get('experimental-patches') || undefined,
@@ -82,6 +99,21 @@ export function parseKubeadmCommand(
     kubeconfig: flags.get('kubeconfig') || undefined,
     rootfs: flags.get('rootfs') || undefined,
   };
+}
+
+/** By an init or a join, or by one of their phases. */
+function podsCreatedBy(phase: readonly string[] | undefined, skipped: readonly string[]): ControlPlaneName[] {
+  const covers = (given: string, path: string): boolean => `${path}/`.startsWith(`${given}/`);
+  const asked = phase
+    ?.slice(0, 2)
+    .filter((word) => word !== 'all')
+    .join('/');
+  return CONTROL_PLANE.filter((name) => {
+    const paths = CREATING_PHASES[name];
+    return asked === undefined
+      ? !paths.some((path) => skipped.some((each) => covers(each, path)))
+      : paths.some((path) => covers(asked, path));
+  });
 }
 
 export function documentIn(config: Source | undefined, kind: string): Field | undefined {
@@ -99,7 +131,7 @@ export function withFlagValue(command: readonly string[], name: string, value: s
 /** Those that the operator has left out, in either place. */
 export function skippedPhases(original: readonly string[], config: Source | undefined): string[] {
   const flagged = flagValues(original, 'skip-phases').flatMap((list) => list.split(','));
-  const configured = (config ? parseDocuments(config).map(rootOf) : [])
+  const configured = (unlessFailed(() => config && parseDocuments(config).map(rootOf)) ?? [])
     .filter((root) => textOf(root, 'kind') === 'InitConfiguration')
     .flatMap((root) => itemsOf(root, 'skipPhases').flatMap((phase) => textOf(phase) ?? []));
   return [...flagged, ...configured].filter(Boolean);

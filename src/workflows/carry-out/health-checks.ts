@@ -25,6 +25,7 @@ const UNPROBED_SETTLING = 15_000;
 const BETWEEN_LOG_READS = 5_000;
 // As the kubelet's default failureThreshold.
 const PROBE_FAILURES = 3;
+const SERVING = /Serving securely on/;
 const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
 
 export function isKubeletRunning(): boolean {
@@ -67,9 +68,17 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
           ({ id, uid }) => (!wasHealthy || uid !== lastUid) && !known.some((each) => each.id === id),
         );
       let latest: ProbeResult | undefined;
+      let hasAnswered = false;
       return {
         wasHealthy,
-        whyNotReplaced: async () => (latest = await probeRun(newRuns().at(-1), pod)).objection,
+        whyNotReplaced: async () => {
+          latest = await probeRun(newRuns().at(-1), pod);
+          hasAnswered ||= latest.status !== undefined;
+          return latest.objection;
+        },
+        // It may have served and exited between two probes.
+        hasServed: () =>
+          hasAnswered || newRuns().some((each) => linesOf(each).some((line) => SERVING.test(line))),
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
           if (latest?.status === 401) return `it refuses the kubelet's probes: ${latest.objection ?? ''}`;
@@ -138,6 +147,7 @@ export function serviceCheck(
         wasHealthy,
         whyNotReplaced: async () => (await whyUnsettled()) ?? whyNotInEffect(expectations),
         whyNotRestored: whyUnsettled,
+        hasServed: () => false,
         // A unit that was failing goes on to log its old complaint until it is restarted.
         whyHopeless: () => [fatalLineIn(log())].find((line) => wasHealthy && line && isLasting(line)),
         evidence: () => log().findLast((line) => /^[EF]\d|level=(error|fatal)|error/i.test(line)),

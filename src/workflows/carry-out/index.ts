@@ -6,7 +6,7 @@ import { withLock } from '../../change/lock';
 import type { Change } from '../../change/plan';
 import { Transaction } from '../../change/transaction';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
-import { lossesBetween } from '../../model/effects';
+import { lossesBetween, unreadableBy } from '../../model/effects';
 import { controlPlanesOf } from '../../model/effects/control-planes';
 import { inspect } from '../inspection';
 import type { Inspection, InspectionContext } from '../inspection';
@@ -88,8 +88,7 @@ export async function carryOut<P extends Planned>(
       );
     } catch (error) {
       if (!(error instanceof PatcherError)) throw error;
-      if (irreversibleIn(first).some((name) => transaction.proved.includes(name)))
-        throw kept(transaction, error);
+      if (rounds.some((round) => mustStay(round, transaction))) throw kept(transaction, error);
       const failure = await transaction.abort(error);
       attempt(() => {
         if (awaited) saveAwaitedRestarts(awaited);
@@ -152,10 +151,20 @@ function irreversibleIn({ before, after }: Planned): string[] {
   );
 }
 
+/** An API server that is not ready still takes writes, and encrypts them with its new key. */
+function mustStay(planned: Planned, { proved, served }: Transaction): boolean {
+  const { before, after } = planned;
+  const written = unreadableBy(controlPlanesOf(before).running, controlPlanesOf(after).running);
+  return (
+    irreversibleIn(planned).some((name) => proved.includes(name)) ||
+    written.some(({ component }) => served.includes(component))
+  );
+}
+
 function kept(transaction: Transaction, { code, message, remedy, location }: PatcherError): PatcherError {
   transaction.commit();
   const outcome =
-    'The change stays on this node, because undoing it could destroy data, but it may not be stored.';
+    'The change stays on this node, because undoing it could destroy data. It may not be stored: `kubeadm-patcher preflight` shows what is left to do.';
   return new PatcherError(code, message, `${outcome} ${remedy}`, location);
 }
 

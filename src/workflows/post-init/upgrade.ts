@@ -5,7 +5,6 @@ import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { child, set } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
-import { parseDocuments } from '../../formats/source';
 import { documentIn, withFlagValue } from '../../model/kubeadm/command';
 import type { KubeadmCommand } from '../../model/kubeadm/command';
 import type { Snapshot } from '../../model/snapshot';
@@ -22,7 +21,7 @@ import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions } from './options';
 import { forecastFor, lostFindings } from './survival';
-import { unjudged, verdictOn } from './verdict';
+import { blindSpotOf, unjudged, verdictOn } from './verdict';
 
 // These phases refuse patches, and write none of the files.
 const OTHER_PHASES = [
@@ -88,15 +87,6 @@ function outputOf({ phase }: KubeadmCommand): 'manifests' | 'kubelet config' | '
   if (phase === 'kubelet-config') return 'kubelet config';
   if (phase === 'addon all' || phase === 'addon coredns') return 'add-ons';
   return phase !== undefined && OTHER_PHASES.includes(phase) ? undefined : 'manifests';
-}
-
-/** What the command would do that we cannot see. */
-function blindSpotOf({ rootfs, configPath, config }: KubeadmCommand): string | undefined {
-  if (rootfs !== undefined) return `With --rootfs, kubeadm upgrades ${rootfs} and not this node.`;
-  const documents = config && attempt(() => parseDocuments(config));
-  return configPath === undefined || Array.isArray(documents)
-    ? undefined
-    : `${configPath} cannot be read as a file of YAML${documents ? `: ${documents.message}` : ''}.`;
 }
 
 /** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */

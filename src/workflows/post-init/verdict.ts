@@ -1,11 +1,12 @@
-// The upgrade that kubeadm is about to make, as a plan, and the gate's verdict on it.
+// The manifests that kubeadm is about to write, as a plan, and the gate's verdict on it.
 import { judge } from '../../change/gate';
 import { emptyPlan, extend } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { actionsOf, refusalOf } from '../../finding';
 import type { Action } from '../../finding';
+import { parseDocuments } from '../../formats/source';
 import { whyUnreadable } from '../../model/adoption/adoptable';
-import { API_SERVER, CONTROL_PLANE, ETCD } from '../../model/component';
+import { API_SERVER, ETCD } from '../../model/component';
 import type { ControlPlaneName } from '../../model/component';
 import { controlPlanesOf } from '../../model/effects/control-planes';
 import { documentIn } from '../../model/kubeadm/command';
@@ -21,7 +22,7 @@ import type { ReportedFinding } from '../report';
 
 const FIRST_WITH_UPGRADE_CONFIGURATION = 30;
 
-const regardless = (rule: string): string => `To upgrade regardless, pass \`--ignore ${rule}\`.`;
+const regardless = (rule: string): string => `To run it regardless, pass \`--ignore ${rule}\`.`;
 
 export function notStarted(
   cause: string,
@@ -40,20 +41,37 @@ export function notStarted(
 }
 
 export function unjudged(causes: readonly string[]): ReportedFinding {
-  return notStarted('what the upgrade would destroy is not known', causes, 'Correct that first.');
+  return notStarted('what it would destroy is not known', causes, 'Correct that first.');
+}
+
+/** What the command would do that we cannot see. */
+export function blindSpotOf({
+  verb,
+  rootfs,
+  configPath,
+  config,
+  hasClusterFlags,
+}: KubeadmCommand): string | undefined {
+  if (rootfs !== undefined) return `With --rootfs, kubeadm works on ${rootfs} and not on this node.`;
+  if (verb === 'init' && hasClusterFlags)
+    return "Some of kubeadm's flags take the place of a config. Use --config.";
+  const documents = config && attempt(() => parseDocuments(config));
+  return configPath === undefined || Array.isArray(documents)
+    ? undefined
+    : `${configPath} cannot be read as a file of YAML${documents ? `: ${documents.message}` : ''}.`;
 }
 
 /** Why kubeadm must not be started. Nothing if it may. */
 export function verdictOn(
   inspection: Inspection,
-  { upgradesEtcd, config }: KubeadmCommand,
+  kubeadm: KubeadmCommand,
   getsPatches: boolean,
   options: RuleOptions,
 ): ReportedFinding | undefined {
   const before = inspection.snapshot(emptyPlan);
-  const { running, next, shared } = controlPlanesOf(withGivenConfig(before, config));
+  const { running, next, shared } = controlPlanesOf(asKubeadmReads(before, kubeadm));
   const { pods } = getsPatches ? next : shared;
-  const names = CONTROL_PLANE.filter((name) => running.pods.get(name) && (name !== ETCD || upgradesEtcd));
+  const names = kubeadm.pods.filter((name) => running.pods.get(name));
   // Only these two hold what cannot be had back.
   const causes = names
     .filter((name) => name === API_SERVER || name === ETCD)
@@ -71,16 +89,19 @@ export function verdictOn(
   });
   const after = attempt(() => inspection.snapshot(extend(emptyPlan, before.host, writes)));
   if (after instanceof PatcherError) return unjudged([after.message]);
-  const refusals = judge(before, after);
+  const refusals = judge(before, asKubeadmReads(after, kubeadm));
   if (refusals.length > 0)
     return notStarted(
-      'the upgrade would destroy something',
+      'it would destroy something',
       refusals.map(
         ({ component, settings: [name], consequence }) =>
           `${component}: ${name ?? 'its pod'}. ${consequence}`,
       ),
-      "`kubeadm-patcher adopt` stores the node's value, and `apply COMPONENT --force` writes the stored one.",
+      kubeadm.verb === 'upgrade'
+        ? "`kubeadm-patcher adopt` stores the node's value, and `apply COMPONENT --force` writes the stored one."
+        : "Give kubeadm a config or patches with the node's value. To change one setting, use `kubeadm-patcher set`.",
     );
+  if (kubeadm.verb !== 'upgrade') return undefined;
 
   // What has a fix gets it while kubeadm waits for the pod.
   const [first, ...others] = errorsAfter(before, after, options).filter(
@@ -97,13 +118,17 @@ export function verdictOn(
   );
 }
 
-/** Before 1.30, a ClusterConfiguration that `upgrade apply` is given takes the place of the stored one. */
-function withGivenConfig(snapshot: Snapshot, given: KubeadmCommand['config']): Snapshot {
-  const config = snapshot.node?.reference;
-  const isRead =
-    documentIn(given, 'ClusterConfiguration') &&
-    (snapshot.version?.minor ?? 0) < FIRST_WITH_UPGRADE_CONFIGURATION;
-  return isRead ? { ...snapshot, cluster: undefined, configs: config ? [config] : [] } : snapshot;
+/**
+ * Our own `--config` means nothing to kubeadm. It reads the stored configuration, except that an init goes by the one
+ * that it is given, and so does an upgrade before 1.30.
+ */
+function asKubeadmReads(snapshot: Snapshot, { verb, config: given }: KubeadmCommand): Snapshot {
+  const { cluster, node, version } = snapshot;
+  const isOld = verb === 'upgrade' && (version?.minor ?? 0) < FIRST_WITH_UPGRADE_CONFIGURATION;
+  if (verb !== 'init' && !(isOld && documentIn(given, 'ClusterConfiguration')))
+    return { ...snapshot, configs: [] };
+  const config = node?.reference;
+  return { ...snapshot, cluster: cluster && { ...cluster, config }, configs: config ? [config] : [] };
 }
 
 function whyUnknown(snapshot: Snapshot, name: ControlPlaneName): string | undefined {

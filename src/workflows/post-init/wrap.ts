@@ -12,6 +12,7 @@ import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';
 import { prevent } from './prevent';
+import { verdictOnRewrite } from './rewrite';
 import { beforeUpgrade } from './upgrade';
 
 /** Prepares for kubeadm, runs it, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
@@ -34,6 +35,8 @@ export async function wrap(
 
   await tryOptions(options);
   return inPrivateDirectory(async (scratch) => {
+    const stop = verb !== 'upgrade' && (await verdictOnRewrite(options, kubeadm, scratch));
+    if (stop) return reportOf({ findings: [stop] });
     const plan = await (verb === 'upgrade' ? beforeUpgrade : prevent)(options, kubeadm, unchanged, scratch);
     const { adopted } = plan.report;
     return plan.isStopped
