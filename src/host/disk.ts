@@ -39,7 +39,7 @@ function entryAt(path: string): Entry | undefined {
   if (!stats) return undefined;
   if (stats.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path), mode: 0o777, uid: 0 };
   const kind = stats.isDirectory() ? 'directory' : stats.isFile() ? 'file' : 'other';
-  return { kind, mode: stats.mode & 0o7777, uid: stats.uid };
+  return { kind, mode: stats.mode & 0o7777, uid: stats.uid, size: stats.size };
 }
 
 export function readRegularFile(path: string, file: string): Buffer {

@@ -6,6 +6,8 @@ export interface Entry {
   kind: 'file' | 'directory' | 'link' | 'other';
   mode: number;
   uid: number;
+  /** In bytes, of what is on the disk. */
+  size?: number;
   /** Of a link. */
   target?: string;
 }

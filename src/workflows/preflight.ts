@@ -12,7 +12,7 @@ import { liveWorkload } from '../model/node-snapshot';
 import type { Snapshot } from '../model/snapshot';
 import type { Rule } from '../rules/rule';
 import { caveatFinding, check, coverageOf, distinct, problemsOf } from './check';
-import { downFindings } from './down';
+import { healthOfPods } from './pod-health';
 import { inspect } from './inspection';
 import type { Inspection } from './inspection';
 import { selectedRules } from './options';
@@ -22,7 +22,7 @@ import { reported, reportOf, versionPart } from './reporting';
 
 /** Reports what is broken now, and what the next kubeadm run will break. Writes nothing. */
 export async function preflight(options: PreflightOptions = {}): Promise<Report> {
-  return diagnose(await inspect(options), options);
+  return diagnose(await inspect(options), options, emptyPlan, { probesAll: true });
 }
 
 /** Of the node as `plan` would leave it. */
@@ -30,6 +30,7 @@ export async function diagnose(
   inspection: Inspection,
   options: PreflightOptions,
   plan: Plan = emptyPlan,
+  { probesAll = false } = {},
 ): Promise<Report> {
   const rules = selectedRules(options);
   const bare = inspection.snapshot(plan);
@@ -46,8 +47,9 @@ export async function diagnose(
   const awaited = (inspection.isRunning ? readAwaitedRestarts(inspection.host.root) : []).filter(({ rule }) =>
     rules.some(({ name }) => name === rule),
   );
+  const health = await healthOfPods(bare, probesAll);
   const findings = distinct([
-    ...(await downFindings(bare)),
+    ...health.findings,
     ...found,
     ...awaited.map((each) => awaitingRestart(each)),
     ...problemsOf(snapshot),
@@ -61,6 +63,7 @@ export async function diagnose(
     findings: findings.map((finding) => reported(finding, fixer)),
     ...coverageOf(snapshot, rules, [
       ...inspection.notChecked,
+      ...health.notChecked,
       ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
     ]),
     ...versionPart(snapshot.version),

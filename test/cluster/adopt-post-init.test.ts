@@ -64,13 +64,16 @@ describe('around an upgrade', () => {
     await node.api.must(['sed', '-i', 's|issuer=.*|issuer=https://by-hand.example|', path]);
     await markKubeletConfig();
 
-    const { status, report } = await node.run('post-init', ...UPGRADE);
+    // With no kubelet here, the control plane's own phase could never finish.
+    const whole = ['--', 'kubeadm', 'upgrade', 'node', '--skip-phases=preflight,control-plane,addon'];
+
+    const { status, report } = await node.run('post-init', ...whole);
 
     expect(status).toBe(3);
     expect(report.findings[0].detail).toContain('--service-account-issuer');
     expect(await hasKubeadmRun()).toBe(false);
 
-    expect((await node.run('post-init', '--ignore=config-drift', ...UPGRADE)).status).toBe(0);
+    expect((await node.run('post-init', '--ignore=config-drift', ...whole)).status).toBe(0);
     expect(await hasKubeadmRun()).toBe(true);
   });
 });

@@ -21,6 +21,13 @@ import { randomEdits } from './random-edits';
 type Meaning = ReturnType<typeof meaningOf>;
 
 const SEEDS = Array.from({ length: 200 }, (_, seed) => seed);
+// The gate lets `adopt` store no removal of these.
+const GUARDED = ['--service-account-key-file', '--service-cluster-ip-range'];
+// etcd 3.6 exits if it has both, so the old spelling takes the place of kubeadm's new default.
+const NEW_SPELLINGS = {
+  'etcd.yaml --experimental-initial-corrupt-check': 'etcd.yaml --feature-gates',
+  'etcd.yaml --experimental-watch-progress-notify-interval': 'etcd.yaml --watch-progress-notify-interval',
+};
 const WITH_ARGS = Object.fromEntries(
   PODS.map((name) => [
     `${name}.yaml`,
@@ -73,7 +80,7 @@ function nodeWith(files: Written, setup: Setup) {
     WRITABLE,
   );
   // `adopt` stores no flag whose file is missing.
-  node.write({ '/srv/clients.pem': '', '/mnt/by-hand/sa.pub': '' });
+  node.write({ '/srv/clients.pem': '', '/mnt/by-hand/sa.pub': '', '/etc/kubernetes/pki/sa.pub': '' });
   for (const [name, text] of Object.entries(files))
     node.write({ [`${isManifest(name) ? '/etc/kubernetes/manifests' : '/var/lib/kubelet'}/${name}`]: text });
   const config = join(node.directory, 'kubeadm.yaml');
@@ -100,6 +107,11 @@ function editsIn(edited: Meaning, before: Meaning): Meaning {
   );
   return Object.fromEntries(edits.map((key) => [key, edited[key]]));
 }
+
+const replacedBy = (edits: Meaning): Meaning =>
+  Object.fromEntries(
+    Object.entries(NEW_SPELLINGS).flatMap(([former, key]) => (edits[former] ? [[key, undefined]] : [])),
+  );
 
 /** One line for each setting, so that a failure shows nothing else. */
 function mismatches({ files, failure }: { files: Written; failure?: string }, expected: Meaning) {
@@ -137,17 +149,25 @@ test.each(SEEDS)(
     ]);
     const second = await adopt(node.options);
 
+    const unstored = first.adopted.filter(({ name, storedIn }) => storedIn === null && name !== 'image');
+    const guarded = unstored.filter(({ name, value }) => value === null && GUARDED.includes(name));
     const edits = editsIn(meaningOf(files), meaningOf(written[index]));
+    for (const { component, name } of guarded) Reflect.deleteProperty(edits, `${component}.yaml ${name}`);
     expect({
-      refused: first.adopted.filter(({ name, storedIn }) => storedIn === null && name !== 'image'),
+      refused: unstored.filter((each) => !guarded.includes(each)),
       again: mismatches(again, { ...meaningOf(written[index]), ...edits }),
-      upgrade: mismatches(upgrade, { ...meaningOf(writtenNext[index]), ...edits }),
+      upgrade: mismatches(upgrade, { ...meaningOf(writtenNext[index]), ...replacedBy(edits), ...edits }),
       second: second.diff,
     }).toEqual({ refused: [], again: [], upgrade: [], second: '' });
     expect(stored.patches).toMatchObject(SETUPS[index].patches);
     expect(node.everything()).toEqual(after);
 
-    if (first.transaction) await rollback(node.options);
+    // The gate keeps what the node's data depends on in the configuration, unless it is forced.
+    if (first.transaction)
+      await rollback(node.options).catch((error) => {
+        expect([error.code, node.everything()]).toEqual(['unsafe-edit', after]);
+        return rollback({ ...node.options, id: first.transaction, force: true });
+      });
     expect(node.everything()).toEqual(before);
   },
 );

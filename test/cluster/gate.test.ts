@@ -107,6 +107,19 @@ describe('with a second control plane', () => {
     expect((await node.run('set', API_SERVER, using('encrypting'))).status).toBe(0);
   });
 
+  test('a key stays in the stored configuration while the other one shows no pods', async () => {
+    await node.run('set', API_SERVER, using('encrypting'));
+    await node.addPeer('node2', 'control-plane');
+    await node.api.must('kubectl -n kube-system delete pods -l added --force');
+    await toPlain();
+    const before = await state();
+
+    const { status, output } = await node.run('set', API_SERVER, using('plain'));
+
+    expect([status, output]).toEqual([2, expect.stringContaining('node2 shows no kube-apiserver')]);
+    expect(await state()).toEqual(before);
+  });
+
   test('a new issuer comes first only once both accept it', async () => {
     await node.addPeer('node2', 'control-plane');
     const issuers = ['https://id.example.test', 'https://kubernetes.default.svc.cluster.local'].map(

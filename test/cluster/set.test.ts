@@ -112,7 +112,7 @@ test('set names the control planes that lack the setting, and apply brings it to
   const { adopted, notes } = await run('set', 'kube-apiserver', ...AUDIT);
 
   expect(adopted[0].reason).toMatch(/^node2 lacks it, and will need \/(etc|var)\//);
-  expect(notes).toEqual(['Run `kubeadm-patcher apply kube-apiserver` on node2, one at a time.']);
+  expect(notes).toEqual(['Run `kubeadm-patcher apply kube-apiserver` on node2.']);
 
   await node.api.write(manifestOf('kube-apiserver'), stock);
   await node.api.must(`mv ${OWN}/audit /run/audit`);

@@ -147,27 +147,19 @@ describe('with encryption by hand, kubeadm is not started', () => {
   );
 
   test('but it is for a phase that loses nothing', async () => {
-    const phase = (name: string, ...flags: string[]) =>
-      node.run(
-        'post-init',
-        '--',
-        'kubeadm',
-        'init',
-        'phase',
-        'control-plane',
-        name,
-        '--config',
-        CONFIG.init,
-        ...flags,
-      );
+    const phase = (name: string, config = CONFIG.init) =>
+      node.run('post-init', '--', 'kubeadm', 'init', 'phase', 'control-plane', name, '--config', config);
     const patch = [
       { op: 'add', path: '/spec/containers/0/command/-', value: `--encryption-provider-config=${KEYS}` },
     ];
     await node.api.write(`${PATCHES}/${API_SERVER}+json.yaml`, stringify(patch));
+    await node.api.must(
+      `sed 's|^kind: InitConfiguration|&\\npatches: {directory: ${PATCHES}}|' ${CONFIG.init} >/run/patched.yaml`,
+    );
 
     expect((await phase('scheduler')).report).toMatchObject({ kubeadmStatus: 0 });
     expect((await phase('apiserver')).report).not.toHaveProperty('kubeadmStatus');
-    expect((await phase('apiserver', '--patches', PATCHES)).report).toMatchObject({ kubeadmStatus: 0 });
+    expect((await phase('apiserver', '/run/patched.yaml')).report).toMatchObject({ kubeadmStatus: 0 });
     expect(await node.api.read(manifestOf(API_SERVER))).toContain(KEYS);
   });
 

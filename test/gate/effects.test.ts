@@ -1,4 +1,5 @@
 // The gate judges what a change does, and not what it is called.
+import { truncateSync } from 'node:fs';
 import { adopt, apply, preflight, rollback } from '../../src';
 import { manifestOf, PATCHES } from '../adopt/node';
 import { aescbc, encryptionConfig, IDENTITY, kms } from '../support/encryption';
@@ -36,6 +37,7 @@ describe('set', () => {
     ['etcd', [`config-file=${PKI}/etcd/elsewhere.yaml`], "leave the cluster's data behind"],
     ['etcd', [`config-file=${PKI}/etcd/forced.yaml`], 'drop all its other members'],
     [API_SERVER, ['etcd-prefix=/other'], 'none of the objects'],
+    [API_SERVER, ['etcd-servers='], 'another etcd'],
     [API_SERVER, ['etcd-prefix='], 'none of the objects'],
     [API_SERVER, ['etcd-servers=https://192.0.2.99:2379'], 'another etcd'],
     [API_SERVER, ['etcd-servers+=https://192.0.2.99:2379'], 'another etcd'],
@@ -266,8 +268,8 @@ describe('a change by a detour is refused', () => {
 
   test("a mount over etcd's database file", async () => {
     const node = editedNode({ '/srv/db': '' });
-    const volumes = ['/srv/db:/var/lib/etcd/member/snap/db'];
-    await expectRefusal(node, () => node.set('etcd', [], { volumes }), "leave the cluster's data behind");
+    const volume = ['/srv/db:/var/lib/etcd/member/snap/db'];
+    await expectRefusal(node, () => node.set('etcd', [], { volume }), "leave the cluster's data behind");
   });
 });
 
@@ -299,4 +301,45 @@ describe('an etcd that any restart would harm', () => {
 
     expect(node.read(manifestOf('etcd'))).not.toContain('force-new-cluster');
   });
+});
+
+describe("etcd's quota", () => {
+  const DATABASE = '/var/lib/etcd/member/snap/db';
+  function nodeWithDatabase(bytes: number) {
+    const node = editedNode({ [DATABASE]: '' });
+    truncateSync(node.root + DATABASE, bytes);
+    return node;
+  }
+
+  test('may be lowered, but not to the size of the database', async () => {
+    const node = nodeWithDatabase(20_000);
+    await expectRefusal(node, () => node.set('etcd', ['quota-backend-bytes=8192']), 'alarm disarm');
+    expect((await node.set('etcd', ['quota-backend-bytes=1000000'])).transaction).toBe('1');
+  });
+
+  test('stays if the database has outgrown the default', async () => {
+    const node = nodeWithDatabase(3 * 1024 ** 3);
+    await node.set('etcd', ['quota-backend-bytes=8589934592']);
+    await expect(node.unset('etcd', ['quota-backend-bytes'])).rejects.toThrow('alarm disarm');
+  });
+});
+
+test("etcd's data is not made read-only", async () => {
+  const node = editedNode();
+  const more = { volume: ['/var/lib/etcd:/var/lib/etcd:ro'], ignore: [] };
+  await expectRefusal(node, () => node.set('etcd', [], more), 'its mount is read-only');
+});
+
+test('adopt leaves out the removal of stored encryption, and stores the other edits', async () => {
+  const node = editedNode(FILES);
+  await node.set(API_SERVER, [ENCRYPTION]);
+  node.edit(manifestOf(API_SERVER), (text) => text.replace(`--${ENCRYPTION}`, '--v=4'));
+
+  const { adopted, exitCode } = await adopt(node.options);
+
+  expect(adopted).toMatchObject([
+    { name: '--v', storedIn: node.config },
+    { name: '--encryption-provider-config', storedIn: null, reason: expect.stringContaining(SECRETS) },
+  ]);
+  expect([exitCode, node.patches()]).toEqual([3, '']);
 });

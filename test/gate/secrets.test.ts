@@ -40,6 +40,13 @@ test.each([
   expect(shared(node) + JSON.stringify(report)).not.toContain(SECRET);
 });
 
+test("etcd's discovery user, which may hold its password, goes into a patch", async () => {
+  const node = editedNode();
+  const report = await node.set('etcd', [`discovery-user=root:${SECRET}`]);
+  expect(shared(node) + JSON.stringify(report)).not.toContain(SECRET);
+  expect(node.patches()).toContain(SECRET);
+});
+
 test('what is known to be harmless is shared', async () => {
   const node = editedNode();
   await node.set(API_SERVER, ['service-account-jwks-uri=https://keys.example.test:8443/jwks'], {

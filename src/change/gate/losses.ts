@@ -88,13 +88,21 @@ function isNodesOwn({ component, settings }: Loss, running: ControlPlane, next: 
 /** What the other control planes would lose once they take the stored configuration. */
 function peerLosses(before: ControlPlanes, after: ControlPlanes): Refusal[] {
   const { peers } = after;
+  // A control plane that cannot be seen may run what is stored now.
+  const dropped = (): Loss[] => lossesBetween(before.shared, after.shared);
+  const unseen = (losses: readonly Loss[], cause: string): Refusal[] =>
+    losses.map((loss) => refusal(loss, `That may happen on another control plane: ${cause}.`));
+  // Nothing shows that there is one, so this node's own value may still replace a stored one.
   if (typeof peers === 'string')
-    return lossesBetween(before.shared, after.shared)
-      .filter((loss) => !isNodesOwn(loss, before.running, after.shared))
-      .map((loss) => refusal(loss, `That may happen on another control plane: ${peers}.`));
-  return [...peers].flatMap(([name, peer]) =>
-    newLosses(lossesBetween(peer, after.shared), lossesBetween(peer, before.shared)).map((loss) =>
+    return unseen(
+      dropped().filter((loss) => !isNodesOwn(loss, before.running, after.shared)),
+      peers,
+    );
+  return [...peers].flatMap(([name, peer]) => {
+    const apiServer = peer.pods.get(API_SERVER);
+    if (typeof apiServer === 'string') return unseen(dropped(), apiServer);
+    return newLosses(lossesBetween(peer, after.shared), lossesBetween(peer, before.shared)).map((loss) =>
       refusal(loss, `That would happen on ${name}, at its next upgrade.`),
-    ),
-  );
+    );
+  });
 }

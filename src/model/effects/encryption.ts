@@ -99,8 +99,11 @@ function pluginsOf(apiServer: Container): string[] {
         : mounted.some((each) => place === each || place.startsWith(each.replace(/\/?$/, '/')));
       if (!reaches) return [];
       consulted.add(`container ${textOf(other, 'name') ?? ''}`);
-      // Its arguments name the key. A new image alone does not change that.
-      return [words.join(' ')];
+      // Its arguments, variables or files name the key. A new image alone does not change that.
+      const variables = itemsOf(other, 'env').map((each) =>
+        [textOf(each, 'name'), textOf(each, 'value')].join('='),
+      );
+      return [words.join(' '), ...variables, ...mounted];
     });
     return [place, ...servers].map((each) => `${textAt(plugin, 'name') ?? ''} ${each}`);
   });

@@ -1,13 +1,17 @@
-// etcd finds its data and its log, and keeps its members.
+// etcd finds its data and its log, has room to write, and keeps its members.
 import { posix } from 'node:path';
 import { textAt, valueAt } from '../../data';
 import type { Json } from '../../data';
+import { unlessFailed } from '../../errors';
 import { booleanIn } from '../accepted/judge';
 import { ETCD } from '../component';
 import { flagSetBy } from '../flags';
+import { probe } from '../host-view';
 import { fieldsIn } from './container';
 import type { Container } from './container';
 import type { Effect, Footprint } from './effect';
+
+const DEFAULT_QUOTA = 2 * 1024 ** 3;
 
 const scalar = (value: Json | undefined): string | undefined =>
   typeof value === 'boolean' ? String(value) : textAt(value);
@@ -44,6 +48,10 @@ function memberDirectory(option: (flag: string) => string | undefined): string {
   return posix.join(option('data-dir') ?? `${option('name') ?? 'default'}.etcd`, 'member');
 }
 
+function databaseFile(option: (flag: string) => string | undefined): string {
+  return `${memberDirectory(option)}/snap/db`;
+}
+
 /** What is not on the host goes with its pod, and only a snapshot brings it along. */
 function found(etcd: Container, path: string): Footprint {
   const place = etcd.place(path) ?? `container:${path}`;
@@ -55,7 +63,7 @@ export const ETCD_EFFECTS: readonly Effect[] = [
     component: ETCD,
     consequence: "etcd will start on another directory, and leave the cluster's data behind.",
     symptom: 'does not run on its data',
-    footprint: withOptions((option, etcd) => found(etcd, `${memberDirectory(option)}/snap/db`)),
+    footprint: withOptions((option, etcd) => found(etcd, databaseFile(option))),
   },
   {
     component: ETCD,
@@ -64,6 +72,19 @@ export const ETCD_EFFECTS: readonly Effect[] = [
     footprint: withOptions((option, etcd) =>
       found(etcd, option('wal-dir') ?? `${memberDirectory(option)}/wal`),
     ),
+  },
+  {
+    component: ETCD,
+    consequence:
+      "etcd's database would exceed its quota. The cluster then takes no writes until `etcdctl alarm disarm`.",
+    symptom: 'has a database that exceeds its quota',
+    footprint: withOptions((option, etcd) => {
+      // Zero stands for the default, and less than that for no quota.
+      const quota = Number(option('quota-backend-bytes')) || DEFAULT_QUOTA;
+      const { hostPath } = etcd.file(databaseFile(option));
+      const size = unlessFailed(() => probe(etcd.controlPlane.host, hostPath).entry?.size) ?? 0;
+      return { hazards: quota > 0 && size >= quota ? ['full'] : [] };
+    }),
   },
   {
     component: ETCD,

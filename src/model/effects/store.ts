@@ -31,7 +31,10 @@ export const STORE_EFFECTS: readonly Effect[] = [
     component: API_SERVER,
     consequence: 'The API server may reach another etcd, which has none of the objects that are stored now.',
     symptom: 'uses another etcd',
-    footprint: (apiServer) => ({ hazards: storesOf(apiServer) }),
+    footprint: (apiServer) => {
+      const stores = storesOf(apiServer);
+      return { hazards: stores.length > 0 ? stores : ['none'] };
+    },
   },
   {
     component: API_SERVER,

@@ -85,7 +85,7 @@ function remedyFor(
       `${command('adopt')} stores the node's values.`,
     ...settings.map((each) => {
       const reason = whyNeverStored(component, each);
-      return reason && `The ${each.name} cannot be stored: ${reason}.`;
+      return reason && `\`${each.name}\` cannot be stored: ${reason}.`;
     }),
     has('conflict') && `${command('apply')} writes the stored value instead.`,
     has('pending') &&

@@ -1,3 +1,5 @@
+import { judge } from '../../change/gate';
+import type { Refusal } from '../../change/gate';
 import { emptyPlan } from '../../change/plan';
 import { patchesDirectoryOf } from '../../model/adoption/own-patches';
 import { KUBELET } from '../../model/component';
@@ -36,17 +38,22 @@ export async function adoptOnce(options: AdoptOptions, context: AdoptContext): P
   const outcome = await carryOut(options, run, async (inspection): Promise<PlannedAdoption> => {
     const preparation = prepare(inspection, options, context);
     const { job, asEdited } = preparation;
-    const { plan: stored, outcomes } = await planAdoption(job);
     const before = asEdited(job.read(job.base));
+    const planWithout = async (
+      refusals: readonly Refusal[],
+    ): Promise<Pick<PlannedAdoption, 'stored' | 'outcomes' | 'after'>> => {
+      const { plan: stored, outcomes } = await planAdoption(job, refusals);
+      return { stored, outcomes, after: stored === emptyPlan ? before : asEdited(job.read(stored)) };
+    };
+    const everything = await planWithout([]);
+    const losses = judge(before, everything.after).filter(({ kind }) => kind === 'loss');
     return {
       ...preparation,
+      ...(losses.length > 0 ? await planWithout(losses) : everything),
       inspection,
-      outcomes,
       before,
-      after: stored === emptyPlan ? before : asEdited(job.read(stored)),
       plan: emptyPlan,
       fixed: [],
-      stored,
       consent: { isClusterWide: job.sharing.isClusterWide },
       wayPast:
         'If you have prepared for that, make the change with `kubeadm-patcher set` or `unset`, and --force.',

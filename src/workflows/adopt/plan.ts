@@ -1,4 +1,5 @@
 // From a node's edits to the changes that store them, proved by generating from the result.
+import type { Refusal } from '../../change/gate';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
@@ -43,8 +44,8 @@ export interface Job {
   confirm(after: Snapshot): Promise<Map<ComponentName, Settings> | PatcherError | undefined>;
 }
 
-/** An edit that fails its proof is left out, and the others are planned again without it. */
-export async function planAdoption(job: Job): Promise<Adoption> {
+/** An edit that fails its proof, or that the gate has refused, is left out. The others are planned without it. */
+export async function planAdoption(job: Job, refusals: readonly Refusal[] = []): Promise<Adoption> {
   const refused = new Map<Difference, string>();
   const editsOf = ({ drifted }: Adoptable): Difference[] =>
     drifted.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
@@ -54,7 +55,10 @@ export async function planAdoption(job: Job): Promise<Adoption> {
       const reason =
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
         whyNeverStored(adoptable.name, edit) ??
-        whyRejected(adoptable, edit, before.host);
+        whyRejected(adoptable, edit, before.host) ??
+        refusals.find(
+          ({ component, settings }) => component === adoptable.name && settings.includes(edit.name),
+        )?.message;
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }

@@ -24,7 +24,7 @@ const UNPROBED_SETTLING = 15_000;
 // Reading the journal takes processor time from the pod that is starting.
 const BETWEEN_LOG_READS = 5_000;
 // As the kubelet's default failureThreshold.
-const PROBE_FAILURES = 3;
+export const PROBE_FAILURES = 3;
 const SERVING = /Serving securely on/;
 const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
 

@@ -1,4 +1,4 @@
-// The one way in which a node is changed: plan, pass the gate, lock, plan again, carry out, and undo on failure.
+// How every new change is made: plan, pass the gate, lock, plan again, carry out, and undo on failure.
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../../change/awaited-restarts';
 import type { Refusal } from '../../change/gate';
 import { latestEntry } from '../../change/journal';

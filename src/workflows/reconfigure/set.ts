@@ -185,5 +185,6 @@ function notesOnPeers(name: ComponentName, peers: readonly Peer[], verb: string)
     verb === 'unset'
       ? 'the same command'
       : `\`kubeadm-patcher apply ${name}${name === KUBELET ? ' --restart' : ''}\``;
-  return others.length > 0 ? [`Run ${command} on ${named.join(', ')}, one at a time.`] : [];
+  const pace = others.length > 1 ? ', one at a time' : '';
+  return others.length > 0 ? [`Run ${command} on ${named.join(', ')}${pace}.`] : [];
 }

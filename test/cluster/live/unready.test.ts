@@ -37,5 +37,7 @@ test('a key that it has written with stays, and is not stored', async () => {
   expect(await node.read(MANIFEST)).toContain(KEYS);
   expect(await node.kubectl('get', 'secret', 'meanwhile', '-o=jsonpath={.data.word}')).toBe(btoa('kept'));
   expect(await storedTexts(node)).toEqual(stored);
-  expect((await patcher(node, 'preflight')).status).not.toBe(0);
+  expect(await expectStatus(node, 1, 'preflight')).toMatch(
+    /kube-apiserver fails its probe: .*readyz answers 500/,
+  );
 });

@@ -1,0 +1,77 @@
+// The control-plane pods that are down or unwell, by their own account.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Finding } from '../finding';
+import { fatalLineIn, isLasting } from '../host/fatal-line';
+import { askProbe, linesOf } from '../host/health';
+import type { Kubelet } from '../model/kubelet';
+import { healthOf } from '../model/pods/health';
+import type { Pod } from '../model/pods/pod';
+import type { Snapshot } from '../model/snapshot';
+import { isKubeletRunning, PROBE_FAILURES, runsOf, whyPodUnhealthy } from './carry-out/health-checks';
+
+// A restart of etcd fails the API server's checks for a moment.
+const BETWEEN_PROBES = 2_000;
+
+export interface Health {
+  findings: Finding[];
+  notChecked: string[];
+}
+
+/** Without `probesAll`, only a pod with a fatal error in its log is asked: after a change, the others may be settling. */
+export async function healthOfPods({ host, pods, node }: Snapshot, probesAll: boolean): Promise<Health> {
+  const results = await Promise.all(
+    pods
+      .filter(({ isControlPlane }) => isControlPlane && host.kind === 'live')
+      .map(
+        async (pod) =>
+          (await crashOf(pod, node?.kubelet)) ?? (probesAll ? failingProbeOf(pod, node?.kubelet) : undefined),
+      ),
+  );
+  return {
+    findings: results.filter((result) => typeof result === 'object'),
+    notChecked: results.filter((result) => typeof result === 'string'),
+  };
+}
+
+async function crashOf(pod: Pod, kubelet: Kubelet | undefined): Promise<Finding | undefined> {
+  const runs = runsOf(pod, kubelet);
+  const latest = runs.at(-1);
+  // The latest start of a crashing pod may not have got as far as its complaint.
+  const run = runs.slice(-2).findLast((each) => {
+    const line = each.uid === latest?.uid ? fatalLineIn(linesOf(each)) : undefined;
+    return line !== undefined && (each === latest || isLasting(line));
+  });
+  const line = run && fatalLineIn(linesOf(run));
+  if (!run || line === undefined || !isKubeletRunning() || !(await whyPodUnhealthy(pod, kubelet)))
+    return undefined;
+  return {
+    rule: 'health',
+    severity: isLasting(line) ? 'error' : 'warning',
+    message: `${pod.name} is down: ${line}`,
+    location: { file: run.log },
+    remedy: isLasting(line)
+      ? 'Correct what it names, with `kubeadm-patcher set` or `unset` if it is a flag.'
+      : 'The kubelet will start it again. If it stays down, look at what it depends on.',
+  };
+}
+
+/** A pod that does not answer may be starting, so that is only named as not checked. */
+async function failingProbeOf(pod: Pod, kubelet: Kubelet | undefined): Promise<Finding | string | undefined> {
+  const { url } = healthOf(pod);
+  const run = runsOf(pod, kubelet).at(-1);
+  if (url === undefined || !run || !isKubeletRunning()) return undefined;
+  for (let failures = 1; ; failures++) {
+    const { objection, status } = await askProbe(url);
+    if (objection === undefined) return undefined;
+    if (status === undefined) return `the health of ${pod.name} (${objection})`;
+    if (failures === PROBE_FAILURES)
+      return {
+        rule: 'health',
+        severity: 'error',
+        message: `${pod.name} fails its probe: ${objection}`,
+        location: { file: run.log },
+        remedy: `If it has just started, wait. Otherwise its log and \`curl -k ${url}\` say why.`,
+      };
+    await sleep(BETWEEN_PROBES);
+  }
+}
