@@ -212,6 +212,20 @@ describe.each([
     expect(node.everything()).toEqual(before);
   });
 
+  test('keeps a key that a variable names, through --prune', async () => {
+    const node = withPlugin();
+    const nameKey = (value: string) =>
+      node.editPod(API_SERVER, ({ containers }) => (containers[1].env = [{ name: 'KEY_ID', value }]));
+    nameKey('old');
+    await adopt(node.options);
+    nameKey('new');
+
+    const { notes } = await apply({ ...node.options, prune: true });
+
+    expect(notes).toEqual([expect.stringContaining(SECRETS)]);
+    expect(node.pod().spec.containers[1].env).toEqual([{ name: 'KEY_ID', value: 'new' }]);
+  });
+
   test('is adopted together with the flag', async () => {
     const node = withPlugin();
 
@@ -325,21 +339,20 @@ describe("etcd's quota", () => {
 });
 
 test("etcd's data is not made read-only", async () => {
-  const node = editedNode();
+  const node = editedNode({ '/var/lib/etcd/member/snap/db': '' });
   const more = { volume: ['/var/lib/etcd:/var/lib/etcd:ro'], ignore: [] };
   await expectRefusal(node, () => node.set('etcd', [], more), 'its mount is read-only');
 });
 
-test('adopt leaves out the removal of stored encryption, and stores the other edits', async () => {
-  const node = editedNode(FILES);
-  await node.set(API_SERVER, [ENCRYPTION]);
-  node.edit(manifestOf(API_SERVER), (text) => text.replace(`--${ENCRYPTION}`, '--v=4'));
+test('adopt leaves out the removal of the service range, and stores the other edits', async () => {
+  const node = editedNode();
+  node.edit(manifestOf(API_SERVER), (text) => text.replace(/--service-cluster-ip-range.*/, '--v=4'));
 
   const { adopted, exitCode } = await adopt(node.options);
 
   expect(adopted).toMatchObject([
     { name: '--v', storedIn: node.config },
-    { name: '--encryption-provider-config', storedIn: null, reason: expect.stringContaining(SECRETS) },
+    { name: '--service-cluster-ip-range', storedIn: null, reason: expect.stringContaining('the old range') },
   ]);
   expect([exitCode, node.patches()]).toEqual([3, '']);
 });
