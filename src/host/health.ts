@@ -10,8 +10,12 @@ const DEADLINE = 2_000;
 const LOG_TAIL = 128 * 1024;
 
 /** Like the kubelet's probes, this does not verify the certificate. A new connection reaches the new process. */
-export function getLocally(url: string, options: RequestOptions = {}): ReturnType<typeof request> {
-  return request(new URL(url), { ...options, agent: false, rejectUnauthorized: false }, DEADLINE);
+export function getLocally(
+  url: string,
+  options: RequestOptions = {},
+  deadline = DEADLINE,
+): ReturnType<typeof request> {
+  return request(new URL(url), { ...options, agent: false, rejectUnauthorized: false }, deadline);
 }
 
 export interface ProbeResult {
@@ -20,9 +24,9 @@ export interface ProbeResult {
   status?: number;
 }
 
-export async function askProbe(url: string): Promise<ProbeResult> {
+export async function askProbe(url: string, deadline?: number): Promise<ProbeResult> {
   try {
-    const { status } = await getLocally(url);
+    const { status } = await getLocally(url, {}, deadline);
     return { status, objection: status >= 200 && status < 400 ? undefined : `${url} answers ${status}` };
   } catch (error) {
     return { objection: `${url} does not answer: ${causeOf(error)}` };

@@ -11,6 +11,8 @@ import { isKubeletRunning, PROBE_FAILURES, runsOf, whyPodUnhealthy } from './car
 
 // A restart of etcd fails the API server's checks for a moment.
 const BETWEEN_PROBES = 2_000;
+// As in kubeadm's probes. A check that fails often does so by a timeout of its own.
+const PROBE_TIMEOUT = 15_000;
 
 export interface Health {
   findings: Finding[];
@@ -61,7 +63,7 @@ async function failingProbeOf(pod: Pod, kubelet: Kubelet | undefined): Promise<F
   const run = runsOf(pod, kubelet).at(-1);
   if (url === undefined || !run || !isKubeletRunning()) return undefined;
   for (let failures = 1; ; failures++) {
-    const { objection, status } = await askProbe(url);
+    const { objection, status } = await askProbe(url, PROBE_TIMEOUT);
     if (objection === undefined) return undefined;
     if (status === undefined) return `the health of ${pod.name} (${objection})`;
     if (failures === PROBE_FAILURES)

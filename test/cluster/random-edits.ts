@@ -196,10 +196,10 @@ const addMount: PodEdit = ({ pick }, pod, name) => {
 const changeMount: PodEdit = ({ pick }, pod) => {
   const mount = pick(removableMounts(pod));
   const volume = pod.spec.volumes.find(({ name }: Data) => name === mount.name);
+  const isConfiguredFlexVolume = mount.name === 'flexvolume-dir' && !mount.mountPath.startsWith('/usr/');
   const make = pick([
     // Any way to the configured FlexVolume directory is as good as kubeadm's: see mended-by-hand.test.ts.
-    () =>
-      mount.name === 'flexvolume-dir' ? (mount.subPath = 'drivers') : (mount.readOnly = !mount.readOnly),
+    () => (isConfiguredFlexVolume ? (mount.subPath = 'drivers') : (mount.readOnly = !mount.readOnly)),
     () => (mount.subPath = 'inner'),
     () =>
       Object.assign(volume, { emptyDir: undefined, hostPath: { ...volume.hostPath, path: '/mnt/by-hand' } }),
