@@ -153,9 +153,7 @@ describe('with encryption by hand, kubeadm is not started', () => {
       { op: 'add', path: '/spec/containers/0/command/-', value: `--encryption-provider-config=${KEYS}` },
     ];
     await node.api.write(`${PATCHES}/${API_SERVER}+json.yaml`, stringify(patch));
-    await node.api.must(
-      `sed 's|^kind: InitConfiguration|&\\npatches: {directory: ${PATCHES}}|' ${CONFIG.init} >/run/patched.yaml`,
-    );
+    await node.api.must(`sed 's|/etc/kubeadm/patches|${PATCHES}|' ${CONFIG.init} >/run/patched.yaml`);
 
     expect((await phase('scheduler')).report).toMatchObject({ kubeadmStatus: 0 });
     expect((await phase('apiserver')).report).not.toHaveProperty('kubeadmStatus');

@@ -1,6 +1,6 @@
 // One cluster goes through these in order, and grows from two control planes to three.
 import { parse } from 'yaml';
-import { eventually, startControlPlanes, VERSION, type ControlPlane } from '../bed';
+import { eventually, startControlPlanes, type ControlPlane } from '../bed';
 import { expectStatus, storedTexts } from '../operator';
 
 const SCHEDULER = '/etc/kubernetes/manifests/kube-scheduler.yaml';
@@ -65,9 +65,6 @@ describe('of three etcd members', () => {
 
   test('none is restarted while another is down, by any command', async () => {
     const [first, second, third] = nodes;
-    // etcd 3.6 has no such flag, so `repair` would take it out.
-    await first.must(`sed -i 's/^    - etcd$/&\\n    - --enable-v2=false/' ${ETCD}`);
-    await first.settled();
     await third.must(`mv ${ETCD} /root`);
     await eventually(async () => (await third.run('pgrep -x etcd')).status === 1);
     await Promise.all([first.settled(), second.settled()]);
@@ -80,7 +77,6 @@ describe('of three etcd members', () => {
     for (const [node, ...command] of [
       [first, 'set', 'etcd', 'quota-backend-bytes=3221225472'],
       [first, 'apply', 'etcd'],
-      [first, 'repair', '--kubernetes-version', VERSION],
       [second, 'unset', 'etcd', 'quota-backend-bytes'],
       [second, 'rollback'],
     ] as const) {
@@ -98,5 +94,17 @@ describe('of three etcd members', () => {
 
     expect(await quotaOf(nodes[0])).toBe(3221225472);
     expect((await storedTexts(nodes[0])).kubeadm).toContain('3221225472');
+  });
+
+  test('nor does repair restart one, to mount its log', async () => {
+    const [first] = nodes;
+    const flags = '\\n    - --enable-log-rotation=true\\n    - --log-outputs=/var/log/etcd/etcd.log';
+    await first.must(`sed -i 's|^    - etcd$|&${flags}|' ${ETCD}`);
+    await first.settled();
+    const before = await first.read(ETCD);
+
+    expect(await expectStatus(first, 2, 'repair')).toContain('it needs 2 of its 3 members');
+
+    expect(await first.read(ETCD)).toBe(before);
   });
 });
