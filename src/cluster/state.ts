@@ -20,6 +20,8 @@ export interface ClusterNode {
 export interface ClusterState {
   /** Absent if no kubeconfig got an answer. */
   api?: Api;
+  /** The one that was let in. */
+  kubeconfig?: string;
   /** A kubelet's credentials can read the two ConfigMaps, and no more. */
   isReadOnly: boolean;
   kubeadm?: StoredText | undefined;
@@ -66,7 +68,10 @@ async function readThrough(
       const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
       // A control plane that had to fall back on the kubelet's credentials has a problem of its own.
       const problems = state.isReadOnly && firstProblem ? [firstProblem, ...state.problems] : state.problems;
-      return { state: { ...state, problems }, ...((status ?? 0) >= 502 && { silent: api.server }) };
+      return {
+        state: { ...state, kubeconfig, problems },
+        ...((status ?? 0) >= 502 && { silent: api.server }),
+      };
     }
     if (kubeadm instanceof ApiError) firstProblem ??= kubeadm;
     // They all name the same server, so there is no use in waiting for it again.
@@ -79,7 +84,7 @@ async function readThrough(
   return { state: { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] } };
 }
 
-function readKubeadmConfig(api: Api): Promise<StoredText> {
+export function readKubeadmConfig(api: Api): Promise<StoredText> {
   return readStored(api, 'kubeadm-config', ['ClusterConfiguration', 'MasterConfiguration']);
 }
 

@@ -29,6 +29,11 @@ export async function healthOfPods({ host, pods, node }: Snapshot, probesAll: bo
           (await crashOf(pod, node?.kubelet)) ?? (probesAll ? failingProbeOf(pod, node?.kubelet) : undefined),
       ),
   );
+  return healthFrom(results);
+}
+
+/** A text names what could not be checked. */
+export function healthFrom(results: readonly (Finding | string | undefined)[]): Health {
   return {
     findings: results.filter((result) => typeof result === 'object'),
     notChecked: results.filter((result) => typeof result === 'string'),

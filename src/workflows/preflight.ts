@@ -12,6 +12,7 @@ import { liveWorkload } from '../model/node-snapshot';
 import type { Snapshot } from '../model/snapshot';
 import type { Rule } from '../rules/rule';
 import { caveatFinding, check, coverageOf, distinct, problemsOf } from './check';
+import { healthOfPeers } from './peer-stores';
 import { healthOfPods } from './pod-health';
 import { inspect } from './inspection';
 import type { Inspection } from './inspection';
@@ -47,9 +48,12 @@ export async function diagnose(
   const awaited = (inspection.isRunning ? readAwaitedRestarts(inspection.host.root) : []).filter(({ rule }) =>
     rules.some(({ name }) => name === rule),
   );
-  const health = await healthOfPods(bare, probesAll);
+  const health = await Promise.all([
+    healthOfPods(bare, probesAll),
+    ...(probesAll ? [healthOfPeers(inspection, bare, options)] : []),
+  ]);
   const findings = distinct([
-    ...health.findings,
+    ...health.flatMap((each) => each.findings),
     ...found,
     ...awaited.map((each) => awaitingRestart(each)),
     ...problemsOf(snapshot),
@@ -63,7 +67,7 @@ export async function diagnose(
     findings: findings.map((finding) => reported(finding, fixer)),
     ...coverageOf(snapshot, rules, [
       ...inspection.notChecked,
-      ...health.notChecked,
+      ...health.flatMap((each) => each.notChecked),
       ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
     ]),
     ...versionPart(snapshot.version),

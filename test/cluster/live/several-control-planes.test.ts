@@ -4,6 +4,7 @@ import { eventually, startControlPlanes, type ControlPlane } from '../bed';
 import { expectStatus, storedTexts } from '../operator';
 
 const SCHEDULER = '/etc/kubernetes/manifests/kube-scheduler.yaml';
+const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const ETCD = '/etc/kubernetes/manifests/etcd.yaml';
 
 let nodes: ControlPlane[];
@@ -42,6 +43,22 @@ test('an edit on one control plane stays there, and an edit on both is stored on
   });
   expect(await first.must('cat /etc/kubernetes/patches/*')).not.toContain('profiling');
   expect(await second.run('ls /etc/kubernetes/patches')).toMatchObject({ status: 2 });
+});
+
+test('a control plane that has turned to another store is an error on the other one', async () => {
+  const [first, second] = nodes;
+  const original = await second.read(API_SERVER);
+  await second.write(API_SERVER, original.replace('    - --etcd-servers', '    - --etcd-prefix=/other\n$&'));
+
+  await eventually(async () =>
+    expect(await expectStatus(first, 1, 'preflight')).toContain(
+      "on node2 does not show this cluster's objects",
+    ),
+  );
+
+  await second.write(API_SERVER, original);
+  await second.settled();
+  expect(await expectStatus(first, 0, 'preflight')).not.toContain('node2');
 });
 
 test('neither of two etcd members is restarted, since the other holds no quorum', async () => {

@@ -1,0 +1,49 @@
+// A control plane that has turned to another store keeps its mirror pods there, so only its API server can show that.
+import { ApiError, caught, connect } from '../cluster/api';
+import { readKubeadmConfig } from '../cluster/state';
+import type { Finding } from '../finding';
+import { withPort } from '../host/addresses';
+import { whyUnhealthy } from '../host/health';
+import { API_SERVER } from '../model/component';
+import { nodeFactsOf } from '../model/kubeadm/node-facts';
+import { peersOf } from '../model/peers';
+import { podOf } from '../model/pods/pod';
+import type { Snapshot } from '../model/snapshot';
+import type { Inspection } from './inspection';
+import type { ClusterOptions } from './options';
+import { healthFrom } from './pod-health';
+import type { Health } from './pod-health';
+
+export async function healthOfPeers(
+  { cluster }: Inspection,
+  snapshot: Snapshot,
+  { requestTimeout }: ClusterOptions,
+): Promise<Health> {
+  const peers = snapshot.host.kind === 'live' ? peersOf(snapshot) : undefined;
+  const { kubeconfig, kubeadm: own } = cluster ?? {};
+  if (!Array.isArray(peers) || kubeconfig === undefined || !own) return healthFrom([]);
+  const results = peers
+    .filter(({ pods }) => podOf(pods, API_SERVER))
+    .map(async ({ name, pods }): Promise<Finding | string | undefined> => {
+      const { address, port } = nodeFactsOf(snapshot.host, pods);
+      const server = `https://${withPort(address, port)}`;
+      // One that is still starting refuses everyone.
+      const unready = URL.canParse(server) ? await whyUnhealthy(`${server}/readyz`) : 'it has no address';
+      if (unready !== undefined) return `the API server on ${name} (${unready})`;
+      const seen = await connect({ kubeconfig, server, requestTimeout })
+        .then(readKubeadmConfig)
+        .catch(caught);
+      // An empty store has no role for us either.
+      if (seen instanceof ApiError && seen.status !== 403 && seen.status !== 404)
+        return `the API server on ${name} (${seen.message})`;
+      if (!(seen instanceof ApiError) && seen.uid === own.uid) return undefined;
+      return {
+        rule: 'health',
+        severity: 'error',
+        message: `the API server on ${name} does not show this cluster's objects`,
+        detail: seen instanceof ApiError ? seen.message : 'Its kubeadm-config is another object.',
+        remedy: `Run \`kubeadm-patcher preflight\` on ${name}, and compare its --etcd-servers and --etcd-prefix with this node's.`,
+      };
+    });
+  return healthFrom(await Promise.all(results));
+}
