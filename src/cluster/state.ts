@@ -12,6 +12,8 @@ import type { MirrorPod } from './mirror-pods';
 export interface ClusterNode {
   name: string;
   isControlPlane: boolean;
+  /** Its first InternalIP. */
+  address: string | undefined;
   osImage: string;
   kubeletVersion: string | undefined;
   isFromClusterApi: boolean;
@@ -131,6 +133,7 @@ async function readKubeletConfig(api: Api, kubeadmConfig: string): Promise<Store
 function factsOf(node: Json): ClusterNode[] {
   const osImage = textAt(node, 'status', 'nodeInfo', 'osImage') ?? '';
   const machine = textAt(node, 'metadata', 'annotations', 'cluster.x-k8s.io/machine');
+  const internal = listAt(node, 'status', 'addresses').find((each) => textAt(each, 'type') === 'InternalIP');
   const isControlPlane = ['control-plane', 'master'].some(
     (role) => textAt(node, 'metadata', 'labels', `node-role.kubernetes.io/${role}`) !== undefined,
   );
@@ -138,6 +141,7 @@ function factsOf(node: Json): ClusterNode[] {
     {
       name: textAt(node, 'metadata', 'name') ?? '',
       isControlPlane,
+      address: textAt(internal, 'address'),
       osImage,
       kubeletVersion: textAt(node, 'status', 'nodeInfo', 'kubeletVersion'),
       isFromClusterApi: machine !== undefined,

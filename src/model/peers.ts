@@ -9,6 +9,7 @@ import type { Snapshot } from './snapshot';
 export interface Peer {
   name: string;
   isControlPlane: boolean;
+  address: string | undefined;
   pods: Pod[];
 }
 
@@ -21,10 +22,10 @@ export function peersOf(snapshot: Snapshot): Peer[] | string | undefined {
   const own = nodeNameOf(snapshot);
   return nodes
     .filter(({ name }) => name !== own)
-    .map(({ name, isControlPlane }) => {
+    .map(({ name, isControlPlane, address }) => {
       const pods = mirrorPods
         .filter(({ node }) => node === name)
         .flatMap(({ pod }) => unlessFailed(() => readPod(detached(pod, config.field))) ?? []);
-      return { name, isControlPlane: isControlPlane || pods.length > 0, pods };
+      return { name, address, isControlPlane: isControlPlane || pods.length > 0, pods };
     });
 }

@@ -7,6 +7,7 @@ import { whyUnhealthy } from '../host/health';
 import { API_SERVER } from '../model/component';
 import { nodeFactsOf } from '../model/kubeadm/node-facts';
 import { peersOf } from '../model/peers';
+import type { Peer } from '../model/peers';
 import { podOf } from '../model/pods/pod';
 import type { Snapshot } from '../model/snapshot';
 import type { Inspection } from './inspection';
@@ -23,12 +24,13 @@ export async function healthOfPeers(
   const { kubeconfig, kubeadm: own } = cluster ?? {};
   if (!Array.isArray(peers) || kubeconfig === undefined || !own) return healthFrom([]);
   const results = peers
-    .filter(({ pods }) => podOf(pods, API_SERVER))
-    .map(async ({ name, pods }): Promise<Finding | string | undefined> => {
-      const { address, port } = nodeFactsOf(snapshot.host, pods);
-      const server = `https://${withPort(address, port)}`;
+    .filter(({ isControlPlane }) => isControlPlane)
+    .map(async (peer): Promise<Finding | string | undefined> => {
+      const { name } = peer;
+      const server = serverOf(snapshot, peer);
+      if (server === undefined) return `the API server on ${name} (its address is not known)`;
       // One that is still starting refuses everyone.
-      const unready = URL.canParse(server) ? await whyUnhealthy(`${server}/readyz`) : 'it has no address';
+      const unready = await whyUnhealthy(`${server}/readyz`);
       if (unready !== undefined) return `the API server on ${name} (${unready})`;
       const seen = await connect({ kubeconfig, server, requestTimeout })
         .then(readKubeadmConfig)
@@ -46,4 +48,13 @@ export async function healthOfPeers(
       };
     });
   return healthFrom(await Promise.all(results));
+}
+
+/** Without its mirror pod, it is looked for at its Node's address, on this node's port. */
+function serverOf({ host, pods: own }: Snapshot, { pods, address: ofNode }: Peer): string | undefined {
+  const { address, port } = podOf(pods, API_SERVER)
+    ? nodeFactsOf(host, pods)
+    : { address: ofNode, port: nodeFactsOf(host, own).port };
+  const server = address === undefined ? '' : `https://${withPort(address, port)}`;
+  return URL.canParse(server) ? server : undefined;
 }
