@@ -6,7 +6,7 @@ import { OLD_SECRET, type Answers } from './sequences/oracle';
 import { awaitApiServers, perform } from './sequences/perform';
 import { describeStep, stepsOf } from './sequences/steps';
 
-const { SEED = '1', SEQUENCES = '3', STEPS, WITHOUT_GATE, KUBEADM_BED_VERBOSE } = process.env;
+const { SEED = '2', SEQUENCES = '3', STEPS, WITHOUT_GATE, KUBEADM_BED_VERBOSE } = process.env;
 const SEEDS = Array.from({ length: Number(SEQUENCES) }, (_, index) => Number(SEED) + index);
 
 let cluster: Cluster;
