@@ -21,6 +21,12 @@ export function withPort(address: string, port: number | string): string {
   return `${address.includes(':') ? `[${address}]` : address}:${port}`;
 }
 
+/** Nothing if the address is none that a URL can hold. */
+export function serverUrl(address: string, port: number | string): string | undefined {
+  const url = `https://${withPort(address, port)}`;
+  return URL.canParse(url) ? url : undefined;
+}
+
 /**
  * Of the live machine, or nothing if they cannot be read. Node's own list leaves out an interface that has no
  * carrier yet, whose address the kubelet accepts.

@@ -10,7 +10,7 @@ import { PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Source } from '../formats/source';
-import { ownAddresses, withPort } from '../host/addresses';
+import { ownAddresses, serverUrl } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { runAside, versionIn } from '../host/programs';
@@ -132,8 +132,7 @@ export function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Acce
   const ownServer = (): string | undefined => {
     const pods = readStaticPods(host, MANIFESTS_DIR).pods.map(({ original }) => original.pod);
     const { address, port } = nodeFactsOf(host, pods);
-    const url = `https://${withPort(address, port)}`;
-    return podOf(pods, API_SERVER) && URL.canParse(url) ? url : undefined;
+    return podOf(pods, API_SERVER) && serverUrl(address, port);
   };
   return { requestTimeout, ...(host.kind === 'live' && { ownServer }) };
 }

@@ -2,7 +2,7 @@
 import { ApiError, caught, connect } from '../cluster/api';
 import { readKubeadmConfig } from '../cluster/state';
 import type { Finding } from '../finding';
-import { withPort } from '../host/addresses';
+import { serverUrl } from '../host/addresses';
 import { whyUnhealthy } from '../host/health';
 import { API_SERVER } from '../model/component';
 import { nodeFactsOf } from '../model/kubeadm/node-facts';
@@ -55,6 +55,5 @@ function serverOf({ host, pods: own }: Snapshot, { pods, address: ofNode }: Peer
   const { address, port } = podOf(pods, API_SERVER)
     ? nodeFactsOf(host, pods)
     : { address: ofNode, port: nodeFactsOf(host, own).port };
-  const server = address === undefined ? '' : `https://${withPort(address, port)}`;
-  return URL.canParse(server) ? server : undefined;
+  return address === undefined ? undefined : serverUrl(address, port);
 }

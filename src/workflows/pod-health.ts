@@ -21,12 +21,14 @@ export interface Health {
 
 /** Without `probesAll`, only a pod with a fatal error in its log is asked: after a change, the others may be settling. */
 export async function healthOfPods({ host, pods, node }: Snapshot, probesAll: boolean): Promise<Health> {
+  if (host.kind !== 'live') return healthFrom([]);
+  const isProbed = probesAll && isKubeletRunning();
   const results = await Promise.all(
     pods
-      .filter(({ isControlPlane }) => isControlPlane && host.kind === 'live')
+      .filter(({ isControlPlane }) => isControlPlane)
       .map(
         async (pod) =>
-          (await crashOf(pod, node?.kubelet)) ?? (probesAll ? failingProbeOf(pod, node?.kubelet) : undefined),
+          (await crashOf(pod, node?.kubelet)) ?? (isProbed ? failingProbeOf(pod, node?.kubelet) : undefined),
       ),
   );
   return healthFrom(results);
@@ -66,7 +68,7 @@ async function crashOf(pod: Pod, kubelet: Kubelet | undefined): Promise<Finding 
 async function failingProbeOf(pod: Pod, kubelet: Kubelet | undefined): Promise<Finding | string | undefined> {
   const { url } = healthOf(pod);
   const run = runsOf(pod, kubelet).at(-1);
-  if (url === undefined || !run || !isKubeletRunning()) return undefined;
+  if (url === undefined || !run) return undefined;
   for (let failures = 1; ; failures++) {
     const { objection, status } = await askProbe(url, PROBE_TIMEOUT);
     if (objection === undefined) return undefined;

@@ -24,6 +24,14 @@ export function isAllowed({ kind, component }: Refusal, { forced = [], isCluster
   return kind === 'loss' ? forced.includes(component) : isClusterWide === true;
 }
 
+export function refusalAbout(
+  refusals: readonly Refusal[],
+  component: ComponentName,
+  setting: string,
+): Refusal | undefined {
+  return refusals.find((each) => each.component === component && each.settings.includes(setting));
+}
+
 /** `wayPast` tells how to do it regardless. */
 export function errorOf({ message, steps }: Refusal, wayPast: string): PatcherError {
   return new PatcherError('unsafe-edit', message, [steps, wayPast].filter(Boolean).join(' '));

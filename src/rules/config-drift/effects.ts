@@ -16,9 +16,10 @@ export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   const { running, next, shared } = controlPlanes;
   const isCompared = ({ component }: Loss): boolean => drifts.some((each) => each.component === component);
   const dropped = lossesBetween(next, running).filter((loss) => isOnlyInPatches(loss, controlPlanes));
+  const coming = lossesBetween(running, next);
   const peers = peerFindings(controlPlanes);
   // The other control planes are the better witnesses, and a loss the other way is reported as drift.
-  const known = [...dropped, ...lossesBetween(running, next)].flatMap(({ settings }) => settings);
+  const known = [...dropped, ...coming].flatMap(({ settings }) => settings);
   const isNews = ({ settings }: Loss): boolean => !settings.some((name) => known.includes(name));
   const stored = peers.length > 0 ? [] : unreadableBy(running, shared).filter(isNews);
   return [
@@ -37,7 +38,7 @@ export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): Ru
         message: `${symptomOf(loss)}: it lacks ${inWords(loss.settings)} of the stored configuration`,
         remedy: `\`kubeadm-patcher apply ${loss.component}\` brings it to this node.`,
       })),
-    ...[...lossesBetween(running, next), ...lossesBetween(running, shared)]
+    ...[...coming, ...lossesBetween(running, shared)]
       .filter(
         (loss, index, all) =>
           !isCompared(loss) && all.findIndex(({ effect }) => effect === loss.effect) === index,

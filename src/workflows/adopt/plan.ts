@@ -1,4 +1,5 @@
 // From a node's edits to the changes that store them, proved by generating from the result.
+import { refusalAbout } from '../../change/gate';
 import type { Refusal } from '../../change/gate';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
@@ -56,9 +57,7 @@ export async function planAdoption(job: Job, refusals: readonly Refusal[] = []):
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
         whyNeverStored(adoptable.name, edit) ??
         whyRejected(adoptable, edit, before.host) ??
-        refusals.find(
-          ({ component, settings }) => component === adoptable.name && settings.includes(edit.name),
-        )?.message;
+        refusalAbout(refusals, adoptable.name, edit.name)?.message;
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }

@@ -1,4 +1,4 @@
-import { isAllowed, judge } from '../../change/gate';
+import { isAllowed, judge, refusalAbout } from '../../change/gate';
 import type { Refusal } from '../../change/gate';
 import { emptyPlan } from '../../change/plan';
 import type { Finding } from '../../finding';
@@ -52,8 +52,7 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
   const consent = { forced: options.force && options.components?.length ? componentsNamed(options) : [] };
   const planWithout = (refusals: readonly Refusal[]): ReturnType<typeof planFiles> => {
     const isLeft = ({ name }: NodeFile, setting: DriftedSetting): boolean =>
-      isVersionChange(setting) ||
-      refusals.some(({ component, settings }) => component === name && settings.includes(setting.name));
+      isVersionChange(setting) || refusalAbout(refusals, name, setting.name) !== undefined;
     const changed = files.map((file) =>
       withSettings(
         snapshot,
