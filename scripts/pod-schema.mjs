@@ -1,11 +1,11 @@
-// Rewrites src/model/pods/schema.json from the OpenAPI document of the test bed's API server.
+// Rewrites src/kubeadm/pod-api/schema.json from the OpenAPI document of the test bed's API server.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 import { format, resolveConfig } from 'prettier';
 
-const TABLE = 'src/model/pods/schema.json';
+const TABLE = 'src/kubeadm/pod-api/schema.json';
 const BED = resolve('node_modules/.cache/pod-schema/bed.cjs');
 const LEAVES = {
   Quantity: 'quantity',

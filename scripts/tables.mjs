@@ -1,4 +1,4 @@
-// Rewrites src/model/accepted/tables.json by asking the real programs. To add a release, pin it in tables/pinned.json.
+// Rewrites src/kubeadm/accepted/tables.json by asking the real programs. To add a release, pin it in tables/pinned.json.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { askEtcd, askOldRelease, askRelease, collect } from './tables/ask.mjs';
 import { bed } from './tables/bed.mjs';
@@ -8,7 +8,7 @@ import { ANCIENT_KUBELET_FLAGS, KUBELET_FLAGS } from './tables/kubelet-flags.mjs
 import { COMPONENTS, programsOf } from './tables/program.mjs';
 import { CHANGES, ETCD_CHANGES } from './tables/read.mjs';
 
-const TABLES = 'src/model/accepted/tables.json';
+const TABLES = 'src/kubeadm/accepted/tables.json';
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
 const minorOf = (version) => Number(version.split('.')[1]);
 

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { causeOf, errnoOf, PatcherError } from '../errors';
-import { failureReport } from '../workflows/reporting';
+import { failureReport } from '../commands/reporting';
 import { createProgram } from './program';
 import { printReport } from './terminal';
 

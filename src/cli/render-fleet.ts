@@ -1,6 +1,6 @@
 // A fleet's report as text. Nearly every word of it comes from some node.
 import { severities } from '../finding';
-import type { Disagreement, FleetFinding, FleetReport } from '../workflows/fleet/summary';
+import type { Disagreement, FleetFinding, FleetReport } from '../commands/fleet/summary';
 import type { Colors } from './colors';
 import { printable, renderFinding, table, VERDICTS, wrap } from './render';
 

@@ -1,7 +1,7 @@
 // A report as text.
 import { severities } from '../finding';
-import type { AdoptedSetting } from '../workflows/adopt/options';
-import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../workflows/report';
+import type { AdoptedSetting } from '../commands/adopt/options';
+import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../commands/report';
 import type { Colors } from './colors';
 
 const WIDTH = 100;

@@ -1,7 +1,7 @@
 // Results go to standard output, and progress and failures to standard error.
-import type { WaitOptions } from '../workflows/options';
-import type { PatchOptions, PatchReport } from '../workflows/patch';
-import type { Report } from '../workflows/report';
+import type { WaitOptions } from '../change/options';
+import type { PatchOptions, PatchReport } from '../commands/patch';
+import type { Report } from '../commands/report';
 import { colorsFor } from './colors';
 import type { OutputOptions } from './options';
 import {

@@ -1,5 +1,15 @@
-import { accessSync, closeSync, constants, fstatSync, lstatSync, openSync } from 'node:fs';
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+} from 'node:fs';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { limits, mebibytes } from '../formats/limits';
 import type { Entry, FileSystem } from './files';

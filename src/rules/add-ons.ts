@@ -1,10 +1,11 @@
 // Add-ons that install into a host directory have to follow when it moves.
 import type { RuleFinding } from '../finding';
-import { cleanPath, isWithin, probe } from '../model/host-view';
-import type { Host } from '../model/host-view';
-import type { Workload } from '../model/pods/workload';
-import { change, whereIs } from '../model/setting';
-import type { Setting } from '../model/setting';
+import { change, whereIs } from '../formats/located';
+import type { Setting } from '../formats/located';
+import { cleanPath, isWithin } from '../host/files';
+import type { Host } from '../host/host';
+import { probe } from '../host/view';
+import type { Workload } from '../node/pods/workload';
 
 /** Whether a fix could take a directory away from its `usual` place. */
 export function mayMove(host: Host, usual: string, desired: string | undefined): boolean {

@@ -1,16 +1,17 @@
 import { posix } from 'node:path';
 import { unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../model/ca-directories';
-import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../model/component';
-import type { HostMount, Volume } from '../model/component';
-import { bytesOf, cleanPath, everyNameIn, has, isWithin, probe } from '../model/host-view';
-import type { Host } from '../model/host-view';
-import { isBroadDirectory } from '../model/paths';
-import { danglingLinks } from '../model/pods/container-links';
-import { whereIs } from '../model/setting';
-import { componentsOf, subjectOf } from '../model/snapshot';
-import type { Placed } from '../model/snapshot';
+import { whereIs } from '../formats/located';
+import { cleanPath, isWithin } from '../host/files';
+import type { Host } from '../host/host';
+import { bytesOf, everyNameIn, has, probe } from '../host/view';
+import { isBroadDirectory } from '../kubeadm/paths';
+import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../node/ca-directories';
+import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../node/component';
+import type { HostMount, Volume } from '../node/component';
+import { danglingLinks } from '../node/pods/container-links';
+import { componentsOf, subjectOf } from '../node/snapshot';
+import type { Placed } from '../node/snapshot';
 import type { Rule } from './rule';
 
 const KEYS = /\/private\b|^\/etc\/kubernetes\/pki/;

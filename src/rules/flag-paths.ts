@@ -1,18 +1,18 @@
 import { unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { hostPathOf, isControlPlaneName, whyUnmountable } from '../model/component';
-import type { Volume } from '../model/component';
-import { has, isKnownToHave } from '../model/host-view';
-import { KUBERNETES_DIR } from '../model/paths';
-import { isRejected, isWhole } from '../model/pods/pod';
-import { whereIs } from '../model/setting';
-import { componentsOf, subjectOf } from '../model/snapshot';
-import type { Placed, Snapshot } from '../model/snapshot';
-import { holdsPlaceholder } from '../model/template';
+import { hostPathOf, isControlPlaneName, whyUnmountable } from '../node/component';
+import type { Volume } from '../node/component';
+import { has, isKnownToHave } from '../host/view';
+import { KUBERNETES_DIR } from '../kubeadm/paths';
+import { isRejected, isWhole } from '../node/pods/pod';
+import { whereIs } from '../formats/located';
+import { componentsOf, subjectOf } from '../node/snapshot';
+import type { Placed, Snapshot } from '../node/snapshot';
+import { holdsPlaceholder } from '../formats/template';
 import type { Rule } from './rule';
-import { flawsOf } from '../model/path-flaws';
-import type { Flaw } from '../model/path-flaws';
-import { volumeFor } from '../model/volume-for';
+import { flawsOf } from '../node/unreachable-paths';
+import type { Flaw } from '../node/unreachable-paths';
+import { volumeFor } from '../node/volume-for';
 
 // What `kubeadm init` creates, in phases of its own.
 const CREDENTIAL =

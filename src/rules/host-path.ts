@@ -1,12 +1,12 @@
 import { attempt, PatcherError, unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { whyUnmountable } from '../model/component';
-import type { HostMount } from '../model/component';
-import { probe } from '../model/host-view';
-import { whereIs } from '../model/setting';
-import { componentsOf, subjectOf } from '../model/snapshot';
-import type { Placed, Snapshot } from '../model/snapshot';
-import { holdsPlaceholder } from '../model/template';
+import { whyUnmountable } from '../node/component';
+import type { HostMount } from '../node/component';
+import { probe } from '../host/view';
+import { whereIs } from '../formats/located';
+import { componentsOf, subjectOf } from '../node/snapshot';
+import type { Placed, Snapshot } from '../node/snapshot';
+import { holdsPlaceholder } from '../formats/template';
 import type { Rule } from './rule';
 
 /** It leaves to the `others` the mounts that they judge. */

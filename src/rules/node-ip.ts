@@ -1,12 +1,12 @@
 import { PatcherError } from '../errors';
 import type { Action, RuleFinding } from '../finding';
-import { pin } from '../model/kubelet';
-import type { Kubelet } from '../model/kubelet';
-import { flagOf, whereIs } from '../model/setting';
-import type { Flags, Setting } from '../model/setting';
-import type { Snapshot } from '../model/snapshot';
-import { cancelledUses } from '../model/systemd/service-flags';
-import { addressesIn, flawInNodeIp, isUnspecified } from '../model/desired';
+import { pin } from '../node/kubelet';
+import type { Kubelet } from '../node/kubelet';
+import { flagOf, whereIs } from '../formats/located';
+import type { Flags, Setting } from '../formats/located';
+import type { Snapshot } from '../node/snapshot';
+import { cancelledUses } from '../settings/write/service';
+import { addressesIn, flawInNodeIp, isUnspecified } from '../node/desired';
 import type { Rule } from './rule';
 
 const FLAG = 'node-ip';

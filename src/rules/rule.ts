@@ -1,10 +1,10 @@
+import type { Search } from '../commands/patch/read/relevance';
 import type { RuleFinding, Severity } from '../finding';
-import type { Component, HostMount } from '../model/component';
-import type { Desired } from '../model/desired';
-import type { Host } from '../model/host-view';
-import type { Search } from '../model/input/relevance';
-import type { KubeletOption } from '../model/kubelet';
-import type { Snapshot } from '../model/snapshot';
+import type { Host } from '../host/host';
+import type { Component, HostMount } from '../node/component';
+import type { Desired } from '../node/desired';
+import type { KubeletOption } from '../node/kubelet';
+import type { Snapshot } from '../node/snapshot';
 
 /** A rule reads a snapshot and describes findings with their fixes. It writes nothing, and starts no program. */
 export interface Rule {

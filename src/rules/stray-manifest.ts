@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { isSameData } from '../data';
-import type { RuleFinding, Fix } from '../finding';
-import { whyUnmountable } from '../model/component';
-import { isKnownToHave } from '../model/host-view';
-import type { Host } from '../model/host-view';
-import { STRAYS_DIR } from '../model/paths';
-import { differenceBetween } from '../model/pods/static-pods';
-import type { Manifest, StaticPod } from '../model/pods/static-pods';
+import type { Fix, RuleFinding } from '../finding';
+import type { Host } from '../host/host';
+import { isKnownToHave } from '../host/view';
+import { STRAYS_DIR } from '../kubeadm/paths';
+import { whyUnmountable } from '../node/component';
+import { differenceBetween } from '../node/pods/static-pods';
+import type { Manifest, StaticPod } from '../node/pods/static-pods';
 import type { Rule } from './rule';
 
 export const strayManifest: Rule = {

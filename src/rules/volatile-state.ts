@@ -1,13 +1,14 @@
 import type { RuleFinding } from '../finding';
-import { ETCD, hostPathOf, mountHolding } from '../model/component';
-import { cleanPath, probe } from '../model/host-view';
-import { DEFAULT_PKI } from '../model/kubeadm/values';
-import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../model/paths';
-import { podOf } from '../model/pods/pod';
-import { emptyDirsHolding } from '../model/pods/volumes';
-import { flagOf, whereIs } from '../model/setting';
-import { componentsOf } from '../model/snapshot';
-import type { Snapshot } from '../model/snapshot';
+import { flagOf, whereIs } from '../formats/located';
+import { cleanPath } from '../host/files';
+import { probe } from '../host/view';
+import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../kubeadm/paths';
+import { DEFAULT_PKI } from '../kubeadm/values';
+import { ETCD, hostPathOf, mountHolding } from '../node/component';
+import { podOf } from '../node/pods/pod';
+import { componentsOf } from '../node/snapshot';
+import type { Snapshot } from '../node/snapshot';
+import { emptyDirsHolding } from '../settings/write/volumes';
 import type { Rule } from './rule';
 
 export const volatileState: Rule = {

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { yaml } from '../../src/formats/yaml';
-import { readPod } from '../../src/model/pods/pod';
-import { podCheck } from '../../src/workflows/carry-out/health-checks';
+import { readPod } from '../../src/node/pods/pod';
+import { podCheck } from '../../src/change/carry-out/health-checks';
 import { rootIn, sourceOf } from '../formats/editing';
 
 test.each([

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { repair, rollback } from '../../src';
-import { listTransactions } from '../../src/workflows/rollback';
+import { listTransactions } from '../../src/commands/rollback';
 import { CHECKOUT } from '../support/command';
 import { fixture, readTree } from '../support/files';
 import type { Tree } from '../support/files';

@@ -6,7 +6,7 @@ import { withLock } from '../../src/change/lock';
 import type { Change } from '../../src/change/plan';
 import { Transaction } from '../../src/change/transaction';
 import { openHost } from '../../src/host/host';
-import { listTransactions } from '../../src/workflows/rollback';
+import { listTransactions } from '../../src/commands/rollback';
 import { COMMAND } from '../support/command';
 import { KUBELET_CONFIG, MANIFEST, sampleNode, STATE_DIR, VAR_DIR } from '../support/sample-node';
 import { busyNode } from './busy-node';

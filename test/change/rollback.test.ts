@@ -2,7 +2,7 @@ import { cpSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { repair, rollback } from '../../src';
-import { listTransactions } from '../../src/workflows/rollback';
+import { listTransactions } from '../../src/commands/rollback';
 import { fixture, readTree, temporaryDirectory } from '../support/files';
 import {
   KUBELET_CONFIG,

@@ -2,9 +2,9 @@
 // The kubelet is asked in test/nodes.
 import { stringify } from 'yaml';
 import pinned from '../../scripts/tables/pinned.json';
-import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../src/model/accepted';
-import tables from '../../src/model/accepted/tables.json';
-import type { ComponentName } from '../../src/model/component';
+import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../src/kubeadm/accepted';
+import tables from '../../src/kubeadm/accepted/tables.json';
+import type { ComponentName } from '../../src/node/component';
 import { OLD_VERSION, openSandbox, tool, VERSION } from './bed';
 import type { Host } from './bed';
 import { randomFrom } from './random-configs';

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { adopt, apply, patch, repair, rollback, set } from '../../src';
-import { listTransactions } from '../../src/workflows/rollback';
+import { listTransactions } from '../../src/commands/rollback';
 import { manifestOf, writtenNode } from '../adopt/node';
 import { BROKEN_MANIFEST, busyNode, KUBEADM_CONFIG, STRAY } from '../change/busy-node';
 import { COMMAND } from '../support/command';

@@ -1,5 +1,5 @@
 // The table of flags against what the real programs say about themselves.
-import { factsOf } from '../../src/model/flags';
+import { factsOf } from '../../src/kubeadm/flags';
 import { destroyAll, OLD_VERSION, openSandbox, VERSION } from './bed';
 
 const PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;

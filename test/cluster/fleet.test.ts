@@ -1,6 +1,6 @@
 // Agents against a real API server, with the manifest's own RBAC. Their hosts are copies of the sample node.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FleetReport } from '../../src/workflows/fleet/summary';
+import type { FleetReport } from '../../src/commands/fleet/summary';
 import { CHECKOUT, destroyAll, eventually, startApiServer, type ApiServer, type Job } from './bed';
 import { CONFIG } from './bed/kubeadm-config';
 import { ADDRESS } from './bed/sandbox';

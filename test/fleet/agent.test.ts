@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { preflight } from '../../src';
-import { hostKubeconfigs } from '../../src/workflows/fleet/credentials';
-import { examine } from '../../src/workflows/fleet/examine';
-import { attemptIn } from '../../src/workflows/fleet/fix-host';
-import { paceFor } from '../../src/workflows/fleet/pace';
-import { decodeResult, encodeResult } from '../../src/workflows/fleet/result';
+import { hostKubeconfigs } from '../../src/commands/fleet/credentials';
+import { examine } from '../../src/commands/fleet/examine';
+import { attemptIn } from '../../src/commands/fleet/fix-host';
+import { paceFor } from '../../src/commands/fleet/pace';
+import { decodeResult, encodeResult } from '../../src/commands/fleet/result';
 import { openHost } from '../../src/host/host';
 import { temporaryDirectory, type Tree } from '../support/files';
 import { sampleNode, WRITABLE, type Mounts } from '../support/sample-node';

@@ -1,7 +1,7 @@
 import { preflight, repair } from '../../src';
 import { shownLine } from '../../src/formats/conceal';
 import { unifiedDiff } from '../../src/formats/diff';
-import { isKnownName } from '../../src/model/drift/describe';
+import { isKnownName } from '../../src/settings/describe';
 import { writtenNode } from '../adopt/node';
 import { edited, MANIFESTS, stock } from '../rules/nodes';
 import { MANIFEST, sampleNode } from '../support/sample-node';

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { RUN_RELEASES } from '../../src/model/kubeadm/defaults';
+import { RUN_RELEASES } from '../../src/kubeadm/defaults';
 import { CHECKOUT } from '../support/command';
 import { fixture } from '../support/files';
 import { modelOf, PODS } from '../support/generated';

@@ -2,7 +2,7 @@
 import { rootOf } from '../../src/formats/field';
 import { parseDocuments } from '../../src/formats/source';
 import { yaml } from '../../src/formats/yaml';
-import { validatePod } from '../../src/model/pods/validation';
+import { validatePod } from '../../src/kubeadm/pod-api/validation';
 import { fixture } from '../support/files';
 
 export type Verdict = 'undecodable' | 'invalid' | 'unknown-field' | 'valid';

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { locationOf } from '../../src/formats/source';
-import { canonicalQuantity } from '../../src/model/pods/quantity';
-import { POD_SHAPE, shapeIn, withoutUnknownFields, type Shape } from '../../src/model/pods/schema';
-import { validatePod } from '../../src/model/pods/validation';
+import { canonicalQuantity } from '../../src/kubeadm/pod-api/quantity';
+import { POD_SHAPE, shapeIn, withoutUnknownFields, type Shape } from '../../src/kubeadm/pod-api/schema';
+import { validatePod } from '../../src/kubeadm/pod-api/validation';
 import { CHECKOUT } from '../support/command';
 import { fixture } from '../support/files';
 import { argument, container, parsePod, POD_CASES, swap, verdictOf } from './pod-cases';

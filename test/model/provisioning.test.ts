@@ -1,6 +1,6 @@
 // --env-file
 import { join } from 'node:path';
-import { desiredOf } from '../../src/workflows/options';
+import { desiredOf } from '../../src/change/options';
 import { CONTAINERD, DEFAULTS, DIRECTORY, HEALTHY, lines } from '../rules/nodes';
 import { ENV_FILE, testRule, warning } from '../rules/rule-tester';
 import { run } from '../support/command';

@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pinned from '../../scripts/tables/pinned.json';
-import { entryOf, verdictOf } from '../../src/model/accepted';
-import tables from '../../src/model/accepted/tables.json';
+import { entryOf, verdictOf } from '../../src/kubeadm/accepted';
+import tables from '../../src/kubeadm/accepted/tables.json';
 import { kubernetes } from '../cluster/bed/tools';
 import { bootNode, destroyAll, type Node } from './bed';
 

@@ -1,8 +1,8 @@
 // The image as a DaemonSet on two real nodes. Booting them is the cost, so the tests share them, and run in order.
 import { execFileSync } from 'node:child_process';
 import { version } from '../../package.json';
-import type { FleetReport } from '../../src/workflows/fleet/summary';
-import type { Report } from '../../src/workflows/report';
+import type { FleetReport } from '../../src/commands/fleet/summary';
+import type { Report } from '../../src/commands/report';
 import { bootNode, CHECKOUT, CONFIG, destroyAll, eventually, PLUGIN_DIR, resumeControlPlane } from './bed';
 import type { Node } from './bed';
 import { importImage } from './operator';

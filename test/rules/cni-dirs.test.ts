@@ -1,5 +1,5 @@
 import { openHost } from '../../src/host/host';
-import { readNode } from '../../src/model/node-snapshot';
+import { readNode } from '../../src/node/read-node';
 import { cniDirs } from '../../src/rules/cni-dirs';
 import { fixture } from '../support/files';
 import { KUBELET_CONFIG, OPT_DIR, sampleNode } from '../support/sample-node';

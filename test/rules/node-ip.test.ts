@@ -1,5 +1,5 @@
 import { openHost } from '../../src/host/host';
-import { readNode } from '../../src/model/node-snapshot';
+import { readNode } from '../../src/node/read-node';
 import { nodeIp } from '../../src/rules/node-ip';
 import { OPT_DIR, sampleNode } from '../support/sample-node';
 import { DEFAULTS, DROP_INS, extraArgs, HEALTHY, kubeadm, KUBEADM_FLAGS, service } from './nodes';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { adopt, patch, preflight, repair } from '../../src';
 import type { PreflightOptions } from '../../src';
-import { skewCheck } from '../../src/workflows/fleet/skew';
+import { skewCheck } from '../../src/commands/fleet/skew';
 import { manifestOf, PATCHES, writtenNode } from '../adopt/node';
 import { temporaryDirectory } from '../support/files';
 import { KUBELET_CONFIG, OPT_DIR } from '../support/sample-node';

@@ -2,14 +2,14 @@
 import { rootOf } from '../../src/formats/field';
 import { parseDocuments } from '../../src/formats/source';
 import { openHost } from '../../src/host/host';
-import type { ControlPlaneName } from '../../src/model/component';
-import { readKubeadmConfig } from '../../src/model/kubeadm/config';
-import { generatePod } from '../../src/model/kubeadm/generate';
-import { generateKubeletConfig } from '../../src/model/kubeadm/generate-kubelet';
-import type { NodeFacts } from '../../src/model/kubeadm/node-facts';
-import { applyPatches } from '../../src/model/kubeadm/patches';
-import { only } from '../../src/model/version';
-import { ownSource } from '../../src/workflows/options';
+import type { ControlPlaneName } from '../../src/node/component';
+import { readKubeadmConfig } from '../../src/node/config';
+import { generatePod } from '../../src/kubeadm/generate';
+import { generateKubeletConfig } from '../../src/kubeadm/generate-kubelet';
+import type { NodeFacts } from '../../src/node/config/node-facts';
+import { applyPatches } from '../../src/kubeadm/patches';
+import { only } from '../../src/kubeadm/version';
+import { ownSource } from '../../src/change/options';
 
 export const PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
 /** What kubeadm puts in instance-config.yaml, for the CRI socket that every config here names. */

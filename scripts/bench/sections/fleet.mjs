@@ -4,8 +4,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { connect } from '../../../src/cluster/api';
 import { publish } from '../../../src/cluster/results';
-import { examine } from '../../../src/workflows/fleet/examine';
-import { encodeResult } from '../../../src/workflows/fleet/result';
+import { examine } from '../../../src/commands/fleet/examine';
+import { encodeResult } from '../../../src/commands/fleet/result';
 import { CHECKOUT, startApiServer } from '../../../test/cluster/bed';
 import { memoryUnder, PATCHER, race, rowOf, timesAsLong } from '../measure.mjs';
 

@@ -1,12 +1,10 @@
 // Whether a plan costs the cluster anything. The gate sees the cluster before and after, and not the command.
 import { PatcherError } from '../../errors';
-import type { ComponentName } from '../../model/component';
-import type { Snapshot } from '../../model/snapshot';
+import type { ComponentName } from '../../node/component';
+import type { Snapshot } from '../../node/snapshot';
 import { lossRefusals } from './losses';
 import { publicationRefusals } from './publication';
 import type { Refusal } from './refusal';
-
-export type { Refusal };
 
 /** What the operator has allowed by name. */
 export interface Consent {

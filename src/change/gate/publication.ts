@@ -1,13 +1,13 @@
 // Every node can read the stored configuration, so nothing that may be a secret is added to it unasked.
-import { mayBeSecret } from '../../model/adoption/private-values';
-import { CONTROL_PLANE, KUBELET } from '../../model/component';
-import type { ComponentName } from '../../model/component';
-import { configIn } from '../../model/drift';
-import { kubeletSettings } from '../../model/drift/kubelet-settings';
-import { compare } from '../../model/drift/settings';
-import type { Settings } from '../../model/drift/settings';
-import { controlPlanesOf } from '../../model/effects/control-planes';
-import type { Snapshot } from '../../model/snapshot';
+import { mayBeSecret } from '../../settings/persist/private-values';
+import { CONTROL_PLANE, KUBELET } from '../../node/component';
+import type { ComponentName } from '../../node/component';
+import { configIn } from '../../settings/drift';
+import { kubeletSettings } from '../../settings/kubelet-settings';
+import { compare } from '../../settings/setting';
+import type { Settings } from '../../settings/setting';
+import { controlPlanesOf } from '../../settings/effects/control-planes';
+import type { Snapshot } from '../../node/snapshot';
 import type { Refusal } from './refusal';
 
 const CONSEQUENCE = 'It may be a secret, and every node can read the shared configuration.';

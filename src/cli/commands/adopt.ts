@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AdoptOptions } from '../../workflows/adopt/options';
+import type { AdoptOptions } from '../../commands/adopt/options';
 import {
   COMPONENTS,
   examples,
@@ -34,7 +34,7 @@ export function addAdopt(program: Command): void {
       ),
     )
     .action(async (components: string[], options: AdoptOptions & OutputOptions) => {
-      const { adopt } = await import('../../workflows/adopt');
+      const { adopt } = await import('../../commands/adopt');
       // In `--from-backup kubelet`, the word is a component: a backup's directory has a slash.
       const word =
         typeof options.fromBackup === 'string' && !options.fromBackup.includes('/') && options.fromBackup;

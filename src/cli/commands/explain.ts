@@ -10,7 +10,7 @@ export function addExplain(program: Command): void {
     .argument('[rule]', 'all of them in short, by default')
     .addHelpText('after', examples('kubeadm-patcher explain', 'kubeadm-patcher explain flex-volume-dir'))
     .action(async (rule: string | undefined, { output }: OutputOptions) => {
-      const { explain } = await import('../../workflows/explain');
+      const { explain } = await import('../../commands/explain');
       const rules = explain(rule);
       if (output === 'json') {
         printJson({ version: 1, rules });

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { PatcherError } from '../../errors';
-import type { AgentOptions } from '../../workflows/fleet/agent';
-import type { ManifestOptions } from '../../workflows/fleet/manifest';
-import type { StatusOptions } from '../../workflows/fleet/status';
+import type { AgentOptions } from '../../commands/fleet/agent';
+import type { ManifestOptions } from '../../commands/fleet/manifest';
+import type { StatusOptions } from '../../commands/fleet/status';
 import { colorsFor } from '../colors';
 import {
   duration,
@@ -66,7 +66,7 @@ function withFleetOptions(command: Command): Command {
 }
 
 async function printManifest(options: ManifestOptions): Promise<void> {
-  const { fleetManifest } = await import('../../workflows/fleet/manifest');
+  const { fleetManifest } = await import('../../commands/fleet/manifest');
   const { stringify } = await import('yaml');
   // Kubernetes reads YAML 1.1.
   const style = { version: '1.1', aliasDuplicateObjects: false, indentSeq: false, lineWidth: 0 } as const;
@@ -78,7 +78,7 @@ async function printManifest(options: ManifestOptions): Promise<void> {
 }
 
 async function printStatus(options: StatusOptions & OutputOptions): Promise<void> {
-  const { fleetStatus } = await import('../../workflows/fleet/status');
+  const { fleetStatus } = await import('../../commands/fleet/status');
   const report = await fleetStatus(options);
   process.exitCode = report.exitCode;
   process.stdout.write(
@@ -104,6 +104,6 @@ async function serve(flags: AgentFlags, self: readonly string[]): Promise<void> 
   const log = (message: string): void => {
     process.stderr.write(`[kubeadm-patcher] ${printable(message)}\n`);
   };
-  const { runAgent } = await import('../../workflows/fleet/agent');
+  const { runAgent } = await import('../../commands/fleet/agent');
   await runAgent({ ...flags, identity: { node, pod, podUid }, self, signal: stop.signal, log });
 }

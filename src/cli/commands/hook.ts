@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { HookOptions } from '../../workflows/hook';
+import type { HookOptions } from '../../commands/hook';
 import { examples, having, withIgnore, withOutput, withRoot, withDesired } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport } from '../terminal';
@@ -32,7 +32,7 @@ export function addHook(program: Command, self: readonly string[]): void {
     withRoot,
     withOutput,
   ).action(async (options: Flags) => {
-    const { installHook } = await import('../../workflows/hook');
+    const { installHook } = await import('../../commands/hook');
     printReport(await installHook({ ...options, self }), { ...options, hasVerdict: false });
   });
   having(
@@ -40,7 +40,7 @@ export function addHook(program: Command, self: readonly string[]): void {
     withRoot,
     withOutput,
   ).action(async (options: Flags) => {
-    const { uninstallHook } = await import('../../workflows/hook');
+    const { uninstallHook } = await import('../../commands/hook');
     printReport(uninstallHook(options), { ...options, hasVerdict: false });
   });
   having(
@@ -53,7 +53,7 @@ export function addHook(program: Command, self: readonly string[]): void {
     withIgnore,
     withRoot,
   ).action(async (options: Flags) => {
-    const { printHook } = await import('../../workflows/hook');
+    const { printHook } = await import('../../commands/hook');
     process.stdout.write(printHook({ ...options, self }));
   });
 }

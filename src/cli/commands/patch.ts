@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { PatcherError } from '../../errors';
-import type { PatchOptions } from '../../workflows/patch';
+import type { PatchOptions } from '../../commands/patch';
 import { examples, having, repeatable, withHost, withOutput, withRules } from '../options';
 import type { OutputOptions } from '../options';
 import { printPatchReport } from '../terminal';
@@ -33,7 +33,7 @@ export function addPatch(program: Command): void {
           'Name a file or a directory, or pipe one in.',
         );
       }
-      const { patch } = await import('../../workflows/patch');
+      const { patch } = await import('../../commands/patch');
       printPatchReport(patch({ ...options, paths }), options);
     });
 }

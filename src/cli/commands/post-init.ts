@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import type { PostInitOptions } from '../../workflows/post-init';
+import type { PostInitOptions } from '../../commands/post-init/options';
 import {
   examples,
   having,
@@ -34,7 +34,7 @@ export function addPostInit(program: Command): void {
       ),
     )
     .action(async (kubeadm: string[], flags: PostInitOptions & OutputOptions & { fromHook?: boolean }) => {
-      const { postInit, runHook } = await import('../../workflows/post-init');
+      const { postInit, runHook } = await import('../../commands/post-init');
       // JSON needs standard output to itself.
       const kubeadmOutput = flags.output === 'json' ? 'stderr' : 'stdout';
       const options = { ...flags, command: kubeadm, kubeadmOutput, onProgress: showProgress } as const;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { PreflightOptions } from '../../workflows/options';
+import type { PreflightOptions } from '../../change/options';
 import { examples, having, withCluster, withHost, withOutput, withPatches, withRules } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport } from '../terminal';
@@ -19,7 +19,7 @@ export function addPreflight(program: Command): void {
       ),
     )
     .action(async (options: PreflightOptions & OutputOptions) => {
-      const { preflight } = await import('../../workflows/preflight');
+      const { preflight } = await import('../../commands/preflight');
       printReport(await preflight(options), options);
     });
 }

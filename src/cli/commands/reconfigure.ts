@@ -1,7 +1,19 @@
 import type { Command } from 'commander';
-import type { ApplyOptions, SetOptions } from '../../workflows/reconfigure/options';
-import { COMPONENTS, examples, having, repeatable, withCluster, withHost, withIgnore } from '../options';
-import { withOutput, withPatches, withQuorum, withTimeout, withVersion } from '../options';
+import type { ApplyOptions, SetOptions } from '../../commands/reconfigure/options';
+import {
+  COMPONENTS,
+  examples,
+  having,
+  repeatable,
+  withCluster,
+  withHost,
+  withIgnore,
+  withOutput,
+  withPatches,
+  withQuorum,
+  withTimeout,
+  withVersion,
+} from '../options';
 import type { OutputOptions } from '../options';
 import { printReport, showProgress } from '../terminal';
 
@@ -63,7 +75,7 @@ export function addApply(program: Command): void {
       ),
     )
     .action(async (components: string[], options: ApplyOptions & OutputOptions) => {
-      const { apply } = await import('../../workflows/reconfigure/apply');
+      const { apply } = await import('../../commands/apply');
       const report = await apply({ ...options, components, onProgress: showProgress });
       printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
     });
@@ -72,7 +84,7 @@ export function addApply(program: Command): void {
 function changing(command: Command, verb: 'set' | 'unset'): Command {
   command.option('--local', "keep the change in this node's patches, and share it with no other node");
   return withShared(command).action(async (component: string, settings: string[], options: SetFlags) => {
-    const workflows = await import('../../workflows/reconfigure/set');
+    const workflows = await import('../../commands/set');
     const report = await workflows[verb]({ ...options, component, settings, onProgress: showProgress });
     printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
   });

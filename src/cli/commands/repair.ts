@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RepairOptions } from '../../workflows/repair/once';
+import type { RepairOptions } from '../../commands/repair/once';
 import {
   examples,
   having,
@@ -32,7 +32,7 @@ export function addRepair(program: Command): void {
       ),
     )
     .action(async (options: RepairOptions & OutputOptions) => {
-      const { repair } = await import('../../workflows/repair');
+      const { repair } = await import('../../commands/repair');
       const report = await repair({ ...options, onProgress: showProgress });
       printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
     });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RollbackOptions, TransactionSummary } from '../../workflows/rollback';
+import type { RollbackOptions, TransactionSummary } from '../../commands/rollback';
 import { examples, having, withCluster, withHost, withOutput, withQuorum } from '../options';
 import type { OutputOptions } from '../options';
 import { printable, table } from '../render';
@@ -22,7 +22,7 @@ export function addRollback(program: Command): void {
       ),
     )
     .action(async (id: string | undefined, options: RollbackOptions & OutputOptions & { list?: boolean }) => {
-      const { listTransactions, rollback } = await import('../../workflows/rollback');
+      const { listTransactions, rollback } = await import('../../commands/rollback');
       if (options.list) {
         const transactions = listTransactions(options);
         if (options.output === 'json') printJson({ version: 1, transactions });

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { refuse } from '../../finding';
 import type { RuleFinding, Fix } from '../../finding';
-import { filesIn, holdsPlugin, networkIn } from '../../model/cni/loader';
-import type { CniLoader } from '../../model/cni/loader';
-import { has, probe } from '../../model/host-view';
-import { whereIs } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
+import { filesIn, holdsPlugin, networkIn } from '../../settings/cni/loader';
+import type { CniLoader } from '../../settings/cni/loader';
+import { has, probe } from '../../host/view';
+import { whereIs } from '../../formats/located';
+import type { Snapshot } from '../../node/snapshot';
 import {
   BIN_CANDIDATES,
   binDirFor,

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { refuse } from '../../finding';
 import type { RuleFinding, Fix } from '../../finding';
-import { networkIn } from '../../model/cni/loader';
-import type { CniLoader } from '../../model/cni/loader';
-import { bytesOf } from '../../model/host-view';
-import { whereIs } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
+import { networkIn } from '../../settings/cni/loader';
+import type { CniLoader } from '../../settings/cni/loader';
+import { bytesOf } from '../../host/view';
+import { whereIs } from '../../formats/located';
+import type { Snapshot } from '../../node/snapshot';
 import { confDirFor, fill, flawInConfDir, restartOf, wouldStopLoading } from './directories';
 
 export function confDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {

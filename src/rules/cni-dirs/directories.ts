@@ -2,12 +2,13 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
-import { filesIn } from '../../model/cni/loader';
-import type { CniLoader } from '../../model/cni/loader';
-import { filesBelow, has, isWithin, probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../model/paths';
-import type { Snapshot } from '../../model/snapshot';
+import { isWithin } from '../../host/files';
+import type { Host } from '../../host/host';
+import { filesBelow, has, probe } from '../../host/view';
+import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
+import type { Snapshot } from '../../node/snapshot';
+import { filesIn } from '../../settings/cni/loader';
+import type { CniLoader } from '../../settings/cni/loader';
 
 export const BIN_CANDIDATES = [DEFAULT_CNI_BIN_DIR, '/var/lib/cni/bin', '/home/kubernetes/bin'];
 const CONF_CANDIDATES = [DEFAULT_CNI_CONF_DIR, '/etc/kubernetes/cni/net.d', '/var/lib/cni/net.d'];

@@ -1,12 +1,12 @@
 // The kubelet's own network flags, from before the runtimes took over.
 import { posix } from 'node:path';
 import type { Action, RuleFinding } from '../../finding';
-import { filesIn, holdsPlugin, networkIn } from '../../model/cni/loader';
-import { cleanPath } from '../../model/host-view';
-import { DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../model/paths';
-import { flagOf, whereIs } from '../../model/setting';
-import type { Flags } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
+import { flagOf, whereIs } from '../../formats/located';
+import type { Flags } from '../../formats/located';
+import { cleanPath } from '../../host/files';
+import { DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../kubeadm/paths';
+import type { Snapshot } from '../../node/snapshot';
+import { filesIn, holdsPlugin, networkIn } from '../../settings/cni/loader';
 
 const OLD_FLAG = 'network-plugin-dir';
 

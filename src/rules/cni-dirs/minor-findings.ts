@@ -1,10 +1,10 @@
 // What works is left alone, though it may not do what its owner expects.
 import type { RuleFinding } from '../../finding';
-import { holdsPlugin, networkIn } from '../../model/cni/loader';
-import type { CniLoader } from '../../model/cni/loader';
-import { probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import type { Snapshot } from '../../model/snapshot';
+import type { Host } from '../../host/host';
+import { probe } from '../../host/view';
+import type { Snapshot } from '../../node/snapshot';
+import { holdsPlugin, networkIn } from '../../settings/cni/loader';
+import type { CniLoader } from '../../settings/cni/loader';
 import { isLostAtReboot } from './directories';
 
 export function minorFindings({ host, node }: Snapshot, loaders: readonly CniLoader[]): RuleFinding[] {

@@ -2,13 +2,14 @@
 import { textAt } from '../../data';
 import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
-import { ETCD } from '../../model/component';
-import { configIn } from '../../model/drift';
-import { controlPlanesOf } from '../../model/effects/control-planes';
-import { cleanPath, probe } from '../../model/host-view';
-import { DEFAULT_DATA_DIR } from '../../model/kubeadm/values';
-import { etcdDataOf } from '../../model/pods/etcd-data';
-import type { Snapshot } from '../../model/snapshot';
+import { cleanPath } from '../../host/files';
+import { probe } from '../../host/view';
+import { DEFAULT_DATA_DIR } from '../../kubeadm/values';
+import { ETCD } from '../../node/component';
+import { etcdDataOf } from '../../node/pods/etcd-data';
+import type { Snapshot } from '../../node/snapshot';
+import { configIn } from '../../settings/drift';
+import { controlPlanesOf } from '../../settings/effects/control-planes';
 
 /** A move that nothing stores yet is reported as drift. */
 export function dataDirFinding(snapshot: Snapshot): RuleFinding | undefined {

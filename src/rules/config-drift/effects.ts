@@ -1,14 +1,14 @@
 // What this node cannot read now, and what the next upgrade would take from it.
 import type { RuleFinding } from '../../finding';
-import type { ControlPlaneName } from '../../model/component';
-import type { Drift } from '../../model/drift/drift';
-import { isSame } from '../../model/drift/settings';
-import { lossesBetween, unreadableBy } from '../../model/effects';
-import type { Loss } from '../../model/effects';
-import { controlPlanesOf, settingIn } from '../../model/effects/control-planes';
-import type { ControlPlane, ControlPlanes } from '../../model/effects/control-planes';
-import { inWords } from '../../model/snapshot';
-import type { Snapshot } from '../../model/snapshot';
+import type { ControlPlaneName } from '../../node/component';
+import type { Drift } from '../../settings/drift/drift';
+import { isSame } from '../../settings/setting';
+import { lossesBetween, unreadableBy } from '../../settings/effects';
+import type { Loss } from '../../settings/effects';
+import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
+import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
+import { inWords } from '../../node/snapshot';
+import type { Snapshot } from '../../node/snapshot';
 
 /** `drifts` are reported elsewhere, with their consequences. */
 export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding[] {

@@ -1,15 +1,15 @@
 import type { ChangingSetting, RuleFinding } from '../../finding';
-import { whyNeverStored } from '../../model/adoption/never-stored';
-import { KUBELET } from '../../model/component';
-import type { ComponentName } from '../../model/component';
-import { describe } from '../../model/drift/describe';
-import type { Drift, DriftedSetting } from '../../model/drift/drift';
-import { lossesBetween } from '../../model/effects';
-import type { Loss } from '../../model/effects';
-import { controlPlanesOf } from '../../model/effects/control-planes';
-import { whereIs } from '../../model/setting';
-import { counted } from '../../model/snapshot';
-import type { Snapshot } from '../../model/snapshot';
+import { whyNeverStored } from '../../settings/persist/never-stored';
+import { KUBELET } from '../../node/component';
+import type { ComponentName } from '../../node/component';
+import { describe } from '../../settings/describe';
+import type { Drift, DriftedSetting } from '../../settings/drift/drift';
+import { lossesBetween } from '../../settings/effects';
+import type { Loss } from '../../settings/effects';
+import { controlPlanesOf } from '../../settings/effects/control-planes';
+import { whereIs } from '../../formats/located';
+import { counted } from '../../node/snapshot';
+import type { Snapshot } from '../../node/snapshot';
 
 const NOTES = { edit: '', pending: ' (pending)', conflict: ' (conflict)' };
 

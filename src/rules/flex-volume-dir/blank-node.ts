@@ -1,9 +1,9 @@
 import type { RuleFinding } from '../../finding';
-import { probe } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from '../../model/flex-volume';
-import { mayMount } from '../../model/kubeadm/defaults';
-import type { Snapshot } from '../../model/snapshot';
-import { ANY_RELEASE, narrow } from '../../model/version';
+import { probe } from '../../host/view';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from '../../kubeadm/flex-volume';
+import { mayMount } from '../../kubeadm/defaults';
+import type { Snapshot } from '../../node/snapshot';
+import { ANY_RELEASE, narrow } from '../../kubeadm/version';
 import { createTarget, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
 

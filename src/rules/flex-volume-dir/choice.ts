@@ -2,19 +2,20 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import type { Action, RuleFinding } from '../../finding';
-import { pathSetting } from '../../model/cni/loader';
-import type { PathSetting } from '../../model/cni/loader';
-import type { Component } from '../../model/component';
-import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
-import { cleanPath, distributionOf, has, isWithin, namesIn, probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import type { KubeadmConfig } from '../../model/kubeadm/config';
-import { generatedKubelets } from '../../model/kubeadm/generated-kubelet';
-import { effective } from '../../model/kubelet';
-import type { Snapshot } from '../../model/snapshot';
-import { cancelledUses } from '../../model/systemd/service-flags';
-import { isPlainPath } from '../../model/desired';
-import { flexVolumeUseOf } from '../../model/flex-volume-use';
+import { cleanPath, isWithin } from '../../host/files';
+import type { Host } from '../../host/host';
+import { distributionOf, has, namesIn, probe } from '../../host/view';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../kubeadm/flex-volume';
+import type { Component } from '../../node/component';
+import type { KubeadmConfig } from '../../node/config';
+import { generatedKubelets } from '../../node/config/kubelets';
+import { isPlainPath } from '../../node/desired';
+import { flexVolumeUseOf } from '../../node/flex-volume-use';
+import { effective } from '../../node/kubelet';
+import type { Snapshot } from '../../node/snapshot';
+import { pathSetting } from '../../settings/cni/loader';
+import type { PathSetting } from '../../settings/cni/loader';
+import { cancelledUses } from '../../settings/write/service';
 
 export const CANDIDATES = [
   '/var/lib/kubelet/volumeplugins',

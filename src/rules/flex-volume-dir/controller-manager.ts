@@ -1,26 +1,21 @@
 import { unlessFailed } from '../../errors';
 import { actionsOf } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
-import { CONTROLLER_MANAGER, whyUnmountable } from '../../model/component';
-import type { Component, HostMount } from '../../model/component';
-import { configIn } from '../../model/drift';
-import { cleanPath } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../model/flex-volume';
-import { isRejected } from '../../model/pods/pod';
-import { whereIs } from '../../model/setting';
-import type { Setting } from '../../model/setting';
-import { componentsOf, subjectOf } from '../../model/snapshot';
-import type { Placed, Snapshot } from '../../model/snapshot';
+import { whereIs } from '../../formats/located';
+import type { Setting } from '../../formats/located';
+import { cleanPath } from '../../host/files';
+import type { Host } from '../../host/host';
+import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG } from '../../kubeadm/flex-volume';
+import { CONTROLLER_MANAGER, whyUnmountable } from '../../node/component';
+import type { Component, HostMount } from '../../node/component';
+import { flexVolume, flexVolumeSettings, flexVolumeUseIn, flexVolumeUseOf } from '../../node/flex-volume-use';
+import type { FlexVolumeUse } from '../../node/flex-volume-use';
+import { isRejected } from '../../node/pods/pod';
+import { componentsOf, subjectOf } from '../../node/snapshot';
+import type { Placed, Snapshot } from '../../node/snapshot';
+import { configIn } from '../../settings/drift';
 import { chooseDirectory, createTarget, holdsDrivers, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
-import {
-  flexVolume,
-  flexVolumeSettings,
-  flexVolumeUseIn,
-  flexVolumeUseOf,
-} from '../../model/flex-volume-use';
-import type { FlexVolumeUse } from '../../model/flex-volume-use';
 
 /** What is wrong with one controller manager, before it is known how much that matters. */
 interface UnratedFinding extends Pick<RuleFinding, 'detail'> {

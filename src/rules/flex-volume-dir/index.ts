@@ -1,19 +1,20 @@
+import { fileChecks, ROOK_VARIABLE } from '../../commands/patch/flex-volume';
 import { actionsOf } from '../../finding';
 import type { RuleFinding } from '../../finding';
-import { cleanPath, probe } from '../../model/host-view';
-import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../model/flex-volume';
-import { effective } from '../../model/kubelet';
-import { whereIs } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
+import { whereIs } from '../../formats/located';
+import { cleanPath } from '../../host/files';
+import { probe } from '../../host/view';
+import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../kubeadm/flex-volume';
+import { flexVolumeUseIn, flexVolumeUseOf } from '../../node/flex-volume-use';
+import { effective } from '../../node/kubelet';
+import type { Snapshot } from '../../node/snapshot';
 import { hasMoved, movedHostPaths, staleDirectory } from '../add-ons';
 import type { Rule } from '../rule';
 import { blankNode } from './blank-node';
-import { controllerManagerFindings } from './controller-manager';
-import { kubeletFindings } from './kubelet';
 import { CANDIDATES, chooseDirectory, directoryOf, works } from './choice';
 import type { Choice } from './choice';
-import { fileChecks, ROOK_VARIABLE } from './files';
-import { flexVolumeUseIn, flexVolumeUseOf } from '../../model/flex-volume-use';
+import { controllerManagerFindings } from './controller-manager';
+import { kubeletFindings } from './kubelet';
 
 export const flexVolumeDir: Rule = {
   name: 'flex-volume-dir',

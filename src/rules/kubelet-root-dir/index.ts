@@ -1,12 +1,13 @@
 import type { RuleFinding } from '../../finding';
-import { cleanPath, has, isWithin, probe } from '../../model/host-view';
-import type { Host } from '../../model/host-view';
-import { firstConflict, isSamePlace, readKubeletRoot } from '../../model/kubelet-root';
-import type { KubeletRoot } from '../../model/kubelet-root';
-import { KUBELET_ROOT } from '../../model/paths';
-import { flagOf, whereIs } from '../../model/setting';
-import type { Flags, Setting } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
+import { flagOf, whereIs } from '../../formats/located';
+import type { Flags, Setting } from '../../formats/located';
+import { cleanPath, isWithin } from '../../host/files';
+import type { Host } from '../../host/host';
+import { has, probe } from '../../host/view';
+import { KUBELET_ROOT } from '../../kubeadm/paths';
+import { firstConflict, isSamePlace, readKubeletRoot } from '../../node/kubelet-root';
+import type { KubeletRoot } from '../../node/kubelet-root';
+import type { Snapshot } from '../../node/snapshot';
 import type { Rule } from '../rule';
 import { requestedMove } from './move';
 

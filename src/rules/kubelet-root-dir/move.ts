@@ -2,15 +2,22 @@
 import { PatcherError } from '../../errors';
 import { COPY_MARKER } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
-import { bytesOf, everyNameIn, has, isWithin, probe } from '../../model/host-view';
-import type { Kubelet } from '../../model/kubelet';
-import { absentMountAbove, firstConflict, isSamePlace, ROOT_MOUNT_UNIT } from '../../model/kubelet-root';
-import { spaceShortfall, whyInUse } from '../../model/kubelet-root';
-import type { KubeletRoot } from '../../model/kubelet-root';
-import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, STRAYS_DIR, UNITS_DIR } from '../../model/paths';
-import type { Setting } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
-import { dropInPath } from '../../model/systemd/unit';
+import type { Setting } from '../../formats/located';
+import { isWithin } from '../../host/files';
+import { bytesOf, everyNameIn, has, probe } from '../../host/view';
+import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, STRAYS_DIR, UNITS_DIR } from '../../kubeadm/paths';
+import type { Kubelet } from '../../node/kubelet';
+import {
+  absentMountAbove,
+  firstConflict,
+  isSamePlace,
+  ROOT_MOUNT_UNIT,
+  spaceShortfall,
+  whyInUse,
+} from '../../node/kubelet-root';
+import type { KubeletRoot } from '../../node/kubelet-root';
+import type { Snapshot } from '../../node/snapshot';
+import { dropInPath } from '../../node/systemd/unit';
 
 const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
 const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;

@@ -1,14 +1,14 @@
 // The API versions of kubeadm's config, and of the components' own config files.
 import type { RuleFinding } from '../../finding';
-import { programOf } from '../../model/accepted/judge';
-import { factsOf } from '../../model/flags';
-import { apiOf } from '../../model/kubeadm/api';
-import type { KubeadmConfig } from '../../model/kubeadm/config';
-import { settingInFile } from '../../model/named-paths';
-import { whereIs } from '../../model/setting';
-import type { Snapshot } from '../../model/snapshot';
-import { runningRelease } from '../../model/accepted/holders';
-import type { Holder } from '../../model/accepted/holders';
+import { programOf } from '../../kubeadm/accepted/judge';
+import { factsOf } from '../../kubeadm/flags';
+import { apiOf } from '../../kubeadm/api';
+import type { KubeadmConfig } from '../../node/config';
+import { settingInFile } from '../../node/named-paths';
+import { whereIs } from '../../formats/located';
+import type { Snapshot } from '../../node/snapshot';
+import { runningRelease } from './releases';
+import type { Holder } from './releases';
 
 export function componentApiFindings({ host, node }: Snapshot, holder: Holder): RuleFinding[] {
   const { component, container, args, running, coming } = holder;

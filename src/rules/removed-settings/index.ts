@@ -1,13 +1,13 @@
 import type { RuleFinding } from '../../finding';
-import { knowledgeOf } from '../../model/accepted';
-import { versionOf } from '../../model/accepted/judge';
-import { ETCD } from '../../model/component';
-import { inWords } from '../../model/snapshot';
-import type { Snapshot } from '../../model/snapshot';
+import { knowledgeOf } from '../../kubeadm/accepted';
+import { versionOf } from '../../kubeadm/accepted/judge';
+import { ETCD } from '../../node/component';
+import { inWords } from '../../node/snapshot';
+import type { Snapshot } from '../../node/snapshot';
 import type { Coverage, Rule } from '../rule';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
-import { holdersOf, runningRelease } from '../../model/accepted/holders';
-import type { Holder } from '../../model/accepted/holders';
+import { holdersOf, runningRelease } from './releases';
+import type { Holder } from './releases';
 import { findingsIn } from './settings';
 import { exclusionFindings, valueFindings } from './values';
 

@@ -1,14 +1,15 @@
 // The flags, feature gates and admission plugins that a release rejects.
 import type { Action, Fix, RuleFinding } from '../../finding';
-import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../model/accepted';
-import type { Entry, Kind, Verdict } from '../../model/accepted';
-import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../model/accepted/judge';
-import { KUBELET } from '../../model/component';
-import type { Flag } from '../../model/component';
-import { factsOf } from '../../model/flags';
-import { flagName, whereIs } from '../../model/setting';
-import { holdsPlaceholder } from '../../model/template';
-import type { Holder } from '../../model/accepted/holders';
+import { flagName } from '../../formats/command-line';
+import { whereIs } from '../../formats/located';
+import { holdsPlaceholder } from '../../formats/template';
+import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../kubeadm/accepted';
+import type { Entry, Kind, Verdict } from '../../kubeadm/accepted';
+import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../kubeadm/accepted/judge';
+import { factsOf } from '../../kubeadm/flags';
+import { KUBELET } from '../../node/component';
+import type { Flag } from '../../node/component';
+import type { Holder } from './releases';
 import { adviceOn, FORMER_CNI_FLAGS, hasNoEffect, successorOf } from './successors';
 
 const FIRST_WITHOUT_CLOUDS = 31;

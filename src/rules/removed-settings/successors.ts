@@ -1,8 +1,8 @@
 // What became of the flags and plugins that were removed.
-import { booleanIn } from '../../model/accepted/judge';
-import { API_SERVER, KUBELET } from '../../model/component';
-import type { ComponentName } from '../../model/component';
-import type { FlagFacts } from '../../model/flags/facts';
+import { booleanIn } from '../../kubeadm/accepted/judge';
+import { API_SERVER, KUBELET } from '../../node/component';
+import type { ComponentName } from '../../node/component';
+import type { FlagFacts } from '../../kubeadm/flags/facts';
 
 /** `other` gives another flag's value. `release` is the one that runs. */
 export function hasNoEffect(

@@ -1,20 +1,21 @@
 // The values that a program cannot read, and the settings that it does not take together.
 import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
-import type { Holder } from '../../model/accepted/holders';
-import { suggestion } from '../../model/accepted/judge';
-import { expectedFlagForm, malformedFields, unknownChoice } from '../../model/accepted/values';
-import { isControlPlaneName, KUBELET } from '../../model/component';
-import type { Flag } from '../../model/component';
-import { viewOf } from '../../model/drift/pods';
-import { factsOf } from '../../model/flags';
-import { exclusionsIn } from '../../model/flags/exclusions';
-import { commandLineOf } from '../../model/pods/container-flags';
-import { hasStrayValue, lacksValue, usesAmong } from '../../model/pods/flag-words';
-import { readPod } from '../../model/pods/pod';
-import { flagName, whereIs } from '../../model/setting';
-import { componentsOf, subjectOf } from '../../model/snapshot';
-import type { Snapshot } from '../../model/snapshot';
+import { flagName } from '../../formats/command-line';
+import { whereIs } from '../../formats/located';
+import { suggestion } from '../../kubeadm/accepted/judge';
+import { expectedFlagForm, malformedFields, unknownChoice } from '../../kubeadm/accepted/values';
+import { factsOf } from '../../kubeadm/flags';
+import { isControlPlaneName, KUBELET } from '../../node/component';
+import type { Flag } from '../../node/component';
+import { commandLineOf } from '../../node/pods/container-flags';
+import { hasStrayValue, lacksValue, usesAmong } from '../../node/pods/flag-words';
+import { readPod } from '../../node/pods/pod';
+import { componentsOf, subjectOf } from '../../node/snapshot';
+import type { Snapshot } from '../../node/snapshot';
+import { viewOf } from '../../settings/drift/pods';
+import { exclusionsIn } from '../../settings/exclusions';
+import type { Holder } from './releases';
 
 /** No value is quoted: a misplaced word may be a secret. */
 export function valueFindings(holder: Holder): RuleFinding[] {

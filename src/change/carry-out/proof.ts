@@ -1,0 +1,63 @@
+// Prove first, then share: nothing is stored until it has worked on this node.
+import { waitFor } from '../health-check';
+import type { Transaction } from '../transaction';
+import { caught } from '../../cluster/api';
+import { readStored } from '../../cluster/config-maps';
+import { PatcherError } from '../../errors';
+import { KUBELET } from '../../node/component';
+import { KUBELET_UNIT } from '../../kubeadm/paths';
+import { waitPolicyOf } from '../options';
+import type { ChangeOptions } from '../options';
+import { isKubeletRunning, serviceCheck, whyPodUnhealthy } from './health-checks';
+import type { Planned } from './planned';
+
+/** A component can pass its probes and still have shut everyone out. */
+export async function awaitCluster(
+  { inspection: { cluster } }: Planned,
+  options: ChangeOptions,
+): Promise<void> {
+  const { api, kubeadm } = cluster ?? {};
+  if (!api || !kubeadm) return;
+  const whyNot = (): Promise<string | undefined> =>
+    readStored(api, kubeadm.name, [kubeadm.key]).then(
+      () => undefined,
+      (error: unknown) => caught(error).message,
+    );
+  const objection = (await whyNot()) && (await waitFor('the cluster', whyNot, waitPolicyOf(options)));
+  if (objection)
+    throw new PatcherError(
+      'unhealthy',
+      `the cluster does not answer with the change: ${objection}`,
+      'If it only needs more time, raise --timeout.',
+    );
+}
+
+export async function store(
+  transaction: Transaction,
+  { inspection, before, stored, proofs = [] }: Planned,
+  options: ChangeOptions,
+): Promise<void> {
+  const changes = [...stored.changes.values()];
+  // The node may have had the setting before this run, and be down because of it.
+  const isWatched = changes.length > 0 && inspection.host.kind === 'live' && isKubeletRunning();
+  for (const pod of before.pods.filter(({ name }) => isWatched && proofs.includes(name))) {
+    const whyNot = (): Promise<string | undefined> => whyPodUnhealthy(pod, before.node?.kubelet);
+    const objection = (await whyNot()) && (await waitFor(pod.name, whyNot, waitPolicyOf(options)));
+    if (objection)
+      throw new PatcherError(
+        'unhealthy',
+        `${pod.name} is not healthy, so the setting is not stored: ${objection}`,
+        '`kubeadm-patcher preflight` may say why.',
+      );
+  }
+  if (
+    isWatched &&
+    options.restart &&
+    proofs.includes(KUBELET) &&
+    !transaction.restarted.includes(KUBELET_UNIT)
+  ) {
+    const check = serviceCheck(KUBELET_UNIT, before.node?.kubelet, []);
+    await transaction.carryOut([{ changes: [], restart: KUBELET_UNIT, check }], [], undefined);
+  }
+  if (transaction.stillUnhealthy.length === 0) await transaction.store(changes, inspection.cluster?.api);
+}

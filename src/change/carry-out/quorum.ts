@@ -1,0 +1,40 @@
+import { isSameData } from '../../data';
+import { PatcherError } from '../../errors';
+import { whyNoQuorum } from '../../host/etcd';
+import { ETCD, hostPathOf, mountHolding } from '../../node/component';
+import { bytesOf } from '../../host/view';
+import { runningPodOf } from '../../node/pods/static-pods';
+import { flagOf } from '../../formats/located';
+import type { QuorumOptions } from '../options';
+import { isKubeletRunning, whyPodUnhealthy } from './health-checks';
+import type { Proposal } from './planned';
+
+/** Throws if the plan restarts an etcd member that its cluster cannot spare. One that is down already is no loss. */
+export async function checkQuorum(
+  { before, after }: Proposal,
+  { ignoreQuorum }: QuorumOptions,
+): Promise<void> {
+  const { host, node } = before;
+  const pod = runningPodOf(before, ETCD);
+  const etcd = pod?.containers.find(({ name }) => name === ETCD);
+  const isRestarted =
+    host.kind === 'live' && !isSameData(pod?.field.value, runningPodOf(after, ETCD)?.field.value);
+  if (ignoreQuorum || !pod || !etcd || !isRestarted || !isKubeletRunning()) return;
+  if ((await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
+  const file = (flag: string): Buffer | undefined => {
+    const path = flagOf(etcd.flags, flag)?.value;
+    const mount = path === undefined ? undefined : mountHolding(etcd.mounts, path);
+    return mount && bytesOf(host, hostPathOf(mount, path ?? ''));
+  };
+  // kubeadm issues a member's certificate for use as a client too.
+  const objection = await whyNoQuorum({
+    url: flagOf(etcd.flags, 'advertise-client-urls')?.value.split(',')[0] ?? 'http://127.0.0.1:2379',
+    tls: { ca: file('trusted-ca-file'), cert: file('cert-file'), key: file('key-file') },
+  });
+  if (objection !== undefined)
+    throw new PatcherError(
+      'unhealthy',
+      `restarting this etcd member could stop the cluster: ${objection}`,
+      'Bring the other members back first. To accept an outage while it restarts, pass --ignore-quorum.',
+    );
+}

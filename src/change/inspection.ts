@@ -1,0 +1,171 @@
+// One reading of a node and its cluster, from which snapshots are made.
+import { draftHost } from './draft';
+import { plannedText } from './plan';
+import type { Plan } from './plan';
+import type { StoredText } from '../cluster/config-maps';
+import { readCluster } from '../cluster/state';
+import type { Access, ClusterState } from '../cluster/state';
+import type { Json } from '../data';
+import { PatcherError, unlessFailed } from '../errors';
+import { findingFrom } from '../finding';
+import type { Finding } from '../finding';
+import type { Source } from '../formats/source';
+import { ownAddresses, serverUrl } from '../host/addresses';
+import { openHost } from '../host/host';
+import type { Host } from '../host/host';
+import { runAside, versionIn } from '../host/programs';
+import { isActive } from '../host/services';
+import { API_SERVER } from '../node/component';
+import { has } from '../host/view';
+import { nodeFactsOf } from '../node/config/node-facts';
+import { readNode } from '../node/read-node';
+import { KUBELET_UNIT, MANIFESTS_DIR } from '../kubeadm/paths';
+import { podOf } from '../node/pods/pod';
+import { readStaticPods } from '../node/pods/static-pods';
+import type { Snapshot } from '../node/snapshot';
+import { parseVersion, versionOption } from '../kubeadm/version';
+import type { KubernetesVersion } from '../kubeadm/version';
+import { ownSource, readOwnFile, desiredOf } from './options';
+import type { ClusterOptions, PreflightOptions } from './options';
+import { runningKubeadm } from '../node/running-kubeadm';
+
+// Never $KUBECONFIG or ~/.kube, which may name another cluster.
+const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
+  (name) => `/etc/kubernetes/${name}`,
+);
+
+const DETOUR = "This node's own API server was used instead. Check the load balancer.";
+
+export interface Inspection {
+  host: Host;
+  /** It is a running machine, with addresses and services, and not an image. */
+  isRunning: boolean;
+  cluster: ClusterState | undefined;
+  /** This machine's kubeadm, and its version. */
+  kubeadm: string;
+  installed: KubernetesVersion | undefined;
+  notChecked: string[];
+  /** What stood in the way of reading the cluster. */
+  findings: Finding[];
+  /** The node as `plan` would leave it. */
+  snapshot(plan: Plan, liveWorkloads?: readonly Json[]): Snapshot;
+}
+
+export interface InspectionContext {
+  /** The config of a running kubeadm, for its values. */
+  reference?: Source | undefined;
+  /** The kubeadm that is about to run, if it is not the one on the PATH. */
+  kubeadm?: string | undefined;
+  /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
+  isHurried?: boolean;
+  /** For a pod, which sees a running host under a root: the host's kubeconfigs as the pod can use them, and its kubeadm's version. */
+  fromPod?: { kubeconfigs: string[]; kubeadm?: string | undefined };
+}
+
+export async function inspect(
+  options: PreflightOptions,
+  context: InspectionContext = {},
+): Promise<Inspection> {
+  const desired = desiredOf(options);
+  const host = openHost(options);
+  const config = options.config === undefined ? undefined : ownSource(options.config);
+  const stated = versionOption(options.kubernetesVersion);
+  const kubeconfigs = context.isHurried
+    ? 'kubeadm is running'
+    : kubeconfigsFor(host, options, context.fromPod);
+  const { kubeadm = 'kubeadm' } = context;
+  const [installed, state] = await Promise.all([
+    context.isHurried ? undefined : installedVersion(host, kubeadm),
+    typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
+  ]);
+  const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
+  // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
+  const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
+  const cluster = isUnborn ? undefined : state;
+  const unread = typeof kubeconfigs === 'string' ? kubeconfigs : '`kubeadm init` is still creating it';
+  const isRunning = host.kind === 'live' || context.fromPod !== undefined;
+  const isKubeletActive =
+    host.kind === 'live' && desired.kubeletRootDir !== undefined && isActive(KUBELET_UNIT);
+
+  return {
+    host,
+    isRunning,
+    cluster,
+    kubeadm,
+    installed,
+    notChecked: [
+      ...(cluster ? [] : [`the cluster (${unread})`]),
+      ...(cluster?.kubeadm && cluster.unlisted ? [`the cluster's nodes (${cluster.unlisted.message})`] : []),
+      ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),
+    ],
+    findings: [
+      ...(cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
+      ...(cluster?.detour ? [{ ...findingFrom('cluster', cluster.detour, 'warning'), remedy: DETOUR }] : []),
+    ],
+    snapshot: (plan, liveWorkloads) => {
+      const drafted = (stored: StoredText | undefined): StoredText | undefined =>
+        stored && { ...stored, text: plannedText(plan, { kind: 'configmap', ...stored }) ?? stored.text };
+      return readNode({
+        host: draftHost(host, plan),
+        desired,
+        version,
+        config: config && {
+          ...config,
+          text: plannedText(plan, { kind: 'file', path: config.name }) ?? config.text,
+        },
+        reference: context.reference,
+        patches: options.patches,
+        isKubeletActive,
+        cluster: cluster && {
+          ...cluster,
+          kubeadm: drafted(cluster.kubeadm),
+          kubelet: drafted(cluster.kubelet),
+        },
+        liveWorkloads,
+        addresses: isRunning ? ownAddresses : () => undefined,
+      });
+    },
+  };
+}
+
+export function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Access {
+  const ownServer = (): string | undefined => {
+    const pods = readStaticPods(host, MANIFESTS_DIR).pods.map(({ original }) => original.pod);
+    const { address, port } = nodeFactsOf(host, pods);
+    return podOf(pods, API_SERVER) && serverUrl(address, port);
+  };
+  return { requestTimeout, ...(host.kind === 'live' && { ownServer }) };
+}
+
+/** The kubeconfigs to try, in order; or why there are none. */
+export function kubeconfigsFor(
+  host: Host,
+  { kubeconfig, offline }: ClusterOptions,
+  fromPod?: InspectionContext['fromPod'],
+): string[] | string {
+  if (offline && kubeconfig !== undefined) {
+    throw new PatcherError('usage', '--offline contradicts --kubeconfig', 'Give one of them.');
+  }
+  if (offline) return '--offline';
+  if (kubeconfig !== undefined) {
+    // A mistyped path is bad usage, not an unreachable cluster.
+    readOwnFile(kubeconfig);
+    return [kubeconfig];
+  }
+  if (host.kind !== 'live' && !fromPod) return '--root without --kubeconfig';
+  const present = fromPod?.kubeconfigs ?? ownKubeconfigs(host);
+  return present.length > 0 ? present : 'this node has no kubeconfig yet';
+}
+
+/** One that the caller may not see counts too, so that the failure to read it is reported. */
+export function ownKubeconfigs(host: Host): string[] {
+  return OWN_KUBECONFIGS.filter((path) => unlessFailed(() => has(host, path)) ?? true);
+}
+
+async function installedVersion(host: Host, kubeadm: string): Promise<KubernetesVersion | undefined> {
+  if (host.kind !== 'live') return undefined;
+  return parseVersion(
+    versionIn(await runAside(kubeadm, ['version', '--output=short'], {}, 30_000)),
+    'kubeadm',
+  );
+}

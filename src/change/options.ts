@@ -1,0 +1,115 @@
+import type { Progress, WaitPolicy } from './health-check';
+import { PatcherError } from '../errors';
+import type { RuleFinding } from '../finding';
+import type { Source } from '../formats/source';
+import { decode } from '../formats/text';
+import { yaml } from '../formats/yaml';
+import { readNamedFile } from '../host/disk';
+import type { HostOptions } from '../host/host';
+import { hasSystemd } from '../host/services';
+import { desiredFromVariables } from '../node/provisioning';
+import { checkDesired } from '../node/desired';
+import type { Desired } from '../node/desired';
+import { rules } from '../rules';
+import type { Rule } from '../rules/rule';
+
+const DEFAULT_TIMEOUT = 4 * 60_000;
+
+/** Each is the command's flag of the same name. */
+export interface RuleOptions extends HostOptions, Desired {
+  /** The version that kubeadm will install next. */
+  kubernetesVersion?: string | undefined;
+  /** Files of provisioning variables. Later ones win, and the other options win over all. */
+  envFile?: readonly string[] | undefined;
+  /** Rules to neither report nor fix. */
+  ignore?: readonly string[] | undefined;
+}
+
+export interface ClusterOptions {
+  kubeconfig?: string | undefined;
+  offline?: boolean | undefined;
+  /** In milliseconds, for each request. 0 is none. */
+  requestTimeout?: number | undefined;
+}
+
+export interface PreflightOptions extends RuleOptions, ClusterOptions {
+  /** A kubeadm config file. */
+  config?: string | undefined;
+  /** The directory of this node's kubeadm patches, by the host's own path. */
+  patches?: string | undefined;
+}
+
+export interface WaitOptions {
+  /** In milliseconds, for each changed pod or service. */
+  timeout?: number | undefined;
+  wait?: boolean | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface QuorumOptions {
+  /** Restart an etcd member that its cluster cannot spare. */
+  ignoreQuorum?: boolean | undefined;
+}
+
+export interface ChangeOptions extends PreflightOptions, WaitOptions, QuorumOptions {
+  dryRun?: boolean | undefined;
+  /** Restart the services whose configuration changed. */
+  restart?: boolean | undefined;
+}
+
+export function waitPolicyOf({
+  timeout = DEFAULT_TIMEOUT,
+  onProgress = () => undefined,
+}: WaitOptions): WaitPolicy {
+  return { timeout, onProgress };
+}
+
+export function checkRestartOption({ restart, root }: ChangeOptions): void {
+  if (!restart || (root === undefined && hasSystemd())) return;
+  const cause = root === undefined ? 'systemd is not running' : 'nothing runs under --root';
+  throw new PatcherError('usage', `--restart cannot work: ${cause}`, 'Leave --restart out.');
+}
+
+export function ruleNamed(name: string): Rule {
+  const rule = rules.find((each) => each.name === name);
+  if (rule) return rule;
+  throw new PatcherError(
+    'usage',
+    `there is no rule "${name}"`,
+    `The rules are ${rules.map((each) => each.name).join(', ')}.`,
+  );
+}
+
+export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
+  const ignored = ignore.map(ruleNamed);
+  const isShown = ({ formerRule = '' }: RuleFinding): boolean => !ignore.includes(formerRule);
+  return rules
+    .filter((rule) => !ignored.includes(rule))
+    .map((rule) =>
+      ignore.length > 0 ? { ...rule, check: (snapshot) => rule.check(snapshot).filter(isShown) } : rule,
+    );
+}
+
+export function isIgnored({ name }: Rule, { ignore = [] }: RuleOptions): boolean {
+  return ignore.includes(name);
+}
+
+export function desiredOf(options: RuleOptions): Desired {
+  const variables = desiredFromVariables(
+    (options.envFile ?? []).map((path) => ({ path, text: readOwnFile(path) })),
+  );
+  return checkDesired({
+    ...options,
+    cniBinDir: options.cniBinDir ?? variables.cniBinDir,
+    cniConfTemplate: options.cniConfTemplate ?? variables.cniConfTemplate,
+    nodeIp: options.nodeIp ?? variables.nodeIp,
+  });
+}
+
+export function readOwnFile(path: string): string {
+  return decode(readNamedFile(path), path);
+}
+
+export function ownSource(path: string, text = readOwnFile(path)): Source {
+  return { name: path, text, format: yaml, home: { kind: 'file', path } };
+}

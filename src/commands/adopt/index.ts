@@ -1,0 +1,107 @@
+import { carryOut } from '../../change/carry-out';
+import type { Result, Run } from '../../change/carry-out';
+import type { Planned } from '../../change/carry-out/planned';
+import { judge } from '../../change/gate';
+import type { Refusal } from '../../change/gate/refusal';
+import { emptyPlan } from '../../change/plan';
+import { KUBELET } from '../../node/component';
+import { ownerLines } from '../../node/config/owners';
+import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
+import type { Snapshot } from '../../node/snapshot';
+import { describe } from '../../settings/describe';
+import { referenceOf } from '../../settings/drift';
+import { patchesDirectoryOf } from '../../settings/persist/own-patches';
+import { diagnose } from '../preflight';
+import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
+import { componentsNamed, prepare } from './job';
+import type { Policy, Preparation } from './job';
+import type { AdoptedSetting, AdoptOptions, AdoptReport } from './options';
+import { planAdoption } from './plan';
+import type { Adoption, Outcome } from './plan';
+
+const AFTER_BACKUP =
+  "The node's own files are unchanged. `kubeadm-patcher apply` brings the stored settings back into them.";
+
+export type AdoptContext = Omit<Run, 'restartPolicy'> & Policy;
+
+type PlannedAdoption = Planned & Preparation & Pick<Adoption, 'outcomes'>;
+
+/** Stores this node's hand edits, so that kubeadm writes them again. Changes no manifest, and restarts nothing. */
+export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
+  componentsNamed(options);
+  refuseWhileKubeadmRuns(options);
+  return adoptOnce(options, { command: 'adopt' });
+}
+
+export async function adoptOnce(options: AdoptOptions, context: AdoptContext): Promise<AdoptReport> {
+  const run = { ...context, restartPolicy: { restarts: 'none', waits: false } } as const;
+  const outcome = await carryOut(options, run, async (inspection): Promise<PlannedAdoption> => {
+    const preparation = prepare(inspection, options, context);
+    const { job, asEdited } = preparation;
+    const before = asEdited(job.read(job.base));
+    const planWithout = async (
+      refusals: readonly Refusal[],
+    ): Promise<Pick<PlannedAdoption, 'stored' | 'outcomes' | 'after'>> => {
+      const { plan: stored, outcomes } = await planAdoption(job, refusals);
+      return { stored, outcomes, after: stored === emptyPlan ? before : asEdited(job.read(stored)) };
+    };
+    const everything = await planWithout([]);
+    const losses = judge(before, everything.after).filter(({ kind }) => kind === 'loss');
+    return {
+      ...preparation,
+      ...(losses.length > 0 ? await planWithout(losses) : everything),
+      inspection,
+      before,
+      plan: emptyPlan,
+      fixed: [],
+      consent: { isClusterWide: job.sharing.isClusterWide },
+      wayPast:
+        'If you have prepared for that, make the change with `kubeadm-patcher set` or `unset`, and --force.',
+    };
+  });
+  return reportOn(outcome, options);
+}
+
+/** With the findings that `preflight` has once the plan is carried out. */
+async function reportOn(
+  { rounds, last, transaction }: Result<PlannedAdoption>,
+  options: AdoptOptions,
+): Promise<AdoptReport> {
+  const { inspection, after, stored: plan, findings, notChecked, notes } = last;
+  const state = await diagnose(inspection, options, plan);
+  // A round that met a stale ConfigMap had written its patches already.
+  const earlier = rounds.slice(0, -1).flatMap(({ outcomes, made }) => (made.length > 0 ? outcomes : []));
+  const keyOf = ({ component, difference }: Outcome): string => `${component} ${difference.name}`;
+  const outcomes = [...new Map([...earlier, ...last.outcomes].map((each) => [keyOf(each), each])).values()];
+  const changes = transaction?.made ?? [...plan.changes.values()];
+  const stored = outcomes.filter(({ to }) => to !== 'nowhere');
+  const owner = after.cluster?.owner;
+  return {
+    ...withFindings(state, [...findings.map((finding) => reported(finding)), ...state.findings]),
+    adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
+    changes: reportedChanges(changes),
+    diff: diffOf(changes),
+    ...(transaction?.id && { transaction: transaction.id }),
+    notChecked: [...state.notChecked, ...notChecked],
+    notes: [
+      ...notes,
+      ...(owner && stored.length > 0 ? [ownerLines(owner, stored)] : []),
+      ...(options.fromBackup && stored.length > 0 ? [AFTER_BACKUP] : []),
+    ],
+  };
+}
+
+export function adoptedSetting(
+  snapshot: Snapshot,
+  { component, difference, to, reason }: Outcome,
+): AdoptedSetting {
+  const reference = referenceOf(snapshot);
+  const shared =
+    typeof reference === 'string' ? undefined : component === KUBELET ? reference.kubelet : reference.field;
+  const storedIn = {
+    config: shared?.document.source.name ?? null,
+    patch: patchesDirectoryOf(snapshot),
+    nowhere: null,
+  }[to];
+  return { component, name: difference.name, value: describe(difference.actual) ?? null, storedIn, reason };
+}

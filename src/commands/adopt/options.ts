@@ -1,0 +1,26 @@
+import type { PreflightOptions, WaitOptions } from '../../change/options';
+import type { Report } from '../report';
+
+export interface AdoptOptions extends PreflightOptions, Pick<WaitOptions, 'onProgress'> {
+  /** By default, all of them. */
+  components?: readonly string[] | undefined;
+  /** Share whatever the configuration can express, although other nodes lack it. */
+  clusterWide?: boolean | undefined;
+  /** Take the edits from kubeadm's latest backup, or from this directory of the host. */
+  fromBackup?: string | boolean | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export interface AdoptedSetting {
+  component: string;
+  name: string;
+  /** `null` for a default that was removed. */
+  value: string | null;
+  /** A ConfigMap, the config file or the patches directory. `null` if it could not be stored. */
+  storedIn: string | null;
+  reason: string;
+}
+
+export interface AdoptReport extends Report {
+  adopted: AdoptedSetting[];
+}

@@ -1,0 +1,21 @@
+import { rules } from '../rules';
+import { ruleNamed } from '../change/options';
+
+export interface Explanation {
+  name: string;
+  /** What holds when the rule finds nothing. */
+  summary: string;
+  why: string;
+  /** How it is fixed. The name is a released JSON field. */
+  mending: string;
+}
+
+/** One rule, or all of them. */
+export function explain(rule?: string): Explanation[] {
+  return (rule === undefined ? rules : [ruleNamed(rule)]).map(({ name, summary, why, fix }) => ({
+    name,
+    summary,
+    why,
+    mending: fix,
+  }));
+}

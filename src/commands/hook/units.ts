@@ -1,0 +1,66 @@
+// The systemd units that run the hook. docs/hook.md explains them.
+import { stringify } from 'yaml';
+import {
+  HOOK_PATH_UNIT,
+  HOOK_SERVICE_UNIT,
+  KUBELET_ROOT,
+  MANIFESTS_DIR,
+  SIGNATURE,
+} from '../../kubeadm/paths';
+
+export interface HookUnit {
+  name: string;
+  text: string;
+  isEnabled: boolean;
+}
+
+/** `command` is the program with its arguments. Any change to the text makes installed units out of date. */
+export function hookUnits(command: readonly string[]): HookUnit[] {
+  const path = `${SIGNATURE}
+[Unit]
+Description=Watch the files that kubeadm writes
+StartLimitIntervalSec=0
+
+[Path]
+PathChanged=${MANIFESTS_DIR}
+PathChanged=${KUBELET_ROOT}/config.yaml
+
+[Install]
+WantedBy=multi-user.target
+`;
+  const service = `${SIGNATURE}
+[Unit]
+Description=Mend the files that kubeadm has written
+StartLimitIntervalSec=0
+
+[Service]
+Type=oneshot
+ExecStart=${command.map(quoted).join(' ')}
+# At risk, or unknown: the report is in the log, and the hook has done what it could.
+SuccessExitStatus=3 4
+`;
+  return [
+    { name: HOOK_SERVICE_UNIT, text: service, isEnabled: false },
+    { name: HOOK_PATH_UNIT, text: path, isEnabled: true },
+  ];
+}
+
+function quoted(word: string, position: number): string {
+  // systemd expands specifiers everywhere, but variables only in the arguments.
+  const escaped = word.replace(position === 0 ? /%/g : /[%$]/g, '$&$&');
+  return /^[\w/.=,:+@%$-]+$/.test(escaped) ? escaped : JSON.stringify(escaped);
+}
+
+export function asText(units: readonly HookUnit[], directory: string): string {
+  return units.map(({ name, text }) => `# ${directory}/${name}\n${text}`).join('\n');
+}
+
+export function asButane(units: readonly HookUnit[]): string {
+  const entries = units.map(({ name, text, isEnabled }) => ({
+    name,
+    ...(isEnabled && { enabled: true }),
+    contents: text,
+  }));
+  // With a line width, a long ExecStart would turn the literal block into a folded one.
+  return stringify({ systemd: { units: entries } }, { lineWidth: 0 });
+}

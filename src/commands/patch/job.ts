@@ -1,0 +1,53 @@
+import type { Source } from '../../formats/source';
+import type { InputContext } from './read/snapshot';
+import type { KubernetesVersion } from '../../kubeadm/version';
+import type { Rule } from '../../rules/rule';
+import type { ReportedChange, ReportedFinding } from '../report';
+import type { Sibling } from './siblings';
+
+export interface PatchJob extends InputContext {
+  rules: readonly Rule[];
+  /** Completes the remedy of what is fixed, as in "This run moves it to /opt". */
+  fixer: string;
+  emitsPatches: boolean;
+  isKustomizePatch: (path: string) => boolean;
+  siblingsOf: (path: string, text: string) => Sibling[];
+}
+
+/** Plain data, so that what was parsed for one file is free before the next is read. */
+export interface PatchedFile {
+  name: string;
+  isYaml: boolean;
+  /** It was found by walking, and neither is YAML by its name nor has been changed. */
+  isBystander?: boolean;
+  isSkipped?: boolean;
+  before: string;
+  after: string;
+  fixed: ReportedFinding[];
+  /** `isTemplate` is gone once the templates have been judged. */
+  findings: (ReportedFinding & { isTemplate?: true })[];
+  /** About commands in it. They do not hold in a repository that uses this program. */
+  commandFindings?: ReportedFinding[];
+  namesThisProgram?: boolean;
+  siblings?: Sibling[];
+  notChecked?: string[];
+  changes: ReportedChange[];
+  /** The same fix as kubeadm patches, by file name, if the job asks for them. */
+  patches: [string, string][];
+  version?: KubernetesVersion | undefined;
+  /** What it settles on, by the rule that wants files to agree. */
+  values?: Record<string, string | undefined>;
+}
+
+export function untouched({ name, text, format }: Source): PatchedFile {
+  return {
+    name,
+    isYaml: format.name === 'YAML',
+    before: text,
+    after: text,
+    fixed: [],
+    findings: [],
+    changes: [],
+    patches: [],
+  };
+}

@@ -1,0 +1,22 @@
+import type { AdoptedSetting } from '../adopt/options';
+import type { PreflightOptions, WaitOptions } from '../../change/options';
+import type { RepairContext } from '../repair/once';
+import type { Report } from '../report';
+
+export const POST_INIT: RepairContext = { command: 'post-init', scope: 'unattended' };
+
+export interface PostInitOptions extends PreflightOptions, WaitOptions {
+  /** A kubeadm command line to run; or, with `resume`, the one that failed. */
+  command?: readonly string[] | undefined;
+  /** Finish a failed `kubeadm init`. */
+  resume?: boolean | undefined;
+  /** Where kubeadm's standard output goes. */
+  kubeadmOutput?: 'stdout' | 'stderr' | undefined;
+}
+
+export interface PostInitReport extends Report {
+  /** kubeadm's own exit status, if it was run. Unless it is 0, `exitCode` is the same. */
+  kubeadmStatus?: number;
+  /** The edits that were stored before an upgrade. */
+  adopted?: AdoptedSetting[];
+}

@@ -1,0 +1,141 @@
+// What goes before a `kubeadm upgrade`, which overwrites whatever is only in this node's files.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { emptyPlan } from '../../change/plan';
+import { attempt, PatcherError } from '../../errors';
+import { child, set } from '../../formats/field';
+import { rewrite } from '../../formats/rewrite';
+import { documentIn, withFlagValue } from '../../kubeadm/command';
+import type { KubeadmCommand } from '../../kubeadm/command';
+import type { Snapshot } from '../../node/snapshot';
+import { configDrift } from '../../rules/config-drift';
+import { removedSettings } from '../../rules/removed-settings';
+import { adoptOnce } from '../adopt';
+import type { AdoptContext } from '../adopt';
+import type { AdoptReport } from '../adopt/options';
+import { inspect } from '../../change/inspection';
+import { isIgnored, ownSource, waitPolicyOf } from '../../change/options';
+import { repairOnce } from '../repair/once';
+import { combine, reportOf, withFindings } from '../reporting';
+import type { LaunchPlan } from './launch-plan';
+import { POST_INIT } from './options';
+import type { PostInitOptions } from './options';
+import { forecastFor, lostFindings } from './survival';
+import { blindSpotOf, unjudged, verdictOn } from './verdict';
+
+// These phases refuse patches, and write none of the files.
+const OTHER_PHASES = [
+  '',
+  'addon',
+  'addon kube-proxy',
+  'bootstrap-token',
+  'post-upgrade',
+  'preflight',
+  'upload-config',
+];
+const WOULD_NOT_RUN = `kubeadm was not started, because the new release would not run. To upgrade regardless, pass \`--ignore ${removedSettings.name}\`.`;
+
+/** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
+export async function beforeUpgrade(
+  options: PostInitOptions,
+  kubeadm: KubeadmCommand,
+  unchanged: LaunchPlan,
+  scratch: string,
+): Promise<LaunchPlan> {
+  const writes = isIgnored(configDrift, options) ? undefined : outputOf(kubeadm);
+  const blindSpot = writes && blindSpotOf(kubeadm);
+  if (blindSpot)
+    return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
+  const context = { ...POST_INIT, reference: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true };
+  const repaired = await repairOnce(options, context);
+  const rejected = repaired.findings.filter(
+    ({ rule, severity }) => rule === removedSettings.name && severity !== 'warning',
+  );
+  if (rejected.length > 0) {
+    const stop = withFindings(
+      repaired,
+      rejected.map((finding) => ({ ...finding, severity: 'at-risk' })),
+    );
+    return { ...unchanged, isStopped: true, report: { ...stop, notes: [...repaired.notes, WOULD_NOT_RUN] } };
+  }
+  if (!writes) return { ...unchanged, report: repaired };
+
+  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
+  if (writes === 'add-ons')
+    return { ...(withPatches(unchanged, kubeadm, await read(), scratch) ?? unchanged), report: repaired };
+
+  const adoption = await adoptWhatCanBe(options, { ...context, command: 'adopt', yieldsInConflict: true });
+  const adopted = adoption?.adopted ?? [];
+  const report = { ...(adoption ? combine(repaired, adoption) : repaired), adopted };
+  const inspection = await inspect(options, context);
+  const snapshot = inspection.snapshot(emptyPlan);
+  const plan = withPatches(unchanged, kubeadm, snapshot, scratch);
+  const stop = writes === 'manifests' && verdictOn(inspection, kubeadm, plan !== undefined, options);
+  if (stop) return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
+  const { changes, patched } = forecastFor(snapshot, plan !== undefined);
+  for (const message of changes) waitPolicyOf(options).onProgress({ message });
+  const expected = [...adopted.filter(({ storedIn }) => storedIn !== null), ...patched];
+  return {
+    ...(plan ?? unchanged),
+    report: { ...report, notes: changes.map((line) => `${line}.`) },
+    verify: async () => lostFindings(expected, snapshot, await read()),
+  };
+}
+
+/** A phase that we do not know may write anything. */
+function outputOf({ phase }: KubeadmCommand): 'manifests' | 'kubelet config' | 'add-ons' | undefined {
+  if (phase === 'kubelet-config') return 'kubelet config';
+  if (phase === 'addon all' || phase === 'addon coredns') return 'add-ons';
+  return phase !== undefined && OTHER_PHASES.includes(phase) ? undefined : 'manifests';
+}
+
+/** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */
+async function adoptWhatCanBe(
+  options: PostInitOptions,
+  context: AdoptContext,
+): Promise<AdoptReport | undefined> {
+  const { onProgress } = waitPolicyOf(options);
+  try {
+    const report = await adoptOnce(options, context);
+    for (const { component, name, storedIn } of report.adopted)
+      if (storedIn !== null) onProgress({ message: `${component}: ${name} is stored in ${storedIn}` });
+    for (const { rule, severity, message } of report.findings)
+      if (rule === configDrift.name && severity === 'unknown') onProgress({ message });
+    return report;
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    if (error.code === 'cluster' && context.whyLocal === undefined)
+      return adoptWhatCanBe(options, {
+        ...context,
+        whyLocal: `the ConfigMap cannot be written: ${error.message}`,
+      });
+    onProgress({ message: `this node's edits are not kept: ${error.message}` });
+    return undefined;
+  }
+}
+
+/** Nothing if kubeadm cannot be told. It refuses `--patches` beside a config, so it gets a copy that names them. */
+function withPatches(
+  plan: LaunchPlan,
+  kubeadm: KubeadmCommand,
+  { node }: Snapshot,
+  scratch: string,
+): LaunchPlan | undefined {
+  const { command, config } = plan;
+  if (!node?.patches || node.patches.all.length === 0) return plan;
+  const { directory } = node.patches;
+  if (kubeadm.configPath === undefined)
+    return { ...plan, command: withFlagValue(command, 'patches', directory) };
+  const rewritten = attempt(() => {
+    const root = documentIn(config, 'UpgradeConfiguration');
+    return (
+      root &&
+      (rewrite([set(child(root, kubeadm.step ?? 'apply', 'patches', 'directory'), directory)])[0]?.text ??
+        config?.text)
+    );
+  });
+  if (typeof rewritten !== 'string') return undefined;
+  const copy = join(scratch, 'upgrade.yaml');
+  writeFileSync(copy, rewritten);
+  return { ...plan, command: withFlagValue(command, 'config', copy), config: ownSource(copy) };
+}

@@ -1,0 +1,116 @@
+import { PatcherError } from '../../errors';
+import { launch } from '../../host/launch';
+import { inPrivateDirectory } from '../../host/private-directory';
+import type { KubeadmCommand } from '../../kubeadm/command';
+import { configDrift } from '../../rules/config-drift';
+import { isIgnored } from '../../change/options';
+import { watchKubeadm } from '../repair/watch';
+import { repairOnce, tryOptions } from '../repair/once';
+import { combine, failureReport, reportOf, withFindings } from '../reporting';
+import { readKubeadmCommand } from '../../node/running-kubeadm';
+import type { LaunchPlan } from './launch-plan';
+import { POST_INIT } from './options';
+import type { PostInitOptions, PostInitReport } from './options';
+import { prevent } from './prevent';
+import { verdictOnRewrite } from './rewrite';
+import { beforeUpgrade } from './upgrade';
+
+/** Prepares for kubeadm, runs it, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
+export async function wrap(
+  given: PostInitOptions,
+  command: readonly string[],
+  continues?: string,
+): Promise<PostInitReport> {
+  const kubeadm = readKubeadmCommand(command, process.cwd());
+  refuseUnclassified(kubeadm, command, given);
+  const { verb, config } = kubeadm;
+  const options = {
+    ...given,
+    patches: kubeadm.patches ?? given.patches ?? kubeadm.configuredPatches,
+    // An upgrade reads the configuration of the cluster that it is given.
+    kubeconfig: given.kubeconfig ?? (verb === 'upgrade' && !given.offline ? kubeadm.kubeconfig : undefined),
+  };
+  const unchanged = { command, config, report: reportOf({}) };
+  if (verb === undefined || verb === 'reset') return passThrough(options, command);
+
+  await tryOptions(options);
+  return inPrivateDirectory(async (scratch) => {
+    const stop = verb !== 'upgrade' && (await verdictOnRewrite(options, kubeadm, scratch));
+    if (stop) return reportOf({ findings: [stop] });
+    const plan = await (verb === 'upgrade' ? beforeUpgrade : prevent)(options, kubeadm, unchanged, scratch);
+    const { adopted } = plan.report;
+    return plan.isStopped
+      ? plan.report
+      : { ...(await run(options, kubeadm, plan, continues)), ...(adopted && { adopted }) };
+  });
+}
+
+/** A command that we do not understand may be an upgrade. */
+function refuseUnclassified(
+  { program, verb, isUnknown }: KubeadmCommand,
+  command: readonly string[],
+  options: PostInitOptions,
+): void {
+  if (program === undefined && verb === undefined)
+    throw new PatcherError(
+      'usage',
+      `${command[0] ?? ''} is not kubeadm, so nothing would be fixed`,
+      'Name kubeadm itself after `--`. For a script that runs it, use `kubeadm-patcher hook install`.',
+    );
+  if (isUnknown && !isIgnored(configDrift, options))
+    throw new PatcherError(
+      'usage',
+      'kubeadm was not started, because what this command does is not known',
+      `Put the subcommand first, as in \`kubeadm upgrade node FLAGS\`. To run it as it is, pass \`--ignore ${configDrift.name}\`.`,
+    );
+}
+
+async function passThrough(options: PostInitOptions, command: readonly string[]): Promise<PostInitReport> {
+  const child = await launch(command, options.kubeadmOutput ?? 'stdout');
+  const kubeadmStatus = await child.status;
+  if ('error' in child) return { ...failureReport(child.error), exitCode: kubeadmStatus, kubeadmStatus };
+  if (kubeadmStatus !== 0)
+    return { ...reportOf({ status: 'failed' }), exitCode: kubeadmStatus, kubeadmStatus };
+  return {
+    ...reportOf({ notChecked: ['the node (this kubeadm command does not set it up)'] }),
+    kubeadmStatus,
+  };
+}
+
+async function run(
+  options: PostInitOptions,
+  { verb, phase, program }: KubeadmCommand,
+  plan: LaunchPlan,
+  continues: string | undefined,
+): Promise<PostInitReport> {
+  const { command, config, report: prior } = plan;
+  const child = await launch(command, options.kubeadmOutput ?? 'stdout');
+  if ('error' in child)
+    return {
+      ...combine(prior, failureReport(child.error)),
+      exitCode: child.status,
+      kubeadmStatus: child.status,
+    };
+  const watched = { verb, config, patches: options.patches, isRunning: child.isRunning };
+  // However the watch ends, kubeadm is never left to run on alone.
+  const during = await watchKubeadm(watched, options, POST_INIT.command).finally(() => child.status);
+  const early = combine(prior, during);
+  const kubeadmStatus = await child.status;
+  if (kubeadmStatus !== 0)
+    return { ...early, findings: [], status: 'failed', exitCode: kubeadmStatus, kubeadmStatus };
+
+  // After a single phase there may be no cluster yet, and the next phase may be about to start.
+  const rest =
+    phase !== undefined && verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
+  const lost = (await plan.verify?.()) ?? [];
+  const late = await repairOnce(options, {
+    ...POST_INIT,
+    ...rest,
+    reference: config,
+    kubeadm: program,
+    isUpgrade: verb === 'upgrade',
+    continues: during.transaction ?? continues,
+  });
+  const report = withFindings(combine(early, late), [...lost, ...late.findings]);
+  return { ...report, notes: [...prior.notes, ...late.notes], kubeadmStatus };
+}

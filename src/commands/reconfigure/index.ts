@@ -1,0 +1,65 @@
+// Carries out a `set`, `unset` or `apply`, and tells how it left things.
+import { carryOut } from '../../change/carry-out';
+import type { Result, Planner } from '../../change/carry-out';
+import { forcedNotes } from '../../change/carry-out/gate';
+import { isKubeletRunning } from '../../change/carry-out/health-checks';
+import { inspect } from '../../change/inspection';
+import { checkRestartOption } from '../../change/options';
+import { diagnose } from '../preflight';
+import { unhealthyFinding } from '../repair/report';
+import type { Report } from '../report';
+import { diffOf, reported, reportedChanges, restartsOf, withFindings } from '../reporting';
+import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
+import type { ReconfigureOptions, SetReport } from './options';
+import type { Reconfiguration } from './plan';
+
+const NOT_STORED =
+  "The change is in this node's file, but is not stored. Run the same command again once the control plane is healthy.";
+
+export async function reconfigure(
+  command: string,
+  options: ReconfigureOptions,
+  planner: Planner<Reconfiguration>,
+): Promise<SetReport> {
+  checkRestartOption(options);
+  refuseWhileKubeadmRuns(options);
+  const restartPolicy = { restarts: options.restart ? 'all' : 'none', waits: true, isStrict: true } as const;
+  const outcome = await carryOut(options, { command, restartPolicy }, planner);
+  const { first, last, transaction } = outcome;
+  const { inspection, whole, stages } = first;
+  if (!transaction) {
+    const restarts = restartsOf(stages.flatMap(({ restart }) => restart ?? []));
+    return reportOn(outcome, await diagnose(inspection, options, whole), {
+      changes: [...reportedChanges(whole.changes.values()), ...restarts],
+      diff: diffOf(whole.changes.values()),
+    });
+  }
+  const { made, restarted, stillUnhealthy, id } = transaction;
+  const isStored = stillUnhealthy.length === 0 && !last.awaitsCluster;
+  const unstored = last.stored.changes.size === 0 && !last.awaitsCluster ? [] : [NOT_STORED];
+  const isProved = inspection.host.kind !== 'live' || isKubeletRunning();
+  const report = reportOn(outcome, await diagnose(await inspect(options), options), {
+    changes: [...reportedChanges(made), ...restartsOf(restarted)],
+    diff: diffOf(made),
+    ...(id !== undefined && { transaction: id }),
+  });
+  return {
+    ...withFindings(report, [
+      ...stillUnhealthy.map((each) => reported(unhealthyFinding(each))),
+      ...report.findings,
+    ]),
+    adopted: isStored ? report.adopted : [],
+    notes: isStored ? report.notes : unstored,
+    notChecked: [...report.notChecked, ...(isProved ? [] : ['that the change works (no kubelet runs)'])],
+  };
+}
+
+function reportOn({ first, last }: Result<Reconfiguration>, state: Report, done: Partial<Report>): SetReport {
+  return {
+    ...withFindings(state, [...first.warnings.map((finding) => reported(finding)), ...state.findings]),
+    ...done,
+    adopted: last.adopted ?? [],
+    notes: [...forcedNotes(first.overruled), ...last.notes],
+    notChecked: [...state.notChecked, ...first.notChecked],
+  };
+}

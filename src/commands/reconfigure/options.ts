@@ -1,0 +1,34 @@
+import type { AdoptedSetting } from '../adopt/options';
+import type { ChangeOptions } from '../../change/options';
+import type { Report } from '../report';
+
+export interface ReconfigureOptions extends Omit<ChangeOptions, 'wait'> {
+  /** Make a destructive change. */
+  force?: boolean | undefined;
+}
+
+export interface SetOptions extends ReconfigureOptions {
+  component: string;
+  /** For `set`, each is `NAME=VALUE`, `NAME+=ITEM` or `NAME-=ITEM`. For `unset`, each is a name. */
+  settings?: readonly string[] | undefined;
+  /** `HOST[:CONTAINER][:ro]`. For `unset`, the path in the container. */
+  volume?: readonly string[] | undefined;
+  /** `NAME=VALUE`. For `unset`, a name. */
+  env?: readonly string[] | undefined;
+  /** Keep the change in this node's patches, and leave the shared configuration alone. */
+  local?: boolean | undefined;
+  /** Share a value although it may be a secret. */
+  clusterWide?: boolean | undefined;
+}
+
+export interface SetReport extends Report {
+  /** Where each setting was stored, and why there. */
+  adopted: AdoptedSetting[];
+}
+
+export interface ApplyOptions extends ReconfigureOptions {
+  /** By default, all of them. */
+  components?: readonly string[] | undefined;
+  /** Also erase this node's hand edits. */
+  prune?: boolean | undefined;
+}

@@ -1,0 +1,63 @@
+// An undo is a plan like any other.
+import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
+import { errorOf } from '../../change/gate';
+import type { Entry } from '../../change/journal';
+import { emptyPlan, planOf } from '../../change/plan';
+import { isOutOfReach } from '../../change/undo';
+import type { Undoing } from '../../change/undo';
+import type { Host } from '../../host/host';
+import { isOwnPatchFile } from '../../settings/persist/own-patches';
+import { CONTROL_PLANE, KUBELET } from '../../node/component';
+import { forcedNotes, passGate } from '../../change/carry-out/gate';
+import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
+import { checkQuorum } from '../../change/carry-out/quorum';
+import { inspect } from '../../change/inspection';
+import type { Inspection } from '../../change/inspection';
+import type { RollbackOptions } from '.';
+
+const LATER_CHANGE =
+  'It would go with a later change, which --force discards. Undo that change first, or use `set` or `unset`.';
+
+/** The node as the transaction's own command saw it, with the same --config and --patches. */
+export async function inspectFor(
+  host: Host,
+  { steps }: Entry,
+  options: RollbackOptions,
+): Promise<Inspection> {
+  const pathsOf = (kind: 'file' | 'host-file'): string[] =>
+    steps.flatMap((step) => (step.kind === kind && !isOutOfReach(host, step) ? [step.path] : []));
+  const patch = pathsOf('host-file').find(isOwnPatchFile);
+  const inspection = await inspect({
+    ...options,
+    config: pathsOf('file').find(existsSync),
+    patches: patch && posix.dirname(patch),
+  });
+  await refuseForeignCluster(inspection, options);
+  return inspection;
+}
+
+/** Throws if the undoings are refused. Gives what --force has allowed, in words. */
+export async function passUndo(
+  inspection: Inspection,
+  { id }: Entry,
+  undoings: readonly Undoing[],
+  options: RollbackOptions,
+): Promise<string[]> {
+  // --force alone might be meant for a file that has changed, so the transaction has to be named too.
+  const isForced = options.force === true && options.id !== undefined;
+  const discards = undoings.some(({ discardsLaterChange }) => discardsLaterChange);
+  const proposal = {
+    before: inspection.snapshot(emptyPlan),
+    after: inspection.snapshot(planOf(undoings.flatMap(({ changes }) => changes))),
+    consent: { forced: isForced ? ([...CONTROL_PLANE, KUBELET] as const) : [], isClusterWide: isForced },
+    wayPast: `If you have prepared for that, run \`kubeadm-patcher rollback ${id} --force\`.`,
+    isRecovery: true,
+  };
+  const overruled = passGate(proposal, {});
+  // Naming one transaction is no consent to what another has done.
+  for (const refusal of overruled)
+    if (discards && refusal.settings.length > 0) throw errorOf(refusal, LATER_CHANGE);
+  await checkQuorum(proposal, options);
+  return forcedNotes(overruled);
+}

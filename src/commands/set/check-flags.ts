@@ -1,0 +1,100 @@
+// Mistakes in a request, found before anything changes.
+import type { Kind } from '../../kubeadm/accepted';
+import { itemParts, objectionTo, suggestion } from '../../kubeadm/accepted/judge';
+import { releaseOf } from '../../kubeadm/accepted/release';
+import { expectedFlagForm, namesIn, unknownChoice } from '../../kubeadm/accepted/values';
+import type { ComponentName } from '../../node/component';
+import type { OwnedPod, PodView } from '../../settings/drift/pods';
+import { factsOf, itemsIn } from '../../kubeadm/flags';
+import { holdsPlaceholder } from '../../formats/template';
+import type { Advice } from './desired';
+import { usesIn } from './flag-values';
+import { usage } from './request';
+import type { Assignment, Request } from './request';
+
+/** Throws if the program is known to reject the name. Where that is not known, it gives a warning. */
+export function checkName(
+  kind: Kind,
+  component: ComponentName,
+  name: string,
+  release: number | undefined,
+  gateValue?: boolean,
+): Advice[] {
+  const objection =
+    release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
+  if (objection?.isCertain) throw usage(objection.message, objection.remedy);
+  return objection ? [objection] : [];
+}
+
+export function checkFlags(node: OwnedPod, stored: PodView, { assignments, variables }: Request): Advice[] {
+  const isDefined = (variable: string): boolean =>
+    variables.has(variable) ? variables.get(variable) !== undefined : node.settings.has(`env ${variable}`);
+  for (const [name, value = ''] of variables) checkLiteral(name, value, () => false);
+  const release = releaseOf(node.container, node.written.kubeadm.version);
+  return assignments.flatMap((assignment) => {
+    const { name, operator, value } = assignment;
+    // What is there can always be taken away.
+    const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
+    const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
+    if (operator === 'unset') return doubts;
+    if (operator === '-=')
+      return [...doubts, ...absentItems(node.name, assignment, [node, stored], assignments)];
+    checkLiteral(name, value, isDefined);
+    return [...doubts, ...checkValue(node.name, assignment, release)];
+  });
+}
+
+function absentItems(
+  component: ComponentName,
+  { name, value }: Assignment,
+  pods: readonly PodView[],
+  all: readonly Assignment[],
+): Advice[] {
+  const uses = [
+    ...pods.flatMap(({ settings }) => usesIn(settings, name) ?? []),
+    ...all.filter((each) => each.name === name && each.operator !== '-=').map((each) => each.value),
+  ];
+  const facts = factsOf(component, name);
+  const present = itemsIn(facts, uses).map((item) => itemParts(item)[0]);
+  return itemsIn(facts, [value])
+    .filter((item) => !present.includes(itemParts(item)[0]))
+    .map((item) => ({
+      message: `${name} does not list ${item}`,
+      remedy:
+        'To turn off something that is on by default, add it: controllers+=-NAME, disable-admission-plugins+=NAME or feature-gates+=NAME=false.',
+    }));
+}
+
+function checkLiteral(name: string, value: string, isDefined: (variable: string) => boolean): void {
+  const expanded = [...value.matchAll(/\$\$|\$\(([^)]*)\)/g)].find(
+    ([, variable = '']) => !isDefined(variable),
+  );
+  if (expanded)
+    throw usage(
+      `the kubelet would replace a $$ or a $(NAME) in the value of ${name}`,
+      'Leave it out. A flag may hold $(NAME) only for a variable that the container has.',
+    );
+  if (holdsPlaceholder(value))
+    throw usage(
+      `the value of ${name} looks like a template that was not filled in`,
+      'Give the value itself.',
+    );
+}
+
+function checkValue(
+  component: ComponentName,
+  { name, value }: Assignment,
+  release: number | undefined,
+): Advice[] {
+  const form = expectedFlagForm(component, name, value);
+  if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
+  const choice = unknownChoice(component, name, value);
+  if (choice !== undefined)
+    throw usage(
+      `there is no ${name.replaceAll('-', ' ')} ${choice}`,
+      suggestion(choice, factsOf(component, name).choices ?? []),
+    );
+  return namesIn(component, name, value).flatMap((item) =>
+    checkName(item.kind, component, item.name, release, item.state),
+  );
+}

@@ -1,0 +1,102 @@
+// The host as the model and the rules see it: nothing here writes.
+import { posix } from 'node:path';
+import { unlessFailed } from '../errors';
+import { envFile } from '../formats/env-file';
+import { rootOf, textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import type { Format } from '../formats/format';
+import { parseDocuments } from '../formats/source';
+import type { Source } from '../formats/source';
+import { decode } from '../formats/text';
+import { exists, isWithin, listDirectory, readFile, resolve, walk } from './files';
+import type { Host } from './host';
+import { probe as probeAfresh } from './probe';
+import type { Probe } from './probe';
+
+const probes = new WeakMap<Host, Map<string, Probe>>();
+
+export function probe(host: Host, path: string): Probe {
+  const known = probes.get(host) ?? new Map<string, Probe>();
+  const earlier = known.get(path);
+  if (earlier) return earlier;
+  const result = probeAfresh(host, path);
+  probes.set(host, known.set(path, result));
+  return result;
+}
+
+export function has(host: Host, path: string): boolean {
+  return exists(host.files, path);
+}
+
+/** False too where the caller may not look. */
+export function isKnownToHave(host: Host, path: string): boolean {
+  return unlessFailed(() => has(host, path)) ?? false;
+}
+
+export function isExecutableFile(host: Host, path: string): boolean {
+  const { entry } = probe(host, path);
+  return entry?.kind === 'file' && (entry.mode & 0o111) !== 0;
+}
+
+export function everyNameIn(host: Host, directory: string): string[] {
+  return listDirectory(host.files, directory);
+}
+
+/** The names in a directory, without dot-files. */
+export function namesIn(host: Host, directory: string): string[] {
+  return listDirectory(host.files, directory).filter((name) => !name.startsWith('.'));
+}
+
+/** Every regular file below a directory, by its path from there. */
+export function filesBelow(host: Host, directory: string): string[] {
+  return walk(host.files, directory)
+    .filter((path) => probe(host, path).entry?.kind === 'file')
+    .map((path) => posix.relative(directory, path));
+}
+
+export function bytesOf(host: Host, path: string): Buffer | undefined {
+  return readFile(host.files, path)?.bytes;
+}
+
+/** The paths that match a pattern with `*` or `?` in any of its names. */
+export function glob(host: Host, pattern: string): string[] {
+  if (!/[*?]/.test(pattern)) return [pattern];
+  const source = posix.basename(pattern).replace(/[.+^${}()|\\]/g, '\\$&');
+  const name = new RegExp(`^${source.replace(/[[\]]/g, '\\$&').replace(/\*+/g, '.*').replaceAll('?', '.')}$`);
+  return glob(host, posix.dirname(pattern)).flatMap((directory) =>
+    listDirectory(host.files, directory)
+      .filter((each) => name.test(each))
+      .map((each) => posix.join(directory, each)),
+  );
+}
+
+/** An absent file reads as empty, and an edit then creates it. */
+export function hostSource(host: Host, path: string, format: Format): Source {
+  const file = readFile(host.files, path);
+  return {
+    name: path,
+    text: file ? decode(file.bytes, path) : '',
+    format,
+    home: { kind: 'host-file', path: file?.path ?? resolve(host.files, path).path },
+    isConfidential: format === envFile,
+  };
+}
+
+/** The top of a file's first document, which is all that the kubelet reads. */
+export function firstRoot(source: Source): Field | undefined {
+  const [document] = parseDocuments(source);
+  return document && rootOf(document);
+}
+
+/** Even where they are writable, an update would undo an edit under /usr, and a reboot one under /run. */
+export function isEditable(host: Host, path: string): boolean {
+  const { resolved, isWritable } = probe(host, path);
+  return isWritable && !['/usr', '/lib', '/run'].some((directory) => isWithin(resolved, directory));
+}
+
+/** For explanations only: no verdict rests on it. */
+export function distributionOf(host: Host): string | undefined {
+  const path = ['/etc/os-release', '/usr/lib/os-release'].find((each) => isKnownToHave(host, each));
+  const root = path && unlessFailed(() => firstRoot(hostSource(host, path, envFile)));
+  return root ? textOf(root, 'PRETTY_NAME') : undefined;
+}

@@ -1,0 +1,262 @@
+// The flags of Kubernetes 1.17 to 1.37 and etcd 3.4 to 3.6, all together. `accepted/` tells which release has which.
+import type { ComponentName } from '../../node/component';
+import { FLEX_VOLUME_FLAG } from '../flex-volume';
+import { FILE, KUBECONFIG, SOCKET } from './facts';
+import type { FlagFacts, PathFlag } from './facts';
+
+type Table = Record<string, FlagFacts | undefined>;
+
+const LOG: PathFlag = { access: 'write', kind: 'file', role: 'log' };
+
+const file: FlagFacts = { path: FILE };
+const optionalFile: FlagFacts = { path: { ...FILE, role: 'optional' } };
+const kubeconfig: FlagFacts = { path: KUBECONFIG };
+const encryptionConfig: FlagFacts = { path: { ...FILE, holds: 'encryption' } };
+const data: FlagFacts = { path: { access: 'write', kind: 'directory', role: 'data' } };
+const list: FlagFacts = { repeats: 'lists' };
+const plugins: FlagFacts = { ...list, items: 'admissionPlugin' };
+const ofBuiltInCloud: FlagFacts = { noOp: { withoutBuiltInCloud: true } };
+const oidc: FlagFacts = { needs: ['oidc-issuer-url', 'oidc-client-id'], excludes: ['authentication-config'] };
+const replacing = (...excludes: string[]): FlagFacts => ({ excludes, replacesDefault: true });
+// Without the common pair, a signer that has no pair of its own is off. So that pair does not go by itself.
+const signer: FlagFacts = { ...file, excludes: ['cluster-signing-cert-file', 'cluster-signing-key-file'] };
+const discovery: FlagFacts = { excludes: ['initial-cluster'] };
+
+/** etcd 3.6 takes each of these with or without `experimental-`, but not both ways. */
+const graduated = (...flags: string[]): Table =>
+  Object.fromEntries(flags.map((flag) => [`experimental-${flag}`, replacing(flag)]));
+const gated = (gate: string): FlagFacts => replacing(`feature-gates=${gate}`);
+
+const KUBERNETES: Table = {
+  'add-dir-header': { noOp: { value: false } },
+  alsologtostderr: { noOp: { value: false } },
+  'feature-gates': { ...list, items: 'gate' },
+  'log-dir': { path: { ...LOG, kind: 'directory' }, noOp: { value: [''] } },
+  'log-file': { path: LOG, noOp: { value: [''] } },
+  logtostderr: { noOp: { value: true } },
+};
+
+const SERVER: Table = {
+  ...KUBERNETES,
+  address: { noOp: { since: 23 } },
+  'allow-metric-labels': list,
+  'allow-metric-labels-manifest': optionalFile,
+  'bind-address': { aimsProbes: true },
+  // Created if it is missing, and ignored beside --tls-cert-file.
+  'cert-dir': { path: { access: 'write', kind: 'directory', role: 'optional' } },
+  'client-ca-file': file,
+  'disabled-metrics': list,
+  'emulated-version': list,
+  'min-compatibility-version': list,
+  port: { noOp: { value: ['0'] } },
+  'requestheader-allowed-names': list,
+  'requestheader-client-ca-file': file,
+  'requestheader-extra-headers-prefix': list,
+  'requestheader-group-headers': list,
+  'requestheader-uid-headers': list,
+  'requestheader-username-headers': list,
+  'tls-cert-file': file,
+  'tls-cipher-suites': { ...list, default: 'unknown' },
+  'tls-curve-preferences': list,
+  'tls-private-key-file': file,
+  'tls-sni-cert-key': { path: { ...FILE, list: 'sni' }, repeats: 'items' },
+  vmodule: list,
+};
+
+const API_CLIENT: Table = {
+  ...SERVER,
+  'authentication-kubeconfig': kubeconfig,
+  'authorization-always-allow-paths': { ...list, path: false, default: ['/healthz,/readyz,/livez'] },
+  'authorization-kubeconfig': kubeconfig,
+  kubeconfig,
+};
+
+export const FLAGS: Record<ComponentName, Table> = {
+  'kube-apiserver': {
+    ...SERVER,
+    'admission-control': { ...list, ...replacing('enable-admission-plugins', 'disable-admission-plugins') },
+    'admission-control-config-file': { path: { ...FILE, holds: 'admission' } },
+    'advertise-address': { scope: 'node' },
+    'api-audiences': { ...list, follows: 'service-account-issuer' },
+    // `-` is standard output.
+    'audit-log-path': { path: LOG },
+    'audit-policy-file': {
+      ...file,
+      fileApis: { removed: { v1alpha1: 24, v1beta1: 24 }, successor: 'audit.k8s.io/v1' },
+    },
+    'audit-webhook-config-file': kubeconfig,
+    'authentication-config': file,
+    'authentication-token-webhook-config-file': kubeconfig,
+    'authorization-config': {
+      path: { ...FILE, holds: 'authorization' },
+      ...replacing(
+        'authorization-mode',
+        'authorization-webhook-config-file',
+        'authorization-webhook-version',
+        'authorization-webhook-cache-authorized-ttl',
+        'authorization-webhook-cache-unauthorized-ttl',
+      ),
+    },
+    'authorization-mode': {
+      ...list,
+      choices: ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'],
+    },
+    'authorization-policy-file': file,
+    'authorization-webhook-config-file': kubeconfig,
+    'basic-auth-file': file,
+    // Only a built-in cloud provider opens it.
+    'cloud-config': { ...optionalFile, ...ofBuiltInCloud },
+    'cloud-provider': { noOp: { value: ['', 'external'] } },
+    'cloud-provider-gce-l7lb-src-cidrs': { ...list, ...ofBuiltInCloud },
+    'cloud-provider-gce-lb-src-cidrs': { ...list, ...ofBuiltInCloud },
+    'cors-allowed-origins': list,
+    'debug-socket-path': { path: { access: 'write', kind: 'socket', role: 'optional' } },
+    'disable-admission-plugins': plugins,
+    'egress-selector-config-file': { path: { ...FILE, holds: 'egress' } },
+    'enable-admission-plugins': plugins,
+    'enable-swagger-ui': { noOp: { since: 14 } },
+    'encryption-provider-config': encryptionConfig,
+    'etcd-cafile': file,
+    'etcd-certfile': file,
+    'etcd-keyfile': file,
+    'etcd-prefix': { path: false, default: ['/registry'] },
+    'etcd-servers': list,
+    'etcd-servers-overrides': { ...list, path: false },
+    'experimental-encryption-provider-config': encryptionConfig,
+    'insecure-bind-address': { noOp: { since: 20 } },
+    'insecure-port': { noOp: { value: ['0'] } },
+    'kubelet-certificate-authority': file,
+    'kubelet-client-certificate': file,
+    'kubelet-client-key': file,
+    'kubelet-https': { noOp: { value: true } },
+    'kubelet-preferred-address-types': list,
+    'oidc-ca-file': { ...oidc, ...file },
+    'oidc-client-id': oidc,
+    'oidc-groups-claim': oidc,
+    'oidc-groups-prefix': oidc,
+    'oidc-issuer-url': oidc,
+    'oidc-required-claim': { ...oidc, repeats: 'items' },
+    'oidc-signing-algs': { ...oidc, ...list, default: ['RS256'] },
+    'oidc-username-claim': oidc,
+    'oidc-username-prefix': oidc,
+    'peer-ca-file': file,
+    'proxy-client-cert-file': file,
+    'proxy-client-key-file': file,
+    'runtime-config': list,
+    'service-account-api-audiences': list,
+    'service-account-issuer': { repeats: 'items' },
+    'service-account-key-file': { ...file, repeats: 'items' },
+    // A value that starts with `@` is an abstract socket, which has no path.
+    'service-account-signing-endpoint': {
+      path: SOCKET,
+      ...replacing('service-account-key-file', 'service-account-signing-key-file'),
+    },
+    'service-account-signing-key-file': file,
+    'service-cluster-ip-range': { default: ['10.0.0.0/24'] },
+    'ssh-keyfile': optionalFile,
+    'strict-transport-security-directives': list,
+    'token-auth-file': file,
+    'tracing-config-file': file,
+    'watch-cache-sizes': list,
+  },
+  'kube-controller-manager': {
+    ...API_CLIENT,
+    'cloud-config': optionalFile,
+    'cloud-provider-gce-lb-src-cidrs': { ...list, ...ofBuiltInCloud },
+    'cluster-signing-cert-file': file,
+    'cluster-signing-key-file': file,
+    'cluster-signing-kube-apiserver-client-cert-file': signer,
+    'cluster-signing-kube-apiserver-client-key-file': signer,
+    'cluster-signing-kubelet-client-cert-file': signer,
+    'cluster-signing-kubelet-client-key-file': signer,
+    'cluster-signing-kubelet-serving-cert-file': signer,
+    'cluster-signing-kubelet-serving-key-file': signer,
+    'cluster-signing-legacy-unknown-cert-file': signer,
+    'cluster-signing-legacy-unknown-key-file': signer,
+    controllers: list,
+    'enable-taint-manager': { noOp: { value: true } },
+    [FLEX_VOLUME_FLAG]: { path: false },
+    'horizontal-pod-autoscaler-use-rest-clients': { noOp: { value: true } },
+    'leader-migration-config': file,
+    'pv-recycler-pod-template-filepath-hostpath': file,
+    'pv-recycler-pod-template-filepath-nfs': file,
+    'root-ca-file': file,
+    'service-account-private-key-file': file,
+    'volume-host-cidr-denylist': { ...list, noOp: { value: [''] } },
+  },
+  'kube-scheduler': {
+    ...API_CLIENT,
+    config: {
+      path: { ...FILE, holds: 'scheduler' },
+      fileApis: {
+        removed: { v1alpha1: 19, v1alpha2: 19, v1beta1: 23, v1beta2: 28, v1beta3: 29 },
+        successor: 'kubescheduler.config.k8s.io/v1, which 1.25 and later read',
+      },
+    },
+    'policy-config-file': file,
+    // The scheduler exits after writing it, so no mount would keep it running.
+    'write-config-to': { path: { access: 'write', kind: 'file', role: 'optional' } },
+  },
+  // A second use of one of etcd's comma-separated flags replaces the first.
+  etcd: {
+    'advertise-client-urls': { scope: 'node' },
+    'cert-file': file,
+    'cipher-suites': { default: 'unknown' },
+    'client-cert-file': file,
+    'client-crl-file': file,
+    'client-key-file': file,
+    'config-file': file,
+    'data-dir': data,
+    discovery,
+    // Discovery runs only while a member has no data.
+    'discovery-cacert': optionalFile,
+    'discovery-cert': optionalFile,
+    'discovery-key': optionalFile,
+    'discovery-srv': discovery,
+    'enable-v2': { noOp: { value: false } },
+    ...graduated(
+      ...['bootstrap-defrag-threshold-megabytes', 'compact-hash-check-time', 'compaction-batch-limit'],
+      ...['compaction-sleep-interval', 'corrupt-check-time', 'distributed-tracing-address'],
+      ...['distributed-tracing-instance-id', 'distributed-tracing-sampling-rate', 'downgrade-check-time'],
+      ...['distributed-tracing-service-name', 'enable-distributed-tracing', 'memory-mlock'],
+      ...['peer-skip-client-san-verification', 'snapshot-catchup-entries', 'warning-apply-duration'],
+      ...['warning-unary-request-duration', 'watch-progress-notify-interval'],
+    ),
+    'experimental-compact-hash-check-enabled': gated('CompactHashCheck'),
+    'experimental-enable-lease-checkpoint': gated('LeaseCheckpoint'),
+    'experimental-enable-lease-checkpoint-persist': gated('LeaseCheckpointPersist'),
+    'experimental-initial-corrupt-check': gated('InitialCorruptCheck'),
+    'experimental-stop-grpc-service-on-defrag': gated('StopGRPCServiceOnDefrag'),
+    'experimental-txn-mode-write-with-shared-buffer': gated('TxnModeWriteWithSharedBuffer'),
+    'feature-gates': { ...list, items: 'gate' },
+    'force-new-cluster': { scope: 'one-start' },
+    'initial-advertise-peer-urls': { scope: 'node' },
+    // A joined member lists them all, and an upgrade names this one alone.
+    'initial-cluster': { scope: 'bootstrap' },
+    'initial-cluster-state': { scope: 'bootstrap' },
+    'key-file': file,
+    'listen-metrics-urls': { aimsProbes: true },
+    // `default`, `stdout`, `stderr` and `systemd/journal` are not paths.
+    'log-outputs': { path: { ...LOG, list: 'comma' }, default: ['default'] },
+    name: { scope: 'node' },
+    'peer-cert-file': file,
+    'peer-client-cert-file': file,
+    'peer-client-key-file': file,
+    'peer-crl-file': file,
+    'peer-key-file': file,
+    'peer-trusted-ca-file': file,
+    proxy: { noOp: { value: ['off'] } },
+    'trusted-ca-file': file,
+    'wal-dir': data,
+  },
+  kubelet: {
+    ...KUBERNETES,
+    'cloud-config': ofBuiltInCloud,
+    'container-runtime': { noOp: { value: ['remote'], since: 24 } },
+    'iptables-drop-bit': { noOp: { since: 28 } },
+    'iptables-masquerade-bit': { noOp: { since: 28 } },
+    'keep-terminated-pod-volumes': { noOp: { value: false } },
+    'pod-infra-container-image': { noOp: { since: 30 } },
+    'register-schedulable': { noOp: { value: true } },
+  },
+};

@@ -1,0 +1,67 @@
+// What kubeadm takes from the node rather than from its stored configuration.
+import { textAt, valueAt } from '../../data';
+import { textOf } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { flagOf } from '../../formats/located';
+import type { Host } from '../../host/host';
+import { isKnownToHave } from '../../host/view';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD } from '../component';
+import type { Component } from '../component';
+import type { Pod } from '../pods/pod';
+
+export const ADDRESS_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
+export const ETCD_ANNOTATION = 'kubeadm.kubernetes.io/etcd.advertise-client-urls';
+
+export interface NodeFacts {
+  name: string;
+  address: string;
+  port: number;
+  hasDirectory(path: string): boolean;
+  /** The CA's key is kept elsewhere, so the controller manager signs nothing. */
+  hasExternalCa: boolean;
+  /** The flags and fields of the pod, which show whether its kubeadm had a backported default. */
+  shown?: readonly string[];
+  etcdTag?: string | undefined;
+}
+
+/** From the node's pods; else from an InitConfiguration; else placeholders, on which no rule depends. */
+export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): NodeFacts {
+  const flag = (component: string, name: string): string | undefined => {
+    const container = pods.flatMap(({ containers }) => containers).find((each) => each.name === component);
+    return container && flagOf(container.flags, name)?.value;
+  };
+  const annotation = (key: string): string | undefined =>
+    pods.map(({ field }) => textOf(field, 'metadata', 'annotations', key)).find(Boolean);
+  const [, address, port] = /^\[?(.*?)\]?:(\d+)$/.exec(annotation(ADDRESS_ANNOTATION) ?? '') ?? [];
+  // For when the API server's manifest cannot be read.
+  const etcdUrl = annotation(ETCD_ANNOTATION) ?? flag(ETCD, 'initial-advertise-peer-urls');
+  const etcdAddress = /\/\/\[?(.*?)\]?:\d+$/.exec(etcdUrl ?? '')?.[1];
+  const endpoint = valueAt(init?.value, ['localAPIEndpoint']);
+  // --name alone would pass an edit to it off as the node's name.
+  const member = flag(ETCD, 'initial-cluster')
+    ?.split(',')
+    .map((each) => each.split('='))
+    .find(([, url]) => url !== undefined && url === flag(ETCD, 'initial-advertise-peer-urls'));
+  return {
+    name: member?.[0] ?? flag(ETCD, 'name') ?? textAt(init?.value, 'nodeRegistration', 'name') ?? 'node',
+    address:
+      address ??
+      flag(API_SERVER, 'advertise-address') ??
+      etcdAddress ??
+      textAt(endpoint, 'advertiseAddress') ??
+      '0.0.0.0',
+    port: Number(port ?? flag(API_SERVER, 'secure-port') ?? valueAt(endpoint, ['bindPort'])) || 6443,
+    hasDirectory: (path) => isKnownToHave(host, path),
+    hasExternalCa: flag(CONTROLLER_MANAGER, 'cluster-signing-key-file') === '',
+  };
+}
+
+/** The facts as they were when kubeadm wrote this container. A change in them since is no edit. */
+export function factsShownBy({ name, field, mounts, args }: Component, facts: NodeFacts): NodeFacts {
+  return {
+    ...facts,
+    hasDirectory: (path) => mounts.some(({ mountPath }) => mountPath === path),
+    shown: [...args.map((flag) => flag.name), ...Object.keys(field.parent?.parent?.value ?? {})],
+    etcdTag: name === ETCD ? /:(v?\d+\.\d+\.\d+(-\d+)?)$/.exec(textOf(field, 'image') ?? '')?.[1] : undefined,
+  };
+}

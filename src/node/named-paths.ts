@@ -1,0 +1,116 @@
+// The paths that a control-plane component opens: those in its flags, and those in the files that they name.
+import { posix } from 'node:path';
+import { unlessFailed } from '../errors';
+import { flagName } from '../formats/command-line';
+import { child, itemsOf, textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import { flagOf, settingAt } from '../formats/located';
+import type { Setting } from '../formats/located';
+import { holdsPlaceholder } from '../formats/template';
+import { yaml } from '../formats/yaml';
+import { cleanPath } from '../host/files';
+import type { Host } from '../host/host';
+import { firstRoot, hostSource } from '../host/view';
+import { factsOf } from '../kubeadm/flags';
+import type { PathFlag } from '../kubeadm/flags/facts';
+import { PATH_FIELDS } from '../kubeadm/flags/file-fields';
+import { hostPathOf, mountHolding } from './component';
+import type { Component, ControlPlaneName, Flag } from './component';
+
+// Streams, abstract sockets, and what every container has.
+const NO_PATH = /^(|-|default|stdout|stderr|systemd\/journal|\/?@.*|\/(dev|proc|sys)\/.*)$/;
+
+/** How many files may name each other in turn. */
+export const DEEPEST = 4;
+
+export interface NamedPath {
+  /** As the container sees it. */
+  path: string;
+  /** For messages: a flag, or a field and its file. */
+  label: string;
+  field: Field;
+  /** Nothing for a flag that the table lacks, whose value only looks like a path. */
+  use: PathFlag | undefined;
+  /** The flag that leads to it. */
+  flag: Flag;
+}
+
+export function pathsInFlags(component: Component, name: ControlPlaneName): NamedPath[] {
+  const { args } = component;
+  return args.flatMap((flag, index) => {
+    const key = flagName(flag.name);
+    const { path: use, repeats } = factsOf(name, key);
+    if (use === false || (!use && !flag.value.startsWith('/'))) return [];
+    const isOverridden = !repeats && args.findLastIndex((each) => each.name === flag.name) > index;
+    if (isOverridden || holdsPlaceholder(flag.value)) return [];
+    const value = flag.value.includes('$(') ? (flagOf(component.flags, key)?.value ?? '') : flag.value;
+    const values = use?.list ? value.replace(use.list === 'sni' ? /:.*/ : /$/, '').split(',') : [value];
+    return values
+      .filter((each) => !NO_PATH.test(each) && !each.includes('$'))
+      .map((each) => ({
+        path: absolute(textOf(component.field, 'workingDir'), each),
+        label: `--${key}`,
+        field: flag.field,
+        use,
+        flag,
+      }));
+  });
+}
+
+/** With those in the files that the container can read. */
+export function allPathsOf(component: Component, name: ControlPlaneName, host: Host): NamedPath[] {
+  const follow = (named: NamedPath, depth: number): NamedPath[] => {
+    const mount = depth > 0 && mountHolding(component.mounts, named.path);
+    const inner = mount && unlessFailed(() => pathsInFile(host, hostPathOf(mount, named.path), named));
+    return [named, ...(inner || []).flatMap((each) => follow(each, depth - 1))];
+  };
+  return pathsInFlags(component, name).flatMap((named) => follow(named, DEEPEST));
+}
+
+/** A top-level setting of a file that the container reads. Nothing if that cannot be read. */
+export function settingInFile(
+  host: Host,
+  { mounts }: Component,
+  path: string,
+  key: string,
+): Setting | undefined {
+  const mount = mountHolding(mounts, path);
+  const root = mount && unlessFailed(() => firstRoot(hostSource(host, hostPathOf(mount, path), yaml)));
+  return root && settingAt(child(root, key));
+}
+
+/** `file` is where the host has what `named` names. Throws if it cannot be read. */
+export function pathsInFile(host: Host, file: string, { path, use, flag }: NamedPath): NamedPath[] {
+  // Such a file holds keys, so none of its lines is ever shown.
+  const root = use?.holds && firstRoot({ ...hostSource(host, file, yaml), isConfidential: true });
+  if (!use?.holds || !root) return [];
+  return Object.entries(PATH_FIELDS[use.holds]).flatMap(([pattern, inner]) =>
+    fieldsAt(root, pattern.split('.')).flatMap((field) => {
+      const value = textOf(field)?.replace(/^unix:\/\//, '') ?? '';
+      if (NO_PATH.test(value) || (use.holds === 'kubeconfig' && !isInContext(root, field))) return [];
+      const label = `\`${String(field.key)}\` in ${posix.basename(path)}`;
+      return [{ path: absolute(posix.dirname(path), value), label, field, use: inner, flag }];
+    }),
+  );
+}
+
+function absolute(directory: string | undefined, path: string): string {
+  return cleanPath(path.startsWith('/') ? path : `${directory ?? ''}/${path}`);
+}
+
+function fieldsAt(field: Field, [key, ...rest]: string[]): Field[] {
+  if (key === undefined) return [field];
+  return (key === '*' ? itemsOf(field) : [child(field, key)]).flatMap((member) => fieldsAt(member, rest));
+}
+
+/** A kubeconfig's other clusters and users are never opened. A webhook's may have no context at all. */
+function isInContext(root: Field, { parent }: Field): boolean {
+  const context = itemsOf(root, 'contexts').find(
+    (each) => textOf(each, 'name') === textOf(root, 'current-context'),
+  );
+  return (
+    !context ||
+    !parent?.parent ||
+    textOf(context, 'context', String(parent.key)) === textOf(parent.parent, 'name')
+  );
+}

@@ -1,0 +1,130 @@
+// CRI-O's CNI settings. A flag wins, then a variable, then the files under crio.conf.d, then crio.conf.
+import { posix } from 'node:path';
+import { PatcherError } from '../../errors';
+import { refuse } from '../../finding';
+import type { Action } from '../../finding';
+import { child, itemsOf, remove, set } from '../../formats/field';
+import type { Field } from '../../formats/field';
+import { setList, settingAt } from '../../formats/located';
+import type { Setting } from '../../formats/located';
+import { locationOf } from '../../formats/source';
+import { toml } from '../../formats/toml';
+import { cleanPath, walk } from '../../host/files';
+import type { Host } from '../../host/host';
+import { firstRoot, has, hostSource } from '../../host/view';
+import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
+import { readService, variableOf } from '../../node/systemd/service';
+import type { Service } from '../../node/systemd/service';
+import { readUnit } from '../../node/systemd/unit';
+import { serviceFlags, setVariable } from '../write/service';
+import { pathSetting, typed } from './loader';
+import type { CniLoader } from './loader';
+
+const UNIT = 'crio.service';
+const CONFIG = '/etc/crio/crio.conf';
+const OWN_DROP_IN = '90-kubeadm-patcher.conf';
+
+/** An option that the unit gives CRI-O. */
+interface Override {
+  uses: Setting[];
+  set(value: string): Action[];
+}
+
+export function readCrio(host: Host, isAssumed: boolean): CniLoader | undefined {
+  const unit = readUnit(host, UNIT);
+  const service = unit && readService(host, unit);
+  const override = (flag: string): Override | undefined => service && overrideOf(host, service, flag);
+  const config = override('config')?.uses.at(-1)?.value ?? CONFIG;
+  const dropIns = override('config-dir')?.uses.at(-1)?.value ?? `${CONFIG}.d`;
+
+  // Every file in the directory counts, whatever its name.
+  const paths = [config, ...(dropIns ? walk(host.files, dropIns) : [])].filter(
+    (path) => path && has(host, path),
+  );
+  if (paths.length === 0 && !isAssumed && !unit) return undefined;
+  const read = (path: string): Field | undefined => firstRoot(hostSource(host, path, toml));
+  const files = new Map(paths.map((path) => [path, read(path)]));
+  const own = dropIns ? posix.join(dropIns, OWN_DROP_IN) : config;
+  const fallback = files.get(own) ?? read(own);
+  if (!fallback) return undefined;
+
+  const loader = crioLoader(
+    [...files.values()].filter((file) => file !== undefined),
+    fallback,
+    UNIT,
+  );
+  const [binDirs, confDir] = [override('cni-plugin-dir'), override('cni-config-dir')];
+  return {
+    ...loader,
+    ...(binDirs && overriddenBinDirs(binDirs)),
+    ...(confDir && {
+      confDir: pathSetting(confDir.uses.at(-1), DEFAULT_CNI_CONF_DIR),
+      setConfDir: (directory) => confDir.set(directory),
+    }),
+  };
+}
+
+/** Each flag has a variable, such as CONTAINER_CNI_PLUGIN_DIR, which Flatcar's extension sets. */
+function overrideOf(host: Host, service: Service, flag: string): Override | undefined {
+  const flags = serviceFlags(host, service);
+  const uses = flags.all(flag);
+  if (uses.length > 0) return { uses, set: (value) => flags.set(flag, value) };
+  const name = `CONTAINER_${flag.replaceAll('-', '_').toUpperCase()}`;
+  const variable = variableOf(service, name);
+  return variable?.value
+    ? { uses: [variable], set: (value) => setVariable(host, service, name, flag, value) }
+    : undefined;
+}
+
+function overriddenBinDirs(override: Override): Pick<CniLoader, 'binDirs' | 'setBinDirs'> {
+  const [, repeated] = override.uses;
+  return {
+    binDirs: override.uses.flatMap(({ value, field }) =>
+      value.split(',').map((each) => ({ value: cleanPath(each), field })),
+    ),
+    setBinDirs: (directories) =>
+      repeated ? refuse(isRepeated(repeated)) : override.set(directories.join(',')),
+  };
+}
+
+function isRepeated({ field }: Setting): PatcherError {
+  const remedy = 'Give it once, with commas between the directories, and run the command again.';
+  return new PatcherError(
+    'unsafe-edit',
+    '--cni-plugin-dir is given more than once',
+    remedy,
+    locationOf(field),
+  );
+}
+
+export function isCrioConfig(root: Field): boolean {
+  return child(root, 'crio', 'network').value !== undefined;
+}
+
+/** A key that no file sets is written to `fallback`. */
+export function crioLoader(files: readonly Field[], fallback: Field, unit?: string): CniLoader {
+  const fieldOf = (key: string): Field =>
+    files.map((file) => child(file, 'crio', 'network', key)).findLast(({ value }) => value !== undefined) ??
+    child(fallback, 'crio', 'network', key);
+  const list = typed('CRI-O', fieldOf('plugin_dirs'), 'list');
+  const deprecated = typed('CRI-O', fieldOf('plugin_dir'), 'string');
+  const confDir = typed('CRI-O', fieldOf('network_dir'), 'string');
+  const listed = itemsOf(list).flatMap((each) => settingAt(each) ?? []);
+  const appended = settingAt(deprecated);
+  const binDirs = [...(list.value === undefined ? [undefined] : listed), ...(appended ? [appended] : [])];
+  return {
+    name: 'CRI-O',
+    unit,
+    binDirs: binDirs.map((setting) => pathSetting(setting, DEFAULT_CNI_BIN_DIR)),
+    confDir: pathSetting(settingAt(confDir), DEFAULT_CNI_CONF_DIR),
+    setBinDirs: (directories) => {
+      const staysAppended = appended && cleanPath(appended.value) === directories.at(-1);
+      // An entry that stays keeps its spelling, trailing slash and all.
+      const spelt = directories
+        .slice(0, staysAppended ? -1 : undefined)
+        .map((directory) => listed.find(({ value }) => cleanPath(value) === directory)?.value ?? directory);
+      return [...setList(list, spelt), ...(appended && !staysAppended ? [remove(deprecated)] : [])];
+    },
+    setConfDir: (directory) => [set(confDir, directory)],
+  };
+}

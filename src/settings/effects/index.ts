@@ -1,0 +1,95 @@
+// Two control planes, compared by what they do to the cluster's data.
+import type { ControlPlaneName } from '../../node/component';
+import { isSame } from '../setting';
+import { containerOf } from './container';
+import type { Container } from './container';
+import type { ControlPlane } from './control-planes';
+import type { Effect, Footprint } from './effect';
+import { ENCRYPTION_EFFECTS } from './encryption';
+import { ETCD_EFFECTS } from './etcd';
+import { STORE_EFFECTS } from './store';
+import { TOKEN_EFFECTS } from './tokens';
+
+const EFFECTS = [...ETCD_EFFECTS, ...STORE_EFFECTS, ...ENCRYPTION_EFFECTS, ...TOKEN_EFFECTS];
+
+export interface Loss {
+  component: ControlPlaneName;
+  effect: Effect;
+  items: string[];
+  /** The settings that bear on the effect, and that the two differ in. */
+  settings: string[];
+  /** Why it may not be a loss after all. */
+  doubt: string | undefined;
+}
+
+/** What is lost if `after` takes the place of `before`. A component that either of them lacks is left out. */
+export function lossesBetween(before: ControlPlane, after: ControlPlane): Loss[] {
+  return compared(before, after, (old, fresh) => [
+    ...without(old.reads, fresh.reads),
+    ...without(fresh.hazards, old.hazards),
+  ]);
+}
+
+/** What is lost just because a pod is restarted. Its `settings` are all that change. */
+export function lossesAtRestart(before: ControlPlane, after: ControlPlane): Loss[] {
+  return EFFECTS.flatMap((effect): Loss[] => {
+    const { component } = effect;
+    const [old, fresh] = [containerOf(before, component), containerOf(after, component)];
+    if (!old || !fresh || old.view.pod === fresh.view.pod) return [];
+    const settings = differing(old, fresh, [...old.view.settings.keys(), ...fresh.view.settings.keys()]);
+    const isLost = settings.length > 0 && effect.footprint(fresh, old).isLostAtStart;
+    return isLost ? [{ component, effect, items: [], settings, doubt: undefined }] : [];
+  });
+}
+
+/** What `writer` writes and `reader` cannot read. What they both write is no matter between them. */
+export function unreadableBy(reader: ControlPlane, writer: ControlPlane): Loss[] {
+  return compared(reader, writer, ({ reads = [], writes = [] }, other) =>
+    without(other.writes, [...reads, ...writes]),
+  );
+}
+
+/** Those that are not among `known` already. */
+export function newLosses(losses: readonly Loss[], known: readonly Loss[]): Loss[] {
+  return losses.filter(({ effect, items }) => {
+    const old = known.flatMap((each) => (each.effect === effect ? each.items : []));
+    return without(items, old).length > 0;
+  });
+}
+
+/** The settings that the effects of a component rest on together, such as a KMS plugin, its socket and the flag. */
+export function settingsByEffect(controlPlane: ControlPlane, component: ControlPlaneName): string[][] {
+  return EFFECTS.flatMap((effect) => {
+    const container = effect.component === component ? containerOf(controlPlane, component) : undefined;
+    if (!container) return [];
+    effect.footprint(container, container);
+    return [[...container.consulted]];
+  });
+}
+
+function compared(
+  a: ControlPlane,
+  b: ControlPlane,
+  itemsOf: (a: Footprint, b: Footprint) => string[],
+): Loss[] {
+  return EFFECTS.flatMap((effect): Loss[] => {
+    const { component } = effect;
+    const [first, second] = [containerOf(a, component), containerOf(b, component)];
+    if (!first || !second) return [];
+    const [one, other] = [effect.footprint(first, second), effect.footprint(second, first)];
+    const items = itemsOf(one, other);
+    const settings = differing(first, second, [...first.consulted, ...second.consulted]);
+    // Without a setting of its own, it only follows from another component's loss.
+    return items.length > 0 && settings.length > 0
+      ? [{ component, effect, items, settings, doubt: other.doubt ?? one.doubt }]
+      : [];
+  });
+}
+
+function differing(a: Container, b: Container, names: readonly string[]): string[] {
+  return [...new Set(names)].filter((name) => !isSame(a.view.settings.get(name), b.view.settings.get(name)));
+}
+
+function without(items: readonly string[] = [], others: readonly string[] = []): string[] {
+  return items.filter((item) => !others.includes(item));
+}

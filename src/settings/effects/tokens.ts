@@ -1,0 +1,92 @@
+// Service-account tokens keep working.
+import { createPublicKey } from 'node:crypto';
+import { unlessFailed } from '../../errors';
+import { API_SERVER, CONTROLLER_MANAGER } from '../../node/component';
+import { bytesOf } from '../../host/view';
+import { containerOf, unmounted } from './container';
+import type { Container, NamedFile } from './container';
+import type { Effect } from './effect';
+
+const TOKENS = {
+  component: API_SERVER,
+  consequence: 'The service-account tokens that pods hold now will be rejected.',
+  symptom: 'rejects service-account tokens',
+  steps:
+    'First have every control plane accept the new value beside the old one: add it with `set` and += on one, and run `apply` on the others. Then make it the one that is used.',
+} as const;
+
+const PEM_BLOCK = /-----BEGIN [A-Z ]*(?:KEY|CERTIFICATE)-----[^-]+-----END [A-Z ]+-----/g;
+
+/** A private key, its public half and a certificate for it are one key. A file without any stands for itself. */
+function keysIn({ controlPlane }: Container, { hostPath }: NamedFile): string[] {
+  const text = unlessFailed(() => bytesOf(controlPlane.host, hostPath))?.toString() ?? '';
+  const keys = (text.match(PEM_BLOCK) ?? []).flatMap((pem) => {
+    try {
+      return [createPublicKey(pem).export({ type: 'spki', format: 'der' }).toString('base64')];
+    } catch {
+      return [];
+    }
+  });
+  return keys.length > 0 ? keys : [hostPath];
+}
+
+function keysNamedBy(container: Container | undefined, flag: string): { files: NamedFile[]; keys: string[] } {
+  const files = container?.values(flag).map((path) => container.file(path)) ?? [];
+  return { files, keys: container ? files.flatMap((file) => keysIn(container, file)) : [] };
+}
+
+function audiencesOf(apiServer: Container): string[] {
+  const former = apiServer.items('service-account-api-audiences');
+  return former.length > 0 ? former : apiServer.items('api-audiences');
+}
+
+export const TOKEN_EFFECTS: readonly Effect[] = [
+  {
+    ...TOKENS,
+    footprint: (apiServer, other) => {
+      const issuers = apiServer.items('service-account-issuer');
+      // Before 1.20 there is no issuer, and the nodes of a cluster get one in turn.
+      const isShared = other.items('service-account-issuer').length > 0;
+      return { reads: issuers, writes: isShared ? issuers.slice(0, 1) : [] };
+    },
+  },
+  {
+    ...TOKENS,
+    footprint: (apiServer, other) => {
+      const [own, others] = [audiencesOf(apiServer), audiencesOf(other)];
+      // A token names them all, and one of them is enough.
+      const isApart = others.length > 0 && !own.some((audience) => others.includes(audience));
+      return { reads: own, writes: isApart ? own : [] };
+    },
+  },
+  {
+    ...TOKENS,
+    footprint: (apiServer) => {
+      const verifying = keysNamedBy(apiServer, 'service-account-key-file');
+      const signing = keysNamedBy(apiServer, 'service-account-signing-key-file');
+      const signers = apiServer.values('service-account-signing-endpoint');
+      return {
+        reads: [...verifying.keys, ...signers],
+        writes: [...signing.keys, ...signers],
+        hazards: [
+          ...signing.keys.filter((key) => !verifying.keys.includes(key)),
+          ...unmounted([...verifying.files, ...signing.files]),
+        ],
+      };
+    },
+  },
+  {
+    component: CONTROLLER_MANAGER,
+    consequence:
+      'The API server will reject the service-account tokens that are put into Secrets from now on.',
+    symptom: 'signs tokens that the API server rejects',
+    footprint: (manager) => {
+      const verifying = keysNamedBy(
+        containerOf(manager.controlPlane, API_SERVER),
+        'service-account-key-file',
+      );
+      const { keys } = keysNamedBy(manager, 'service-account-private-key-file');
+      return { hazards: keys.filter((key) => !verifying.keys.includes(key)) };
+    },
+  },
+];

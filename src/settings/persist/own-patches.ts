@@ -1,0 +1,45 @@
+// The patch files that `adopt` writes. It rewrites them whole, and never touches another.
+import { posix } from 'node:path';
+import { isSameData } from '../../data';
+import type { Action } from '../../finding';
+import { renderYaml } from '../../formats/yaml';
+import { KUBELET } from '../../node/component';
+import type { ComponentName } from '../../node/component';
+import type { PatchSet } from '../write/patches';
+import { has } from '../../host/view';
+import { DEFAULT_PATCHES_DIR, KUBELET_TARGET } from '../../kubeadm/patches';
+import type { Patch } from '../../kubeadm/patches';
+import { SIGNATURE } from '../../kubeadm/paths';
+import type { Snapshot } from '../../node/snapshot';
+
+// A tilde sorts last, so that these apply after the operator's own; and the strategic one sorts before the other.
+const FILES = [
+  { type: 'strategic', suffix: '~kubeadm-patcher+strategic.yaml', empty: {} },
+  { type: 'json', suffix: '~kubeadm-patcher-flags+json.yaml', empty: [] },
+] satisfies object[];
+
+export function isOwnPatch({ field }: Patch): boolean {
+  return isOwnPatchFile(field.document.source.name);
+}
+
+export function isOwnPatchFile(path: string): boolean {
+  return FILES.some(({ suffix }) => path.endsWith(suffix));
+}
+
+export function patchesDirectoryOf({ node }: Snapshot): string {
+  return node?.patches?.directory ?? DEFAULT_PATCHES_DIR;
+}
+
+/** A file that is no longer needed is emptied. They may hold a variable's secret, so they are for root alone. */
+export function writePatches(snapshot: Snapshot, component: ComponentName, patches: PatchSet): Action[] {
+  const target = component === KUBELET ? KUBELET_TARGET : component;
+  return FILES.flatMap(({ type, suffix, empty }): Action[] => {
+    const path = posix.join(patchesDirectoryOf(snapshot), target + suffix);
+    const patch = type === 'json' ? patches.json : patches.strategic;
+    if (patch === undefined && !has(snapshot.host, path)) return [];
+    const present =
+      snapshot.node?.patches?.all.filter(({ field }) => field.document.source.name === path) ?? [];
+    if (present.length === 1 && isSameData(present[0]?.field.value, patch)) return [];
+    return [{ kind: 'create', path, text: `${SIGNATURE}\n${renderYaml(patch ?? empty)}`, isPrivate: true }];
+  });
+}

@@ -1,0 +1,141 @@
+// Whether a setting may go into the configuration that all nodes share, or has to stay in this node's patches.
+import { listAt, textAt } from '../../data';
+import { unlessFailed } from '../../errors';
+import type { Action } from '../../finding';
+import { cleanPath } from '../../host/files';
+import type { Host } from '../../host/host';
+import { KUBELET } from '../../node/component';
+import type { Peer } from '../../node/peers';
+import type { Reference } from '../drift/drift';
+import { viewOf } from '../drift/pods';
+import { isSame } from '../setting';
+import type { Difference } from '../setting';
+import type { Adoptable } from './adoptable';
+import { companionsOf, mountsOf } from './companions';
+import { persist } from './persist';
+import { mayBeSecret, namesNode } from './private-values';
+
+export interface Sharing {
+  /** Or why the shared configuration cannot be changed at all. */
+  peers: Peer[] | string;
+  isClusterWide: boolean;
+  /** This node's name and addresses. */
+  identity: string[];
+  /** Of `set`: only these settings are in question, and they are shared although other nodes lack them. */
+  requested?: ReadonlySet<string>;
+}
+
+export interface Placement {
+  difference: Difference;
+  /** Nothing if it belongs in a patch. */
+  edits?: Action[];
+  reason: string;
+}
+
+export function place(
+  adoptable: Adoptable,
+  differences: readonly Difference[],
+  reference: Reference,
+  sharing: Sharing,
+  host: Host,
+): Placement[] {
+  const lacking = lackingPeers(adoptable, typeof sharing.peers === 'string' ? [] : sharing.peers);
+  const placements = differences.map((difference): Placement => {
+    const edits = persist(reference, adoptable, difference);
+    if (typeof edits === 'string') return { difference, reason: edits };
+    const others = lacking(difference);
+    const reason = whyLocal(adoptable, difference, sharing, others);
+    return reason === undefined
+      ? { difference, edits, reason: whyShared(adoptable, difference, sharing, others) }
+      : { difference, reason };
+  });
+  const configured = unlessFailed(() => adoptable.generate(reference, [])[0]);
+  const isShared = (name: string, all: readonly Placement[]): boolean => {
+    const placement = all.find(({ difference }) => difference.name === name);
+    return placement
+      ? placement.edits !== undefined
+      : (configured?.has(name) ?? true) || !adoptable.actual.has(name);
+  };
+  // On a node without this one's patches, a flag that came without what it needs would stop the component.
+  const withoutStranded = (all: readonly Placement[]): Placement[] =>
+    all.map((placement) => {
+      const { difference, edits } = placement;
+      const isSharedAnyway = sharing.isClusterWide || sharing.requested !== undefined;
+      // kubeadm mounts etcd's data by itself.
+      const isMountLocal = (name: string): boolean =>
+        difference.name === '--data-dir'
+          ? !isSharedAnyway && differences.some((each) => each.name === name && lacking(each).length > 0)
+          : !isShared(name, all);
+      if (edits && mountsOf(adoptable, difference, host).some(isMountLocal))
+        return { difference, reason: 'its volume needs a patch' };
+      const companion =
+        edits && companionsOf(adoptable, difference, host).find((name) => !isShared(name, all));
+      return companion ? { difference, reason: `it needs ${companion}, which is not shared` } : placement;
+    });
+  // Twice, since a companion may itself have lost its volume.
+  return withoutStranded(withoutStranded(placements));
+}
+
+function whyLocal(
+  adoptable: Adoptable,
+  difference: Difference,
+  { peers, isClusterWide, identity, requested }: Sharing,
+  lacking: string[],
+): string | undefined {
+  const { name, actual } = difference;
+  if (requested && !requested.has(name)) return 'it is in a patch already';
+  if (actual && namesNode(adoptable.name, actual, identity))
+    return "it holds this node's own name or address";
+  if (adoptable.patched.has(name)) return 'another patch sets it';
+  if (typeof peers === 'string') return peers;
+  if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
+  if (isClusterWide) return undefined;
+  if (actual && mayBeSecret(adoptable.name, actual))
+    return 'it may be a secret, and every node can read the shared configuration';
+  if (lacking.length === 0 || requested) return undefined;
+  return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
+}
+
+function whyShared(
+  adoptable: Adoptable,
+  difference: Difference,
+  { peers, isClusterWide }: Sharing,
+  lacking: string[],
+): string {
+  const isKubelet = adoptable.name === KUBELET;
+  if (lacking.length === 0) {
+    const hasOthers = typeof peers !== 'string' && peers.some(({ isControlPlane }) => isControlPlane);
+    return hasOthers
+      ? 'every control plane has it'
+      : `no other ${isKubelet ? 'node' : 'control plane'} is known`;
+  }
+  const files =
+    difference.kind === 'mount'
+      ? [textAt(difference.actual?.value, 'volume', 'hostPath', 'path')]
+      : pathsIn(difference);
+  const need = files.length > 0 ? `, and will need ${files.join(', ')}` : '';
+  return `${isClusterWide ? '--cluster-wide; ' : ''}${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}${need}`;
+}
+
+function listed(nodes: readonly string[]): string {
+  return `${nodes.join(', ')} ${nodes.length === 1 ? 'lacks' : 'lack'}`;
+}
+
+/** No API shows another kubelet's file, so every other node counts as lacking a kubelet's setting. */
+function lackingPeers({ name }: Adoptable, peers: readonly Peer[]): (difference: Difference) => string[] {
+  if (name === KUBELET) return () => peers.map((peer) => peer.name);
+  const views = peers
+    .filter(({ isControlPlane }) => isControlPlane)
+    .map((peer) => ({
+      peer,
+      view: peer.pods.map((pod) => unlessFailed(() => viewOf(name, pod))).find(Boolean),
+    }));
+  return ({ name: setting, actual }) =>
+    views.filter(({ view }) => !isSame(view?.settings.get(setting), actual)).map(({ peer }) => peer.name);
+}
+
+function pathsIn({ actual }: Difference): string[] {
+  return [actual?.value, ...listAt(actual?.value)].flatMap((value) =>
+    textAt(value)?.startsWith('/') ? [cleanPath(textAt(value) ?? '')] : [],
+  );
+}
