@@ -58,3 +58,11 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** Go cannot tell these from a missing value. */
+export function isEmpty(value: Json | undefined): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return isObject(value)
+    ? Object.keys(value).length === 0
+    : value === undefined || value === null || value === '';
+}

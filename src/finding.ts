@@ -64,8 +64,6 @@ export interface RuleFinding {
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
-  /** The rule that an earlier release reported it under. Ignoring that one still hides it. */
-  formerRule?: string | undefined;
   /** Of `config-drift`: `detail` as data. */
   component?: string;
   settings?: ChangingSetting[];
@@ -94,3 +92,5 @@ export function findingFrom(rule: string, error: PatcherError, severity: Severit
   const { code, message, remedy, location } = error;
   return { rule, code, severity, message, remedy, location };
 }
+
+export type Warning = Pick<Finding, 'message'> & { remedy: string };

@@ -1,7 +1,4 @@
 // One reading of a node and its cluster, from which snapshots are made.
-import { draftHost } from './draft';
-import { plannedText } from './plan';
-import type { Plan } from './plan';
 import type { StoredText } from '../cluster/config-maps';
 import { readCluster } from '../cluster/state';
 import type { Access, ClusterState } from '../cluster/state';
@@ -13,21 +10,25 @@ import type { Source } from '../formats/source';
 import { ownAddresses, serverUrl } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
+import { ownSource, readOwnFile } from '../host/named-file';
 import { runAside, versionIn } from '../host/programs';
 import { isActive } from '../host/services';
-import { API_SERVER } from '../node/component';
 import { has } from '../host/view';
-import { nodeFactsOf } from '../node/config/node-facts';
-import { readNode } from '../node/read-node';
+import { API_SERVER } from '../kubeadm/components';
 import { KUBELET_UNIT, MANIFESTS_DIR } from '../kubeadm/paths';
-import { podOf } from '../node/pods/pod';
-import { readStaticPods } from '../node/pods/static-pods';
-import type { Snapshot } from '../node/snapshot';
 import { parseVersion, versionOption } from '../kubeadm/version';
 import type { KubernetesVersion } from '../kubeadm/version';
-import { ownSource, readOwnFile, desiredOf } from './options';
-import type { ClusterOptions, PreflightOptions } from './options';
+import { nodeFactsOf } from '../node/config/node-facts';
+import { podOf } from '../node/pods/pod';
+import { readStaticPods } from '../node/pods/static-pods';
+import { readNode } from '../node/read-node';
 import { runningKubeadm } from '../node/running-kubeadm';
+import type { Snapshot } from '../node/snapshot';
+import { draftHost } from './draft';
+import { desiredOf } from './options';
+import type { ClusterOptions, PreflightOptions } from './options';
+import { plannedText } from './plan';
+import type { Plan } from './plan';
 
 // Never $KUBECONFIG or ~/.kube, which may name another cluster.
 const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(

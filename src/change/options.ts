@@ -1,17 +1,13 @@
-import type { Progress, WaitPolicy } from './health-check';
 import { PatcherError } from '../errors';
-import type { RuleFinding } from '../finding';
-import type { Source } from '../formats/source';
-import { decode } from '../formats/text';
-import { yaml } from '../formats/yaml';
-import { readNamedFile } from '../host/disk';
 import type { HostOptions } from '../host/host';
+import { readOwnFile } from '../host/named-file';
 import { hasSystemd } from '../host/services';
-import { desiredFromVariables } from '../node/provisioning';
 import { checkDesired } from '../node/desired';
 import type { Desired } from '../node/desired';
+import { desiredFromVariables } from '../node/provisioning';
 import { rules } from '../rules';
 import type { Rule } from '../rules/rule';
+import type { Progress, WaitPolicy } from './health-check';
 
 const DEFAULT_TIMEOUT = 4 * 60_000;
 
@@ -82,12 +78,7 @@ export function ruleNamed(name: string): Rule {
 
 export function selectedRules({ ignore = [] }: RuleOptions): Rule[] {
   const ignored = ignore.map(ruleNamed);
-  const isShown = ({ formerRule = '' }: RuleFinding): boolean => !ignore.includes(formerRule);
-  return rules
-    .filter((rule) => !ignored.includes(rule))
-    .map((rule) =>
-      ignore.length > 0 ? { ...rule, check: (snapshot) => rule.check(snapshot).filter(isShown) } : rule,
-    );
+  return rules.filter((rule) => !ignored.includes(rule));
 }
 
 export function isIgnored({ name }: Rule, { ignore = [] }: RuleOptions): boolean {
@@ -104,12 +95,4 @@ export function desiredOf(options: RuleOptions): Desired {
     cniConfTemplate: options.cniConfTemplate ?? variables.cniConfTemplate,
     nodeIp: options.nodeIp ?? variables.nodeIp,
   });
-}
-
-export function readOwnFile(path: string): string {
-  return decode(readNamedFile(path), path);
-}
-
-export function ownSource(path: string, text = readOwnFile(path)): Source {
-  return { name: path, text, format: yaml, home: { kind: 'file', path } };
 }

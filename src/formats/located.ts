@@ -1,29 +1,16 @@
 import type { Location } from '../errors';
 import type { Action } from '../finding';
-import { insert, itemsOf, pathOf, remove, set, textOf } from './field';
+import { pathOf, set, textOf } from './field';
 import type { Field } from './field';
 import { locationOf } from './source';
 
-/** A value, and the place where it is written. */
-export interface Setting {
+/** A text, and the place where it is written. */
+export interface Located {
   value: string;
   field: Field;
 }
 
-/** A program's flags, wherever and however they are written. */
-export interface Flags {
-  /** Every use of the flag, in order. */
-  all(name: string): Setting[];
-  set(name: string, value: string): Action[];
-  remove(name: string): Action[];
-}
-
-/** The use that wins. */
-export function flagOf(flags: Flags, name: string): Setting | undefined {
-  return flags.all(name).at(-1);
-}
-
-export function settingAt(field: Field): Setting | undefined {
+export function locatedAt(field: Field): Located | undefined {
   const value = textOf(field);
   return value === undefined || value === '' ? undefined : { value, field };
 }
@@ -40,28 +27,6 @@ export function whereIs(placed: { field?: Field | undefined } | undefined): Loca
     : location;
 }
 
-export function change({ field }: Setting, value: string): Action[] {
+export function replaceText({ field }: Located, value: string): Action[] {
   return [set(field, value)];
-}
-
-/** Makes a list of strings equal to `values`, leaving the items that stay, and their comments, where they are. */
-export function setList(list: Field, values: readonly string[]): Action[] {
-  const items = itemsOf(list);
-  const kept = items.filter((item) => values.includes(textOf(item) ?? ''));
-  if (kept.length === 0) return [set(list, [...values])];
-  const positionOf = (value: string): number => items.findIndex((item) => item.value === value);
-  const isReordered = values
-    .filter((value) => positionOf(value) >= 0)
-    .some((value, index) => kept[index]?.value !== value);
-  if (isReordered) return [set(list, [...values])];
-  return [
-    ...items.filter((item) => !kept.includes(item)).map(remove),
-    ...values.flatMap((value, index) => {
-      const next = values
-        .slice(index)
-        .map(positionOf)
-        .find((position) => position >= 0);
-      return positionOf(value) >= 0 ? [] : [insert(list, value, next)];
-    }),
-  ];
 }

@@ -1,10 +1,13 @@
+import { partition, uniqBy } from 'es-toolkit';
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
+import type { Action } from '../finding';
 import { child, pathOf, remove, removeBranch } from './field';
 import type { Edit, Field } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
 import { pointerTo, workingCopy } from './json-patch';
+import { detached, withinSource } from './source';
 
 /** Turns the edits of one document into RFC 6902 operations, and gives the data that they produce. */
 export function toOperations(
@@ -24,17 +27,19 @@ export function toOperations(
 
 function withoutEmptied(edits: readonly Edit[]): readonly Edit[] {
   const placeOf = (field: Field): string => `${pointerTo(pathOf(field))}/`;
-  for (const edit of edits) {
-    const { parent } = edit.field;
-    if (edit.op !== 'remove' || !edit.drops || !parent?.parent) continue;
-    const inside = edits.filter(({ field }) => placeOf(field).startsWith(placeOf(parent)));
+  const dropping = edits.filter((edit) => edit.op === 'remove').filter(({ drops }) => drops);
+  for (const {
+    field: { parent },
+    drops,
+  } of uniqBy(dropping, ({ field }) => field.parent?.value)) {
+    if (!parent?.parent) continue;
+    const [inside, outside] = partition(edits, ({ field }) => placeOf(field).startsWith(placeOf(parent)));
+    const removed = new Set(inside.map(({ field }) => placeOf(field)));
     const isEmptied =
       inside.every(({ op }) => op === 'remove') &&
-      Object.keys(parent.value ?? {}).every((key) =>
-        inside.some(({ field }) => placeOf(field) === placeOf(child(parent, key))),
-      );
-    const removal = edit.drops === 'ancestors' ? removeBranch(parent) : remove(parent);
-    if (isEmptied) return withoutEmptied([...edits.filter((each) => !inside.includes(each)), removal]);
+      Object.keys(parent.value ?? {}).every((key) => removed.has(placeOf(child(parent, key))));
+    if (isEmptied)
+      return withoutEmptied([...outside, drops === 'ancestors' ? removeBranch(parent) : remove(parent)]);
   }
   return edits;
 }
@@ -97,4 +102,14 @@ function assignment(data: Json, path: Path, value: Json, syntax: Syntax): Operat
 function wrongShape(syntax: Syntax, path: Path, shape: string): FormatError {
   const name = path.join('.') || 'the document';
   return new FormatError('syntax', syntax.offsetOf(path), `${name} is not ${shape}`, `Make it ${shape}.`);
+}
+
+/** A document as the edits among `actions` would leave it, in memory. */
+export function editedCopy(field: Field, actions: readonly Action[]): Field {
+  const edits = actions.filter((action) => action.kind === 'edit');
+  const { source, start, syntax } = field.document;
+  return detached(
+    withinSource(source, start, () => toOperations(syntax, edits).data),
+    field,
+  );
 }

@@ -2,7 +2,7 @@ import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
 import { shownLine } from './conceal';
-import { pathOf } from './field';
+import { pathOf, rootOf } from './field';
 import type { Field } from './field';
 import { FormatError } from './format';
 import type { Format, Syntax } from './format';
@@ -154,4 +154,9 @@ const LONGEST_EXCERPT = 200;
 function excerptAt(text: string, offset: number): string {
   const start = lineStart(text, offset);
   return shownLine(text.slice(0, start + LONGEST_EXCERPT), start);
+}
+
+/** Data that stands in no file, as a field. */
+export function detached(data: Json, near: Field): Field {
+  return rootOf(prospectiveDocument(near.document.source, data));
 }

@@ -3,8 +3,8 @@ import { PatcherError } from '../errors';
 import { child, removeBranch, removeEntry, textOf } from '../formats/field';
 import type { Edit, Field } from '../formats/field';
 import { locationOf } from '../formats/source';
-import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../node/component';
-import type { ControlPlaneName } from '../node/component';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from './components';
+import type { ControlPlaneName } from './components';
 import type { Releases } from './version';
 
 export const KUBEADM_GROUP = 'kubeadm.k8s.io';
@@ -126,4 +126,14 @@ export function componentField(
   if (name === ETCD) return child(field, 'etcd', 'local', `extra${list}`);
   const key = COMPONENT_KEYS[name];
   return api.layout === 'flat' ? child(field, `${key}Extra${list}`) : child(field, key, `extra${list}`);
+}
+
+export const KUBELET_API = 'kubelet.config.k8s.io/v1beta1';
+
+export function isKubeletConfiguration(root: Field): boolean {
+  if (textOf(root, 'kind') !== 'KubeletConfiguration') return false;
+  const apiVersion = textOf(root, 'apiVersion');
+  if (apiVersion === KUBELET_API) return true;
+  if (apiVersion?.startsWith('kubelet.config.k8s.io/')) throw unknown(root, 'apiVersion', [KUBELET_API]);
+  return false;
 }

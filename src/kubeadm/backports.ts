@@ -1,5 +1,5 @@
 // The defaults that kubeadm gained within a minor release.
-import type { Generation } from './generate';
+import type { KubeadmInputs } from './inputs';
 
 /** With the first patch release of each minor release that may have it. */
 type Backport<T> = readonly [name: string, value: T, patches: Record<number, number | undefined>];
@@ -12,7 +12,7 @@ export const BACKPORTED_SPEC: Backport<number>[] = [['priority', 2000001000, { 2
 /** An older kubeadm may have installed a later patch release, so only those count that the node shows. */
 export function backported<T>(
   rows: readonly Backport<T>[],
-  { kubeadm, facts }: Generation,
+  { kubeadm, facts }: KubeadmInputs,
 ): Record<string, T> {
   const [, minor = 0, patch = 0] = (/^v?1\.(\d+)\.(\d+)/.exec(kubeadm.version ?? '') ?? []).map(Number);
   const present = rows.filter(

@@ -7,9 +7,9 @@ import type { Field } from '../formats/field';
 import { parseDocuments } from '../formats/source';
 import type { Source } from '../formats/source';
 import { booleanIn } from './accepted/judge';
-import { CONTROL_PLANE, ETCD } from '../node/component';
-import type { ControlPlaneName } from '../node/component';
 import { parseArguments } from './command-line';
+import { CONTROL_PLANE, ETCD } from './components';
+import type { ControlPlaneName } from './components';
 
 const KINDS = {
   init: 'InitConfiguration',

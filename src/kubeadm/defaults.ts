@@ -1,6 +1,6 @@
 // What kubeadm writes when it is told nothing, release by release. fixtures/kubeadm is the judge of these tables.
 import type { JsonObject } from '../data';
-import type { ControlPlaneName } from '../node/component';
+import type { ControlPlaneName } from './components';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from './flex-volume';
 import { only, overlaps, since, until } from './version';
 import type { Releases } from './version';
@@ -255,3 +255,7 @@ export const DEFAULT_SPEC: Row<JsonObject[string]>[] = [
   ['priorityClassName', 'system-node-critical', since(19)],
   ['securityContext', { seccompProfile: { type: 'RuntimeDefault' } }, since(22)],
 ];
+
+export const ADDRESS_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
+
+export const ETCD_ANNOTATION = 'kubeadm.kubernetes.io/etcd.advertise-client-urls';

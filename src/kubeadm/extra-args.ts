@@ -1,18 +1,14 @@
 // Flags as a kubeadm config holds them: a map up to v1beta3, and a list of names and values since.
 import { isObject } from '../data';
 import { PatcherError } from '../errors';
-import type { Action } from '../finding';
-import { flagName } from '../formats/command-line';
-import { child, entriesOf, insert, itemsOf, remove, set, textOf } from '../formats/field';
+import { child, entriesOf, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { locationOf } from '../formats/source';
-import type { Flag } from '../node/component';
-import type { Flags } from '../formats/located';
 import { refuseTemplate } from '../formats/template';
-import { removeExtra } from './api';
 import type { Section } from './api';
+import type { Flag } from './components';
 import { KEEPS_ARG_ORDER } from './defaults';
-import type { Kubeadm } from './generate';
+import type { Kubeadm } from './inputs';
 
 export interface ExtraArg extends Flag {
   entry: Field;
@@ -54,34 +50,6 @@ export function inKubeadmOrder<F extends Flag>(
     ...sorted(defaults),
     ...(extra.every(({ field }) => field.key === 'value') ? extra : sorted(extra)),
   ];
-}
-
-/** The flags that kubeadm will give a program, changed through the extraArgs in `field`. `caveats` go with every edit. */
-export function editableFlags(
-  generated: readonly Flag[],
-  field: Field,
-  api: Section['api'],
-  caveats: readonly Action[],
-): Flags {
-  const args = extraArgsOf(field, api);
-  const named = <F extends Flag>(flags: readonly F[], name: string): F[] =>
-    flags.filter((each) => flagName(each.name) === name);
-  // kubeadm adds the dashes itself, so such an entry never did what its author meant.
-  const misspelt = (name: string): ExtraArg[] => args.filter((each) => each.name === `--${name}`);
-  return {
-    all: (name) => named(generated, name).map(checkText),
-    set: (name, value) => {
-      const kept = args.findLast((each) => each.name === name);
-      const surplus = [...named(args, name), ...misspelt(name)].filter((each) => each !== kept);
-      const addition = api.args === 'list' ? insert(field, { name, value }) : set(child(field, name), value);
-      return [
-        kept ? set(kept.field, value) : addition,
-        ...surplus.map(({ entry }) => remove(entry)),
-        ...caveats,
-      ];
-    },
-    remove: (name) => [...named(args, name).map(({ entry }) => removeExtra(api, entry)), ...caveats],
-  };
 }
 
 export function checkText(flag: Flag): Flag {

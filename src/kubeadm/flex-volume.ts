@@ -1,5 +1,5 @@
 // The names that Kubernetes gives to the directory of FlexVolume drivers.
-import type { KubeletOption } from '../node/kubelet';
+import type { KubeletOption } from './components';
 
 /** Where the kubelet and the controller manager look unless told otherwise. */
 export const DEFAULT_FLEX_VOLUME_DIR = '/usr/libexec/kubernetes/kubelet-plugins/volume/exec';
@@ -11,3 +11,6 @@ export const VOLUME_PLUGIN_DIR: KubeletOption = {
   field: 'volumePluginDir',
   since: 19,
 };
+
+/** It tells Rook's operator where to install its driver. */
+export const ROOK_VARIABLE = 'FLEXVOLUME_DIR_PATH';

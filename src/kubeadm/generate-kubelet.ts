@@ -3,15 +3,14 @@ import { isObject, isSameData, valueAt } from '../data';
 import type { Json, JsonObject } from '../data';
 import { parseAddress } from '../host/addresses';
 import { entryOf } from './accepted';
-import { KUBELET } from '../node/component';
-import { overlaps, since } from './version';
+import { KUBELET } from './components';
 import type { Row } from './defaults';
 import { inRelease } from './generate';
-import type { Generation } from './generate';
+import type { KubeadmInputs } from './inputs';
 import { mergePatch } from './patch-types';
 import { applyPatches, KUBELET_TARGET } from './patches';
-import type { Patch } from './patches';
 import { valuesOf } from './values';
+import { overlaps, since } from './version';
 
 const NEVER = '0s';
 const NO_BUFFER = { infoBufferSize: '0' };
@@ -40,20 +39,11 @@ const UNSET_FIELDS: Row<Json>[] = [
   ['volumeStatsAggPeriod', NEVER],
 ];
 
-export interface KubeletLayers {
-  /** kubelet-config, or a config's KubeletConfiguration. */
-  shared?: Json | undefined;
-  patches?: readonly Patch[];
-  instance?: Json | undefined;
-}
-
 /** Throws if kubeadm would fail on a patch. */
-export function generateKubeletConfig(
-  generation: Generation,
-  { shared, patches = [], instance }: KubeletLayers,
-): Json {
-  const { cluster, kubeadm } = generation;
-  const defaults = kubeletDefaults(generation);
+export function generateKubeletConfig(inputs: KubeadmInputs): Json {
+  const { cluster, kubeadm, patches } = inputs;
+  const [shared, instance] = [inputs.kubelet?.value, inputs.instance?.value];
+  const defaults = kubeletDefaults(inputs);
   const merged = mergePatch(
     { ...inRelease(UNSET_FIELDS, kubeadm.releases), ...defaults },
     withoutDefaulted(isObject(shared) ? shared : {}, defaults),
@@ -87,8 +77,8 @@ function withoutDefaulted(given: JsonObject, defaults: JsonObject): JsonObject {
   );
 }
 
-function kubeletDefaults(generation: Generation): JsonObject {
-  const { pki, dnsDomain, serviceSubnet } = valuesOf(generation);
+function kubeletDefaults(inputs: KubeadmInputs): JsonObject {
+  const { pki, dnsDomain, serviceSubnet } = valuesOf(inputs);
   return {
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
     authentication: {
@@ -97,7 +87,7 @@ function kubeletDefaults(generation: Generation): JsonObject {
       x509: { clientCAFile: `${pki}/ca.crt` },
     },
     authorization: { mode: 'Webhook', webhook: { cacheAuthorizedTTL: NEVER, cacheUnauthorizedTTL: NEVER } },
-    ...inRelease([['cgroupDriver', 'systemd', since(21)]], generation.kubeadm.releases),
+    ...inRelease([['cgroupDriver', 'systemd', since(21)]], inputs.kubeadm.releases),
     clusterDNS: [tenthAddressOf(serviceSubnet)],
     clusterDomain: dnsDomain,
     healthzBindAddress: '127.0.0.1',

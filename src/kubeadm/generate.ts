@@ -6,15 +6,13 @@ import { flagName } from '../formats/command-line';
 import { nanosecondsIn } from '../formats/duration';
 import { child } from '../formats/field';
 import { withPort } from '../host/addresses';
-import type { Host } from '../host/host';
-import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from '../node/component';
-import type { Component, ControlPlaneName, Flag, HostMount } from '../node/component';
-import { ADDRESS_ANNOTATION, ETCD_ANNOTATION, factsShownBy, nodeFactsOf } from '../node/config/node-facts';
-import type { NodeFacts } from '../node/config/node-facts';
 import { componentField } from './api';
 import type { Section } from './api';
 import { backported, BACKPORTED_ETCD_FLAGS, BACKPORTED_SPEC } from './backports';
+import { API_SERVER, CONTROL_PLANE, CONTROLLER_MANAGER, ETCD, SCHEDULER } from './components';
+import type { ControlPlaneName, Flag } from './components';
 import {
+  ADDRESS_ANNOTATION,
   ADDRESS_ANNOTATIONS,
   CA_DIRECTORIES,
   DEFAULT_FLAGS,
@@ -23,30 +21,19 @@ import {
   DEFAULT_REQUESTS,
   DEFAULT_SPEC,
   DEFAULT_VOLUMES,
+  ETCD_ANNOTATION,
   NAMED_PROBE_PORT,
   PROBE_TIMES,
 } from './defaults';
 import type { DefaultVolume, Row, Values } from './defaults';
 import { extraArgsOf, inKubeadmOrder } from './extra-args';
 import { extraVolumesOf } from './extra-volumes';
+import type { KubeadmInputs } from './inputs';
 import { mergePatch } from './patch-types';
 import { etcdTagOf, valuesOf } from './values';
 import { allWithin, overlaps, since, until } from './version';
 import type { Releases } from './version';
-
-/** The kubeadm that writes. */
-export interface Kubeadm {
-  /** One release; or, if it is not known which, all that are possible. */
-  releases: Releases;
-  /** The tag of the three Kubernetes images. */
-  version: string | undefined;
-}
-
-export interface Generation {
-  cluster: Section;
-  kubeadm: Kubeadm;
-  facts: NodeFacts;
-}
+import type { HostMount } from './volume';
 
 export function inRelease<T>(rows: readonly Row<T>[], releases: Releases): Record<string, T> {
   const current = rows.filter(([, , when]) => !when || overlaps(releases, when));
@@ -57,14 +44,18 @@ export function hasLocalEtcd({ field }: Section): boolean {
   return !valueAt(field.value, ['etcd', 'external']);
 }
 
+export function podNamesIn(cluster: Section): ControlPlaneName[] {
+  return CONTROL_PLANE.filter((name) => name !== ETCD || hasLocalEtcd(cluster));
+}
+
 /** In kubeadm's order. A default stands at the extraArgs that could replace it. */
-export function generateFlags(name: ControlPlaneName, generation: Generation): Flag[] {
-  const { cluster, kubeadm } = generation;
+export function generateFlags(name: ControlPlaneName, inputs: KubeadmInputs): Flag[] {
+  const { cluster, kubeadm } = inputs;
   const field = componentField(cluster, name, 'Args');
   const extra = extraArgsOf(field, cluster.api);
   const defaults = Object.entries({
-    ...inRelease(DEFAULT_FLAGS[name](valuesOf(generation)), kubeadm.releases),
-    ...(name === ETCD && backported(BACKPORTED_ETCD_FLAGS, generation)),
+    ...inRelease(DEFAULT_FLAGS[name](valuesOf(inputs)), kubeadm.releases),
+    ...(name === ETCD && backported(BACKPORTED_ETCD_FLAGS, inputs)),
   });
   const kept = defaults.flatMap(([flag, value]) =>
     value === undefined || extra.some((each) => each.name === flag)
@@ -74,25 +65,10 @@ export function generateFlags(name: ControlPlaneName, generation: Generation): F
   return inKubeadmOrder<Flag>(kept, extra, kubeadm);
 }
 
-/** What these releases give a container like this one when nothing is configured. */
-export function defaultFlagsOf(
-  name: ControlPlaneName,
-  container: Component,
-  releases: Releases,
-  host: Host,
-): Flag[] {
-  const field = child(container.field, 'no configuration');
-  return generateFlags(name, {
-    cluster: { field, api: { name: '', args: 'list', layout: 'nested' } },
-    kubeadm: { releases, version: undefined },
-    facts: factsShownBy(container, nodeFactsOf(host, [])),
-  });
-}
-
 /** Sorted by name. An extra volume replaces any earlier one of its name. */
-export function generateMounts(name: ControlPlaneName, generation: Generation): HostMount[] {
-  const { cluster, kubeadm, facts } = generation;
-  const values = valuesOf(generation);
+export function generateMounts(name: ControlPlaneName, inputs: KubeadmInputs): HostMount[] {
+  const { cluster, kubeadm, facts } = inputs;
+  const values = valuesOf(inputs);
   const args = componentField(cluster, name, 'Args');
   const rows = [
     ...DEFAULT_VOLUMES[name](values),
@@ -122,13 +98,13 @@ export function generateMounts(name: ControlPlaneName, generation: Generation): 
 }
 
 /** Whether kubeadm is sure to mount a volume of this name by itself, at whatever path a flag names. */
-export function followsFlag(name: ControlPlaneName, volume: string, generation: Generation): boolean {
-  const { cluster, kubeadm } = generation;
+export function followsFlag(name: ControlPlaneName, volume: string, inputs: KubeadmInputs): boolean {
+  const { cluster, kubeadm } = inputs;
   const given = extraArgsOf(componentField(cluster, name, 'Args'), cluster.api).map((flag) => flag.name);
   // The program takes underscores for dashes, and kubeadm does not.
   const isMisspelt = (flag: string): boolean =>
     given.some((each) => each !== flag && flagName(each) === flag);
-  return DEFAULT_VOLUMES[name](valuesOf(generation)).some(
+  return DEFAULT_VOLUMES[name](valuesOf(inputs)).some(
     ([each, { follows }, when]) =>
       each === volume && follows && !isMisspelt(follows) && when && allWithin(kubeadm.releases, when),
   );
@@ -151,22 +127,22 @@ function externalEtcdVolumes({
 }
 
 /** Before any patch. */
-export function generatePod(name: ControlPlaneName, generation: Generation): JsonObject {
-  const { releases } = generation.kubeadm;
-  const flags = generateFlags(name, generation);
-  const mounts = generateMounts(name, generation);
-  const env = generateEnv(name, generation);
+export function generatePod(name: ControlPlaneName, inputs: KubeadmInputs): JsonObject {
+  const { releases } = inputs.kubeadm;
+  const flags = generateFlags(name, inputs);
+  const mounts = generateMounts(name, inputs);
+  const env = generateEnv(name, inputs);
   const requests = inRelease(DEFAULT_REQUESTS[name], releases);
   // The probes follow a flag's last entry, even where sorting lets another win.
-  const given = extraArgsOf(componentField(generation.cluster, name, 'Args'), generation.cluster.api);
+  const given = extraArgsOf(componentField(inputs.cluster, name, 'Args'), inputs.cluster.api);
   const container: JsonObject = {
     command: [name, ...flags.map((flag) => `--${flag.name}=${flag.value}`)],
     ...(env.length > 0 && { env }),
-    image: imageOf(name, generation),
+    image: imageOf(name, inputs),
     imagePullPolicy: 'IfNotPresent',
     name,
     resources: Object.keys(requests).length > 0 ? { requests } : {},
-    ...generateProbes(name, [...flags, ...given], generation),
+    ...generateProbes(name, [...flags, ...given], inputs),
     // kubeadm sorts every list of mounts but etcd's.
     volumeMounts: (name === ETCD ? mounts.toReversed() : mounts).map((mount) => ({
       mountPath: mount.mountPath,
@@ -174,7 +150,7 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
       ...(mount.isReadOnly && { readOnly: true }),
     })),
   };
-  const annotations = overlaps(releases, ADDRESS_ANNOTATIONS) && annotationsOf(name, generation);
+  const annotations = overlaps(releases, ADDRESS_ANNOTATIONS) && annotationsOf(name, inputs);
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -188,7 +164,7 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
     spec: {
       containers: [container],
       ...inRelease(DEFAULT_SPEC, releases),
-      ...backported(BACKPORTED_SPEC, generation),
+      ...backported(BACKPORTED_SPEC, inputs),
       volumes: mounts.map((mount) => ({
         hostPath: { path: mount.hostPath, type: mount.type },
         name: mount.name,
@@ -198,23 +174,23 @@ export function generatePod(name: ControlPlaneName, generation: Generation): Jso
   };
 }
 
-function annotationsOf(name: ControlPlaneName, generation: Generation): JsonObject | undefined {
-  const { address, port, etcdUrls } = valuesOf(generation);
+function annotationsOf(name: ControlPlaneName, inputs: KubeadmInputs): JsonObject | undefined {
+  const { address, port, etcdUrls } = valuesOf(inputs);
   if (name === ETCD) return { [ETCD_ANNOTATION]: etcdUrls.client };
   return name === API_SERVER ? { [ADDRESS_ANNOTATION]: withPort(address, port) } : undefined;
 }
 
-function imageOf(name: ControlPlaneName, generation: Generation): string {
-  const { cluster, kubeadm } = generation;
+function imageOf(name: ControlPlaneName, inputs: KubeadmInputs): string {
+  const { cluster, kubeadm } = inputs;
   const usual = overlaps(kubeadm.releases, since(25)) ? 'registry.k8s.io' : 'k8s.gcr.io';
   const shared = textAt(cluster.field.value, 'imageRepository') || usual;
   if (name !== ETCD)
     return `${shared}/${name}:${kubeadm.version?.replace(/^v?/, 'v').replace('+', '_') ?? 'latest'}`;
-  return `${textAt(cluster.field.value, 'etcd', 'local', 'imageRepository') || shared}/etcd:${etcdTagOf(generation)}`;
+  return `${textAt(cluster.field.value, 'etcd', 'local', 'imageRepository') || shared}/etcd:${etcdTagOf(inputs)}`;
 }
 
 /** kubeadm also copies its own proxy variables. The next run may lack them, as under sudo, so none is counted on. */
-function generateEnv(name: ControlPlaneName, { cluster }: Generation): Json[] {
+function generateEnv(name: ControlPlaneName, { cluster }: KubeadmInputs): Json[] {
   const all = listAt(componentField(cluster, name, 'Envs').value);
   const named = new Map(all.map((variable) => [textAt(variable, 'name') ?? '', variable]));
   return [...named.keys()].sort().map((key) => withApiVersion(named.get(key) ?? null));
@@ -230,12 +206,12 @@ function withApiVersion(variable: Json): Json {
 export function generateProbes(
   name: ControlPlaneName,
   flags: readonly Flag[],
-  generation: Generation,
+  inputs: KubeadmInputs,
 ): JsonObject {
-  const { releases } = generation.kubeadm;
-  const { host, port, scheme } = probeTarget(name, flags, generation);
+  const { releases } = inputs.kubeadm;
+  const { host, port, scheme } = probeTarget(name, flags, inputs);
   const isNamed = overlaps(releases, NAMED_PROBE_PORT);
-  const times = inRelease(PROBE_TIMES(startupSecondsOf(generation)), releases);
+  const times = inRelease(PROBE_TIMES(startupSecondsOf(inputs)), releases);
   const probes = Object.entries(inRelease(DEFAULT_PROBES[name], releases)).map(
     ([probe, path]): [string, Json] => [
       probe,
@@ -253,7 +229,7 @@ export function generateProbes(
 }
 
 /** Later releases take this timeout from an InitConfiguration, which is not stored, and so upgrade with the default. */
-function startupSecondsOf({ cluster, kubeadm }: Generation): number | undefined {
+function startupSecondsOf({ cluster, kubeadm }: KubeadmInputs): number | undefined {
   if (!allWithin(kubeadm.releases, until(29))) return undefined;
   const timeout = nanosecondsIn(textAt(cluster.field.value, 'apiServer', 'timeoutForControlPlane') ?? '0');
   return timeout ? timeout / 1e9 : undefined;
@@ -262,7 +238,7 @@ function startupSecondsOf({ cluster, kubeadm }: Generation): number | undefined 
 function probeTarget(
   name: ControlPlaneName,
   flags: readonly Flag[],
-  { facts }: Generation,
+  { facts }: KubeadmInputs,
 ): { host: string; port: number; scheme: string } {
   const flag = (key: string): string => flags.findLast((each) => each.name === key)?.value ?? '';
   // Without a host, the kubelet probes the node's own address.

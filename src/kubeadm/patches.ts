@@ -10,7 +10,7 @@ import { yaml } from '../formats/yaml';
 import { unfollowed, walk } from '../host/files';
 import type { Host } from '../host/host';
 import { hostSource } from '../host/view';
-import type { Kubeadm } from './generate';
+import type { Kubeadm, Patch } from './inputs';
 import { jsonPatch, mergePatch, PatchFailure, strategicMerge } from './patch-types';
 import { POD_SHAPE, SCHEMA_RELEASE, withoutUnknownFields } from './pod-api/schema';
 import { validatePod } from './pod-api/validation';
@@ -21,12 +21,6 @@ export const KUBELET_TARGET = 'kubeletconfiguration';
 // The type counts only if its + comes before any dot, and whatever follows the type is ignored.
 const FILE_NAME =
   /^(etcd|kube-(?:apiserver|controller-manager|scheduler)|kubeletconfiguration|corednsdeployment|kubeproxydaemonset)[^.+]*(\+(strategic|merge|json)?)?/;
-
-export interface Patch {
-  target: string;
-  type: string;
-  field: Field;
-}
 
 export interface Patches {
   directory: string;

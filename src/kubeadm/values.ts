@@ -3,28 +3,28 @@ import { listAt, textAt, valueAt } from '../data';
 import type { Path } from '../data';
 import { withPort } from '../host/addresses';
 import { cleanPath } from '../host/files';
-import { API_SERVER, ETCD } from '../node/component';
-import type { ControlPlaneName } from '../node/component';
 import { componentField } from './api';
+import { API_SERVER, ETCD } from './components';
+import type { ControlPlaneName } from './components';
 import { ETCD_TAGS, KNOWN_RELEASES, PREVIOUS_ETCD_TAGS } from './defaults';
 import type { Values } from './defaults';
 import { extraArgsOf } from './extra-args';
-import type { Generation } from './generate';
+import type { KubeadmInputs } from './inputs';
 import { parseVersion } from './version';
 
 export const DEFAULT_PKI = '/etc/kubernetes/pki';
 export const DEFAULT_DATA_DIR = '/var/lib/etcd';
 
 /** kubeadm's own choice differs between its patch releases, so the node's tag is the better guess. */
-export function etcdTagOf({ cluster, kubeadm, facts }: Generation): string {
+export function etcdTagOf({ cluster, kubeadm, facts }: KubeadmInputs): string {
   const minor = parseVersion(kubeadm.version, 'image tag')?.minor ?? kubeadm.releases.last;
   const previous = minor === kubeadm.releases.first - 1 ? PREVIOUS_ETCD_TAGS[minor + 1] : undefined;
   const usual = previous ?? ETCD_TAGS[Math.min(minor, KNOWN_RELEASES.last)] ?? 'latest';
   return textAt(cluster.field.value, 'etcd', 'local', 'imageTag') || (facts.etcdTag ?? usual);
 }
 
-export function valuesOf(generation: Generation): Values {
-  const { cluster, kubeadm, facts } = generation;
+export function valuesOf(inputs: KubeadmInputs): Values {
+  const { cluster, kubeadm, facts } = inputs;
   const data = cluster.field.value;
   const given = (...path: Path): string | undefined => textAt(data, ...path) || undefined;
   const extraArg = (component: ControlPlaneName, flag: string): string | undefined =>
@@ -78,6 +78,6 @@ export function valuesOf(generation: Generation): Values {
     dataDir: given('etcd', 'local', 'dataDir') ?? DEFAULT_DATA_DIR,
     hasNewEtcdFlags:
       kubeadm.releases.first >= 36 ||
-      (kubeadm.releases.last >= 34 && /^v?3\.([6-9]|\d\d)\.\d/.test(etcdTagOf(generation))),
+      (kubeadm.releases.last >= 34 && /^v?3\.([6-9]|\d\d)\.\d/.test(etcdTagOf(inputs))),
   };
 }

@@ -2,8 +2,8 @@ import { cleanPath, isWithin } from '../host/files';
 import type { Host } from '../host/host';
 import { probe } from '../host/view';
 import { CA_DIRECTORIES } from '../kubeadm/defaults';
-import { volumeAt } from './component';
-import type { Volume } from './component';
+import { volumeAt } from '../kubeadm/volume';
+import type { Volume } from '../kubeadm/volume';
 
 export const CA_CERTS = '/etc/ssl/certs';
 

@@ -1,121 +1,103 @@
-// One view of a container, whether it stands in a manifest or kubeadm has yet to write it from a config.
-import { posix } from 'node:path';
+// One model of a component, whether it runs now or kubeadm has yet to write it.
 import type { Action } from '../finding';
+import { flagName } from '../formats/command-line';
+import { rootOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import type { Flags, Setting } from '../formats/located';
-import { cleanPath, isWithin } from '../host/files';
-import type { Host } from '../host/host';
-import { probe } from '../host/view';
+import type { Located } from '../formats/located';
+import { cleanPath } from '../host/files';
+import type { Section } from '../kubeadm/api';
+import type { Flag } from '../kubeadm/components';
+import type { KubeadmInputs } from '../kubeadm/inputs';
+import type { Releases } from '../kubeadm/version';
+import { hostPathOf, mountHolding } from '../kubeadm/volume';
+import type { HostMount } from '../kubeadm/volume';
+import type { CommandLine } from './pods/command-line';
 
-export const CONTROLLER_MANAGER = 'kube-controller-manager';
-export const API_SERVER = 'kube-apiserver';
-export const SCHEDULER = 'kube-scheduler';
-export const ETCD = 'etcd';
-export const KUBELET = 'kubelet';
-export const CONTROL_PLANE = [ETCD, API_SERVER, CONTROLLER_MANAGER, SCHEDULER] as const;
-
-export type ControlPlaneName = (typeof CONTROL_PLANE)[number];
-export type ComponentName = ControlPlaneName | typeof KUBELET;
-
-export function isControlPlaneName(name: string): name is ControlPlaneName {
-  return CONTROL_PLANE.some((each) => each === name);
-}
-
-// What the kubelet must find at a hostPath of each type. It rejects any other type but the empty one.
-const HOST_PATH_TYPES = new Map([
-  ['Directory', 'directory'],
-  ['DirectoryOrCreate', 'directory'],
-  ['File', 'file'],
-  ['FileOrCreate', 'file'],
-  ['Socket', 'other'],
-  ['CharDevice', 'other'],
-  ['BlockDevice', 'other'],
-]);
-
-export interface Volume {
-  name: string;
-  hostPath: string;
-  mountPath: string;
-  isReadOnly: boolean;
-  /** The hostPath's `type`. Empty if it has none. */
-  type: string;
-  /** The part of the hostPath that is mounted, if not all of it. */
-  subPath?: string | undefined;
-}
-
-export interface HostMount extends Volume {
-  /** Where the hostPath is written. */
-  field: Field;
-  /** kubeadm adds it by itself. */
-  isBuiltIn?: boolean;
-  /** A flag of the container names something inside it. */
-  holdsNamedFile?: boolean;
-}
-
-export interface Flag extends Setting {
-  /** As it is spelt, without its dashes. */
-  name: string;
-  /** kubeadm adds it by itself. */
-  isBuiltIn?: boolean;
-}
-
+/** A container or a kubelet. `settingsOf` gives what it is set to, and `write` changes that. */
 export interface Component {
-  /** The control-plane program that it runs; or else the container's name. */
+  /** The program that it runs; or else the container's name. */
   name: string;
+  /** For messages: "kube-apiserver", or "the kube-apiserver that kubeadm will write". */
+  subject: string;
+  /** It does not run yet: kubeadm will write it at an init, a join or an upgrade. */
+  isGenerated: boolean;
+  origin: Origin;
+  /** What a finding about all of it points at. */
   field: Field;
   /** Every flag, in order and as it is written. */
   args: Flag[];
-  flags: Flags;
+  /** The uses of one flag, with the values that the program gets. */
+  uses(flag: string): Located[];
   mounts: HostMount[];
   /** Where it has volumes that are not hostPaths. */
   otherMountPaths: string[];
-  /** Has the volume mounted. The first of `replaced` is moved to serve as it, and the others go. */
-  mount(volume: Volume, replaced?: readonly HostMount[]): Action[];
-  unmount(mount: HostMount): Action[];
+  /** Of a kubelet: its KubeletConfiguration. */
+  config?: Field | undefined;
+  /** The same after kubeadm's patches, if any apply. */
+  patched?: Component | undefined;
 }
 
-/** A host path, mounted at the same path and named after it, as kubeadm names its own. */
-export function volumeAt(path: string, type: string, isReadOnly: boolean): Volume {
-  const name = path
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .slice(-60)
-    .replace(/^-|-$/g, '');
-  return { name, hostPath: path, mountPath: path, isReadOnly, type };
+/** Where its settings are kept. That is for `settings/` to know, and for no rule. */
+export type Origin =
+  | { kind: 'manifest'; line: CommandLine; /** Its position among the words. */ program: number }
+  | { kind: 'unit' }
+  | { kind: 'kubelet-config' }
+  | { kind: 'patch' }
+  | ConfigOrigin;
+
+export interface ConfigOrigin {
+  kind: 'kubeadm-config';
+  releases: Releases;
+  /** Nothing if the config has no place for its flags. */
+  extraArgs: Section | undefined;
+  /** Nothing unless the config sets up a control plane. */
+  inputs: KubeadmInputs | undefined;
+  /** Of a kubelet: the command that sets it up. */
+  purpose?: 'init' | 'join' | undefined;
+  /** Warnings that go with any edit. */
+  caveats: readonly Action[];
 }
 
-/** The innermost mount that holds a path of the container. */
-export function mountHolding<M extends Volume>(mounts: readonly M[], path: string): M | undefined {
-  return mounts
-    .filter(({ mountPath }) => isWithin(path, cleanPath(mountPath)))
-    .sort((a, b) => cleanPath(b.mountPath).length - cleanPath(a.mountPath).length)[0];
+/** One that has flags and no volumes. */
+export function componentWith(
+  args: Flag[],
+  rest: Pick<Component, 'name' | 'subject' | 'isGenerated' | 'origin' | 'field'>,
+): Component {
+  const uses = (flag: string): Flag[] => args.filter(({ name }) => flagName(name) === flag);
+  return { args, uses, mounts: [], otherMountPaths: [], ...rest };
 }
 
-/** Where a path inside a mount lies on the host. */
-export function hostPathOf(mount: Volume, path: string): string {
-  const inside = path.slice(cleanPath(mount.mountPath).length);
-  return cleanPath(posix.join(mount.hostPath, mount.subPath ?? '', inside));
+/** The use that wins. */
+export function flagOf(component: Component, name: string): Located | undefined {
+  return component.uses(name).at(-1);
 }
 
-/** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */
-export function whyUnmountable(host: Host, { hostPath, type }: Volume): string | undefined {
-  if (!hostPath.startsWith('/')) return `The hostPath "${hostPath}" is not an absolute path.`;
-  if (/\/\.\.(\/|$)/.test(hostPath)) return 'The kubelet rejects a hostPath that holds "..".';
-  const needed = HOST_PATH_TYPES.get(type);
-  if (type !== '' && needed === undefined) return `The kubelet knows no hostPath of type ${type}.`;
-  const { state, entry, reason = '' } = probe(host, hostPath);
-  if (entry) {
-    return entry.kind === (needed ?? entry.kind)
-      ? undefined
-      : `The volume's type is ${type}, but the path is not a ${needed === 'other' ? type : (needed ?? '')}.`;
-  }
-  if (state === 'blocked') return `${reason}, and the path does not exist.`;
-  if (state === 'dangling') return `${reason}.`;
-  // A profile does not say what exists.
-  if (type === '' || type === 'DirectoryOrCreate' || host.kind === 'profile') return undefined;
-  if (type !== 'FileOrCreate') return `The volume's type is ${type}, and the path does not exist.`;
-  const parent = posix.dirname(hostPath);
-  return probe(host, parent).entry
-    ? undefined
-    : `The kubelet creates the file, but not ${parent}, which is missing.`;
+/** The pod or the KubeletConfiguration of one that stands in a file, or that `generate` has made. */
+export function documentOf({ config, field }: Component): Field {
+  return config ?? rootOf(field.document);
+}
+
+/** It is generated from the cluster's ConfigMaps, and so stands for every node's. */
+export function isStored({ field }: Component): boolean {
+  return field.document.source.home.kind === 'configmap';
+}
+
+/** Where the host has what a flag names. Nothing if no hostPath brings it. */
+export function hostPathIn(
+  component: Component,
+  flag: string,
+): { hostPath: string; mount: HostMount } | undefined {
+  const path = cleanPath(flagOf(component, flag)?.value ?? '');
+  const mount = path.startsWith('/') ? mountHolding(component.mounts, path) : undefined;
+  return mount && { hostPath: hostPathOf(mount, path), mount };
+}
+
+/** Of a container in a manifest. */
+export function commandLineIn({ origin }: Component): CommandLine | undefined {
+  return origin.kind === 'manifest' ? origin.line : undefined;
+}
+
+/** A kubelet that takes its KubeletConfiguration from the cluster. */
+export function isJoining({ origin }: Component): boolean {
+  return origin.kind === 'kubeadm-config' && origin.purpose === 'join';
 }

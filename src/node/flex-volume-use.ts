@@ -1,18 +1,20 @@
 // How a controller manager reaches its FlexVolume drivers.
-import { flagOf } from '../formats/located';
-import type { Setting } from '../formats/located';
+import type { Located } from '../formats/located';
 import { cleanPath } from '../host/files';
+import { CONTROLLER_MANAGER } from '../kubeadm/components';
 import { DEFAULT_FLEX_VOLUME_DIR, FLEX_VOLUME_FLAG, FLEX_VOLUME_NAME } from '../kubeadm/flex-volume';
+import { hostPathOf, mountHolding } from '../kubeadm/volume';
+import type { HostMount, Volume } from '../kubeadm/volume';
 import { isCaDirectory } from './ca-directories';
-import { CONTROLLER_MANAGER, hostPathOf, mountHolding } from './component';
-import type { Component, HostMount, Volume } from './component';
+import { flagOf } from './component';
+import type { Component } from './component';
 import type { Pod } from './pods/pod';
 
 const USUAL_PATH = /\/(kubelet-plugins\/volume\/exec|volumeplugins|flexvolume)$/;
 
 export interface FlexVolumeUse {
   component: Component;
-  flag: Setting | undefined;
+  flag: Located | undefined;
   /** Where it looks, inside the container. */
   containerPath: string;
   /** The mount that holds that path. */
@@ -65,7 +67,7 @@ export function supersededSettings(actual: Component, generated: Component): str
 }
 
 function readUse(component: Component): FlexVolumeUse {
-  const flag = flagOf(component.flags, FLEX_VOLUME_FLAG);
+  const flag = flagOf(component, FLEX_VOLUME_FLAG);
   const containerPath = cleanPath(flag?.value ?? DEFAULT_FLEX_VOLUME_DIR);
   const serving = mountHolding(component.mounts, containerPath);
 

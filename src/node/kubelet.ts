@@ -2,40 +2,35 @@
 import { posix } from 'node:path';
 import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
-import type { Action } from '../finding';
-import { child, set } from '../formats/field';
+import { child } from '../formats/field';
 import type { Field } from '../formats/field';
-import { flagOf, settingAt } from '../formats/located';
-import type { Flags, Setting } from '../formats/located';
+import { locatedAt } from '../formats/located';
+import type { Located } from '../formats/located';
 import { unitFile } from '../formats/unit-file';
 import { yaml } from '../formats/yaml';
 import { withPort } from '../host/addresses';
 import { walk } from '../host/files';
 import type { Host } from '../host/host';
 import { firstRoot, has, hostSource } from '../host/view';
+import { isKubeletConfiguration } from '../kubeadm/api';
+import { KUBELET } from '../kubeadm/components';
+import type { KubeletOption } from '../kubeadm/components';
 import { INSTANCE_CONFIG, KUBELET_CONFIG, KUBELET_ROOT, KUBELET_UNIT } from '../kubeadm/paths';
-import { canEdit, serviceFlags } from '../settings/write/service';
-import { isKubeletConfiguration } from './config';
+import { componentWith, flagOf } from './component';
+import type { Component } from './component';
+import { flagsAmong } from './pods/flag-words';
+import { serviceUses } from './systemd/flags';
 import { readService } from './systemd/service';
 import type { Service } from './systemd/service';
 import { directivesOf, readUnit } from './systemd/unit';
 
-/** A setting that has both a flag and, from some release, a field in the config file. */
-export interface KubeletOption {
-  flag: string;
-  field: string;
-  since: number;
-}
-
 export const STATIC_POD_PATH: KubeletOption = { flag: 'pod-manifest-path', field: 'staticPodPath', since: 0 };
 export const POD_LOGS_DIR: KubeletOption = { flag: 'pod-logs-dir', field: 'podLogsDir', since: 0 };
 
-export interface Kubelet {
+/** The one that runs on this node. Its `config` is the file that kubeadm regenerates. */
+export interface Kubelet extends Component {
   host: Host;
   service: Service;
-  flags: Flags;
-  /** The file that kubeadm regenerates. */
-  config: Field | undefined;
   dropIns: Field[];
   /** What kubeadm lays over the config file for this node alone. The kubelet itself never reads it. */
   instanceConfig: Field | undefined;
@@ -45,10 +40,7 @@ export interface Kubelet {
   release?: number | undefined;
 }
 
-export interface KubeletSetting extends Setting {
-  /** An upgrade overwrites it with the cluster's kubelet-config. */
-  isRegenerated: boolean;
-}
+const RUNNING = { name: KUBELET, subject: 'the kubelet', isGenerated: false };
 
 // What kubeadm's packages install, assumed for a filesystem that holds the kubelet's files but no unit.
 const STOCK_UNIT = `[Service]
@@ -69,15 +61,37 @@ export function readKubelet(host: Host): Kubelet | undefined {
   }
   if (!service) return undefined;
 
-  const flags = serviceFlags(host, service);
-  const [file, directory] = [flagOf(flags, 'config'), flagOf(flags, 'config-dir')];
+  const component = componentOf(service);
+  const [file, directory] = [flagOf(component, 'config'), flagOf(component, 'config-dir')];
   const config = file && has(host, file.value) ? readConfigFile(host, file.value) : undefined;
   const dropIns = (directory ? walk(host.files, directory.value) : [])
     .filter((path) => path.endsWith('.conf'))
     .map((path) => readConfigFile(host, path));
   const isConfigured = file ? config !== undefined : service.args.length > 1;
   const instanceConfig = unlessFailed(() => firstRoot(hostSource(host, INSTANCE_CONFIG, yaml)));
-  return { host, service, flags, config, dropIns, instanceConfig, isConfigured };
+  return { ...component, host, service, config, dropIns, instanceConfig, isConfigured };
+}
+
+function componentOf(service: Service): Component {
+  const { execStart, args } = service;
+  const words = args.map(({ value, carrier = execStart }) => ({ value, field: carrier.field }));
+  return {
+    ...componentWith(flagsAmong(words, KUBELET), {
+      ...RUNNING,
+      origin: { kind: 'unit' },
+      field: execStart.field,
+    }),
+    uses: (flag) => serviceUses(service, flag),
+  };
+}
+
+export function isNodeKubelet(component: Component): component is Kubelet {
+  return component.origin.kind === 'unit';
+}
+
+/** A kubelet as one KubeletConfiguration describes it. */
+export function kubeletIn(config: Field): Component {
+  return { ...componentWith([], { ...RUNNING, origin: { kind: 'kubelet-config' }, field: config }), config };
 }
 
 function readConfigFile(host: Host, path: string): Field {
@@ -91,17 +105,17 @@ function readConfigFile(host: Host, path: string): Field {
 }
 
 /** Nothing if the default is in effect. */
-export function effective(kubelet: Kubelet, option: KubeletOption): KubeletSetting | undefined {
-  const flag = flagOf(kubelet.flags, option.flag);
-  if (flag) return { ...flag, isRegenerated: false };
+export function effective(kubelet: Kubelet, option: KubeletOption): Located | undefined {
+  const flag = flagOf(kubelet, option.flag);
+  if (flag) return flag;
   const file = winningFile(kubelet, option);
-  const setting = file && settingAt(child(file, option.field));
-  if (!setting) return undefined;
-  const value = posix.resolve(posix.dirname(file.document.source.name), setting.value);
-  return { value, field: setting.field, isRegenerated: file === kubelet.config };
+  const setting = file && locatedAt(child(file, option.field));
+  return (
+    setting && { ...setting, value: posix.resolve(posix.dirname(file.document.source.name), setting.value) }
+  );
 }
 
-function winningFile(kubelet: Kubelet, option: KubeletOption): Field | undefined {
+export function winningFile(kubelet: Kubelet, option: KubeletOption): Field | undefined {
   const { config, dropIns } = kubelet;
   // A null in a drop-in brings the default back.
   const file = dropIns.findLast((each) => child(each, option.field).value !== undefined) ?? config;
@@ -114,30 +128,11 @@ function readsField({ release }: Kubelet, option: KubeletOption, file: Field): b
   return [option.field, 'logging'].some((key) => child(file, key).value !== undefined);
 }
 
-/** Edits the source that wins. */
-export function configure(kubelet: Kubelet, option: KubeletOption, value: string): Action[] {
-  const file = flagOf(kubelet.flags, option.flag) ? undefined : winningFile(kubelet, option);
-  if (!file || !canEdit(kubelet.host, file)) return pin(kubelet, option, value);
-  return [set(child(file, option.field), value), restartWith(option, value)];
-}
-
-/** Sets the flag, which beats whatever kubeadm regenerates. */
-export function pin(kubelet: Kubelet, option: { flag: string; field?: string }, value: string): Action[] {
-  return [...kubelet.flags.set(option.flag, value), restartWith(option, value)];
-}
-
-function restartWith({ flag, field }: { flag: string; field?: string }, value: string): Action {
-  return {
-    kind: 'restart',
-    unit: KUBELET_UNIT,
-    expect: { flag, value, ...(field !== undefined && { field }) },
-  };
-}
-
 /** Nothing if the endpoint is turned off. */
-export function healthzUrlOf({ flags, config, dropIns }: Kubelet): string | undefined {
+export function healthzUrlOf(kubelet: Kubelet): string | undefined {
+  const { config, dropIns } = kubelet;
   const valueOf = (flag: string, field: string): Json | undefined =>
-    flagOf(flags, flag)?.value ??
+    flagOf(kubelet, flag)?.value ??
     [config, ...dropIns]
       .map((file) => file && child(file, field).value)
       .findLast((value) => value !== undefined);

@@ -4,18 +4,20 @@ import { unlessFailed } from '../errors';
 import { flagName } from '../formats/command-line';
 import { child, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import { flagOf, settingAt } from '../formats/located';
-import type { Setting } from '../formats/located';
+import { locatedAt } from '../formats/located';
+import type { Located } from '../formats/located';
 import { holdsPlaceholder } from '../formats/template';
 import { yaml } from '../formats/yaml';
 import { cleanPath } from '../host/files';
 import type { Host } from '../host/host';
 import { firstRoot, hostSource } from '../host/view';
+import type { ControlPlaneName, Flag } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
 import type { PathFlag } from '../kubeadm/flags/facts';
 import { PATH_FIELDS } from '../kubeadm/flags/file-fields';
-import { hostPathOf, mountHolding } from './component';
-import type { Component, ControlPlaneName, Flag } from './component';
+import { hostPathOf, mountHolding } from '../kubeadm/volume';
+import { flagOf } from './component';
+import type { Component } from './component';
 
 // Streams, abstract sockets, and what every container has.
 const NO_PATH = /^(|-|default|stdout|stderr|systemd\/journal|\/?@.*|\/(dev|proc|sys)\/.*)$/;
@@ -43,7 +45,7 @@ export function pathsInFlags(component: Component, name: ControlPlaneName): Name
     if (use === false || (!use && !flag.value.startsWith('/'))) return [];
     const isOverridden = !repeats && args.findLastIndex((each) => each.name === flag.name) > index;
     if (isOverridden || holdsPlaceholder(flag.value)) return [];
-    const value = flag.value.includes('$(') ? (flagOf(component.flags, key)?.value ?? '') : flag.value;
+    const value = flag.value.includes('$(') ? (flagOf(component, key)?.value ?? '') : flag.value;
     const values = use?.list ? value.replace(use.list === 'sni' ? /:.*/ : /$/, '').split(',') : [value];
     return values
       .filter((each) => !NO_PATH.test(each) && !each.includes('$'))
@@ -73,10 +75,10 @@ export function settingInFile(
   { mounts }: Component,
   path: string,
   key: string,
-): Setting | undefined {
+): Located | undefined {
   const mount = mountHolding(mounts, path);
   const root = mount && unlessFailed(() => firstRoot(hostSource(host, hostPathOf(mount, path), yaml)));
-  return root && settingAt(child(root, key));
+  return root && locatedAt(child(root, key));
 }
 
 /** `file` is where the host has what `named` names. Throws if it cannot be read. */

@@ -1,15 +1,26 @@
-import { child, insert, itemsOf, remove, set, textOf } from '../formats/field';
+import { child, itemsOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import type { ControlPlaneName, Flag } from './component';
-import type { Patch } from '../kubeadm/patches';
+import { isControlPlaneName, KUBELET } from '../kubeadm/components';
+import type { ControlPlaneName, Flag } from '../kubeadm/components';
+import type { Patch } from '../kubeadm/inputs';
+import { KUBELET_TARGET } from '../kubeadm/patches';
+import { componentWith } from './component';
+import type { Component } from './component';
+import { kubeletIn } from './kubelet';
 import { flagsAmong } from './pods/flag-words';
-import type { Flags } from '../formats/located';
 
-/** The flags that a patch gives a component. Only those of our own patches, one to an operation, can be edited. */
-export function patchedFlags(
-  { type, field }: Patch,
-  component: ControlPlaneName,
-): { args: Flag[]; flags: Flags } {
+/** As far as one patch describes it: a container's flags, or a kubelet's fields. Nothing for an add-on. */
+export function componentInPatch(patch: Patch): Component | undefined {
+  const { target, field } = patch;
+  const name = target === KUBELET_TARGET ? KUBELET : target;
+  const common = { name, subject: `the ${name} that kubeadm will patch`, isGenerated: true, field };
+  if (name === KUBELET) return { ...kubeletIn(field), ...common };
+  return isControlPlaneName(name)
+    ? componentWith(flagsIn(patch, name), { ...common, origin: { kind: 'patch' } })
+    : undefined;
+}
+
+function flagsIn({ type, field }: Patch, component: ControlPlaneName): Flag[] {
   const values =
     type === 'json'
       ? itemsOf(field)
@@ -24,19 +35,5 @@ export function patchedFlags(
   const words = values
     .flatMap((value): Field[] => [value, ...itemsOf(value)])
     .flatMap((word) => (typeof word.value === 'string' ? [{ value: word.value, field: word }] : []));
-  const args = flagsAmong(words, component);
-  const all = (name: string): Flag[] => args.filter((flag) => flag.name === name);
-  const operationsOf = (name: string): Field[] => all(name).flatMap((flag) => flag.field.parent ?? []);
-  return {
-    args,
-    flags: {
-      all,
-      set: (name, value) => {
-        const uses = all(name).map((flag) => set(flag.field, `--${name}=${value}`));
-        const path = textOf(args[0]?.field.parent ?? field, 'path') ?? '';
-        return uses.length > 0 ? uses : [insert(field, { op: 'add', path, value: `--${name}=${value}` })];
-      },
-      remove: (name) => operationsOf(name).map(remove),
-    },
-  };
+  return flagsAmong(words, component);
 }

@@ -1,8 +1,8 @@
 import { unlessFailed } from '../errors';
-import { detached } from './config/pods';
-import { nodeNameOf } from './node-name';
+import { detached } from '../formats/source';
 import { readPod } from './pods/pod';
 import type { Pod } from './pods/pod';
+import { nodeNameOf } from './snapshot';
 import type { Snapshot } from './snapshot';
 
 /** Another node of the cluster. A control plane's mirror pods show what it runs. */
@@ -16,7 +16,7 @@ export interface Peer {
 /** Or why they cannot be seen. Nothing without a cluster. */
 export function peersOf(snapshot: Snapshot): Peer[] | string | undefined {
   const { config, nodes, mirrorPods } = snapshot.cluster ?? {};
-  if (!config?.generation || mirrorPods === undefined) return undefined;
+  if (!config?.inputs || mirrorPods === undefined) return undefined;
   if (typeof mirrorPods === 'string') return mirrorPods;
   if (!nodes) return 'the other nodes cannot be listed';
   const own = nodeNameOf(snapshot);

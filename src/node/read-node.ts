@@ -14,11 +14,9 @@ import { DEFAULT_PATCHES_DIR, patchesDirectoryIn, readPatches } from '../kubeadm
 import type { Patches } from '../kubeadm/patches';
 import { KUBELET_CONFIG, MANIFESTS_DIR } from '../kubeadm/paths';
 import type { KubernetesVersion } from '../kubeadm/version';
-import { readCniLoaders } from '../settings/cni/runtime';
 import { readKubeadmConfig } from './config';
 import type { ConfigContext, KubeadmConfig } from './config';
 import { readStoredState } from './config/stored-state';
-import { wantsCni } from './desired';
 import type { Desired } from './desired';
 import { hookCommandOf } from './hook';
 import { effective, readKubelet, STATIC_POD_PATH } from './kubelet';
@@ -65,7 +63,6 @@ export function readNode(inputs: NodeInputs): Snapshot {
   // Mid-upgrade the kubelet is the last to move, so the oldest known version is the one to write for.
   const minors = [running, version].flatMap((each) => each?.minor ?? []);
   const kubelet = found && { ...found, release: minors.length > 0 ? Math.min(...minors) : undefined };
-  const loaders = attempt(() => readCniLoaders(host, kubelet, wantsCni(desired)));
   return {
     host,
     desired,
@@ -73,10 +70,6 @@ export function readNode(inputs: NodeInputs): Snapshot {
     pods,
     configs: given ? [given] : [],
     workloads: (inputs.liveWorkloads ?? []).flatMap(liveWorkload),
-    cniLoaders: () => {
-      if (loaders instanceof PatcherError) throw loaders;
-      return loaders;
-    },
     node: {
       staticPods,
       kubelet,

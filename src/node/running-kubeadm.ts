@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { PatcherError, unlessFailed } from '../errors';
 import type { Source } from '../formats/source';
 import type { HostOptions } from '../host/host';
+import { ownSource } from '../host/named-file';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
 import { KUBEADM_NAME, parseKubeadmCommand } from '../kubeadm/command';
 import type { KubeadmCommand } from '../kubeadm/command';
-import { ownSource } from '../change/options';
 
 export interface KubeadmRun {
   verb: KubeadmCommand['verb'];

@@ -1,18 +1,26 @@
 // Everything that the rules look at: what is in effect, and where each value comes from.
+import { hostname } from 'node:os';
 import type { MirrorPod } from '../cluster/mirror-pods';
 import type { ClusterNode } from '../cluster/state';
+import { unlessFailed } from '../errors';
 import type { PatcherError } from '../errors';
-import type { Action } from '../finding';
+import type { Field } from '../formats/field';
+import { holdsPlaceholder } from '../formats/template';
 import type { Host } from '../host/host';
+import { bytesOf } from '../host/view';
+import { KUBELET } from '../kubeadm/components';
+import type { ComponentName } from '../kubeadm/components';
 import type { Patches } from '../kubeadm/patches';
+import { KUBERNETES_DIR } from '../kubeadm/paths';
 import type { KubernetesVersion } from '../kubeadm/version';
-import type { CniLoader } from '../settings/cni/loader';
-import { KUBELET } from './component';
-import type { Component, ComponentName } from './component';
-import type { KubeadmConfig } from './config';
+import { flagOf, isStored } from './component';
+import type { Component } from './component';
+import { registrationsIn } from './config';
+import type { ControlPlaneConfig, KubeadmConfig } from './config';
 import type { Owner } from './config/owners';
 import type { Desired } from './desired';
 import type { Kubelet } from './kubelet';
+import { isRejected, isWhole, podOf } from './pods/pod';
 import type { Pod } from './pods/pod';
 import type { StaticPod } from './pods/static-pods';
 import type { Workload } from './pods/workload';
@@ -27,10 +35,8 @@ export interface Snapshot {
   /** The kubeadm configs that were named, and may be edited. */
   configs: KubeadmConfig[];
   workloads: Workload[];
-  /** Throws only when asked: a runtime's broken file is no reason to leave the controller manager down. */
-  cniLoaders: () => CniLoader[];
-  /** Of the image that named files are meant for. They are followed, and never edited. */
-  hostCniLoaders?: CniLoader[] | undefined;
+  /** The containerd and CRI-O configs among named files. */
+  runtimeConfigs?: Field[];
   /** Absent when only named files are looked at. */
   node?: NodeState;
   cluster?: StoredState | undefined;
@@ -64,39 +70,47 @@ export interface StoredState {
   mirrorPods: MirrorPod[] | string;
   /** Another tool that writes them. */
   owner: Owner | undefined;
-  /** Warnings that go with any edit. */
-  caveats: Action[];
 }
 
-/** A component, and whether it runs now or kubeadm will write it from a config. */
-export interface Placed {
-  component: Component;
-  /** The same after kubeadm's patches, if any apply. Only `component` can be changed. */
-  patched?: Component | undefined;
-  /** Its manifest, if it has one. */
-  pod?: Pod;
-  config?: KubeadmConfig;
-  isStored?: boolean;
-  /** Its config is stored, and serves nodes that differ from this one. */
-  isShared?: boolean;
+/** Every container that runs or that kubeadm will write. */
+export function componentsOf(snapshot: Snapshot, { isRequested = false } = {}): Component[] {
+  return [
+    ...snapshot.pods.flatMap(({ containers }) => containers),
+    ...judgedConfigs(snapshot, isRequested).flatMap(({ components }) => components),
+  ];
 }
 
 /** A worker's filesystem says nothing of what works on a control plane, so there the stored config is left out. */
-export function componentsOf(snapshot: Snapshot, { isRequested = false } = {}): Placed[] {
-  const { pods, configs, node, cluster } = snapshot;
+export function judgedConfigs(
+  { pods, configs, node, cluster }: Snapshot,
+  isRequested = false,
+): KubeadmConfig[] {
   const isWorker = node?.kubelet?.isConfigured === true && !pods.some(({ isControlPlane }) => isControlPlane);
   const stored = cluster?.isReadOnly === false && (!isWorker || isRequested) ? cluster.config : undefined;
-  const generatedBy = (config: KubeadmConfig): Placed[] =>
-    config.components.map((component) => ({ component, patched: component.patched, config }));
-  return [
-    ...pods.flatMap((pod) => pod.containers.map((component) => ({ component, pod }))),
-    ...configs.flatMap(generatedBy),
-    ...(stored ? generatedBy(stored) : []).map((each) => ({
-      ...each,
-      isStored: true,
-      isShared: cluster?.isMixed ?? false,
-    })),
-  ];
+  return stored ? [...configs, stored] : configs;
+}
+
+/** An upgrade reads the stored configuration, so that comes first. */
+export function configIn({ cluster, configs }: Snapshot): ControlPlaneConfig | undefined {
+  return [cluster?.config, ...configs].find((each): each is ControlPlaneConfig => each?.inputs !== undefined);
+}
+
+/** A change to it would reach nodes that differ from this one. */
+export function servesOtherHosts({ cluster }: Snapshot, component: Component): boolean {
+  return isStored(component) && cluster?.isMixed === true;
+}
+
+/** The kubelet refuses its pod. */
+export function isInRejectedPod({ pods }: Snapshot, component: Component): boolean {
+  return pods.some((pod) => pod.containers.includes(component) && isRejected(pod));
+}
+
+/** Not a fragment, nor one that a template's value or a patch out of sight may add to. */
+export function isFullyKnown(snapshot: Snapshot, component: Component): boolean {
+  const pod = snapshot.pods.find(({ containers }) => containers.includes(component));
+  if (pod) return (snapshot.node !== undefined || isWhole(pod)) && !isRejected(pod);
+  const config = judgedConfigs(snapshot).find(({ components }) => components.includes(component));
+  return !config?.patches?.failure && !component.mounts.some(({ mountPath }) => holdsPlaceholder(mountPath));
 }
 
 /** Why the component's own file could not be read. */
@@ -106,16 +120,23 @@ export function problemWith({ problems }: Snapshot, name: ComponentName): string
   return problem && `${problem.location?.file ?? ''}: ${problem.message}`;
 }
 
-/** For messages: "kube-apiserver", or "the kube-apiserver that kubeadm will write". */
-export function subjectOf({ component, config }: Placed): string {
-  return config ? `the ${component.name} that kubeadm will write` : component.name;
+/** A stray copy of the component's manifest may be the one that the kubelet runs. */
+export function runningPodOf({ pods, node }: Snapshot, component: string): Pod | undefined {
+  const pod = podOf(pods, component);
+  return node?.staticPods.find(({ original }) => original.pod === pod)?.running.pod ?? pod;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+/** The name of this host's Node, as far as the host tells. */
+export function nodeNameOf({ host, node }: Snapshot): string | undefined {
+  const text = (path: string): string | undefined => unlessFailed(() => bytesOf(host, path))?.toString();
+  const name =
+    (node?.kubelet && flagOf(node.kubelet, 'hostname-override')?.value) ||
+    /\bname: system:node:([^\s@]+)/.exec(text(`${KUBERNETES_DIR}/kubelet.conf`) ?? '')?.[1] ||
+    (host.kind === 'live' ? hostname() : text('/etc/hostname'));
+  return name?.trim().toLowerCase();
 }
 
-/** "a", "a and b", or "a, b and c". */
-export function inWords(items: readonly string[]): string {
-  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' and ');
+/** The node's own, and those to which a named config gives flags. */
+export function kubeletsOf({ node, configs }: Snapshot): Component[] {
+  return [...(node?.kubelet ? [node.kubelet] : []), ...registrationsIn(configs)];
 }

@@ -3,8 +3,9 @@ import { posix } from 'node:path';
 import { cleanPath, isWithin } from '../host/files';
 import type { PathFlag } from '../kubeadm/flags/facts';
 import { isBroadDirectory } from '../kubeadm/paths';
-import { mountHolding, volumeAt } from './component';
-import type { Component, Volume } from './component';
+import { mountHolding, volumeAt } from '../kubeadm/volume';
+import type { Volume } from '../kubeadm/volume';
+import type { Component } from './component';
 
 /**
  * Nothing if none is safe. `present` is the same component as it runs now: where that has a mount for the path,

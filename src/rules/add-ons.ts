@@ -1,16 +1,11 @@
 // Add-ons that install into a host directory have to follow when it moves.
 import type { RuleFinding } from '../finding';
-import { change, whereIs } from '../formats/located';
-import type { Setting } from '../formats/located';
+import { replaceText, whereIs } from '../formats/located';
+import type { Located } from '../formats/located';
 import { cleanPath, isWithin } from '../host/files';
 import type { Host } from '../host/host';
 import { probe } from '../host/view';
 import type { Workload } from '../node/pods/workload';
-
-/** Whether a fix could take a directory away from its `usual` place. */
-export function mayMove(host: Host, usual: string, desired: string | undefined): boolean {
-  return desired !== undefined || probe(host, usual).reason !== undefined;
-}
 
 /** Whether an add-on that names the `usual` place is out of step with a node that has these values. */
 export function hasMoved(host: Host, usual: string, values: readonly (string | undefined)[]): boolean {
@@ -42,7 +37,7 @@ export function movedHostPaths(
   );
 }
 
-export function staleDirectory({ label, isLive }: Workload, setting: Setting, value: string): RuleFinding {
+export function staleDirectory({ label, isLive }: Workload, setting: Located, value: string): RuleFinding {
   const message = `${label} still names ${setting.value}`;
   return isLive
     ? {
@@ -55,6 +50,6 @@ export function staleDirectory({ label, isLive }: Workload, setting: Setting, va
         message,
         location: whereIs(setting),
         isRequested: true,
-        remedy: { does: `changes it to ${value}`, actions: change(setting, value) },
+        remedy: { does: `changes it to ${value}`, actions: replaceText(setting, value) },
       };
 }

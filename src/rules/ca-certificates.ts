@@ -5,13 +5,18 @@ import { whereIs } from '../formats/located';
 import { cleanPath, isWithin } from '../host/files';
 import type { Host } from '../host/host';
 import { bytesOf, everyNameIn, has, probe } from '../host/view';
+import { API_SERVER, CONTROLLER_MANAGER } from '../kubeadm/components';
 import { isBroadDirectory } from '../kubeadm/paths';
+import { whyUnmountable } from '../kubeadm/volume';
+import type { HostMount, Volume } from '../kubeadm/volume';
 import { caVolume, isAbsentCaMount, isCaDirectory, kubeadmCaDirectory } from '../node/ca-directories';
-import { API_SERVER, CONTROLLER_MANAGER, whyUnmountable } from '../node/component';
-import type { HostMount, Volume } from '../node/component';
+import type { Component } from '../node/component';
 import { danglingLinks } from '../node/pods/container-links';
-import { componentsOf, subjectOf } from '../node/snapshot';
-import type { Placed } from '../node/snapshot';
+import { componentsOf, servesOtherHosts } from '../node/snapshot';
+import type { Snapshot } from '../node/snapshot';
+import { mount, noMount } from '../settings/desired';
+import { write } from '../settings/write';
+import { stopping } from './rule';
 import type { Rule } from './rule';
 
 const KEYS = /\/private\b|^\/etc\/kubernetes\/pki/;
@@ -29,34 +34,33 @@ export const caCertificates: Rule = {
   check: (snapshot) =>
     snapshot.host.kind === 'profile'
       ? []
-      : componentsOf(snapshot).flatMap((placed) => [
-          ...absentMounts(snapshot.host, placed),
-          ...([API_SERVER, CONTROLLER_MANAGER].includes(placed.component.name)
-            ? unmountedTargets(snapshot.host, placed)
+      : componentsOf(snapshot).flatMap((component) => [
+          ...absentMounts(snapshot, component),
+          ...([API_SERVER, CONTROLLER_MANAGER].includes(component.name)
+            ? unmountedTargets(snapshot, component)
             : []),
         ]),
 };
 
-function absentMounts(host: Host, placed: Placed): RuleFinding[] {
-  const { component, config, isShared } = placed;
+function absentMounts(snapshot: Snapshot, component: Component): RuleFinding[] {
+  const { host } = snapshot;
   return component.mounts
     .filter((mount) => isAbsentCaMount(host, mount))
     .map((mount) => ({
-      severity: config ? 'at-risk' : 'error',
-      message: `${subjectOf(placed)} cannot start: its CA directory does not exist and cannot be created`,
+      ...stopping(component),
+      message: `${component.subject} cannot start: its CA directory does not exist and cannot be created`,
       detail: whyUnmountable(host, mount),
       location: whereIs(mount),
-      blocksPod: !config,
       // Another control plane may have the directory, and need it.
       remedy:
-        mount.isBuiltIn === true || isShared
+        mount.isBuiltIn === true || servesOtherHosts(snapshot, component)
           ? `Provide ${mount.hostPath} on this node, or replace the volume ${mount.name} in extraVolumes.`
-          : { does: `removes the volume ${mount.name}`, actions: component.unmount(mount) },
+          : { does: `removes the volume ${mount.name}`, actions: write(component, [noMount(mount)]) },
     }));
 }
 
-function unmountedTargets(host: Host, placed: Placed): RuleFinding[] {
-  const { component, config } = placed;
+function unmountedTargets(snapshot: Snapshot, component: Component): RuleFinding[] {
+  const { host } = snapshot;
   // A directory that is mounted elsewhere than it lies is a deliberate workaround.
   const isScanned = ({ hostPath, mountPath }: HostMount): boolean =>
     isCaDirectory(mountPath) && cleanPath(hostPath) === cleanPath(mountPath);
@@ -69,7 +73,7 @@ function unmountedTargets(host: Host, placed: Placed): RuleFinding[] {
   const paths = volumes.map(({ hostPath }) => hostPath).join(', ');
   const links = dangling.length === 1 ? 'a CA link dangles' : `${dangling.length} CA links dangle`;
   const finding = {
-    message: `${links} inside ${subjectOf(placed)}`,
+    message: `${links} inside ${component.subject}`,
     detail: `${first.link} leads to ${first.missing}, which is not mounted.`,
     location: whereIs(directories.find(({ mountPath }) => isWithin(first.link, cleanPath(mountPath)))),
   };
@@ -83,15 +87,18 @@ function unmountedTargets(host: Host, placed: Placed): RuleFinding[] {
       },
     ];
   }
-  if (placed.isShared) {
+  if (servesOtherHosts(snapshot, component)) {
     const remedy = `The nodes differ, so the shared config is left alone. Add ${paths} to extraVolumes if every control plane has it.`;
     return [{ ...finding, severity: 'at-risk', remedy }];
   }
-  const actions = volumes.flatMap((volume) => component.mount(volume));
+  const actions = write(
+    component,
+    volumes.map((volume) => mount(volume)),
+  );
   return [
     {
       ...finding,
-      severity: config ? 'at-risk' : 'error',
+      severity: stopping(component).severity,
       remedy: { does: `mounts ${paths} read-only`, actions },
     },
   ];

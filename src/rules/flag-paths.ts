@@ -1,18 +1,22 @@
 import { unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { hostPathOf, isControlPlaneName, whyUnmountable } from '../node/component';
-import type { Volume } from '../node/component';
-import { has, isKnownToHave } from '../host/view';
-import { KUBERNETES_DIR } from '../kubeadm/paths';
-import { isRejected, isWhole } from '../node/pods/pod';
 import { whereIs } from '../formats/located';
-import { componentsOf, subjectOf } from '../node/snapshot';
-import type { Placed, Snapshot } from '../node/snapshot';
-import { holdsPlaceholder } from '../formats/template';
-import type { Rule } from './rule';
+import { has, isKnownToHave } from '../host/view';
+import { isControlPlaneName } from '../kubeadm/components';
+import { KUBERNETES_DIR } from '../kubeadm/paths';
+import { hostPathOf, whyUnmountable } from '../kubeadm/volume';
+import type { Volume } from '../kubeadm/volume';
+import type { Component } from '../node/component';
+import { containerAmong } from '../node/pods/pod';
+import { componentsOf, isFullyKnown } from '../node/snapshot';
+import type { Snapshot } from '../node/snapshot';
 import { flawsOf } from '../node/unreachable-paths';
 import type { Flaw } from '../node/unreachable-paths';
 import { volumeFor } from '../node/volume-for';
+import { mount } from '../settings/desired';
+import { write } from '../settings/write';
+import { stopping } from './rule';
+import type { Rule } from './rule';
 
 // What `kubeadm init` creates, in phases of its own.
 const CREDENTIAL =
@@ -27,9 +31,9 @@ export const flagPaths: Rule = {
   options: [],
   isAdvisory: true,
   check: (snapshot) =>
-    componentsOf(snapshot).flatMap((placed) =>
-      isJudged(snapshot, placed) ? findingsOf(snapshot, placed) : [],
-    ),
+    componentsOf(snapshot)
+      .filter((component) => isFullyKnown(snapshot, component))
+      .flatMap((component) => findingsOf(snapshot, component)),
   coverage: (snapshot) => ({
     notChecked:
       snapshot.pods.some(({ isControlPlane }) => isControlPlane) && !hasCredentials(snapshot)
@@ -38,12 +42,6 @@ export const flagPaths: Rule = {
   }),
 };
 
-function isJudged({ node }: Snapshot, { pod, config, component }: Placed): boolean {
-  if (pod) return (node !== undefined || isWhole(pod)) && !isRejected(pod);
-  // A patch that is out of sight, or a template's value, may well supply the mount.
-  return !config?.patches?.failure && !component.mounts.some(({ mountPath }) => holdsPlaceholder(mountPath));
-}
-
 /** An image may be built with its manifests, and get its certificates at the first boot. */
 function hasCredentials({ host }: Snapshot): boolean {
   return ['pki/ca.crt', 'pki/apiserver.crt', 'pki/sa.key', 'kubelet.conf', 'scheduler.conf'].some((name) =>
@@ -51,23 +49,21 @@ function hasCredentials({ host }: Snapshot): boolean {
   );
 }
 
-function findingsOf(snapshot: Snapshot, placed: Placed): RuleFinding[] {
-  const component = placed.patched ?? placed.component;
-  if (!isControlPlaneName(component.name)) return [];
+function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
+  const { name, isGenerated, patched = component } = component;
+  if (!isControlPlaneName(name)) return [];
   const isDue = (flaw: Flaw): boolean =>
-    flaw.kind !== 'missing' ||
-    !CREDENTIAL.test(flaw.hostPath) ||
-    (!placed.config && hasCredentials(snapshot));
-  const flaws = flawsOf(component, component.name, snapshot.node && snapshot.host).filter(isDue);
-  const volumes = flaws.map((flaw) => volumeFixing(snapshot, placed, flaw));
+    flaw.kind !== 'missing' || !CREDENTIAL.test(flaw.hostPath) || (!isGenerated && hasCredentials(snapshot));
+  const flaws = flawsOf(patched, name, snapshot.node && snapshot.host).filter(isDue);
+  const volumes = flaws.map((flaw) => volumeFixing(snapshot, component, flaw));
   return flaws.map((flaw, index): RuleFinding => {
-    const finding = describe(snapshot, placed, flaw);
+    const finding = describe(snapshot, component, flaw);
     const volume = volumes[index];
     if (!volume) return finding;
     // Several paths may share one volume, which is added once.
     const sharing = volumes.filter((each) => each?.mountPath === volume.mountPath);
     const isReadOnly = sharing.every((each) => each?.isReadOnly);
-    const actions = sharing[0] === volume ? placed.component.mount({ ...volume, isReadOnly }) : [];
+    const actions = sharing[0] === volume ? write(component, [mount({ ...volume, isReadOnly })]) : [];
     return {
       ...finding,
       remedy: { does: `mounts ${volume.hostPath}${isReadOnly ? ' read-only' : ''}`, actions },
@@ -75,17 +71,12 @@ function findingsOf(snapshot: Snapshot, placed: Placed): RuleFinding[] {
   });
 }
 
-function volumeFixing(
-  { host, node, pods }: Snapshot,
-  { component, config }: Placed,
-  flaw: Flaw,
-): Volume | undefined {
+function volumeFixing({ host, node, pods }: Snapshot, component: Component, flaw: Flaw): Volume | undefined {
   const { use, flag } = flaw.named;
   // What one node's patch adds does not belong in the configuration that all nodes share.
   const isFromPatch = !component.args.includes(flag);
   if (flaw.kind !== 'unmounted' || !use || isFromPatch) return undefined;
-  const present =
-    config && pods.flatMap(({ containers }) => containers).find(({ name }) => name === component.name);
+  const present = component.isGenerated ? containerAmong(pods, component.name) : undefined;
   const volume = volumeFor(flaw.path, use, component, present);
   // A volume that cannot be mounted would stop a pod that runs without it.
   if (volume && volume.type === 'DirectoryOrCreate' && unlessFailed(() => whyUnmountable(host, volume)))
@@ -96,10 +87,10 @@ function volumeFixing(
     : undefined;
 }
 
-function describe({ host, node }: Snapshot, placed: Placed, flaw: Flaw): RuleFinding {
+function describe({ host, node }: Snapshot, component: Component, flaw: Flaw): RuleFinding {
   const { path, label, use } = flaw.named;
-  const [subject, location] = [subjectOf(placed), whereIs(flaw.named)];
-  const serious = placed.config ? 'at-risk' : 'error';
+  const [subject, location] = [component.subject, whereIs(flaw.named)];
+  const { severity: serious, blocksPod = false } = stopping(component);
   const warning = (message: string, remedy: string): RuleFinding => ({
     severity: 'warning',
     message,
@@ -114,7 +105,7 @@ function describe({ host, node }: Snapshot, placed: Placed, flaw: Flaw): RuleFin
           message: `${subject} cannot open ${path}: ${cause}`,
           location,
           remedy,
-          blocksPod: !placed.config && !(flaw.kind === 'missing' && CREDENTIAL.test(path)),
+          blocksPod: blocksPod && !(flaw.kind === 'missing' && CREDENTIAL.test(path)),
         };
   switch (flaw.kind) {
     case 'unreadable': {

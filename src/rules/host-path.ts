@@ -1,12 +1,14 @@
 import { attempt, PatcherError, unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { whyUnmountable } from '../node/component';
-import type { HostMount } from '../node/component';
-import { probe } from '../host/view';
 import { whereIs } from '../formats/located';
-import { componentsOf, subjectOf } from '../node/snapshot';
-import type { Placed, Snapshot } from '../node/snapshot';
 import { holdsPlaceholder } from '../formats/template';
+import { probe } from '../host/view';
+import { whyUnmountable } from '../kubeadm/volume';
+import type { HostMount } from '../kubeadm/volume';
+import type { Component } from '../node/component';
+import { componentsOf } from '../node/snapshot';
+import type { Snapshot } from '../node/snapshot';
+import { stopping } from './rule';
 import type { Rule } from './rule';
 
 /** It leaves to the `others` the mounts that they judge. */
@@ -19,20 +21,14 @@ export const hostPathBeside = (others: readonly Rule[]): Rule => ({
   options: [],
   check: (snapshot) => [
     // A profile does not list what a distribution ships.
-    ...(snapshot.host.kind === 'profile' ? [] : componentsOf(snapshot)).flatMap((placed) => {
-      const component = placed.patched ?? placed.component;
+    ...(snapshot.host.kind === 'profile' ? [] : componentsOf(snapshot)).flatMap((each) => {
+      const component = each.patched ?? each;
       return component.mounts
         .filter((mount) => !others.some((rule) => rule.judgesMount?.(mount, component, snapshot.host)))
-        .flatMap((mount) => judge(snapshot, placed, mount) ?? []);
+        .flatMap((mount) => judge(snapshot, component, mount) ?? []);
     }),
     ...(snapshot.node ? [] : installerFindings(snapshot)),
   ],
-  files: {
-    search: (host) => ({
-      words: [],
-      ...(!probe(host, '/usr').isWritable && { hint: /\bpath["']?: *["']?\/(usr|opt|s?bin|lib)\b/ }),
-    }),
-  },
 });
 
 /** Many pods mount the kernel's modules without readOnly, and write nothing there. */
@@ -62,9 +58,9 @@ function installerFindings({ host, workloads }: Snapshot): RuleFinding[] {
   );
 }
 
-function judge({ host, node }: Snapshot, placed: Placed, mount: HostMount): RuleFinding | undefined {
+function judge({ host, node }: Snapshot, component: Component, mount: HostMount): RuleFinding | undefined {
   const obstacle = attempt(() => {
-    if (!placed.config) return whyUnmountable(host, mount);
+    if (!component.isGenerated) return whyUnmountable(host, mount);
     // kubeadm creates its own files, and away from a node nothing shows which others will be there.
     const mayAppear =
       (mount.isBuiltIn === true || !node) && probe(host, mount.hostPath).state === 'creatable';
@@ -83,8 +79,8 @@ function judge({ host, node }: Snapshot, placed: Placed, mount: HostMount): Rule
     };
   }
   return {
-    severity: placed.config ? 'at-risk' : 'error',
-    message: `${subjectOf(placed)} cannot start: its volume ${mount.name} cannot be mounted`,
+    severity: stopping(component).severity,
+    message: `${component.subject} cannot start: its volume ${mount.name} cannot be mounted`,
     detail: obstacle,
     location,
     remedy: `Provide ${mount.hostPath}, or point the volume at a path that works.`,

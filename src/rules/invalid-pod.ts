@@ -4,20 +4,23 @@ import type { RuleFinding } from '../finding';
 import { whereIs } from '../formats/located';
 import { holdsPlaceholder } from '../formats/template';
 import { isKnownToHave } from '../host/view';
-import { hasLocalEtcd } from '../kubeadm/generate';
+import { API_SERVER, CONTROL_PLANE, ETCD, isControlPlaneName } from '../kubeadm/components';
+import type { ControlPlaneName } from '../kubeadm/components';
+import { hasLocalEtcd, podNamesIn } from '../kubeadm/generate';
 import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
+import type { KubeadmInputs } from '../kubeadm/inputs';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../kubeadm/paths';
 import { SCHEMA_RELEASE } from '../kubeadm/pod-api/schema';
 import type { PodProblem } from '../kubeadm/pod-api/validation/error';
-import { API_SERVER, CONTROL_PLANE, ETCD, isControlPlaneName } from '../node/component';
 import type { Component } from '../node/component';
 import type { KubeadmConfig } from '../node/config';
-import type { GeneratedComponent } from '../node/config/pods';
-import { commandLineOf } from '../node/pods/container-flags';
-import { isWhole, readPod } from '../node/pods/pod';
+import { checkedManifest, originOf } from '../node/config/pods';
+import { commandLineOf } from '../node/pods/command-line';
+import { containerAmong, isWhole } from '../node/pods/pod';
 import type { Pod } from '../node/pods/pod';
-import { componentsOf, counted } from '../node/snapshot';
+import { judgedConfigs } from '../node/snapshot';
 import type { Snapshot } from '../node/snapshot';
+import { counted } from '../words';
 import type { Rule } from './rule';
 
 export const invalidPod: Rule = {
@@ -30,14 +33,13 @@ export const invalidPod: Rule = {
   isAdvisory: true,
   check: (snapshot) => {
     const { node, pods } = snapshot;
-    const configs = new Set(componentsOf(snapshot).flatMap(({ config }) => config ?? []));
     return [
       ...pods.flatMap((pod) =>
         node || (isWhole(pod) && !isTemplate(pod)) ? [...manifestFindings(pod), ...pastedDashes(pod)] : [],
       ),
       ...(node?.patches?.skipped ?? []).map(skippedPatch),
       ...missingPods(snapshot),
-      ...[...configs].flatMap((config) => configFindings(snapshot, config)),
+      ...judgedConfigs(snapshot).flatMap((config) => configFindings(snapshot, config)),
     ];
   },
   coverage: ({ pods }) => ({ checked: pods.length > 0 ? [counted(pods.length, 'static pod')] : [] }),
@@ -111,8 +113,7 @@ function isTemplate(pod: Pod): boolean {
 }
 
 function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot): RuleFinding[] {
-  const running = (name: string): Component | undefined =>
-    pods.flatMap(({ containers }) => containers).find((each) => each.name === name);
+  const running = (name: string): Component | undefined => containerAmong(pods, name);
   // A host may well run etcd alone.
   const isControlPlane =
     CONTROL_PLANE.some((name) => name !== ETCD && running(name)) ||
@@ -121,10 +122,8 @@ function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot)
       isKnownToHave(host, path),
     );
   if (!node || !isControlPlane) return [];
-  const generation = [cluster?.config, ...configs, node.reference].find(
-    (each) => each?.generation,
-  )?.generation;
-  const needsEtcd = generation ? hasLocalEtcd(generation.cluster) : usesStackedEtcd(running(API_SERVER));
+  const inputs = [cluster?.config, ...configs, node.reference].find((each) => each?.inputs)?.inputs;
+  const needsEtcd = inputs ? hasLocalEtcd(inputs.cluster) : usesStackedEtcd(running(API_SERVER));
   const isUnreadable = (name: string): boolean =>
     problems.some(({ location }) => posix.parse(location?.file ?? '').name === name);
   const isMangled = (name: string): boolean => pods.some((pod) => pod.name === name);
@@ -150,27 +149,25 @@ function usesStackedEtcd(apiServer: Component | undefined): boolean {
   );
 }
 
-function configFindings({ node }: Snapshot, config: KubeadmConfig): RuleFinding[] {
-  const { generation, patches, kubelet, components } = config;
-  const kubeletConfig = attempt(
-    () =>
-      generation &&
-      generateKubeletConfig(generation, { shared: kubelet?.value, patches: patches?.all ?? [] }),
-  );
+function configFindings({ node }: Snapshot, { inputs, patches }: KubeadmConfig): RuleFinding[] {
+  if (!inputs) return [];
   // Away from the node, its patches directory is not expected to be there.
-  const failures = [node && patches?.failure, kubeletConfig].filter((each) => each instanceof PatcherError);
-  return [...failures.flatMap(kubeadmFailure), ...components.flatMap(generatedFindings)];
+  const failures = [node && patches?.failure, attempt(() => generateKubeletConfig(inputs))];
+  return [
+    ...failures.filter((each) => each instanceof PatcherError).flatMap(kubeadmFailure),
+    ...podNamesIn(inputs.cluster).flatMap((name) => generatedFindings(name, inputs)),
+  ];
 }
 
-function generatedFindings(component: GeneratedComponent): RuleFinding[] {
-  const pod = attempt(() => readPod(component.pod()));
+function generatedFindings(name: ControlPlaneName, inputs: KubeadmInputs): RuleFinding[] {
+  const pod = attempt(() => checkedManifest(name, inputs));
   if (pod instanceof PatcherError) return kubeadmFailure(pod);
   return (isTemplate(pod) ? [] : ownProblems(pod))
     .filter(({ kind }) => kind !== 'unknown-field')
     .map(({ field, message, remedy }) => ({
       severity: 'at-risk',
-      message: `the kubelet will reject the ${component.name} that kubeadm writes: ${message}`,
-      location: whereIs({ field: component.originOf(field) }),
+      message: `the kubelet will reject the ${name} that kubeadm writes: ${message}`,
+      location: whereIs({ field: originOf(name, inputs, field) }),
       remedy,
     }));
 }

@@ -1,12 +1,16 @@
 import { PatcherError } from '../errors';
-import type { Action, RuleFinding } from '../finding';
-import { pin } from '../node/kubelet';
-import type { Kubelet } from '../node/kubelet';
-import { flagOf, whereIs } from '../formats/located';
-import type { Flags, Setting } from '../formats/located';
-import type { Snapshot } from '../node/snapshot';
-import { cancelledUses } from '../settings/write/service';
+import type { RuleFinding } from '../finding';
+import { whereIs } from '../formats/located';
+import type { Located } from '../formats/located';
+import { flagOf } from '../node/component';
+import type { Component } from '../node/component';
 import { addressesIn, flawInNodeIp, isUnspecified } from '../node/desired';
+import { isNodeKubelet } from '../node/kubelet';
+import { kubeletsOf } from '../node/snapshot';
+import type { Snapshot } from '../node/snapshot';
+import { cancelledUses } from '../node/systemd/flags';
+import { pin } from '../settings/write/kubelet-options';
+import { stopping } from './rule';
 import type { Rule } from './rule';
 
 const FLAG = 'node-ip';
@@ -19,33 +23,27 @@ export const nodeIp: Rule = {
   fix: 'An address is changed only to a desired one, from --node-ip or KUBELET_NODE_IP in an --env-file. It is written where it wins. Where the unit passes ${KUBELET_NODE_IP}, that variable is set: in the file that defines it, else in the drop-in 80-nodeip.conf.',
   options: ['nodeIp'],
   check: (snapshot) => {
-    const { node, configs, desired } = snapshot;
-    const registrations = configs.flatMap((config) => config.registrations);
-    if (node && !node.kubelet && registrations.length === 0 && desired.nodeIp !== undefined) {
+    const { node, desired } = snapshot;
+    const kubelets = kubeletsOf(snapshot);
+    if (node && kubelets.length === 0 && desired.nodeIp !== undefined) {
       throw new PatcherError(
         'unusable-value',
         '--node-ip has no kubelet to go to',
         'Install its unit first, or name a --config.',
       );
     }
-    const local = node?.kubelet ? [ownFinding(snapshot, node.kubelet)] : [];
-    const generated = registrations.map(({ purpose, flags }) => {
-      const finding = findingIn(snapshot, flags, `the kubelet that \`kubeadm ${purpose}\` sets up`, (value) =>
-        flags.set(FLAG, value),
-      );
-      return finding?.severity === 'error' ? { ...finding, severity: 'at-risk' as const } : finding;
-    });
-    return [...local, ...generated].filter((finding) => finding !== undefined);
+    return kubelets.flatMap(
+      (kubelet) =>
+        findingIn(snapshot, kubelet) ??
+        (desired.nodeIp === undefined ? ineffectiveUse(kubelet) : undefined) ??
+        [],
+    );
   },
 };
 
-function ownFinding(snapshot: Snapshot, kubelet: Kubelet): RuleFinding | undefined {
-  const finding = findingIn(snapshot, kubelet.flags, 'the kubelet', (value) =>
-    pin(kubelet, { flag: FLAG }, value),
-  );
-  if (finding || snapshot.desired.nodeIp !== undefined) return finding;
-
-  const uses = kubelet.flags.all(FLAG);
+function ineffectiveUse(kubelet: Component): RuleFinding | undefined {
+  if (!isNodeKubelet(kubelet)) return undefined;
+  const uses = kubelet.uses(FLAG);
   const winner = uses.at(-1);
   const overridden = uses.map((use) => ({
     ...use,
@@ -71,53 +69,50 @@ function ownFinding(snapshot: Snapshot, kubelet: Kubelet): RuleFinding | undefin
   };
 }
 
-function findingIn(
-  snapshot: Snapshot,
-  flags: Flags,
-  subject: string,
-  set: (value: string) => Action[],
-): RuleFinding | undefined {
+function findingIn(snapshot: Snapshot, kubelet: Component): RuleFinding | undefined {
+  const { subject } = kubelet;
+  const { severity } = stopping(kubelet);
   const { nodeIp: desired } = snapshot.desired;
-  const setting = flagOf(flags, FLAG);
+  const setting = flagOf(kubelet, FLAG);
   if (desired === undefined) {
-    const flaw = setting && flawIn(snapshot, flags, setting);
+    const flaw = setting && flawIn(snapshot, kubelet, setting);
     return flaw
       ? {
-          severity: 'error',
+          severity,
           message: `the node IP of ${subject} ${flaw}`,
           location: whereIs(setting),
           remedy: ASK,
         }
       : undefined;
   }
-  const foreign = foreignAddress(snapshot, flags, desired);
+  const foreign = foreignAddress(snapshot, kubelet, desired);
   if (foreign)
     throw new PatcherError('unusable-value', `--node-ip ${foreign}`, 'Name an address of this host.');
   if (setting && addressesIn(setting.value).join(',') === desired) return undefined;
   return {
-    severity: 'error',
+    severity,
     message: setting?.value
       ? `${subject} has the node IP ${setting.value}, not ${desired}`
       : `${subject} is not given the node IP ${desired}`,
     location: whereIs(setting),
     isRequested: true,
-    remedy: { does: `sets --${FLAG}=${desired}`, actions: set(desired) },
+    remedy: { does: `sets --${FLAG}=${desired}`, actions: pin(kubelet, { flag: FLAG }, desired) },
   };
 }
 
-function flawIn(snapshot: Snapshot, flags: Flags, { value }: Setting): string | undefined {
+function flawIn(snapshot: Snapshot, kubelet: Component, { value }: Located): string | undefined {
   if (value === '') return undefined;
   // systemd expands `$NAME` only as a whole word, and never inside another variable.
   if (value.includes('$')) return `is the text ${value}, which is never expanded`;
   const flaw = flawInNodeIp(value);
   return flaw === undefined
-    ? foreignAddress(snapshot, flags, value)
+    ? foreignAddress(snapshot, kubelet, value)
     : `is invalid: ${JSON.stringify(value)} ${flaw}`;
 }
 
-function foreignAddress({ node }: Snapshot, flags: Flags, value: string): string | undefined {
+function foreignAddress({ node }: Snapshot, kubelet: Component, value: string): string | undefined {
   // A cloud provider may know the node by an address that no interface has.
-  const own = flagOf(flags, 'cloud-provider')?.value === 'external' ? undefined : node?.addresses();
+  const own = flagOf(kubelet, 'cloud-provider')?.value === 'external' ? undefined : node?.addresses();
   const foreign =
     own && addressesIn(value).find((address) => !isUnspecified(address) && !own.includes(address));
   return (

@@ -4,7 +4,7 @@ import type { Fix, RuleFinding } from '../finding';
 import type { Host } from '../host/host';
 import { isKnownToHave } from '../host/view';
 import { STRAYS_DIR } from '../kubeadm/paths';
-import { whyUnmountable } from '../node/component';
+import { whyUnmountable } from '../kubeadm/volume';
 import { differenceBetween } from '../node/pods/static-pods';
 import type { Manifest, StaticPod } from '../node/pods/static-pods';
 import type { Rule } from './rule';

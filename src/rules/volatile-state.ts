@@ -1,14 +1,16 @@
 import type { RuleFinding } from '../finding';
-import { flagOf, whereIs } from '../formats/located';
-import { cleanPath } from '../host/files';
+import { child, itemsOf, textOf } from '../formats/field';
+import type { Field } from '../formats/field';
+import { whereIs } from '../formats/located';
+import { cleanPath, isWithin } from '../host/files';
 import { probe } from '../host/view';
+import { ETCD } from '../kubeadm/components';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../kubeadm/paths';
 import { DEFAULT_PKI } from '../kubeadm/values';
-import { ETCD, hostPathOf, mountHolding } from '../node/component';
-import { podOf } from '../node/pods/pod';
+import { flagOf, hostPathIn } from '../node/component';
+import { containerIn, podOf } from '../node/pods/pod';
 import { componentsOf } from '../node/snapshot';
 import type { Snapshot } from '../node/snapshot';
-import { emptyDirsHolding } from '../settings/write/volumes';
 import type { Rule } from './rule';
 
 export const volatileState: Rule = {
@@ -22,7 +24,7 @@ export const volatileState: Rule = {
     const { host, node } = snapshot;
     if (!node) return [];
     if (!host.hasKnownMounts) return dataInEmptyDir(snapshot);
-    const kubeletRoot = (node.kubelet && flagOf(node.kubelet.flags, 'root-dir')?.value) || KUBELET_ROOT;
+    const kubeletRoot = (node.kubelet && flagOf(node.kubelet, 'root-dir')?.value) || KUBELET_ROOT;
     const places: [path: string, contents: string][] = [
       ...(probe(host, KUBERNETES_DIR).isPersistent ? [MANIFESTS_DIR, DEFAULT_PKI] : [KUBERNETES_DIR]).map(
         (path): [string, string] => [path, "kubeadm's files"],
@@ -49,8 +51,8 @@ export const volatileState: Rule = {
 
 function dataInEmptyDir({ pods }: Snapshot): RuleFinding[] {
   const pod = podOf(pods, ETCD);
-  const etcd = pod?.containers.find(({ name }) => name === ETCD);
-  const path = etcd && flagOf(etcd.flags, 'data-dir')?.value;
+  const etcd = containerIn(pod, ETCD);
+  const path = etcd && flagOf(etcd, 'data-dir')?.value;
   if (!pod || !etcd || path === undefined) return [];
   return emptyDirsHolding(pod.field, etcd.field, path).map((field) => ({
     severity: 'at-risk',
@@ -63,11 +65,18 @@ function dataInEmptyDir({ pods }: Snapshot): RuleFinding[] {
 
 /** Where it has its data now; or else where it is going to. */
 function etcdDirectories(snapshot: Snapshot): string[] {
-  const placed = componentsOf(snapshot).find(({ component }) => component.name === ETCD);
-  const etcd = placed?.patched ?? placed?.component;
-  return ['data-dir', 'wal-dir'].flatMap((name) => {
-    const path = etcd?.args.findLast((flag) => flag.name === name)?.value;
-    const mount = etcd && path && mountHolding(etcd.mounts, cleanPath(path));
-    return mount ? [hostPathOf(mount, cleanPath(path))] : [];
-  });
+  const etcd = componentsOf(snapshot).find(({ name }) => name === ETCD);
+  return ['data-dir', 'wal-dir'].flatMap(
+    (flag) => (etcd && hostPathIn(etcd.patched ?? etcd, flag)?.hostPath) ?? [],
+  );
+}
+
+/** The emptyDir volumes that hold a path of the container. */
+function emptyDirsHolding(pod: Field, container: Field, path: string): Field[] {
+  const names = itemsOf(container, 'volumeMounts')
+    .filter((mount) => isWithin(cleanPath(path), cleanPath(textOf(mount, 'mountPath') ?? '')))
+    .map((mount) => textOf(mount, 'name'));
+  return itemsOf(pod, 'spec', 'volumes').filter(
+    (volume) => names.includes(textOf(volume, 'name')) && child(volume, 'emptyDir').value !== undefined,
+  );
 }

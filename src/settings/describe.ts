@@ -2,8 +2,8 @@
 import { textAt, valueAt } from '../data';
 import { HIDDEN, shownValue } from '../formats/conceal';
 import { entryOf } from '../kubeadm/accepted';
-import { CONTROL_PLANE, KUBELET } from '../node/component';
-import type { NamedSetting } from './setting';
+import { CONTROL_PLANE, KUBELET } from '../kubeadm/components';
+import type { Setting } from './setting';
 
 const LONGEST = 200;
 const PLACES =
@@ -12,7 +12,7 @@ const POD_FIELDS =
   /^(image|imagePullPolicy|ports|(resources|securityContext|metadata\.labels)\..*|metadata\.name(space)?|\w+Probe\.httpGet\.(host|port|scheme)|spec\.(priority\w*|dnsPolicy|tolerations|securityContext\..*))$/;
 
 /** Nothing if it is not set. */
-export function describe(setting: NamedSetting | undefined): string | undefined {
+export function describe(setting: Setting | undefined): string | undefined {
   if (!setting || setting.value === null) return undefined;
   const shown = isConfidential(setting)
     ? HIDDEN
@@ -28,7 +28,7 @@ export function isKnownName(name: string): boolean {
   return isKubelets || (isFlag && !/header$/.test(name)) || PLACES.test(name);
 }
 
-function isKnown({ kind, name, key }: NamedSetting): boolean {
+function isKnown({ kind, name, key }: Setting): boolean {
   if (kind === 'flag') return CONTROL_PLANE.some((component) => entryOf('flag', component, String(key[0])));
   if (kind !== 'field') return kind !== 'command';
   const isKubelets = [name, String(key[0])].some((field) => entryOf('kubeletField', KUBELET, field));
@@ -36,11 +36,11 @@ function isKnown({ kind, name, key }: NamedSetting): boolean {
 }
 
 /** A variable or an HTTP header may hold a credential under any name. */
-export function isConfidential({ kind, name }: NamedSetting): boolean {
+export function isConfidential({ kind, name }: Setting): boolean {
   return kind === 'env' || (kind === 'field' && /header/i.test(name));
 }
 
-function textOf({ kind, value }: NamedSetting): string {
+function textOf({ kind, value }: Setting): string {
   if (kind === 'container') return textAt(value, 'image') ?? 'a container';
   if (kind === 'mount') {
     const source = Object.keys(valueAt(value, ['volume']) ?? {}).find((key) => key !== 'name') ?? 'no volume';

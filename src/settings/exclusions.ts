@@ -1,10 +1,11 @@
 // The settings that a program takes one at a time, and exits on together.
 import { listAt, textAt } from '../data';
-import type { ComponentName } from '../node/component';
-import type { NamedSetting, Settings } from './setting';
-import { factsOf, flagSetBy } from '../kubeadm/flags';
+import type { ComponentName } from '../kubeadm/components';
+import { factsOf } from '../kubeadm/flags';
+import { flagSetBy } from './setting';
+import type { Setting, Settings } from './setting';
 
-export type Exclusion = readonly [NamedSetting, NamedSetting];
+export type Exclusion = readonly [Setting, Setting];
 
 /** Whether the program exits if it has `flag` beside this use of another. */
 export function excludes(
@@ -40,8 +41,8 @@ export function exclusionsIn(component: ComponentName, settings: Settings): Excl
 }
 
 /** The name of a setting beside which the program rejects this one. */
-export function rivalOf(component: ComponentName, settings: Settings, name: string): string | undefined {
-  return exclusionsIn(component, settings)
+export function rivalOf(exclusions: readonly Exclusion[], name: string): string | undefined {
+  return exclusions
     .find((pair) => pair.some((each) => each.name === name))
     ?.find((each) => each.name !== name)?.name;
 }

@@ -1,10 +1,10 @@
-import { isObject } from '../data';
+import { isEmpty, isObject } from '../data';
 import type { Json } from '../data';
 import { nanosecondsIn } from '../formats/duration';
 import { entriesOf, pathOf } from '../formats/field';
 import type { Field } from '../formats/field';
-import { isEmpty, settingsFrom } from './setting';
-import type { NamedSetting, Settings } from './setting';
+import { settingsFrom } from './setting';
+import type { Setting, Settings } from './setting';
 
 /** Go pointers and maps. Everywhere else, a `false`, a 0 or an empty text is the same as a missing value. */
 const KEEPS_ZERO = new Set([
@@ -46,7 +46,7 @@ export function kubeletSettings(config: Field): Settings {
   return settingsFrom(leaves(config));
 }
 
-function leaves(field: Field): NamedSetting[] {
+function leaves(field: Field): Setting[] {
   const key = pathOf(field);
   const value = field.value ?? null;
   if (isObject(value) && !(isEmpty(value) && KEEPS_EMPTY.has(key.join('.'))))

@@ -1,17 +1,19 @@
-import { isObject, textAt, valueIn } from '../data';
+import { groupBy } from 'es-toolkit';
+import { isEmpty, isObject, listAt, textAt, valueIn } from '../data';
 import type { Json, JsonObject, Key, Path } from '../data';
 import { flagName } from '../formats/command-line';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../formats/field';
 import type { Field } from '../formats/field';
 import { cleanPath } from '../host/files';
+import type { ControlPlaneName } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
 import { isMirrorField } from '../kubeadm/pod-api/mirror';
 import { canonicalQuantity } from '../kubeadm/pod-api/quantity';
 import { POD_SHAPE, shapeIn } from '../kubeadm/pod-api/schema';
 import type { Shape } from '../kubeadm/pod-api/schema';
-import type { Component, ControlPlaneName } from '../node/component';
-import { isEmpty, settingsFrom } from './setting';
-import type { NamedSetting, Settings } from './setting';
+import type { Component } from '../node/component';
+import { settingsFrom } from './setting';
+import type { Setting, Settings } from './setting';
 
 const SPEC = shapeIn(POD_SHAPE, 'spec');
 const CONTAINER = shapeIn(shapeIn(SPEC, 'containers'), 0);
@@ -48,7 +50,7 @@ export function podSettings(pod: Field, container: Component, name: ControlPlane
   const others = ['containers', 'initContainers']
     .flatMap((list) => itemsOf(pod, 'spec', list))
     .filter(({ value }) => value !== own.value);
-  const rest = (field: Field, shape: Shape | undefined, skipped: string[], from: number): NamedSetting[] =>
+  const rest = (field: Field, shape: Shape | undefined, skipped: string[], from: number): Setting[] =>
     entriesOf(field).flatMap(([key, member]) =>
       skipped.includes(key) ? [] : leaves(member, shapeIn(shape, key), from),
     );
@@ -80,41 +82,38 @@ export function podSettings(pod: Field, container: Component, name: ControlPlane
 
 /** The variables that a variable's value takes in. `$(NAME)` reaches only an earlier one, so their order counts. */
 export function expandedIn(variable: Field): string[] {
-  const earlier = variable.parent ? itemsOf(variable.parent).slice(0, Number(variable.key)) : [];
   const value = textOf(variable, 'value') ?? '';
+  const earlier = value.includes('$(') ? listAt(variable.parent?.value).slice(0, Number(variable.key)) : [];
   return earlier
-    .map((each) => textOf(each, 'name') ?? '')
+    .map((each) => textAt(each, 'name') ?? '')
     .filter((name) => value.includes(`$(${name})`))
     .sort();
 }
 
-function item(
-  kind: NamedSetting['kind'],
-  key: string,
-  field: Field,
-  meaning: Json | undefined,
-): NamedSetting {
+function item(kind: Setting['kind'], key: string, field: Field, meaning: Json | undefined): Setting {
   return { name: `${kind} ${key}`, kind, key: [key], value: field.value ?? null, meaning, field };
 }
 
 /** `command` and `args` are one list. Of a flag that is given twice the last use wins, unless its uses add up. */
-function commandSettings({ field, args }: Component, name: ControlPlaneName): NamedSetting[] {
+function commandSettings({ field, args }: Component, name: ControlPlaneName): Setting[] {
   const words = [...itemsOf(field, 'command'), ...itemsOf(field, 'args')];
   const firstFlag = words.findIndex((word) => textOf(word)?.startsWith('-'));
   const program = words.slice(0, firstFlag < 0 ? undefined : firstFlag).map(({ value }) => value ?? null);
-  const flags = args.map((flag): NamedSetting => {
-    const key = flagName(flag.name);
-    const value = args.filter((each) => flagName(each.name) === key).map((each) => each.value);
-    const meaning = factsOf(name, key).repeats ? value : value.slice(-1);
-    return { name: `--${key}`, kind: 'flag', key: [key], value, meaning, field: flag.field };
-  });
+  const flags = Object.entries(groupBy(args, (flag) => `--${flagName(flag.name)}`)).map(
+    ([dashed, uses]): Setting => {
+      const key = dashed.slice('--'.length);
+      const value = uses.map((each) => each.value);
+      const meaning = factsOf(name, key).repeats ? value : value.slice(-1);
+      return { name: dashed, kind: 'flag', key: [key], value, meaning, field: uses.at(-1)?.field ?? field };
+    },
+  );
   return [
     { name: 'command', kind: 'command', key: [], value: program, meaning: program, field: words[0] ?? field },
     ...flags,
   ];
 }
 
-function mountSetting(pod: Field, mount: Field): NamedSetting {
+function mountSetting(pod: Field, mount: Field): Setting {
   const volume = itemsOf(pod, 'spec', 'volumes').find(
     (each) => textOf(each, 'name') === textOf(mount, 'name'),
   );
@@ -139,17 +138,17 @@ function mountSetting(pod: Field, mount: Field): NamedSetting {
   };
 }
 
-/** A list is one setting. `from` is how much of the path the name leaves out. */
-function leaves(field: Field, shape: Shape | undefined, from: number): NamedSetting[] {
+/** A list is one setting. `from` is how much of its path the key leaves out. */
+function leaves(field: Field, shape: Shape | undefined, from: number): Setting[] {
   if (isMirrorField(field)) return [];
   if (isObject(field.value))
     return entriesOf(field).flatMap(([key, member]) => leaves(member, shapeIn(shape, key), from));
-  const key: Path = pathOf(field);
+  const key: Path = pathOf(field).slice(from);
   const value = field.value ?? null;
   // An empty label is still a label.
   const isInMap = ['labels', 'annotations', 'nodeSelector'].includes(String(field.parent?.key));
   const meaning = isInMap ? value : meaningOf(value, shape, field.key);
-  return [{ name: key.slice(from).join('.'), kind: 'field', key, value, meaning, field }];
+  return [{ name: key.join('.'), kind: 'field', key, value, meaning, field }];
 }
 
 function meaningOf(value: Json | undefined, shape: Shape | undefined, key?: Key): Json | undefined {

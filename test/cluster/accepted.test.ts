@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import pinned from '../../scripts/tables/pinned.json';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../src/kubeadm/accepted';
 import tables from '../../src/kubeadm/accepted/tables.json';
-import type { ComponentName } from '../../src/node/component';
+import type { ComponentName } from '../../src/kubeadm/components';
 import { OLD_VERSION, openSandbox, tool, VERSION } from './bed';
 import type { Host } from './bed';
 import { randomFrom } from './random-configs';

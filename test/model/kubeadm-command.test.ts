@@ -1,6 +1,6 @@
 // kubeadm's command line. test/cluster/wrapper.test.ts has real kubeadm confirm the doubtful cases.
 import { parseKubeadmCommand } from '../../src/kubeadm/command';
-import { ownSource } from '../../src/change/options';
+import { ownSource } from '../../src/host/named-file';
 
 const parsed = (line: string, config = '') =>
   parseKubeadmCommand(line.split(' '), (path) => ownSource(path, config));

@@ -1,12 +1,12 @@
 // A named kubeconfig may be another cluster's, and nodes of the same name are common.
-import { emptyPlan } from '../plan';
 import { readPublishedCas } from '../../cluster/config-maps';
 import { PatcherError, unlessFailed } from '../../errors';
 import { bytesOf } from '../../host/view';
 import { DEFAULT_PKI } from '../../kubeadm/values';
-import { nodeNameOf } from '../../node/node-name';
+import { nodeNameOf } from '../../node/snapshot';
 import type { Inspection } from '../inspection';
 import type { ClusterOptions } from '../options';
+import { emptyPlan } from '../plan';
 
 /** A proxy may stand in between, so another CA in the kubeconfig proves nothing. The cluster's own word does. */
 export async function refuseForeignCluster(

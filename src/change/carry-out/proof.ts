@@ -1,13 +1,13 @@
 // Prove first, then share: nothing is stored until it has worked on this node.
-import { waitFor } from '../health-check';
-import type { Transaction } from '../transaction';
 import { caught } from '../../cluster/api';
 import { readStored } from '../../cluster/config-maps';
 import { PatcherError } from '../../errors';
-import { KUBELET } from '../../node/component';
+import { KUBELET } from '../../kubeadm/components';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
+import { waitFor } from '../health-check';
 import { waitPolicyOf } from '../options';
 import type { ChangeOptions } from '../options';
+import type { Transaction } from '../transaction';
 import { isKubeletRunning, serviceCheck, whyPodUnhealthy } from './health-checks';
 import type { Planned } from './planned';
 

@@ -1,10 +1,11 @@
 import { isSameData } from '../../data';
 import { PatcherError } from '../../errors';
 import { whyNoQuorum } from '../../host/etcd';
-import { ETCD, hostPathOf, mountHolding } from '../../node/component';
 import { bytesOf } from '../../host/view';
-import { runningPodOf } from '../../node/pods/static-pods';
-import { flagOf } from '../../formats/located';
+import { ETCD } from '../../kubeadm/components';
+import { flagOf, hostPathIn } from '../../node/component';
+import { containerIn } from '../../node/pods/pod';
+import { runningPodOf } from '../../node/snapshot';
 import type { QuorumOptions } from '../options';
 import { isKubeletRunning, whyPodUnhealthy } from './health-checks';
 import type { Proposal } from './planned';
@@ -16,19 +17,18 @@ export async function checkQuorum(
 ): Promise<void> {
   const { host, node } = before;
   const pod = runningPodOf(before, ETCD);
-  const etcd = pod?.containers.find(({ name }) => name === ETCD);
+  const etcd = containerIn(pod, ETCD);
   const isRestarted =
     host.kind === 'live' && !isSameData(pod?.field.value, runningPodOf(after, ETCD)?.field.value);
   if (ignoreQuorum || !pod || !etcd || !isRestarted || !isKubeletRunning()) return;
   if ((await whyPodUnhealthy(pod, node?.kubelet)) !== undefined) return;
   const file = (flag: string): Buffer | undefined => {
-    const path = flagOf(etcd.flags, flag)?.value;
-    const mount = path === undefined ? undefined : mountHolding(etcd.mounts, path);
-    return mount && bytesOf(host, hostPathOf(mount, path ?? ''));
+    const path = hostPathIn(etcd, flag)?.hostPath;
+    return path === undefined ? undefined : bytesOf(host, path);
   };
   // kubeadm issues a member's certificate for use as a client too.
   const objection = await whyNoQuorum({
-    url: flagOf(etcd.flags, 'advertise-client-urls')?.value.split(',')[0] ?? 'http://127.0.0.1:2379',
+    url: flagOf(etcd, 'advertise-client-urls')?.value.split(',')[0] ?? 'http://127.0.0.1:2379',
     tls: { ca: file('trusted-ca-file'), cert: file('cert-file'), key: file('key-file') },
   });
   if (objection !== undefined)

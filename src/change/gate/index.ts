@@ -1,6 +1,6 @@
 // Whether a plan costs the cluster anything. The gate sees the cluster before and after, and not the command.
 import { PatcherError } from '../../errors';
-import type { ComponentName } from '../../node/component';
+import type { ComponentName } from '../../kubeadm/components';
 import type { Snapshot } from '../../node/snapshot';
 import { lossRefusals } from './losses';
 import { publicationRefusals } from './publication';

@@ -1,11 +1,11 @@
 // The losses that a plan brings: on this node, on the others, and at the next upgrade.
-import { API_SERVER, ETCD } from '../../node/component';
-import { isSame } from '../../settings/setting';
+import { API_SERVER, ETCD } from '../../kubeadm/components';
+import type { Snapshot } from '../../node/snapshot';
 import { lossesAtRestart, lossesBetween, newLosses, unreadableBy } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
 import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
-import type { Snapshot } from '../../node/snapshot';
+import { isSame } from '../../settings/setting';
 import type { Refusal } from './refusal';
 
 export function lossRefusals(old: Snapshot, planned: Snapshot): Refusal[] {

@@ -1,4 +1,4 @@
-import type { ComponentName } from '../../node/component';
+import type { ComponentName } from '../../kubeadm/components';
 
 export interface Refusal {
   /** `loss`: data is lost, or that cannot be ruled out. `publication`: every node could read a secret. */

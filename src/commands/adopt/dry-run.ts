@@ -4,20 +4,20 @@ import { basename, join } from 'node:path';
 import { isObject } from '../../data';
 import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
+import { ownSource } from '../../host/named-file';
 import { inPrivateDirectory } from '../../host/private-directory';
 import { runAside } from '../../host/programs';
-import { CONTROL_PLANE, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
-import type { Reference } from '../../settings/drift/drift';
-import { kubeletSettings } from '../../settings/kubelet-settings';
-import { viewOf } from '../../settings/drift/pods';
-import type { Settings } from '../../settings/setting';
 import { firstRoot } from '../../host/view';
 import { KUBEADM_GROUP } from '../../kubeadm/api';
+import { CONTROL_PLANE, KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
 import { hasLocalEtcd } from '../../kubeadm/generate';
-import { readPod } from '../../node/pods/pod';
+import type { ControlPlaneConfig } from '../../node/config';
+import { kubeletIn } from '../../node/kubelet';
+import { containerIn, readPod } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
-import { ownSource } from '../../change/options';
+import { settingsOf } from '../../settings/read';
+import type { Settings } from '../../settings/setting';
 
 /** An older kubeadm may write its dry run into /etc/kubernetes. */
 export const FIRST_WITH_PRIVATE_DRY_RUN = 29;
@@ -25,7 +25,7 @@ export const FIRST_WITH_PRIVATE_DRY_RUN = 29;
 export function dryRun(
   kubeadm: string,
   snapshot: Snapshot,
-  reference: Reference,
+  reference: ControlPlaneConfig,
   components: readonly ComponentName[],
 ): Promise<Map<ComponentName, Settings> | PatcherError> {
   return inPrivateDirectory(async (directory) => {
@@ -64,15 +64,15 @@ export function dryRun(
   });
 }
 
-function phaseOf(name: ComponentName, { generation }: Reference): string[] {
+function phaseOf(name: ComponentName, { inputs }: ControlPlaneConfig): string[] {
   if (name === KUBELET) return ['kubelet-start'];
   if (name !== 'etcd') return ['control-plane all'];
-  return hasLocalEtcd(generation.cluster) ? ['etcd local'] : [];
+  return hasLocalEtcd(inputs.cluster) ? ['etcd local'] : [];
 }
 
 function documentsFor(
   { version }: Snapshot,
-  { generation: { cluster, facts }, kubelet }: Reference,
+  { inputs: { cluster, facts }, kubelet }: ControlPlaneConfig,
   patches: string,
 ): Json[] {
   const init = {
@@ -99,8 +99,7 @@ function settingsIn(directory: string): [ComponentName, Settings][] {
     const name =
       file === 'config.yaml' ? KUBELET : CONTROL_PLANE.find((each) => each === basename(file, '.yaml'));
     const root = name && firstRoot(ownSource(file, readFileSync(join(directory, file), 'utf8')));
-    const settings =
-      root && (name === KUBELET ? kubeletSettings(root) : viewOf(name, readPod(root))?.settings);
-    return settings ? [[name, settings]] : [];
+    const component = root && (name === KUBELET ? kubeletIn(root) : containerIn(readPod(root), name));
+    return component ? [[name, settingsOf(component)]] : [];
   });
 }

@@ -4,13 +4,13 @@ import type { Planned } from '../../change/carry-out/planned';
 import { judge } from '../../change/gate';
 import type { Refusal } from '../../change/gate/refusal';
 import { emptyPlan } from '../../change/plan';
-import { KUBELET } from '../../node/component';
-import { ownerLines } from '../../node/config/owners';
+import { KUBELET } from '../../kubeadm/components';
 import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
 import type { Snapshot } from '../../node/snapshot';
 import { describe } from '../../settings/describe';
-import { referenceOf } from '../../settings/drift';
-import { patchesDirectoryOf } from '../../settings/persist/own-patches';
+import { comparedConfig } from '../../settings/drift';
+import { ownerLines } from '../../settings/persist/owners';
+import { patchesDirectoryOf } from '../../settings/write/own-patches';
 import { diagnose } from '../preflight';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
 import { componentsNamed, prepare } from './job';
@@ -95,7 +95,7 @@ export function adoptedSetting(
   snapshot: Snapshot,
   { component, difference, to, reason }: Outcome,
 ): AdoptedSetting {
-  const reference = referenceOf(snapshot);
+  const reference = comparedConfig(snapshot);
   const shared =
     typeof reference === 'string' ? undefined : component === KUBELET ? reference.kubelet : reference.field;
   const storedIn = {

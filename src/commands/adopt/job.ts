@@ -1,32 +1,31 @@
 // What `adopt` reads: the node or its backup, and the other nodes of its cluster.
 import { statSync } from 'node:fs';
 import { posix } from 'node:path';
+import type { Inspection } from '../../change/inspection';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { realPathOf } from '../../host/host';
-import { adoptableOf, whyUnreadable } from '../../settings/persist/adoptable';
-import { asInBackup, findBackup } from '../../settings/persist/backup';
-import type { Backup } from '../../settings/persist/backup';
-import type { Sharing } from '../../settings/persist/placement';
-import { CONTROL_PLANE, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import { has } from '../../host/view';
+import { COMPONENTS } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import { flagOf } from '../../node/component';
+import type { ControlPlaneConfig } from '../../node/config';
 import { flawInNodeIp } from '../../node/desired';
-import { referenceOf } from '../../settings/drift';
+import { peersOf } from '../../node/peers';
+import { nodeNameOf } from '../../node/snapshot';
+import type { Snapshot } from '../../node/snapshot';
+import { comparedConfig, driftOf, whyUnreadable } from '../../settings/drift';
 import { lossesBetween } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
-import { has } from '../../host/view';
-import { nodeNameOf } from '../../node/node-name';
-import { peersOf } from '../../node/peers';
-import { flagOf } from '../../formats/located';
-import type { Snapshot } from '../../node/snapshot';
-import type { Inspection } from '../../change/inspection';
+import type { Sharing } from '../../settings/persist/placement';
+import { isOwnPatch } from '../../settings/write/own-patches';
+import { asInBackup, findBackup } from './backup';
+import type { Backup } from './backup';
 import { dryRun, FIRST_WITH_PRIVATE_DRY_RUN } from './dry-run';
 import type { AdoptOptions } from './options';
 import type { Job } from './plan';
-
-const COMPONENTS: readonly ComponentName[] = [...CONTROL_PLANE, KUBELET];
 
 export interface Policy {
   /** Where the node and the configuration each set a value, the configuration's stays. */
@@ -70,7 +69,7 @@ export function prepare(
     findBackup(host, options.fromBackup, (path) => statSync(realPathOf(host, path)).mtimeMs);
   const asEdited = (snapshot: Snapshot): Snapshot => (backup ? asInBackup(snapshot, backup) : snapshot);
   const node = asEdited(now);
-  const reference = referenceOf(now);
+  const reference = comparedConfig(now);
   if (typeof reference === 'string' && !inspection.cluster)
     throw new PatcherError(
       'usage',
@@ -83,11 +82,11 @@ export function prepare(
     result:
       typeof reference === 'string'
         ? (inspection.cluster?.problems[0]?.message ?? 'the stored configuration cannot be read')
-        : (whyUnreadable(node, name) ?? adoptableOf(node, reference, name)),
+        : (whyUnreadable(node, name) ?? adoptedDrift(node, reference, name)),
   }));
-  const adoptables = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
+  const drifts = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
   const notChecked: string[] = [];
-  const names = adoptables.filter(({ drifted }) => drifted.length > 0).map(({ name }) => name);
+  const names = drifts.filter(({ settings }) => settings.length > 0).map(({ name }) => name);
   const confirm = confirmation(inspection, now, names, notChecked);
   const sharing = { ...sharingOf(now, options), ...(whyLocal && { peers: whyLocal }) };
   const { running, next } = controlPlanesOf(node);
@@ -98,9 +97,9 @@ export function prepare(
       ? 'a newer value is stored, and `set --force` alone replaces that'
       : undefined;
   };
-  const isConfigUnused = options.config !== undefined && now.cluster?.config?.generation !== undefined;
+  const isConfigUnused = options.config !== undefined && now.cluster?.config?.inputs !== undefined;
   return {
-    job: { read: (plan) => inspection.snapshot(plan), base, adoptables, sharing, whyYield, confirm },
+    job: { read: (plan) => inspection.snapshot(plan), base, drifts, sharing, whyYield, confirm },
     asEdited,
     findings: results.flatMap(({ name, result }): Finding[] =>
       typeof result === 'string'
@@ -141,7 +140,7 @@ export function confirmation(
   notChecked: string[],
 ): Job['confirm'] {
   const ask = async (snapshot: Snapshot): ReturnType<Job['confirm']> => {
-    const config = referenceOf(snapshot);
+    const config = comparedConfig(snapshot);
     return typeof config === 'string'
       ? undefined
       : dryRun(kubeadm, { ...snapshot, version: installed }, config, components);
@@ -177,12 +176,25 @@ function identityOf(snapshot: Snapshot): string[] {
   const { node, cluster, configs } = snapshot;
   const addresses = [
     ...(node?.addresses() ?? []),
-    ...[cluster?.config, ...configs].flatMap((config) => config?.generation?.facts.address ?? []),
-    ...((node?.kubelet && flagOf(node.kubelet.flags, 'node-ip')?.value.split(',')) ?? []),
+    ...[cluster?.config, ...configs].flatMap((config) => config?.inputs?.facts.address ?? []),
+    ...((node?.kubelet && flagOf(node.kubelet, 'node-ip')?.value.split(',')) ?? []),
   ];
   const name = nodeNameOf(snapshot);
   return [
     ...addresses.filter((address) => !flawInNodeIp(address) && !/^(0\.0\.0\.0|::)$/.test(address)),
     ...(name ? [name] : []),
   ];
+}
+
+/** Patches of ours that no longer apply are made afresh from the node. */
+function adoptedDrift(
+  snapshot: Snapshot,
+  config: ControlPlaneConfig,
+  name: ComponentName,
+): ReturnType<typeof driftOf> {
+  const { node } = snapshot;
+  const drift = driftOf(snapshot, config, name);
+  if (typeof drift !== 'string' || !node?.patches) return drift;
+  const patches = { ...node.patches, all: node.patches.all.filter((patch) => !isOwnPatch(patch)) };
+  return driftOf({ ...snapshot, node: { ...node, patches } }, config, name);
 }

@@ -5,21 +5,27 @@ import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Action } from '../../finding';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import { KNOWN_RELEASES } from '../../kubeadm/defaults';
+import { byRelease } from '../../kubeadm/inputs';
+import type { KubeadmInputs } from '../../kubeadm/inputs';
 import { INSTANCE_CONFIG } from '../../kubeadm/paths';
-import { KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import type { ControlPlaneConfig } from '../../node/config';
+import { generate } from '../../node/generate';
 import type { Snapshot } from '../../node/snapshot';
-import { referenceOf } from '../../settings/drift';
-import type { DriftedSetting, Reference } from '../../settings/drift/drift';
-import { replacedBy, rivalOf } from '../../settings/exclusions';
-import type { Adoptable } from '../../settings/persist/adoptable';
-import { whyNeverStored } from '../../settings/persist/never-stored';
-import { writePatches } from '../../settings/persist/own-patches';
+import { comparedConfig, inputsIn } from '../../settings/drift';
+import type { Drift } from '../../settings/drift';
+import type { DriftedSetting } from '../../settings/drift/compare';
+import { exclusionsIn, replacedBy, rivalOf } from '../../settings/exclusions';
 import { place } from '../../settings/persist/placement';
 import type { Placement, Sharing } from '../../settings/persist/placement';
-import { whyRejected } from '../../settings/persist/rejected';
-import { isSame } from '../../settings/setting';
+import { whyNeverStored, whyRejected } from '../../settings/persist/rejected';
+import { remainderOf } from '../../settings/persist/remainder';
+import { settingsOf } from '../../settings/read';
+import { isSame, namesAmong } from '../../settings/setting';
 import type { Difference, Settings } from '../../settings/setting';
+import { writePatches } from '../../settings/write/own-patches';
 
 export interface Outcome {
   component: ComponentName;
@@ -37,7 +43,7 @@ export interface Job {
   read(plan: Plan): Snapshot;
   /** What the plan starts from. */
   base: Plan;
-  adoptables: Adoptable[];
+  drifts: Drift[];
   sharing: Sharing;
   /** Where the node and the configuration each set a value: why the configuration's stays, if it does. */
   whyYield?: ((conflict: DriftedSetting) => string | undefined) | undefined;
@@ -48,16 +54,16 @@ export interface Job {
 /** An edit that fails its proof, or that the gate has refused, is left out. The others are planned without it. */
 export async function planAdoption(job: Job, refusals: readonly Refusal[] = []): Promise<Adoption> {
   const refused = new Map<Difference, string>();
-  const editsOf = ({ drifted }: Adoptable): Difference[] =>
-    drifted.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
+  const editsOf = ({ settings }: Drift): Difference[] =>
+    settings.filter((edit) => edit.drift !== 'pending' && !refused.has(edit));
   const before = job.read(job.base);
-  for (const adoptable of job.adoptables) {
-    for (const edit of adoptable.drifted) {
+  for (const drift of job.drifts) {
+    for (const edit of drift.settings) {
       const reason =
         (edit.drift === 'conflict' ? job.whyYield?.(edit) : undefined) ??
-        whyNeverStored(adoptable.name, edit) ??
-        whyRejected(adoptable, edit, before.host) ??
-        refusalAbout(refusals, adoptable.name, edit.name)?.message;
+        whyNeverStored(drift.name, edit) ??
+        whyRejected(drift, edit, before.host) ??
+        refusalAbout(refusals, drift.name, edit.name)?.message;
       if (edit.drift !== 'pending' && reason !== undefined) refused.set(edit, reason);
     }
   }
@@ -66,8 +72,8 @@ export async function planAdoption(job: Job, refusals: readonly Refusal[] = []):
     const failures = plan === job.base ? [] : await disproved(job, before, job.read(plan), editsOf);
     for (const [edit, reason] of failures) refused.set(edit, reason);
     if (failures.length > 0) continue;
-    const left = job.adoptables.flatMap(({ name: component, drifted }) =>
-      drifted.flatMap((difference): Outcome[] => {
+    const left = job.drifts.flatMap(({ name: component, settings }) =>
+      settings.flatMap((difference): Outcome[] => {
         const reason = refused.get(difference);
         return reason === undefined ? [] : [{ component, difference, to: 'nowhere', reason }];
       }),
@@ -76,19 +82,19 @@ export async function planAdoption(job: Job, refusals: readonly Refusal[] = []):
   }
 }
 
-export function referenceIn(snapshot: Snapshot): Reference {
-  const reference = referenceOf(snapshot);
+export function requiredConfig(snapshot: Snapshot): ControlPlaneConfig {
+  const reference = comparedConfig(snapshot);
   if (typeof reference === 'string')
     throw new PatcherError('internal', `there is ${reference}`, 'Report this.');
   return reference;
 }
 
 /** First what can be shared. The patches then make up whatever the new configuration still lacks. */
-function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Difference[]): Adoption {
-  const reference = referenceIn(before);
-  const placed = job.adoptables.map((adoptable) => {
-    const { differences } = adoptable.remainder(editsOf(adoptable), reference);
-    return { adoptable, placements: place(adoptable, differences, reference, job.sharing, before.host) };
+function store(job: Job, before: Snapshot, editsOf: (drift: Drift) => Difference[]): Adoption {
+  const reference = requiredConfig(before);
+  const placed = job.drifts.map((drift) => {
+    const { differences } = remainderOf(drift, editsOf(drift), before);
+    return { drift, placements: place(drift, differences, reference, job.sharing, before.host) };
   });
   const shared = extend(
     job.base,
@@ -97,12 +103,11 @@ function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Di
   );
   const between = shared === job.base ? before : job.read(shared);
   const actions: Action[] = [];
-  const outcomes = placed.flatMap(({ adoptable, placements }) => {
-    const { differences, patches } = adoptable.remainder(editsOf(adoptable), referenceIn(between));
-    actions.push(...writePatches(between, adoptable.name, patches));
-    return placements.flatMap((placement) =>
-      outcomeOf(placement, adoptable.name, differences, editsOf(adoptable)),
-    );
+  const outcomes = placed.flatMap(({ drift, placements }) => {
+    const { differences, patches } = remainderOf(drift, editsOf(drift), between);
+    actions.push(...writePatches(between, drift.name, patches));
+    const [patched, fresh] = [namesAmong(differences), namesAmong(editsOf(drift))];
+    return placements.flatMap((placement) => outcomeOf(placement, drift.name, patched, fresh));
   });
   return { plan: extend(shared, between.host, actions), outcomes };
 }
@@ -111,15 +116,14 @@ function store(job: Job, before: Snapshot, editsOf: (adoptable: Adoptable) => Di
 function outcomeOf(
   { difference, edits, reason }: Placement,
   component: ComponentName,
-  patched: readonly Difference[],
-  fresh: readonly Difference[],
+  patched: ReadonlySet<string>,
+  fresh: ReadonlySet<string>,
 ): Outcome[] {
-  const isAmong = (list: readonly Difference[]): boolean => list.some(({ name }) => name === difference.name);
-  if (!isAmong(patched))
+  if (!patched.has(difference.name))
     return [
       { component, difference, to: 'config', reason: edits ? reason : 'it follows from another setting' },
     ];
-  return isAmong(fresh)
+  return fresh.has(difference.name)
     ? [
         {
           component,
@@ -135,12 +139,14 @@ async function disproved(
   job: Job,
   before: Snapshot,
   after: Snapshot,
-  editsOf: (adoptable: Adoptable) => Difference[],
+  editsOf: (drift: Drift) => Difference[],
 ): Promise<[Difference, string][]> {
-  const own = job.adoptables.flatMap((adoptable) => {
-    const edits = editsOf(adoptable);
+  const own = job.drifts.flatMap((drift) => {
+    const edits = editsOf(drift);
     const [old, results] = [before, after].map((each) =>
-      attempt(() => adoptable.generate(referenceIn(each), each.node?.patches?.all ?? [])),
+      attempt(() =>
+        writersOf(drift).map((inputs) => settingsOf(generate(drift.name, inputsIn(each, inputs)))),
+      ),
     );
     if (results instanceof PatcherError)
       return culpritsAmong(edits).map((edit): [Difference, string] => [
@@ -148,7 +154,7 @@ async function disproved(
         `kubeadm would fail: ${results.message}`,
       ]);
     const [now, next] = old instanceof PatcherError ? [] : (old ?? []);
-    const hint = adoptable.name === KUBELET ? `; look at ${INSTANCE_CONFIG}, which it puts first` : '';
+    const hint = drift.name === KUBELET ? `; look at ${INSTANCE_CONFIG}, which it puts first` : '';
     // A patch replaces a list whole.
     const hidesDefault = ({ name, kind, actual }: Difference): boolean =>
       kind === 'field' &&
@@ -158,7 +164,7 @@ async function disproved(
     return [
       ...lostIn(results?.[0], edits, `kubeadm would not write it as it is now${hint}`),
       ...lostIn(results?.[1], edits, 'the next release of kubeadm would not keep it'),
-      ...(results ?? []).flatMap((settings) => excludedIn(adoptable, settings, edits)),
+      ...(results ?? []).flatMap((settings) => excludedIn(drift, settings, edits)),
       ...edits
         .filter(hidesDefault)
         .map((edit): [Difference, string] => [edit, "it would hide the next release's own value"]),
@@ -167,10 +173,10 @@ async function disproved(
   if (own.length > 0) return own;
   const real = await job.confirm(after);
   if (!(real instanceof PatcherError))
-    return job.adoptables.flatMap((each) =>
+    return job.drifts.flatMap((each) =>
       lostIn(real?.get(each.name), editsOf(each), 'the installed kubeadm does not write it in a dry run'),
     );
-  return job.adoptables.flatMap(editsOf).map((edit) => [edit, real.message]);
+  return job.drifts.flatMap(editsOf).map((edit) => [edit, real.message]);
 }
 
 function lostIn(
@@ -185,13 +191,16 @@ function lostIn(
 
 /** Of two flags that exclude each other, kubeadm has to write one: not both, and not neither. */
 function excludedIn(
-  { name: component, actual }: Adoptable,
+  { name: component, actual }: Drift,
   settings: Settings,
   edits: readonly Difference[],
 ): [Difference, string][] {
-  const unstored = [...actual.values()].filter(({ kind, name }) => kind === 'flag' && !settings.has(name));
+  const unstored = [...settingsOf(actual).values()].filter(
+    ({ kind, name }) => kind === 'flag' && !settings.has(name),
+  );
+  const exclusions = exclusionsIn(component, settings);
   return edits.flatMap((edit): [Difference, string][] => {
-    const rival = rivalOf(component, settings, edit.name);
+    const rival = rivalOf(exclusions, edit.name);
     if (rival) return [[edit, `kubeadm would write ${rival} beside it, and ${component} would not start`]];
     const successor = unstored.find(({ key }) =>
       replacedBy(component, String(key[0])).includes(String(edit.key[0])),
@@ -204,4 +213,12 @@ function excludedIn(
 function culpritsAmong(edits: readonly Difference[]): readonly Difference[] {
   const replaced = edits.filter(({ kind, generated }) => kind === 'flag' && generated);
   return replaced.length > 0 ? replaced : edits;
+}
+
+/** The release that wrote a pod; and the one that is about to be installed, or else the one after it. */
+function writersOf({ name, inputs, next }: Drift): KubeadmInputs[] {
+  if (name === KUBELET || !next) return [inputs];
+  const minor = inputs.kubeadm.releases.last + 1;
+  if (next !== inputs) return [inputs, next];
+  return minor > KNOWN_RELEASES.last ? [inputs] : [inputs, byRelease(inputs, minor)];
 }

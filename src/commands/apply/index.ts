@@ -3,18 +3,18 @@ import type { Refusal } from '../../change/gate/refusal';
 import type { Inspection } from '../../change/inspection';
 import { emptyPlan } from '../../change/plan';
 import type { Finding } from '../../finding';
-import type { Snapshot } from '../../node/snapshot';
+import { generate } from '../../node/generate';
 import { configDrift } from '../../rules/config-drift';
-import { referenceOf } from '../../settings/drift';
-import type { DriftedSetting, Reference } from '../../settings/drift/drift';
+import { comparedConfig, driftOf, whyUnreadable } from '../../settings/drift';
+import type { Drift } from '../../settings/drift';
+import type { DriftedSetting } from '../../settings/drift/compare';
+import { namesAmong } from '../../settings/setting';
 import { componentsNamed } from '../adopt/job';
 import { reconfigure } from '../reconfigure';
 import type { ApplyOptions } from '../reconfigure/options';
-import { planFiles } from '../reconfigure/plan';
-import type { NewFile, Reconfiguration } from '../reconfigure/plan';
+import { planWrites } from '../reconfigure/plan';
+import type { Reconfiguration } from '../reconfigure/plan';
 import type { Report } from '../report';
-import { nodeFileOf } from '../set/node-file';
-import type { NodeFile } from '../set/node-file';
 import { usage } from '../set/request';
 import { isVersionChange, kubeadmSteps } from './kubeadm-steps';
 
@@ -27,7 +27,7 @@ export async function apply(options: ApplyOptions = {}): Promise<Report> {
 /** A setting whose change the gate refuses is left as it is. */
 export function planApply(inspection: Inspection, options: ApplyOptions): Reconfiguration {
   const snapshot = inspection.snapshot(emptyPlan);
-  const reference = referenceOf(snapshot);
+  const reference = comparedConfig(snapshot);
   if (typeof reference === 'string') {
     const problem =
       inspection.cluster?.problems[0] ??
@@ -42,26 +42,21 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
   }
   const results = componentsNamed(options).map((name) => ({
     name,
-    file: nodeFileOf(snapshot, reference, name),
+    drift: whyUnreadable(snapshot, name) ?? driftOf(snapshot, reference, name),
   }));
-  const files = results.flatMap(({ file }) => (typeof file === 'object' ? [file] : []));
-  const due = (file: NodeFile): DriftedSetting[] =>
-    file.drifted.filter(
-      ({ drift, kind }) => (options.prune === true || drift !== 'edit') && kind !== 'command',
-    );
+  const drifts = results.flatMap(({ drift }) => (typeof drift === 'object' ? [drift] : []));
+  const due = ({ settings }: Drift): DriftedSetting[] =>
+    settings.filter(({ drift, kind }) => (options.prune === true || drift !== 'edit') && kind !== 'command');
   const consent = { forced: options.force && options.components?.length ? componentsNamed(options) : [] };
-  const planWithout = (refusals: readonly Refusal[]): ReturnType<typeof planFiles> => {
-    const isLeft = ({ name }: NodeFile, setting: DriftedSetting): boolean =>
+  const planWithout = (refusals: readonly Refusal[]): ReturnType<typeof planWrites> => {
+    const isLeft = ({ name }: Drift, setting: DriftedSetting): boolean =>
       isVersionChange(setting) || refusalAbout(refusals, name, setting.name) !== undefined;
-    const changed = files.map((file) =>
-      withSettings(
-        snapshot,
-        reference,
-        file,
-        due(file).filter((setting) => !isLeft(file, setting)),
-      ),
-    );
-    return planFiles(inspection, snapshot, changed, emptyPlan);
+    const updates = drifts.map((drift) => ({
+      drift,
+      source: generate(drift.name, drift.inputs),
+      names: namesAmong(due(drift).filter((setting) => !isLeft(drift, setting))),
+    }));
+    return planWrites(inspection, snapshot, updates, emptyPlan);
   };
   const everything = planWithout([]);
   const refusals = judge(snapshot, everything.after).filter((refusal) => !isAllowed(refusal, consent));
@@ -71,13 +66,13 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
     ...(refusals.length > 0 ? planWithout(refusals) : everything),
     consent,
     wayPast: forcing('COMPONENT'),
-    warnings: results.flatMap(({ name, file }): Finding[] =>
-      typeof file === 'string'
+    warnings: results.flatMap(({ name, drift }): Finding[] =>
+      typeof drift === 'string'
         ? [
             {
               rule: configDrift.name,
               severity: 'unknown',
-              message: `${name} was left alone: ${file}`,
+              message: `${name} was left alone: ${drift}`,
               remedy: 'Remove the cause, and run `kubeadm-patcher apply` again.',
             },
           ]
@@ -89,8 +84,8 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
           .filter(Boolean)
           .join(' '),
       ),
-      ...files
-        .filter((file) => due(file).some(isVersionChange))
+      ...drifts
+        .filter((drift) => due(drift).some(isVersionChange))
         .map(
           ({ name }) => `${name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
         ),
@@ -98,16 +93,4 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
     ],
     notChecked: [],
   };
-}
-
-/** The file, with these settings as kubeadm would write them. */
-function withSettings(
-  { node }: Snapshot,
-  reference: Reference,
-  file: NodeFile,
-  settings: readonly DriftedSetting[],
-): NewFile {
-  const generated = file.generate(reference, node?.patches?.all ?? []);
-  const names = new Set(settings.map(({ name }) => name));
-  return { file, data: names.size === 0 ? (file.field.value ?? null) : file.merged(generated, names) };
 }

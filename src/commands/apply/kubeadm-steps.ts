@@ -2,22 +2,22 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { listAt, textAt } from '../../data';
-import { API_SERVER, ETCD } from '../../node/component';
-import type { Reference } from '../../settings/drift/drift';
-import type { Difference, NamedSetting } from '../../settings/setting';
 import { bytesOf } from '../../host/view';
+import { API_SERVER, ETCD } from '../../kubeadm/components';
 import { valuesOf } from '../../kubeadm/values';
+import type { ControlPlaneConfig } from '../../node/config';
 import type { Snapshot } from '../../node/snapshot';
+import type { Difference, Setting } from '../../settings/setting';
 
 /** Another repository for the same tag is no new version. */
 export function isVersionChange({ name, generated, actual }: Difference): boolean {
-  const tagOf = (image: NamedSetting | undefined): string | undefined =>
+  const tagOf = (image: Setting | undefined): string | undefined =>
     textAt(image?.value)?.replace(/^.*\/[^:@]*/, '');
   return name === 'image' && tagOf(generated) !== tagOf(actual);
 }
 
-export function kubeadmSteps(snapshot: Snapshot, reference: Reference): string[] {
-  const { field } = reference.generation.cluster;
+export function kubeadmSteps(snapshot: Snapshot, reference: ControlPlaneConfig): string[] {
+  const { field } = reference.inputs.cluster;
   const stated = textAt(field.value, 'kubernetesVersion')?.replace(/^v?/, 'v');
   const running = snapshot.pods.find(({ version }) => version)?.version?.text;
   const isBehind = stated && running && /^v1\.\d+\.\d+$/.test(stated) && stated !== running;
@@ -31,9 +31,9 @@ export function kubeadmSteps(snapshot: Snapshot, reference: Reference): string[]
   ];
 }
 
-function certificateSteps({ host, pods }: Snapshot, { generation }: Reference): string[] {
-  const config = generation.cluster.field.value;
-  const { pki, dnsDomain } = valuesOf(generation);
+function certificateSteps({ host, pods }: Snapshot, { inputs }: ControlPlaneConfig): string[] {
+  const config = inputs.cluster.field.value;
+  const { pki, dnsDomain } = valuesOf(inputs);
   const names = (...path: string[]): string[] =>
     listAt(config, ...path).flatMap((name) => textAt(name) ?? []);
   const endpoint = textAt(config, 'controlPlaneEndpoint')?.replace(/^\[(.*)\].*|:\d+$/, '$1');

@@ -8,14 +8,17 @@ import type { Source } from '../../formats/source';
 import { applySplices } from '../../formats/text';
 import type { Range } from '../../formats/text';
 import { blanked, splicesFrom } from '../../formats/yaml/blanked-stream';
-import { staticPodIn } from './read/relevance';
-import { readInput } from './read/snapshot';
-import { isReachedByPatches, patchesBetween } from './emitted-patches';
+import { flexVolumeDir } from '../../rules/flex-volume-dir';
+import { removedSettings } from '../../rules/removed-settings';
 import { leftOver, planFixes } from '../fix';
 import type { ReportedFinding } from '../report';
 import { reported, reportedChanges } from '../reporting';
+import { isReachedByPatches, patchesBetween } from './emitted-patches';
+import { directoryIn } from './flex-volume';
 import { untouched } from './job';
 import type { PatchedFile, PatchJob } from './job';
+import { staticPodIn } from './read/relevance';
+import { readInput } from './read/snapshot';
 
 export function patchDocuments(source: Source, job: PatchJob): PatchedFile {
   const ranges = documentRanges(source);
@@ -31,13 +34,7 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
   );
   const { plan, before, after } = fixResult;
   const unreached = fixResult.fixed.filter(
-    (finding) =>
-      job.emitsPatches &&
-      !isReachedByPatches(
-        finding,
-        before,
-        job.rules.find(({ name }) => name === finding.rule)?.files?.kubeletOption,
-      ),
+    (finding) => job.emitsPatches && !isReachedByPatches(finding, before),
   );
   const fixed = fixResult.fixed.filter((finding) => !unreached.includes(finding));
   const remedy = 'No kubeadm patch can fix this. Patch the file itself, without --emit-patches.';
@@ -54,30 +51,15 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
       ...(finding.code === 'template' && { isTemplate: true }),
     })),
     changes: reportedChanges(plan.changes.values(), { isExact: true }),
-    patches: job.emitsPatches
-      ? patchesBetween(
-          before,
-          after,
-          job.rules.flatMap(({ files }) => files?.kubeletOption ?? []),
-        )
-      : [],
+    patches: job.emitsPatches ? patchesBetween(before, after) : [],
     version: after.version,
-    notChecked: job.rules.flatMap((rule) => (rule.isVersioned && rule.coverage?.(before).notChecked) || []),
-    values: Object.fromEntries(
-      job.rules.flatMap(({ name, files }) =>
-        files?.agreement
-          ? [
-              [
-                name,
-                files.agreement.valueIn(
-                  after,
-                  fixed.some(({ rule }) => rule === name),
-                ),
-              ],
-            ]
-          : [],
-      ),
-    ),
+    notChecked: (job.rules.includes(removedSettings) && removedSettings.coverage?.(before).notChecked) || [],
+    flexVolumeDir: job.rules.includes(flexVolumeDir)
+      ? directoryIn(
+          after,
+          fixed.some(({ rule }) => rule === flexVolumeDir.name),
+        )
+      : undefined,
   };
 }
 

@@ -1,46 +1,17 @@
-// What `patch` looks for in a repository's files, beyond the documents that it can fix.
+// Where a repository's text depends on the default FlexVolume directory, beyond the documents that can be fixed.
+import type { Severity } from '../../finding';
 import type { Host } from '../../host/host';
 import { probe } from '../../host/view';
-import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../kubeadm/flex-volume';
+import { DEFAULT_FLEX_VOLUME_DIR } from '../../kubeadm/flex-volume';
 import type { Desired } from '../../node/desired';
-import { mayMove } from '../../rules/add-ons';
+import type { Snapshot } from '../../node/snapshot';
 import { chooseDirectory } from '../../rules/flex-volume-dir/choice';
-import type { FileChecks, TextFinding } from '../../rules/rule';
 
-/** It tells Rook's operator where to install its driver. */
-export const ROOK_VARIABLE = 'FLEXVOLUME_DIR_PATH';
 // Not as the end of a longer path, such as a container's /host/usr.
 const WHOLE_DEFAULT = new RegExp(String.raw`(?<![\w/])${DEFAULT_FLEX_VOLUME_DIR}(?![\w.-])`);
 
-export const fileChecks: FileChecks = {
-  search: (host, desired) =>
-    mayMove(host, DEFAULT_FLEX_VOLUME_DIR, desired.flexVolumeDir)
-      ? {
-          words: [ROOK_VARIABLE, 'kubelet-plugins'],
-          required: { name: 'FlexVolume directory', pattern: /volume-?plugin-?dir/i },
-        }
-      : { words: [ROOK_VARIABLE] },
-  review: staleDefault,
-  scan: bareInits,
-  agreement: {
-    valueIn: (snapshot, hasFixed) =>
-      snapshot.configs.length > 0 || (hasFixed && snapshot.workloads.length > 0)
-        ? chooseDirectory(snapshot).directory
-        : undefined,
-    remedy: 'If they are for one cluster, name its directory with `--flex-volume-dir`.',
-  },
-  noteOn: (os, host) => {
-    const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
-    const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
-    return reason === undefined
-      ? `${os} needs no FlexVolume change: the default directory ${why}.`
-      : undefined;
-  },
-  kubeletOption: VOLUME_PLUGIN_DIR,
-};
-
 /** The first line that names the abandoned directory, unless a container is meant to see it there. */
-function staleDefault(text: string, host: Host, { flexVolumeDir }: Desired): TextFinding[] {
+export function staleDefault(text: string, host: Host, { flexVolumeDir }: Desired): TextFinding[] {
   const isAbandoned =
     (flexVolumeDir ?? DEFAULT_FLEX_VOLUME_DIR) !== DEFAULT_FLEX_VOLUME_DIR ||
     probe(host, DEFAULT_FLEX_VOLUME_DIR).state === 'blocked';
@@ -67,7 +38,7 @@ const INIT =
   /^(?![ \t-]*(?:#|\/\/|(?:name|msg|description|echo|printf)\b))(.*?(?:^|[\s/=;&|("']))kubeadm[ \t]+init\b(?![ \t]+phase)((?:.*\\\r?\n)*.*)/gim;
 
 /** Without a config or patches, kubeadm uses the default directory. */
-function bareInits(text: string, host: Host): TextFinding[] {
+export function bareInits(text: string, host: Host): TextFinding[] {
   if (!text.includes('kubeadm init') || probe(host, DEFAULT_FLEX_VOLUME_DIR).state !== 'blocked') return [];
   return [...text.matchAll(INIT)].flatMap(([command, before = '', args = '']): TextFinding[] => {
     if (
@@ -89,4 +60,26 @@ function bareInits(text: string, host: Host): TextFinding[] {
       },
     ];
   });
+}
+
+/** About a line, which is given by its text since a fix may have moved it. */
+export interface TextFinding {
+  /** A warning by default. */
+  severity?: Severity;
+  message: string;
+  remedy: string;
+  line: string;
+  column: number;
+}
+
+/** The directory that a file settles on. The files of one cluster should share it. */
+export function directoryIn(snapshot: Snapshot, hasFixed: boolean): string | undefined {
+  const isDecided = snapshot.configs.length > 0 || (hasFixed && snapshot.workloads.length > 0);
+  return isDecided ? chooseDirectory(snapshot).directory : undefined;
+}
+
+export function noteOnProfile(os: string, host: Host): string[] {
+  const { reason, resolved } = probe(host, DEFAULT_FLEX_VOLUME_DIR);
+  const why = resolved === DEFAULT_FLEX_VOLUME_DIR ? 'is writable' : `is a link to ${resolved}`;
+  return reason === undefined ? [`${os} needs no FlexVolume change: the default directory ${why}.`] : [];
 }

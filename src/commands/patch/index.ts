@@ -1,25 +1,25 @@
 import { writeInPlace } from '../../change/in-place';
-import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { desiredOf, selectedRules } from '../../change/options';
+import type { RuleOptions } from '../../change/options';
+import { attempt, PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
 import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
 import { profileHost, writableHost } from '../../host/profiles';
-import { readCniLoaders } from '../../settings/cni/runtime';
-import { relevanceFor } from './read/relevance';
-import { readKubelet } from '../../node/kubelet';
 import { versionOption } from '../../kubeadm/version';
 import type { Desired } from '../../node/desired';
-import { selectedRules, desiredOf } from '../../change/options';
-import type { RuleOptions } from '../../change/options';
+import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
 import { patchFile, patchInput } from './file';
-import type { PatchedFile, PatchJob } from './job';
+import { noteOnProfile } from './flex-volume';
 import { inputsAt } from './inputs';
+import type { PatchedFile, PatchJob } from './job';
 import { patchFinder } from './kustomize';
+import { disagreementAmong, unnamedSiblings } from './minor-findings';
 import { diffOf, streamOf } from './output';
-import { disagreementsAmong, unnamedSiblings } from './minor-findings';
+import { relevanceFor } from './read/relevance';
 import { siblingFinder } from './siblings';
 import { summaryOf } from './summary';
 
@@ -67,7 +67,7 @@ export function patch(options: PatchOptions = {}): PatchReport {
         ? []
         : files.flatMap(({ commandFindings = [] }) => commandFindings)),
       ...unnamedSiblings(files),
-      ...(changed.length > 0 ? disagreementsAmong(files, job.rules) : []),
+      ...(changed.length > 0 ? disagreementAmong(files) : []),
     ],
     notChecked: [...new Set(files.flatMap(({ notChecked = [] }) => notChecked))],
     mended: check ? [] : fixed,
@@ -123,7 +123,7 @@ function jobOf(options: PatchOptions): PatchJob {
     host,
     desired,
     version: versionOption(options.kubernetesVersion),
-    relevance: relevanceFor(rules.flatMap(({ files }) => files?.search(host, desired) ?? [])),
+    relevance: relevanceFor(rules, host, desired),
     rules,
     fixer: options.check
       ? '`kubeadm-patcher patch`'
@@ -133,16 +133,6 @@ function jobOf(options: PatchOptions): PatchJob {
     emitsPatches: options.emitPatches !== undefined,
     isKustomizePatch: patchFinder(),
     siblingsOf: siblingFinder(),
-    hostCniLoaders:
-      host.kind === 'image'
-        ? unlessFailed(() =>
-            readCniLoaders(
-              host,
-              unlessFailed(() => readKubelet(host)),
-              false,
-            ),
-          )
-        : undefined,
   };
 }
 
@@ -170,6 +160,6 @@ function noteOnDefaults({ paths = [], emitPatches: directory }: PatchOptions): s
 }
 
 function notesOnProfile({ os }: PatchOptions, { rules, host, desired }: PatchJob): string[] {
-  const undesired = rules.filter(({ options }) => options.every((option) => desired[option] === undefined));
-  return os === undefined ? [] : undesired.flatMap(({ files }) => files?.noteOn?.(os, host) ?? []);
+  const isAsked = rules.includes(flexVolumeDir) && desired.flexVolumeDir === undefined;
+  return os !== undefined && isAsked ? noteOnProfile(os, host) : [];
 }

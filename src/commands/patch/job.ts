@@ -35,8 +35,8 @@ export interface PatchedFile {
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
   patches: [string, string][];
   version?: KubernetesVersion | undefined;
-  /** What it settles on, by the rule that wants files to agree. */
-  values?: Record<string, string | undefined>;
+  /** The one that it settles on. */
+  flexVolumeDir?: string | undefined;
 }
 
 export function untouched({ name, text, format }: Source): PatchedFile {

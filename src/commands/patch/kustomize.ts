@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listAt, textAt } from '../../data';
 import { unlessFailed } from '../../errors';
+import { ownSource } from '../../host/named-file';
 import { firstRoot } from '../../host/view';
-import { ownSource } from '../../change/options';
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

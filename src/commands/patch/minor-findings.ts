@@ -2,9 +2,10 @@
 import { resolve } from 'node:path';
 import { locate } from '../../formats/source';
 import type { Source } from '../../formats/source';
-import type { Rule } from '../../rules/rule';
+import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { ReportedFinding } from '../report';
 import { reported } from '../reporting';
+import { bareInits, staleDefault } from './flex-volume';
 import type { PatchedFile, PatchJob } from './job';
 
 const REPLACING_LIST = /extraArgs|extraVolumes|\bcommand["']?:/i;
@@ -24,47 +25,41 @@ export function minorFindingsOn(
       warning(list, "this kustomize patch may replace its base's flags, and cannot be judged alone", remedy),
     ];
   }
-  return rules
-    .flatMap(({ files }) => files?.review?.(after, host, desired) ?? [])
-    .map(({ message, remedy, line, column }) =>
+  return (rules.includes(flexVolumeDir) ? staleDefault(after, host, desired) : []).map(
+    ({ message, remedy, line, column }) =>
       warning(Math.max(0, source.text.indexOf(line) + column), message, remedy),
-    );
+  );
 }
 
 export function commandFindingsOn(source: Source, { rules, host }: PatchJob): ReportedFinding[] {
-  return rules.flatMap(({ name: rule, files }) =>
-    (files?.scan?.(source.text, host) ?? []).map(({ severity = 'warning', message, remedy, line, column }) =>
+  return (rules.includes(flexVolumeDir) ? bareInits(source.text, host) : []).map(
+    ({ severity = 'warning', message, remedy, line, column }) =>
       reported({
-        rule,
+        rule: flexVolumeDir.name,
         severity,
         message,
         remedy,
         location: locate(source, source.text.indexOf(line) + column),
       }),
-    ),
   );
 }
 
 /** Each file is fixed on its own, though several may describe one cluster. */
-export function disagreementsAmong(files: readonly PatchedFile[], rules: readonly Rule[]): ReportedFinding[] {
-  return rules.flatMap(({ name: rule, files: checks }) => {
-    const [first, ...others] = files.flatMap(({ name, values }) => {
-      const value = values?.[rule];
-      return value === undefined ? [] : [{ name, value }];
-    });
-    const other = others.find(({ value }) => value !== first?.value);
-    if (!first || !other || !checks?.agreement) return [];
-    const message = `${first.name} uses ${first.value}, but ${other.name} uses ${other.value}`;
-    return [
-      reported({
-        rule,
-        severity: 'warning',
-        message,
-        remedy: checks.agreement.remedy,
-        location: { file: other.name },
-      }),
-    ];
-  });
+export function disagreementAmong(files: readonly PatchedFile[]): ReportedFinding[] {
+  const [first, ...others] = files.flatMap(({ name, flexVolumeDir: value }) =>
+    value === undefined ? [] : [{ name, value }],
+  );
+  const other = others.find(({ value }) => value !== first?.value);
+  if (!first || !other) return [];
+  return [
+    reported({
+      rule: flexVolumeDir.name,
+      severity: 'warning',
+      message: `${first.name} uses ${first.value}, but ${other.name} uses ${other.value}`,
+      remedy: 'If they are for one cluster, name its directory with `--flex-volume-dir`.',
+      location: { file: other.name },
+    }),
+  ];
 }
 
 export function unnamedSiblings(files: readonly PatchedFile[]): ReportedFinding[] {

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unlessFailed } from '../../errors';
 import { reading } from '../../host/disk';
-import { readOwnFile } from '../../change/options';
+import { readOwnFile } from '../../host/named-file';
 
 const KIND = /^\ufeff?kind: *["']?((?:Cluster|Init|Join|Kubelet)Configuration)\b/gm;
 

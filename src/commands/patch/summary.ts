@@ -1,4 +1,4 @@
-import { counted } from '../../node/snapshot';
+import { counted } from '../../words';
 import type { PatchOptions } from '.';
 import type { PatchedFile, PatchJob } from './job';
 

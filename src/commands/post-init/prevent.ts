@@ -1,18 +1,19 @@
 // Gives `kubeadm init` or `join` what it needs to write a node that works, so that nothing has to be fixed under it.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from '../../change/inspection';
+import { waitPolicyOf } from '../../change/options';
 import { plannedText } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Source } from '../../formats/source';
+import { ownSource } from '../../host/named-file';
 import { withFlagValue } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
-import { isReachedByPatches, patchesBetween } from '../patch/emitted-patches';
-import { inspect } from '../../change/inspection';
-import { ownSource, waitPolicyOf } from '../../change/options';
 import { defaultConfigFor } from '../patch/emit-patches';
-import { isFixedBy } from '../repair/report';
+import { isReachedByPatches, patchesBetween } from '../patch/emitted-patches';
 import { planRepair } from '../repair/once';
+import { isFixedBy } from '../repair/report';
 import { reported, reportOf } from '../reporting';
 import type { LaunchPlan } from './launch-plan';
 import type { PostInitOptions } from './options';
@@ -41,7 +42,7 @@ export async function prevent(
     result instanceof PatcherError ? undefined : plannedText(result.plan, { kind: 'file', path: copy });
   if (result instanceof PatcherError || text === undefined) return unchanged;
 
-  const { before, after, rules, plan } = result;
+  const { before, after, plan } = result;
   const edits = [...plan.changes.values()].filter(
     (change) => change.kind === 'write' && change.name === copy,
   );
@@ -52,16 +53,9 @@ export async function prevent(
     return { command: withFlagValue(command, 'config', copy), config: ownSource(copy), report };
   }
   if ((installed?.minor ?? 0) < FIRST_WITH_PATCHES_FLAG) return unchanged;
-  const kubeletOptions = rules.flatMap(({ files }) => files?.kubeletOption ?? []);
-  const patches = patchesBetween({ ...before, pods: [] }, { ...after, pods: [] }, kubeletOptions);
+  const patches = patchesBetween({ ...before, pods: [] }, { ...after, pods: [] });
   for (const [name, patch] of patches) writeFileSync(join(scratch, name), patch);
-  const reached = fixed.filter((finding) =>
-    isReachedByPatches(
-      finding,
-      before,
-      rules.find(({ name }) => name === finding.rule)?.files?.kubeletOption,
-    ),
-  );
+  const reached = fixed.filter((finding) => isReachedByPatches(finding, before));
   return patches.length === 0
     ? unchanged
     : {

@@ -1,13 +1,14 @@
 // An init or a join on a node that has a control plane writes its manifests afresh, as an upgrade does.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from '../../change/inspection';
+import { isIgnored } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
-import { controlPlanesOf } from '../../settings/effects/control-planes';
+import { ownSource } from '../../host/named-file';
 import { documentIn } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
 import { configDrift } from '../../rules/config-drift';
-import { inspect } from '../../change/inspection';
-import { isIgnored, ownSource } from '../../change/options';
+import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { defaultConfigFor } from '../patch/emit-patches';
 import type { ReportedFinding } from '../report';
 import type { PostInitOptions } from './options';

@@ -1,15 +1,13 @@
 // Which of a node's settings an upgrade will change, and afterwards whether the others have survived.
-import { CONTROL_PLANE, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
-import { driftOf, referenceOf } from '../../settings/drift';
-import { describe } from '../../settings/describe';
-import type { Drift } from '../../settings/drift/drift';
-import { kubeletSettings } from '../../settings/kubelet-settings';
-import { viewOf } from '../../settings/drift/pods';
-import { isSame } from '../../settings/setting';
-import type { Settings } from '../../settings/setting';
+import { KUBELET } from '../../kubeadm/components';
+import { containerAmong } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
+import { describe } from '../../settings/describe';
+import { nodeDrift } from '../../settings/drift';
+import { settingsOf } from '../../settings/read';
+import { isSame } from '../../settings/setting';
+import type { Setting } from '../../settings/setting';
 import type { ReportedFinding } from '../report';
 
 export interface Forecast {
@@ -20,17 +18,15 @@ export interface Forecast {
 }
 
 export function forecastFor(snapshot: Snapshot, getsPatches: boolean): Forecast {
-  const reference = referenceOf(snapshot);
-  const results = typeof reference === 'string' ? [] : driftOf(snapshot, reference);
-  const drifts = results.filter((each): each is Drift => 'settings' in each);
+  const { drifts } = nodeDrift(snapshot);
   return {
-    changes: drifts.flatMap(({ component, settings, patched }) =>
+    changes: drifts.flatMap(({ name: component, settings, patched }) =>
       [...settings, ...(getsPatches ? [] : patched)].map(
         ({ name, actual, after }) =>
           `${component}: ${name} changes from ${describe(actual) ?? 'not set'} to ${describe(after) ?? 'not set'}`,
       ),
     ),
-    patched: drifts.flatMap(({ component, patched }) =>
+    patched: drifts.flatMap(({ name: component, patched }) =>
       getsPatches ? patched.map(({ name }) => ({ component, name })) : [],
     ),
   };
@@ -41,9 +37,9 @@ export function lostFindings(
   before: Snapshot,
   after: Snapshot,
 ): ReportedFinding[] {
-  const [old, now] = [settingsOf(before), settingsOf(after)];
   const lost = expected.filter(
-    ({ component, name }) => !isSame(old.get(component)?.get(name), now.get(component)?.get(name)),
+    ({ component, name }) =>
+      !isSame(settingAmong(before, component, name), settingAmong(after, component, name)),
   );
   if (lost.length === 0) return [];
   const lines = [...new Set(lost.map(({ component, name }) => `${component}: ${name}`))];
@@ -55,8 +51,7 @@ export function lostFindings(
   ];
 }
 
-function settingsOf({ pods, node }: Snapshot): Map<string, Settings> {
-  const views = pods.flatMap((pod) => CONTROL_PLANE.flatMap((name) => viewOf(name, pod) ?? []));
-  const all = views.map(({ name, settings }): [ComponentName, Settings] => [name, settings]);
-  return new Map(node?.kubelet?.config ? [...all, [KUBELET, kubeletSettings(node.kubelet.config)]] : all);
+function settingAmong({ pods, node }: Snapshot, name: string, setting: string): Setting | undefined {
+  const component = name === KUBELET ? node?.kubelet : containerAmong(pods, name);
+  return component && settingsOf(component).get(setting);
 }

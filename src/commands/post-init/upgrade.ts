@@ -1,10 +1,13 @@
 // What goes before a `kubeadm upgrade`, which overwrites whatever is only in this node's files.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from '../../change/inspection';
+import { isIgnored, waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { child, set } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
+import { ownSource } from '../../host/named-file';
 import { documentIn, withFlagValue } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
 import type { Snapshot } from '../../node/snapshot';
@@ -13,8 +16,6 @@ import { removedSettings } from '../../rules/removed-settings';
 import { adoptOnce } from '../adopt';
 import type { AdoptContext } from '../adopt';
 import type { AdoptReport } from '../adopt/options';
-import { inspect } from '../../change/inspection';
-import { isIgnored, ownSource, waitPolicyOf } from '../../change/options';
 import { repairOnce } from '../repair/once';
 import { combine, reportOf, withFindings } from '../reporting';
 import type { LaunchPlan } from './launch-plan';

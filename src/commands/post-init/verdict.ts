@@ -1,23 +1,24 @@
 // The manifests that kubeadm is about to write, as a plan, and the gate's verdict on it.
+import { errorsAfter } from '../../change/carry-out/gate';
 import { judge } from '../../change/gate';
+import type { Inspection } from '../../change/inspection';
+import type { RuleOptions } from '../../change/options';
 import { emptyPlan, extend } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { actionsOf, refusalOf } from '../../finding';
 import type { Action } from '../../finding';
 import { parseDocuments } from '../../formats/source';
-import { whyUnreadable } from '../../settings/persist/adoptable';
-import { API_SERVER, ETCD } from '../../node/component';
-import type { ControlPlaneName } from '../../node/component';
-import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { documentIn } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
+import { API_SERVER, ETCD } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
 import { MANIFESTS_DIR } from '../../kubeadm/paths';
+import { documentOf } from '../../node/component';
 import { isRejected, podOf } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
-import { errorsAfter } from '../../change/carry-out/gate';
-import type { Inspection } from '../../change/inspection';
-import type { RuleOptions } from '../../change/options';
+import { whyUnreadable } from '../../settings/drift';
+import { controlPlanesOf } from '../../settings/effects/control-planes';
 import type { ReportedFinding } from '../report';
 
 const FIRST_WITH_UPGRADE_CONFIGURATION = 30;
@@ -83,9 +84,11 @@ export function verdictOn(
   if (causes.length > 0) return unjudged([...causes, ...inspection.findings.map(({ message }) => message)]);
 
   const writes = names.flatMap((name): Action[] => {
-    const view = pods.get(name);
+    const container = pods.get(name);
     const path = `${MANIFESTS_DIR}/${name}.yaml`;
-    return typeof view === 'object' ? [{ kind: 'create', path, text: JSON.stringify(view.pod.value) }] : [];
+    return typeof container === 'object'
+      ? [{ kind: 'create', path, text: JSON.stringify(documentOf(container).value) }]
+      : [];
   });
   const after = attempt(() => inspection.snapshot(extend(emptyPlan, before.host, writes)));
   if (after instanceof PatcherError) return unjudged([after.message]);

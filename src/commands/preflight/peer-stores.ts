@@ -1,17 +1,17 @@
 // A control plane that has turned to another store keeps its mirror pods there, so only its API server can show that.
+import type { Inspection } from '../../change/inspection';
+import type { ClusterOptions } from '../../change/options';
 import { ApiError, caught, connect } from '../../cluster/api';
 import { readKubeadmConfig } from '../../cluster/state';
 import type { Finding } from '../../finding';
 import { serverUrl } from '../../host/addresses';
 import { whyUnhealthy } from '../../host/health';
-import { API_SERVER } from '../../node/component';
+import { API_SERVER } from '../../kubeadm/components';
 import { nodeFactsOf } from '../../node/config/node-facts';
 import { peersOf } from '../../node/peers';
 import type { Peer } from '../../node/peers';
 import { podOf } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
-import type { Inspection } from '../../change/inspection';
-import type { ClusterOptions } from '../../change/options';
 import { healthFrom } from './pod-health';
 import type { Health } from './pod-health';
 

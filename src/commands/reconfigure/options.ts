@@ -1,5 +1,5 @@
-import type { AdoptedSetting } from '../adopt/options';
 import type { ChangeOptions } from '../../change/options';
+import type { AdoptedSetting } from '../adopt/options';
 import type { Report } from '../report';
 
 export interface ReconfigureOptions extends Omit<ChangeOptions, 'wait'> {

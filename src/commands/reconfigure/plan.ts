@@ -1,18 +1,20 @@
 // What `set`, `unset` and `apply` come to: changes to the node's files, and changes to what is stored.
-import { emptyPlan, extend } from '../../change/plan';
-import type { Plan } from '../../change/plan';
-import type { Json } from '../../data';
-import { actionsOf } from '../../finding';
-import type { Action, Finding } from '../../finding';
-import { editsTo } from '../../formats/edits-to';
-import { KUBELET } from '../../node/component';
-import { KUBELET_UNIT } from '../../kubeadm/paths';
-import type { NodeFile } from '../set/node-file';
-import type { Snapshot } from '../../node/snapshot';
-import { configDrift } from '../../rules/config-drift';
-import type { AdoptedSetting } from '../adopt/options';
 import type { Planned } from '../../change/carry-out/planned';
 import type { Inspection } from '../../change/inspection';
+import { emptyPlan, extend } from '../../change/plan';
+import type { Plan } from '../../change/plan';
+import { actionsOf } from '../../finding';
+import type { Action, Finding } from '../../finding';
+import { commandLineIn } from '../../node/component';
+import type { Component } from '../../node/component';
+import type { Snapshot } from '../../node/snapshot';
+import { configDrift } from '../../rules/config-drift';
+import type { Drift } from '../../settings/drift';
+import { withProbes } from '../../settings/drift/compare';
+import { differencesBetween } from '../../settings/read';
+import { copiedFrom, restartOf, write } from '../../settings/write';
+import { insideScript } from '../../settings/write/flags';
+import type { AdoptedSetting } from '../adopt/options';
 
 export interface Reconfiguration extends Planned {
   /** `plan` and `stored` together. */
@@ -23,26 +25,45 @@ export interface Reconfiguration extends Planned {
   notChecked: string[];
 }
 
-export interface NewFile {
-  file: NodeFile;
-  data: Json;
+/** The node's component is to have these settings as `source` has them. */
+export interface Update {
+  drift: Drift;
+  source: Component;
+  names: ReadonlySet<string>;
 }
 
-export function planFiles(
+export function planWrites(
   inspection: Inspection,
   before: Snapshot,
-  files: readonly NewFile[],
+  updates: readonly Update[],
   stored: Plan,
 ): Pick<Reconfiguration, 'inspection' | 'before' | 'after' | 'fixed' | 'plan' | 'stored' | 'whole'> {
-  const fixed = files.flatMap(({ file, data }): Finding[] => {
-    const restart: Action[] = file.name === KUBELET ? [{ kind: 'restart', unit: KUBELET_UNIT }] : [];
-    const edits = editsTo(file.field, data);
-    const remedy = { does: 'changes it', actions: [...edits, ...restart] };
-    const message = `${file.name} does not run with its stored configuration`;
+  const fixed = updates.flatMap(({ drift, source, names }): Finding[] => {
+    const edits = takenFrom(source, drift, names);
+    const remedy = { does: 'changes it', actions: [...edits, ...restartOf(drift.actual)] };
+    const message = `${drift.name} does not run with its stored configuration`;
     return edits.length > 0 ? [{ rule: configDrift.name, severity: 'warning', message, remedy }] : [];
   });
   const actions = fixed.flatMap(actionsOf);
   const whole = extend(stored, before.host, actions);
   const after = whole === emptyPlan ? before : inspection.snapshot(whole);
   return { inspection, before, after, fixed, plan: extend(emptyPlan, before.host, actions), stored, whole };
+}
+
+/** Gives the node these settings as `source` has them. The probes go with their flags, unless the node has edited them. */
+function takenFrom(
+  source: Component,
+  { name, actual, settings }: Drift,
+  names: ReadonlySet<string>,
+): Action[] {
+  const all = differencesBetween(actual, source);
+  const edits = new Set(settings.map((each) => each.name));
+  const differences = withProbes(
+    name,
+    all.filter((each) => names.has(each.name)),
+    all.filter((each) => !edits.has(each.name)),
+  );
+  const script = commandLineIn(actual)?.script;
+  if (script && differences.some(({ kind }) => kind === 'flag')) throw insideScript(script);
+  return write(actual, copiedFrom(source, actual, differences));
 }

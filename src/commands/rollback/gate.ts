@@ -1,19 +1,19 @@
 // An undo is a plan like any other.
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
+import { forcedNotes, passGate } from '../../change/carry-out/gate';
+import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
+import { checkQuorum } from '../../change/carry-out/quorum';
 import { errorOf } from '../../change/gate';
+import { inspect } from '../../change/inspection';
+import type { Inspection } from '../../change/inspection';
 import type { Entry } from '../../change/journal';
 import { emptyPlan, planOf } from '../../change/plan';
 import { isOutOfReach } from '../../change/undo';
 import type { Undoing } from '../../change/undo';
 import type { Host } from '../../host/host';
-import { isOwnPatchFile } from '../../settings/persist/own-patches';
-import { CONTROL_PLANE, KUBELET } from '../../node/component';
-import { forcedNotes, passGate } from '../../change/carry-out/gate';
-import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
-import { checkQuorum } from '../../change/carry-out/quorum';
-import { inspect } from '../../change/inspection';
-import type { Inspection } from '../../change/inspection';
+import { CONTROL_PLANE, KUBELET } from '../../kubeadm/components';
+import { isOwnPatchFile } from '../../settings/write/own-patches';
 import type { RollbackOptions } from '.';
 
 const LATER_CHANGE =

@@ -1,14 +1,14 @@
 // Mistakes in a request, found before anything changes.
+import type { Warning } from '../../finding';
+import { holdsPlaceholder } from '../../formats/template';
 import type { Kind } from '../../kubeadm/accepted';
 import { itemParts, objectionTo, suggestion } from '../../kubeadm/accepted/judge';
-import { releaseOf } from '../../kubeadm/accepted/release';
 import { expectedFlagForm, namesIn, unknownChoice } from '../../kubeadm/accepted/values';
-import type { ComponentName } from '../../node/component';
-import type { OwnedPod, PodView } from '../../settings/drift/pods';
+import type { ComponentName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
-import { holdsPlaceholder } from '../../formats/template';
-import type { Advice } from './desired';
-import { usesIn } from './flag-values';
+import type { Component } from '../../node/component';
+import type { Drift } from '../../settings/drift';
+import { flagValuesIn, settingsOf } from '../../settings/read';
 import { usage } from './request';
 import type { Assignment, Request } from './request';
 
@@ -19,39 +19,42 @@ export function checkName(
   name: string,
   release: number | undefined,
   gateValue?: boolean,
-): Advice[] {
+): Warning[] {
   const objection =
     release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
   if (objection?.isCertain) throw usage(objection.message, objection.remedy);
   return objection ? [objection] : [];
 }
 
-export function checkFlags(node: OwnedPod, stored: PodView, { assignments, variables }: Request): Advice[] {
+export function checkFlags(
+  { name: component, actual: node, releases: [release] }: Drift,
+  stored: Component,
+  { assignments, variables }: Request,
+): Warning[] {
   const isDefined = (variable: string): boolean =>
-    variables.has(variable) ? variables.get(variable) !== undefined : node.settings.has(`env ${variable}`);
+    variables.has(variable) ? variables.get(variable) !== undefined : settingsOf(node).has(`env ${variable}`);
   for (const [name, value = ''] of variables) checkLiteral(name, value, () => false);
-  const release = releaseOf(node.container, node.written.kubeadm.version);
   return assignments.flatMap((assignment) => {
     const { name, operator, value } = assignment;
     // What is there can always be taken away.
-    const isPresent = [node, stored].some(({ settings }) => settings.has(`--${name}`));
-    const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', node.name, name, release);
+    const isPresent = [node, stored].some((each) => settingsOf(each).has(`--${name}`));
+    const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', component, name, release);
     if (operator === 'unset') return doubts;
     if (operator === '-=')
-      return [...doubts, ...absentItems(node.name, assignment, [node, stored], assignments)];
+      return [...doubts, ...absentItems(component, assignment, [node, stored], assignments)];
     checkLiteral(name, value, isDefined);
-    return [...doubts, ...checkValue(node.name, assignment, release)];
+    return [...doubts, ...checkValue(component, assignment, release)];
   });
 }
 
 function absentItems(
   component: ComponentName,
   { name, value }: Assignment,
-  pods: readonly PodView[],
+  pods: readonly Component[],
   all: readonly Assignment[],
-): Advice[] {
+): Warning[] {
   const uses = [
-    ...pods.flatMap(({ settings }) => usesIn(settings, name) ?? []),
+    ...pods.flatMap((pod) => flagValuesIn(pod, name) ?? []),
     ...all.filter((each) => each.name === name && each.operator !== '-=').map((each) => each.value),
   ];
   const facts = factsOf(component, name);
@@ -85,7 +88,7 @@ function checkValue(
   component: ComponentName,
   { name, value }: Assignment,
   release: number | undefined,
-): Advice[] {
+): Warning[] {
   const form = expectedFlagForm(component, name, value);
   if (form !== undefined) throw usage(`${name} takes ${form}, not "${value}"`, 'Correct the value.');
   const choice = unknownChoice(component, name, value);

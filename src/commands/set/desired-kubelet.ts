@@ -1,63 +1,63 @@
 // The kubelet's config with its fields changed.
-import { isObject, listAt, textAt, valueAt } from '../../data';
+import { isObject, valueAt } from '../../data';
 import type { Json } from '../../data';
-import { child, removeEntry } from '../../formats/field';
+import type { Warning } from '../../finding';
 import { FormatError } from '../../formats/format';
 import { yaml } from '../../formats/yaml';
 import { entryOf, namesOf } from '../../kubeadm/accepted';
 import type { ValueType } from '../../kubeadm/accepted';
 import { booleanIn, expectedForm } from '../../kubeadm/accepted/judge';
-import { KUBELET } from '../../node/component';
-import type { Reference } from '../../settings/drift/drift';
-import { overriderOf } from '../../settings/drift/kubelet';
-import type { OwnedKubelet } from '../../settings/drift/kubelet';
-import { mergePatch } from '../../kubeadm/patch-types';
-import type { Kubelet } from '../../node/kubelet';
+import { KUBELET } from '../../kubeadm/components';
+import { documentOf } from '../../node/component';
+import type { Component } from '../../node/component';
+import { generate } from '../../node/generate';
+import { without } from '../../settings/desired';
+import type { Drift } from '../../settings/drift';
+import { withoutConfig } from '../../settings/drift/compare';
+import { overriderOf } from '../../settings/kubelet-options';
+import { fieldAt, settingsOf } from '../../settings/read';
+import { textsIn } from '../../settings/setting';
+import { edited } from '../../settings/write';
 import { checkName } from './check-flags';
-import type { Advice, DesiredFile } from './desired';
 import { agreedList, changedList } from './lists';
-import type { NodeFile } from './node-file';
 import { usage } from './request';
-import type { Assignment, Request } from './request';
+import type { Assignment, Reconfigured, Request } from './request';
 
 interface Target {
   path: string[];
   type: ValueType | undefined;
 }
 
-export function desiredKubelet(
-  file: NodeFile,
-  { kubelet, patches = [] }: OwnedKubelet,
-  { assignments }: Request,
-  reference: Reference,
-): DesiredFile {
-  const stored = file.generate(reference, patches);
-  const defaults = file.generate({ ...reference, kubelet: undefined }, []);
-  const desired: DesiredFile = {
-    data: file.field.value ?? null,
-    names: new Set(),
-    removals: [],
-    warnings: [],
-  };
+export function desiredKubelet(drift: Drift, { assignments }: Request): Reconfigured {
+  const {
+    actual: node,
+    inputs,
+    releases: [release],
+  } = drift;
+  const stored = generate(KUBELET, inputs);
+  const defaults = generate(KUBELET, withoutConfig(KUBELET, inputs));
+  const result: Reconfigured = { desired: node, names: new Set(), removals: [], warnings: [] };
   for (const assignment of assignments) {
     const { name, operator } = assignment;
+    const { desired: current } = result;
     const target = targetOf(name);
-    const { path } = target;
+    const setting = { kind: 'field', key: target.path } as const;
+    const valueIn = (kubelet: Component): Json | undefined => fieldAt(kubelet, target.path).value;
     const isUnset = operator === 'unset';
     const value = isUnset
-      ? valueAt(defaults, path)
-      : valueFor(assignment, target, file, { node: desired.data, stored });
-    const isPresent = [desired.data, stored].some((data) => valueAt(data, path) !== undefined);
-    if (!isUnset || !isPresent) desired.warnings.push(...checkField(target, value, kubelet.release));
-    desired.warnings.push(...sideEffects(assignment, path, desired.data, kubelet));
-    if (isUnset && reference.kubelet) desired.removals.push(removeEntry(child(reference.kubelet, ...path)));
-    const changed = withValue(desired.data, path, value);
-    for (const data of [desired.data, stored, changed])
-      for (const setting of file.settingsIn(data).keys())
-        if (`${setting}.`.startsWith(`${name}.`)) desired.names.add(setting);
-    desired.data = changed;
+      ? valueIn(defaults)
+      : valueFor(assignment, target, drift, { node: valueIn(current), stored: valueIn(stored) });
+    const isPresent = [current, stored].some((each) => valueIn(each) !== undefined);
+    if (!isUnset || !isPresent) result.warnings.push(...checkField(target, value, release));
+    result.warnings.push(...sideEffects(assignment, target.path, documentOf(current).value, node));
+    if (isUnset) result.removals.push(without(setting));
+    result.desired = edited(current, [{ ...setting, value }]);
+    for (const each of [current, stored, result.desired].flatMap((kubelet) => [
+      ...settingsOf(kubelet).keys(),
+    ]))
+      if (`${each}.`.startsWith(`${name}.`)) result.names.add(each);
   }
-  return desired;
+  return result;
 }
 
 /** A map's key may hold dots of its own, as in `evictionHard.memory.available`. */
@@ -73,7 +73,7 @@ function targetOf(name: string): Target {
   };
 }
 
-function checkField({ path }: Target, value: Json | undefined, release: number | undefined): Advice[] {
+function checkField({ path }: Target, value: Json | undefined, release: number | undefined): Warning[] {
   const names = path.map((_, index) => path.slice(0, index + 1).join('.'));
   const field =
     names.find((name) => /^(boolM|m)ap$/.test(entryOf('kubeletField', KUBELET, name)?.type ?? '')) ??
@@ -83,7 +83,9 @@ function checkField({ path }: Target, value: Json | undefined, release: number |
   );
   if (inner !== undefined)
     throw usage(`${field} holds several fields`, `Name one of them, such as ${inner}.`);
-  const gates = field === 'featureGates' ? valueAt(withValue({}, path, value ?? null), [field]) : undefined;
+  const [, key] = path;
+  const gates =
+    field !== 'featureGates' || value === undefined ? {} : key === undefined ? value : { [key]: value };
   return [
     ...checkName('kubeletField', KUBELET, field, release),
     ...Object.entries(isObject(gates) ? gates : {}).flatMap(([gate, state]) =>
@@ -94,9 +96,9 @@ function checkField({ path }: Target, value: Json | undefined, release: number |
 
 function valueFor(
   assignment: Assignment,
-  { path, type }: Target,
-  { drifted }: NodeFile,
-  data: { node: Json; stored: Json },
+  { type }: Target,
+  { settings: drifted }: Drift,
+  data: Record<'node' | 'stored', Json | undefined>,
 ): Json {
   const { name, operator, value } = assignment;
   const items = value.split(',').filter(Boolean);
@@ -106,13 +108,7 @@ function valueFor(
         `${name} is not a list of words`,
         `Write it as ${name}=VALUE, or one key of a map as ${name}.KEY=VALUE.`,
       );
-    const changed = (config: Json): string[] =>
-      changedList(
-        listAt(config, ...path).map((item) => textAt(item) ?? ''),
-        operator,
-        items,
-        false,
-      );
+    const changed = (list: Json | undefined): string[] => changedList(textsIn(list), operator, items, false);
     const lists = { node: changed(data.node), stored: changed(data.stored) };
     return agreedList(
       assignment,
@@ -164,22 +160,12 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-/** A map goes with its last key. */
-function withValue(data: Json | undefined, [key, ...rest]: readonly string[], value: Json | undefined): Json {
-  if (key === undefined) return value ?? null;
-  const inner = withValue(valueAt(data, [key]), rest, value);
-  const others = mergePatch(isObject(data) ? data : {}, { [key]: null });
-  const isGone =
-    inner === null || (value === undefined && isObject(inner) && Object.keys(inner).length === 0);
-  return isGone ? others : mergePatch(others, { [key]: inner });
-}
-
 function sideEffects(
   { name, operator, value }: Assignment,
   path: string[],
-  config: Json,
-  kubelet: Kubelet,
-): Advice[] {
+  config: Json | undefined,
+  kubelet: Component,
+): Warning[] {
   const overrider = overriderOf({ name, key: path }, kubelet);
   if (overrider !== undefined)
     throw usage(

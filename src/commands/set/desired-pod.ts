@@ -1,118 +1,76 @@
 // A pod with its flags changed, and with the volumes that they need.
-import { textAt } from '../../data';
-import type { Json } from '../../data';
-import type { Action } from '../../finding';
-import { itemsOf, pathOf, removeEntry, textOf } from '../../formats/field';
-import { pointerTo } from '../../formats/json-patch';
 import type { Host } from '../../host/host';
-import { componentField } from '../../kubeadm/api';
-import { withEdits } from '../../kubeadm/inputs';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import { unpatched, withEdits } from '../../kubeadm/inputs';
 import type { Component } from '../../node/component';
-import type { Reference } from '../../settings/drift/drift';
-import { generateView, viewOfData } from '../../settings/drift/pods';
-import type { OwnedPod, PodView } from '../../settings/drift/pods';
-import { compare, isSame } from '../../settings/setting';
-import { applied, flagListOf } from '../../settings/write/patches';
+import { generate } from '../../node/generate';
+import { flag, noFlag, variable } from '../../settings/desired';
+import type { Drift } from '../../settings/drift';
+import { differencesBetween, flagValuesIn, settingsOf } from '../../settings/read';
+import { isSame, namesAmong } from '../../settings/setting';
+import type { DesiredSetting } from '../../settings/setting';
+import { copiedFrom, edited, write } from '../../settings/write';
 import { checkFlags } from './check-flags';
-import type { DesiredFile } from './desired';
-import { flagValuesOf, usesIn } from './flag-values';
-import { mergedPod, withoutFlags } from './merged-pod';
-import type { NodeFile } from './node-file';
+import { flagValuesOf } from './flag-values';
 import { probeWarnings } from './probe-warnings';
 import { replacedDefaults } from './replaced-defaults';
-import { usage } from './request';
-import type { Request } from './request';
+import type { Reconfigured, Request } from './request';
 import { withVolumes } from './volumes';
 
+/** `configured` is the same component in the shared configuration. */
 export function desiredPod(
-  { drifted }: NodeFile,
-  node: OwnedPod,
+  name: ControlPlaneName,
+  drift: Drift,
+  configured: Component,
   request: Request,
-  { reference, host }: { reference: Reference; host: Host },
-): DesiredFile {
-  const { name, written, patches } = node;
-  const config = reference.components.find((each) => each.name === name);
-  if (!config) throw usage(`the configuration has no ${name}`, 'Change it where it is set up.');
-  const generatedWith = (actions: readonly Action[]): PodView =>
-    generateView(name, withEdits(written, actions));
-  const stored = generateView(name, written, patches);
-  const defaultOf = (flag: string): string[] | undefined =>
-    usesIn(generatedWith(config.flags.remove(flag)).settings, flag);
+  host: Host,
+): Reconfigured {
+  const { actual: node, inputs } = drift;
+  const generatedWith = (desired: readonly DesiredSetting[]): Component =>
+    generate(name, withEdits(unpatched(inputs), write(configured, desired)));
+  const stored = generate(name, inputs);
+  const defaultOf = (key: string): string[] | undefined => flagValuesIn(generatedWith([noFlag(key)]), key);
   const flags = flagValuesOf(request.assignments, {
     name,
-    node: node.settings,
-    stored: stored.settings,
-    drifted,
-    hasDefault: (flag) => defaultOf(flag) !== undefined,
+    node,
+    stored,
+    drifted: drift.settings,
+    hasDefault: (key) => defaultOf(key) !== undefined,
   });
-  const replaced = replacedDefaults(node, config, flags, generatedWith);
+  const replaced = replacedDefaults(name, node, flags, generatedWith);
   const warnings = [
-    ...checkFlags(node, stored, request),
-    ...probeWarnings(node, flags),
+    ...checkFlags(drift, stored, request),
+    ...probeWarnings(name, inputs.facts, flags),
     ...replaced.warnings,
   ];
-
+  const own = [
+    ...[...flags].map(([key, values]) => flag(key, ...(values ?? defaultOf(key) ?? []))),
+    ...replaced.flags,
+    ...[...request.variables].map(([key, value]) => variable(key, value)),
+  ];
+  const flagged = edited(node, own);
   // kubeadm derives probes and a volume from some flags. They follow, unless the node has a third form of its own.
-  const configured = generatedWith(
-    [...flags].flatMap(([flag, uses]) =>
-      uses ? config.flags.set(flag, uses.at(-1) ?? '') : config.flags.remove(flag),
-    ),
-  );
-  const derived = compare(generatedWith([]).settings, configured.settings)
+  const following = generatedWith([...flags].map(([key, values = []]) => flag(key, ...values.slice(-1))));
+  const derived = differencesBetween(generatedWith([]), following)
     .filter((each) => each.kind !== 'flag')
-    .filter((each) => [each.generated, each.actual].some((one) => isSame(one, node.settings.get(each.name))))
-    .map((each) => each.name);
-  const uses = new Map([
-    ...[...flags].map(([flag, values]): [string, string[]] => [flag, values ?? defaultOf(flag) ?? []]),
-    ...replaced.uses,
-  ]);
-  const flagged = viewOfData(node, withFlagsAndVariables(node, uses, request.variables));
-  const followed = viewOfData(node, mergedPod(flagged, configured, new Set(derived), []));
-  const volumes = withVolumes(followed, [...flags.keys()], request, { node, stored, config, host });
-
-  const unset = [...flags].flatMap(([flag, values]) => (values ? [] : config.flags.remove(flag)));
+    .filter((each) =>
+      [each.generated, each.actual].some((one) => isSame(one, settingsOf(node).get(each.name))),
+    );
+  const followed = edited(flagged, copiedFrom(following, flagged, derived));
+  const volumes = withVolumes(followed, [...flags.keys()], request, { name, node, stored, configured, host });
   return {
-    data: volumes.data,
-    names: new Set([
-      ...[...uses.keys()].map((flag) => `--${flag}`),
-      ...[...request.variables.keys()].map((variable) => `env ${variable}`),
-      ...derived,
-      ...volumes.names,
-    ]),
-    removals: [...unset, ...replaced.removals, ...variableRemovals(node, request), ...volumes.removals],
+    desired: volumes.desired,
+    names: new Set([...own.map(settingName), ...namesAmong(derived), ...volumes.names]),
+    removals: [
+      ...[...flags].flatMap(([key, values]) => (values ? [] : [noFlag(key)])),
+      ...replaced.removals,
+      ...own.filter(({ kind, value }) => kind === 'env' && value === undefined),
+      ...volumes.removals,
+    ],
     warnings,
   };
 }
 
-function withFlagsAndVariables(
-  view: PodView,
-  flags: ReadonlyMap<string, string[]>,
-  variables: Request['variables'],
-): Json {
-  const { field }: Component = view.container;
-  const path = pointerTo([...pathOf(field), flagListOf(view), '-']);
-  const env = [...variables].map(([name, value]): Json => {
-    if (value === undefined) return { name, $patch: 'delete' };
-    // A null takes away what the old variable had. In a new one it would stay.
-    return {
-      name,
-      ...(view.settings.has(`env ${name}`) && { value: null, valueFrom: null }),
-      ...(value && { value }),
-    };
-  });
-  return applied(withoutFlags(view, [...flags.keys()]), {
-    strategic: env.length > 0 ? { spec: { containers: [{ name: textOf(field, 'name') ?? '', env }] } } : {},
-    json: [...flags].flatMap(([flag, uses]) =>
-      uses.map((use) => ({ op: 'add', path, value: `--${flag}=${use}` })),
-    ),
-  });
-}
-
-function variableRemovals({ name, written }: OwnedPod, { variables }: Request): Action[] {
-  return itemsOf(componentField(written.cluster, name, 'Envs'))
-    .filter(({ value }) => {
-      const variable = textAt(value, 'name') ?? '';
-      return variables.has(variable) && variables.get(variable) === undefined;
-    })
-    .map(removeEntry);
+function settingName({ kind, key }: DesiredSetting): string {
+  return `${kind === 'flag' ? '--' : `${kind} `}${String(key[0])}`;
 }

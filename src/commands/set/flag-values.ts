@@ -1,19 +1,19 @@
 // The uses that each named flag is to have.
-import { listAt, textAt } from '../../data';
 import { entryOf } from '../../kubeadm/accepted';
-import type { ControlPlaneName } from '../../node/component';
-import type { DriftedSetting } from '../../settings/drift/drift';
-import type { Settings } from '../../settings/setting';
+import type { ControlPlaneName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
 import type { FlagFacts } from '../../kubeadm/flags/facts';
+import type { Component } from '../../node/component';
+import type { DriftedSetting } from '../../settings/drift/compare';
+import { flagValuesIn } from '../../settings/read';
 import { agreedList, changedList } from './lists';
 import { usage } from './request';
 import type { Assignment } from './request';
 
 export interface FlagState {
   name: ControlPlaneName;
-  node: Settings;
-  stored: Settings;
+  node: Component;
+  stored: Component;
   drifted: readonly DriftedSetting[];
   /** Whether kubeadm sets the flag by itself. */
   hasDefault(flag: string): boolean;
@@ -36,11 +36,6 @@ export function flagValuesOf(
   return values;
 }
 
-export function usesIn(settings: Settings, flag: string): string[] | undefined {
-  const setting = settings.get(`--${flag}`);
-  return setting && listAt(setting.meaning).map((value) => textAt(value) ?? '');
-}
-
 function withItem(
   assignment: Assignment,
   earlier: string[] | undefined,
@@ -52,9 +47,9 @@ function withItem(
   const isKeyed = type === 'map' || type === 'boolMap';
   if (!isKeyed && type !== 'list' && !facts.repeats)
     throw usage(`${name} is not a list`, `Write it as ${name}=VALUE.`);
-  const changed = (settings: Settings): string[] =>
+  const changed = (component: Component): string[] =>
     changedList(
-      itemsIn(facts, earlier ?? usesIn(settings, name) ?? impliedUses(name, facts, settings)),
+      itemsIn(facts, earlier ?? flagValuesIn(component, name) ?? impliedUses(name, facts, component)),
       operator,
       itemsIn(facts, [value]),
       isKeyed,
@@ -68,11 +63,11 @@ function withItem(
   return facts.repeats === 'items' ? items : [items.join(',')];
 }
 
-function impliedUses(flag: string, facts: FlagFacts, settings: Settings): readonly string[] {
+function impliedUses(flag: string, facts: FlagFacts, component: Component): readonly string[] {
   if (facts.default === 'unknown')
     throw usage(
       `${flag} is not set, and its default depends on the program's build`,
       `Give the whole list, as ${flag}=A,B.`,
     );
-  return (facts.follows === undefined ? facts.default : usesIn(settings, facts.follows)) ?? [];
+  return (facts.follows === undefined ? facts.default : flagValuesIn(component, facts.follows)) ?? [];
 }

@@ -1,32 +1,33 @@
-// A request is carried out on a copy of the node's file, that copy is adopted, and the file is written from the result.
+// The requested settings are persisted, and the node is then given what kubeadm generates from the result.
+import { isKubeletRunning } from '../../change/carry-out/health-checks';
+import type { Inspection } from '../../change/inspection';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { hasSystemd } from '../../host/services';
-import type { Adoptable } from '../../settings/persist/adoptable';
-import { KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
-import { compare, isSame } from '../../settings/setting';
-import { ownerLines } from '../../node/config/owners';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import type { Component } from '../../node/component';
+import { componentIn } from '../../node/config';
+import { generate } from '../../node/generate';
 import type { Peer } from '../../node/peers';
-import type { DesiredFile } from './desired';
-import { desiredKubelet } from './desired-kubelet';
-import { desiredPod } from './desired-pod';
-import { nodeFileOf } from './node-file';
-import type { NodeFile } from './node-file';
-import { requestToSet, requestToUnset, usage } from './request';
-import type { Request } from './request';
 import type { Snapshot } from '../../node/snapshot';
+import { driftOf, inputsIn, whyUnreadable } from '../../settings/drift';
+import type { Drift } from '../../settings/drift';
+import { ownerLines } from '../../settings/persist/owners';
+import { differencesBetween } from '../../settings/read';
+import { write } from '../../settings/write';
 import { adoptedSetting } from '../adopt';
 import { componentsNamed, confirmation, sharingOf, withPatchesDirectory } from '../adopt/job';
-import { planAdoption, referenceIn } from '../adopt/plan';
-import type { Inspection } from '../../change/inspection';
-import { isKubeletRunning } from '../../change/carry-out/health-checks';
+import { planAdoption, requiredConfig } from '../adopt/plan';
 import { reconfigure } from '../reconfigure';
 import type { SetOptions, SetReport } from '../reconfigure/options';
-import { planFiles } from '../reconfigure/plan';
+import { planWrites } from '../reconfigure/plan';
 import type { Reconfiguration } from '../reconfigure/plan';
+import { desiredKubelet } from './desired-kubelet';
+import { desiredPod } from './desired-pod';
+import { requestToSet, requestToUnset, usage } from './request';
 import { checkPatchesStandAlone, withAssumedConfig } from './without-config';
 
 /** Sets flags with their volumes, or the kubelet's fields: on this node, and then in the stored configuration. */
@@ -65,17 +66,25 @@ async function planRequest(
       "Name the cluster's kubeadm config with --config, or keep the change in this node's patches with --local.",
     );
 
-  const file = fileOf(now, name);
-  const desired = desiredOf(now, file, request);
-  const warnings = desired.warnings.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
+  const drift = changeableDrift(now, name);
+  const configured = componentIn(requiredConfig(now), name);
+  if (!configured) throw usage(`the configuration has no ${name}`, 'Change it where it is set up.');
+  const {
+    desired,
+    names,
+    removals,
+    warnings: doubts,
+  } = name === KUBELET
+    ? desiredKubelet(drift, request)
+    : desiredPod(name, drift, configured, request, now.host);
+  const warnings = doubts.map((each): Finding => ({ rule: 'input', severity: 'warning', ...each }));
   const gate = {
     consent: { forced: options.force ? [name] : [], isClusterWide: options.clusterWide ?? false },
     wayPast: 'If you have prepared for that, pass --force.',
   };
   if (awaitsCluster) {
-    const files = [{ file, data: desired.data }];
     return {
-      ...planFiles(inspection, real, files, emptyPlan),
+      ...planWrites(inspection, real, [{ drift, source: desired, names }], emptyPlan),
       ...gate,
       awaitsCluster,
       warnings,
@@ -83,20 +92,20 @@ async function planRequest(
       notChecked: [],
     };
   }
-  if (now !== real) checkPatchesStandAlone(now, file);
+  if (now !== real) checkPatchesStandAlone(now, drift);
 
   const sharing = {
     ...sharingOf(now, options),
     ...(options.local && { peers: '--local' }),
-    requested: desired.names,
+    requested: names,
   };
   const peers = typeof sharing.peers === 'string' ? undefined : sharing.peers;
-  const base = peers ? extend(directory, now.host, desired.removals) : directory;
+  const base = peers ? extend(directory, now.host, write(configured, removals)) : directory;
   const notChecked: string[] = [];
   const { plan, outcomes } = await planAdoption({
     read,
     base,
-    adoptables: [adoptableOf(read(base), file, desired)],
+    drifts: [requestedDrift(changeableDrift(read(base), name), desired, names)],
     sharing,
     confirm: isRepeat ? () => Promise.resolve(undefined) : confirmation(inspection, now, [name], notChecked),
   });
@@ -109,20 +118,19 @@ async function planRequest(
 
   const stored = plan === emptyPlan && base !== directory ? base : plan;
   const after = stored === emptyPlan ? now : read(stored);
-  const generated = file.generate(referenceIn(after), after.node?.patches?.all ?? []);
-  const [actual, requested] = [file.settingsIn(generated), file.settingsIn(desired.data)];
-  const missed = [...desired.names].find((each) => !isSame(actual.get(each), requested.get(each)));
-  if (missed !== undefined)
+  const generated = generate(name, inputsIn(after, drift.inputs));
+  const missed = differencesBetween(generated, desired).find((each) => names.has(each.name));
+  if (missed)
     throw new PatcherError(
       'unusable-value',
-      `kubeadm would not write ${missed} as it is asked for`,
+      `kubeadm would not write ${missed.name} as it is asked for`,
       'Nothing was changed.',
     );
   const isShared = [...stored.changes.keys()].some((key) => key.startsWith('configmap:'));
   if (isShared && !options.dryRun) checkProvable(inspection, name, options);
   const owner = after.cluster?.owner;
   return {
-    ...planFiles(inspection, real, [{ file, data: file.merged(generated, desired.names) }], stored),
+    ...planWrites(inspection, real, [{ drift, source: generated, names }], stored),
     ...gate,
     proofs: [name],
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
@@ -134,34 +142,27 @@ async function planRequest(
   };
 }
 
-function fileOf(snapshot: Snapshot, name: ComponentName): NodeFile {
-  const file = nodeFileOf(snapshot, referenceIn(snapshot), name);
-  if (typeof file === 'object') return file;
-  if (file === undefined)
+function changeableDrift(snapshot: Snapshot, name: ComponentName): Drift {
+  const drift = whyUnreadable(snapshot, name) ?? driftOf(snapshot, requiredConfig(snapshot), name);
+  if (typeof drift === 'object') return drift;
+  if (drift === undefined)
     throw usage(`kubeadm has set up no ${name} on this node`, 'Run the command on a node that has it.');
   throw new PatcherError(
     'unsupported',
-    `${name} cannot be changed: ${file}`,
+    `${name} cannot be changed: ${drift}`,
     '`kubeadm-patcher preflight` says what to do about it.',
   );
 }
 
-function desiredOf(snapshot: Snapshot, file: NodeFile, request: Request): DesiredFile {
-  const { host } = snapshot;
-  const reference = referenceIn(snapshot);
-  return 'kubelet' in file.owned
-    ? desiredKubelet(file, file.owned, request, reference)
-    : desiredPod(file, file.owned, request, { reference, host });
-}
-
 /** The requested settings are its only edits, whatever else the node has of its own. */
-function adoptableOf(snapshot: Snapshot, { name }: NodeFile, { data, names }: DesiredFile): Adoptable {
-  const file = fileOf(snapshot, name);
-  const stored = file.settingsIn(file.generate(referenceIn(snapshot), snapshot.node?.patches?.all ?? []));
-  const edits = compare(stored, file.settingsIn(data)).filter((each) => names.has(each.name));
+function requestedDrift(drift: Drift, desired: Component, names: ReadonlySet<string>): Drift {
+  const edits = differencesBetween(generate(drift.name, drift.inputs), desired).filter(({ name }) =>
+    names.has(name),
+  );
   return {
-    ...file.adoptable(data),
-    drifted: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })),
+    ...drift,
+    actual: desired,
+    settings: edits.map((each) => ({ ...each, drift: 'edit', after: each.generated })),
   };
 }
 

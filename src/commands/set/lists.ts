@@ -1,6 +1,6 @@
 // `NAME+=ITEM` and `NAME-=ITEM`.
 import { isSameData } from '../../data';
-import type { DriftedSetting } from '../../settings/drift/drift';
+import type { DriftedSetting } from '../../settings/drift/compare';
 import { usage } from './request';
 import type { Assignment } from './request';
 

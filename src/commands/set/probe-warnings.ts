@@ -1,20 +1,30 @@
 // Flags that kubeadm's probes do not allow for. The kubelet then restarts the component for ever.
-import { API_SERVER, ETCD } from '../../node/component';
-import type { OwnedPod } from '../../settings/drift/pods';
+import type { Warning } from '../../finding';
 import { booleanIn } from '../../kubeadm/accepted/judge';
-import type { Advice } from './desired';
+import { API_SERVER, ETCD } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import type { NodeFacts } from '../../kubeadm/inputs';
 
-export function probeWarnings(pod: OwnedPod, flags: ReadonlyMap<string, string[] | undefined>): Advice[] {
+export function probeWarnings(
+  name: ControlPlaneName,
+  facts: NodeFacts,
+  flags: ReadonlyMap<string, string[] | undefined>,
+): Warning[] {
   return [...flags].flatMap(([flag, uses]) => {
     const value = uses?.at(-1);
-    const remedy = value === undefined ? undefined : wayAround(pod, flag, value);
+    const remedy = value === undefined ? undefined : wayAround(name, facts, flag, value);
     return remedy === undefined
       ? []
-      : [{ message: `${flag}=${value ?? ''} breaks kubeadm's probes of ${pod.name}`, remedy }];
+      : [{ message: `${flag}=${value ?? ''} breaks kubeadm's probes of ${name}`, remedy }];
   });
 }
 
-function wayAround({ name, written: { facts } }: OwnedPod, flag: string, value: string): string | undefined {
+function wayAround(
+  name: ControlPlaneName,
+  facts: NodeFacts,
+  flag: string,
+  value: string,
+): string | undefined {
   const usualPort = {
     [API_SERVER]: facts.port,
     'kube-controller-manager': 10257,

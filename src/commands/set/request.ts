@@ -1,11 +1,16 @@
 // What `set` and `unset` are asked, from the words of a command line.
 import { PatcherError } from '../../errors';
+import type { Warning } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
 import { probe } from '../../host/view';
-import { KUBELET, volumeAt } from '../../node/component';
-import type { ComponentName, Volume } from '../../node/component';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import { volumeAt } from '../../kubeadm/volume';
+import type { Volume } from '../../kubeadm/volume';
+import type { Component } from '../../node/component';
+import type { DesiredSetting } from '../../settings/setting';
 
 export interface Assignment {
   /** A flag without its dashes, or a dotted field of the kubelet's config. */
@@ -52,7 +57,7 @@ export function requestToSet(component: ComponentName, words: Words, host: Host)
         throw usage('--env is not given a name and a value', 'Write it as --env NAME=VALUE.');
       }),
     ),
-    volumes: volume.map((word) => volumeIn(word, host)),
+    volumes: volume.map((word) => parseVolume(word, host)),
     unmounted: [],
   };
 }
@@ -96,7 +101,7 @@ function nameIn(component: ComponentName, word: string): string {
   throw usage(`"${word}" is not a name`, 'Write it as audit-log-maxage, or for the kubelet as maxPods.');
 }
 
-function volumeIn(word: string, host: Host): Volume {
+function parseVolume(word: string, host: Host): Volume {
   const [, source, target = source, mode] = /^(\/[^:]*)(?::(\/[^:]*))?(?::(ro|rw))?$/.exec(word) ?? [];
   if (source === undefined || target === undefined || /(^|\/)\.\.(\/|:|$)/.test(word))
     throw usage(
@@ -112,4 +117,15 @@ function volumeIn(word: string, host: Host): Volume {
   // Without a type, the kubelet takes a socket or a device for what it is.
   const type = kind === 'file' ? 'File' : kind === 'other' ? '' : 'DirectoryOrCreate';
   return { ...volumeAt(mountPath, type, mode === 'ro'), hostPath };
+}
+
+/** What a request comes to. */
+export interface Reconfigured {
+  /** The node's component, with the request carried out. */
+  desired: Component;
+  /** The settings that the request decides. */
+  names: Set<string>;
+  /** What goes out of the shared configuration. */
+  removals: DesiredSetting[];
+  warnings: Warning[];
 }

@@ -1,65 +1,65 @@
 // The volumes that come and go with a pod's flags.
 import { textAt } from '../../data';
-import type { Json } from '../../data';
-import type { Action } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { itemsOf } from '../../formats/field';
-import { toOperations } from '../../formats/operations';
 import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
-import { mountHolding } from '../../node/component';
-import type { Component, Volume } from '../../node/component';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import { mountHolding } from '../../kubeadm/volume';
+import type { HostMount, Volume } from '../../kubeadm/volume';
+import type { Component } from '../../node/component';
 import { allPathsOf } from '../../node/named-paths';
 import { flawsOf } from '../../node/unreachable-paths';
 import { volumeFor } from '../../node/volume-for';
-import { viewOfData } from '../../settings/drift/pods';
-import type { PodView } from '../../settings/drift/pods';
+import { mount, noMount } from '../../settings/desired';
+import { edited } from '../../settings/write';
 import { usage } from './request';
-import type { Request } from './request';
+import type { Reconfigured, Request } from './request';
 
 export interface VolumeContext {
-  /** The pod before the change, as the node has it and as kubeadm would write it. */
-  node: PodView;
-  stored: PodView;
-  /** The component in the shared configuration. */
-  config: Component;
+  name: ControlPlaneName;
+  /** The container before the change: as the node has it, as kubeadm would write it, and in the shared configuration. */
+  node: Component;
+  stored: Component;
+  configured: Component;
   host: Host;
 }
 
-/** `pod` has its new flags already. Gives the names of the mounts that `flags` and the request decide. */
+/** `container` has its new flags already. Gives the names of the mounts that `flags` and the request decide. */
 export function withVolumes(
-  pod: PodView,
+  container: Component,
   flags: readonly string[],
   request: Request,
   context: VolumeContext,
-): { data: Json; names: string[]; removals: Action[] } {
-  const { node, stored, config, host } = context;
+): Omit<Reconfigured, 'warnings'> {
+  const { node, stored, configured } = context;
   const given = request.volumes.map(({ mountPath }) => mountPath);
-  const mounted = withInferred(request.volumes.reduce(withVolume, pod), flags, context);
-  const needed = [...mountsNeededBy(mounted, host), ...given];
-  const isBuiltIn = (path: string): boolean =>
-    config.mounts.some((mount) => mount.isBuiltIn && cleanPath(mount.mountPath) === path);
+  const mounted = withInferred(request.volumes.reduce(withVolume, container), flags, context);
+  const needed = [...mountsNeededBy(mounted, context), ...given];
+  const isBuiltIn = (path: string): boolean => mountsAt(configured, [path]).some((each) => each.isBuiltIn);
   const unneeded = [node, stored]
-    .flatMap((view) => mountsNeededBy(view, host, flags))
+    .flatMap((each) => mountsNeededBy(each, context, flags))
     .filter((path) => !needed.includes(path));
   const own = request.unmounted.find(isBuiltIn);
   if (own !== undefined) throw usage(`kubeadm mounts ${own} by itself`, 'Leave it out of --volume.');
   const dropped = [...unneeded.filter((path) => !isBuiltIn(path)), ...request.unmounted];
-  const unmount = (component: Component): Action[] =>
-    component.mounts
-      .filter(({ mountPath }) => dropped.includes(cleanPath(mountPath)))
-      .flatMap((mount) => component.unmount(mount));
   return {
-    data: edited(mounted, unmount(mounted.container)).pod.value ?? null,
-    names: [...mountsNeededBy(mounted, host, flags), ...given, ...dropped].map((path) => `mount ${path}`),
-    removals: unmount(config),
+    desired: edited(mounted, mountsAt(mounted, dropped).map(noMount)),
+    names: new Set(
+      [...mountsNeededBy(mounted, context, flags), ...given, ...dropped].map((path) => `mount ${path}`),
+    ),
+    removals: mountsAt(configured, dropped).map(noMount),
   };
 }
 
+function mountsAt({ mounts }: Component, paths: readonly string[]): HostMount[] {
+  return mounts.filter(({ mountPath }) => paths.includes(cleanPath(mountPath)));
+}
+
 /** One at a time, since a file that is mounted may name further files. */
-function withInferred(pod: PodView, flags: readonly string[], context: VolumeContext): PodView {
-  const { name, container } = pod;
-  const flaws = flawsOf(container, name, context.host).filter(
+function withInferred(container: Component, flags: readonly string[], context: VolumeContext): Component {
+  const { name, host, stored } = context;
+  const flaws = flawsOf(container, name, host).filter(
     (flaw) => flaw.kind === 'unmounted' && flags.includes(flaw.named.flag.name),
   );
   // What is written comes first, so that a directory that both share is writable.
@@ -67,10 +67,10 @@ function withInferred(pod: PodView, flags: readonly string[], context: VolumeCon
     ...flaws.filter(({ named }) => named.use?.access === 'write'),
     ...flaws.filter(({ named }) => named.use),
   ];
-  if (flaw?.kind !== 'unmounted' || !flaw.named.use) return pod;
+  if (flaw?.kind !== 'unmounted' || !flaw.named.use) return container;
   const { label, use } = flaw.named;
-  const volume = volumeFor(flaw.path, use, container, context.stored.container);
-  if (volume) return withInferred(withVolume(pod, volume), flags, context);
+  const volume = volumeFor(flaw.path, use, container, stored);
+  if (volume) return withInferred(withVolume(container, volume), flags, context);
   throw usage(
     `no volume can safely be added for ${flaw.path}, which ${label} names`,
     use.role === 'data'
@@ -79,20 +79,19 @@ function withInferred(pod: PodView, flags: readonly string[], context: VolumeCon
   );
 }
 
-function withVolume(pod: PodView, volume: Volume): PodView {
-  const old = pod.container.mounts.find(({ mountPath }) => cleanPath(mountPath) === volume.mountPath);
-  const free = old ? edited(pod, pod.container.unmount(old)) : pod;
-  return edited(free, free.container.mount({ ...volume, name: old?.name ?? volume.name }));
-}
-
-function edited(view: PodView, actions: readonly Action[]): PodView {
-  for (const action of actions) if (action.kind === 'refuse') throw action.error;
-  const edits = actions.filter((action) => action.kind === 'edit');
-  return viewOfData(view, toOperations(view.pod.document.syntax, edits).data);
+function withVolume(container: Component, volume: Volume): Component {
+  const old = mountsAt(container, [volume.mountPath]).slice(0, 1);
+  return edited(edited(container, old.map(noMount)), [
+    mount({ ...volume, name: old[0]?.name ?? volume.name }),
+  ]);
 }
 
 /** The mountPaths that hold what these flags name; or what any flag or variable names. */
-function mountsNeededBy({ name, container }: PodView, host: Host, flags?: readonly string[]): string[] {
+function mountsNeededBy(
+  container: Component,
+  { name, host }: VolumeContext,
+  flags?: readonly string[],
+): string[] {
   const named = allPathsOf(container, name, host)
     .filter(({ flag }) => flags?.includes(flagName(flag.name)) ?? true)
     .map(({ path }) => path);
@@ -101,7 +100,7 @@ function mountsNeededBy({ name, container }: PodView, host: Host, flags?: readon
     ...itemsOf(container.field, 'env').map(({ value }) => textAt(value, 'value') ?? ''),
   ].filter((value) => value.startsWith('/'));
   return [...named, ...(flags ? [] : others)].flatMap((path) => {
-    const mount = mountHolding(container.mounts, cleanPath(path));
-    return mount ? [cleanPath(mount.mountPath)] : [];
+    const holder = mountHolding(container.mounts, cleanPath(path));
+    return holder ? [cleanPath(holder.mountPath)] : [];
   });
 }

@@ -1,6 +1,6 @@
 // The names that each release accepts. `npm run tables` writes the tables.
-import { API_SERVER, ETCD, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import { API_SERVER, ETCD, KUBELET } from '../components';
+import type { ComponentName } from '../components';
 import tables from './tables.json';
 
 const VALUE_TYPES = [

@@ -1,9 +1,9 @@
 // Whether a release takes a name and a value, in words for an operator.
 import { isIP } from 'node:net';
-import { ETCD, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import { nearest } from '../../words';
+import { ETCD, KUBELET } from '../components';
+import type { ComponentName } from '../components';
 import { canonicalQuantity } from '../pod-api/quantity';
-import { nearest } from '../../spelling';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '.';
 import type { Kind, ValueType } from '.';
 

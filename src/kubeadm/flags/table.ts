@@ -1,5 +1,5 @@
 // The flags of Kubernetes 1.17 to 1.37 and etcd 3.4 to 3.6, all together. `accepted/` tells which release has which.
-import type { ComponentName } from '../../node/component';
+import type { ComponentName } from '../components';
 import { FLEX_VOLUME_FLAG } from '../flex-volume';
 import { FILE, KUBECONFIG, SOCKET } from './facts';
 import type { FlagFacts, PathFlag } from './facts';

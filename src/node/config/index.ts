@@ -3,32 +3,23 @@ import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
 import { child, rootOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import type { Flags } from '../../formats/located';
 import { isJsonFile, locationOf, prospectiveDocument } from '../../formats/source';
 import { refuseTemplate } from '../../formats/template';
 import type { Host } from '../../host/host';
-import { KUBEADM_GROUP, kubeadmDocument, unknown } from '../../kubeadm/api';
+import { isKubeletConfiguration, KUBEADM_GROUP, kubeadmDocument, KUBELET_API } from '../../kubeadm/api';
 import type { KubeadmDocument, Purpose, Section } from '../../kubeadm/api';
-import { editableFlags, extraArgsOf, inKubeadmOrder } from '../../kubeadm/extra-args';
-import type { Generation } from '../../kubeadm/generate';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import { extraArgsOf, inKubeadmOrder } from '../../kubeadm/extra-args';
+import type { KubeadmInputs } from '../../kubeadm/inputs';
 import { patchesDirectoryIn, readPatches } from '../../kubeadm/patches';
 import type { Patches } from '../../kubeadm/patches';
 import { ANY_RELEASE, narrow, parseVersion } from '../../kubeadm/version';
 import type { KubernetesVersion, Releases } from '../../kubeadm/version';
-import type { Flag } from '../component';
+import type { Component, ConfigOrigin } from '../component';
 import type { Pod } from '../pods/pod';
 import { nodeFactsOf } from './node-facts';
-import { generatedComponents } from './pods';
-import type { GeneratedComponent } from './pods';
-
-const KUBELET_API = 'kubelet.config.k8s.io/v1beta1';
-
-/** The kubelet of a node that `kubeadm init` or `kubeadm join` will set up. */
-export interface Registration {
-  purpose: 'init' | 'join';
-  args: Flag[];
-  flags: Flags;
-}
+import { configuredComponent, configuredPods } from './pods';
 
 export interface KubeadmConfig {
   field: Field;
@@ -37,15 +28,19 @@ export interface KubeadmConfig {
   /** Its own, where another outranks it. */
   statedVersion?: KubernetesVersion | undefined;
   /** Nothing, and no components, unless it sets up a control plane. */
-  generation: Generation | undefined;
-  components: GeneratedComponent[];
-  registrations: Registration[];
+  inputs: KubeadmInputs | undefined;
+  components: Component[];
+  /** Those that `kubeadm init` and `kubeadm join` set up. */
+  kubelets: Component[];
   /** The KubeletConfiguration: one that is there, or one that an edit would add. */
   kubelet: Field | undefined;
   /** Another file holds it. */
   hasKubeletElsewhere?: boolean;
   patches: Patches | undefined;
 }
+
+/** A config that kubeadm generates a control plane from. */
+export type ControlPlaneConfig = KubeadmConfig & { inputs: KubeadmInputs };
 
 export interface ConfigContext {
   host: Host;
@@ -63,14 +58,6 @@ export interface ConfigContext {
   kindsElsewhere?: readonly string[];
   /** They outrank the config's own `patches.directory`. */
   patches?: Patches | undefined;
-}
-
-export function isKubeletConfiguration(root: Field): boolean {
-  if (textOf(root, 'kind') !== 'KubeletConfiguration') return false;
-  const apiVersion = textOf(root, 'apiVersion');
-  if (apiVersion === KUBELET_API) return true;
-  if (apiVersion?.startsWith('kubelet.config.k8s.io/')) throw unknown(root, 'apiVersion', [KUBELET_API]);
-  return false;
 }
 
 /** Nothing if none of the documents is kubeadm's or the kubelet's. */
@@ -105,47 +92,66 @@ export function readKubeadmConfig(
   };
   const header = { apiVersion: KUBELET_API, kind: 'KubeletConfiguration' };
   const hasKubeletElsewhere = elsewhere.includes(header.kind);
-  return {
-    hasKubeletElsewhere,
-    statedVersion: stated,
-    ...configFrom(field, sections, narrow(known, version), { ...context, version }),
-    kubelet:
-      kubelets[0] ??
-      (canGrow && !hasKubeletElsewhere
-        ? rootOf(prospectiveDocument(field.document.source, header))
-        : undefined),
-  };
+  const kubelet =
+    kubelets[0] ??
+    (canGrow && !hasKubeletElsewhere
+      ? rootOf(prospectiveDocument(field.document.source, header))
+      : undefined);
+  const config = configFrom(field, { ...sections, kubelet }, narrow(known, version), { ...context, version });
+  return { ...config, hasKubeletElsewhere, statedVersion: stated };
 }
 
 export function configFrom(
   field: Field,
-  sections: Record<Purpose, Section | undefined>,
+  sections: Record<Purpose, Section | undefined> & { kubelet?: Field | undefined },
   releases: Releases,
   context: ConfigContext,
 ): KubeadmConfig {
   const { host, version, caveats = [], pods = [] } = context;
-  const { cluster, init, join } = sections;
+  const { cluster, init, join, kubelet } = sections;
   const kubeadm = { releases, version: version?.text };
-  const registration = (purpose: Registration['purpose']): Registration[] => {
-    const section = sections[purpose];
-    if (!section) return [];
-    const args = child(section.field, 'nodeRegistration', 'kubeletExtraArgs');
-    const generated = inKubeadmOrder([], extraArgsOf(args, section.api), kubeadm);
-    return [{ purpose, args: generated, flags: editableFlags(generated, args, section.api, caveats) }];
-  };
   const directory = patchesDirectoryIn([init, join].flatMap((section) => section?.field ?? []));
   const patches = context.patches ?? (directory === undefined ? undefined : readPatches(host, directory));
-  const generation = cluster && { cluster, kubeadm, facts: nodeFactsOf(host, pods, init?.field) };
+  const inputs = cluster && {
+    kubeadm,
+    cluster,
+    facts: nodeFactsOf(host, pods, init?.field),
+    kubelet,
+    patches: patches?.all ?? [],
+  };
+  const kubeletFor = (purpose: ConfigOrigin['purpose'], config?: Field): Component => {
+    const section = purpose && sections[purpose];
+    const extraArgs = section && {
+      ...section,
+      field: child(section.field, 'nodeRegistration', 'kubeletExtraArgs'),
+    };
+    const args = inKubeadmOrder([], extraArgs ? extraArgsOf(extraArgs.field, extraArgs.api) : [], kubeadm);
+    const origin = { kind: 'kubeadm-config', releases, extraArgs, inputs, purpose, caveats } as const;
+    const subject = `the kubelet that \`kubeadm ${purpose ?? 'init'}\` sets up`;
+    return { ...configuredComponent(args, { name: KUBELET, subject, origin, field }), config };
+  };
+  // A joining node takes its KubeletConfiguration from the cluster, and ignores the one in its config.
+  const inits = (init ?? cluster ?? (join ? undefined : kubelet)) !== undefined;
   return {
     field,
     releases,
     version,
-    generation,
-    components: generation ? generatedComponents(generation, patches?.all ?? [], caveats) : [],
-    registrations: [...registration('init'), ...registration('join')],
-    kubelet: undefined,
+    inputs,
+    components: inputs ? configuredPods(inputs, caveats) : [],
+    kubelets: [
+      ...(inits || kubelet ? [kubeletFor(inits ? 'init' : undefined, kubelet)] : []),
+      ...(join ? [kubeletFor('join')] : []),
+    ],
+    kubelet,
     patches,
   };
+}
+
+/** The kubelets to which the configs can give flags. */
+export function registrationsIn(configs: readonly KubeadmConfig[]): Component[] {
+  return configs
+    .flatMap(({ kubelets }) => kubelets)
+    .filter(({ origin }) => origin.kind === 'kubeadm-config' && origin.extraArgs);
 }
 
 /** kubeadm fills in a missing document with its defaults, so an edit may add one. */
@@ -166,4 +172,14 @@ function refuseRepeatedKind(fields: readonly Field[]): void {
   if (!repeated) return;
   const message = `kubeadm rejects a config with a second ${textOf(repeated, 'kind') ?? ''}`;
   throw new PatcherError('syntax', message, 'Merge the two documents.', locationOf(child(repeated, 'kind')));
+}
+
+/** Of the kubelets, the one that takes the config's KubeletConfiguration. */
+export function componentIn(
+  { components, kubelets }: KubeadmConfig,
+  name: ComponentName,
+): Component | undefined {
+  return name === KUBELET
+    ? kubelets.find(({ config }) => config)
+    : components.find((each) => each.name === name);
 }

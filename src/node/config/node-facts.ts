@@ -2,33 +2,25 @@
 import { textAt, valueAt } from '../../data';
 import { textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { flagOf } from '../../formats/located';
+import { detached } from '../../formats/source';
 import type { Host } from '../../host/host';
 import { isKnownToHave } from '../../host/view';
-import { API_SERVER, CONTROLLER_MANAGER, ETCD } from '../component';
+import { API_SERVER, CONTROLLER_MANAGER, ETCD } from '../../kubeadm/components';
+import type { ControlPlaneName, Flag } from '../../kubeadm/components';
+import { ADDRESS_ANNOTATION, ETCD_ANNOTATION } from '../../kubeadm/defaults';
+import { generateFlags } from '../../kubeadm/generate';
+import type { NodeFacts } from '../../kubeadm/inputs';
+import type { Releases } from '../../kubeadm/version';
+import { flagOf } from '../component';
 import type { Component } from '../component';
+import { containerAmong } from '../pods/pod';
 import type { Pod } from '../pods/pod';
-
-export const ADDRESS_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
-export const ETCD_ANNOTATION = 'kubeadm.kubernetes.io/etcd.advertise-client-urls';
-
-export interface NodeFacts {
-  name: string;
-  address: string;
-  port: number;
-  hasDirectory(path: string): boolean;
-  /** The CA's key is kept elsewhere, so the controller manager signs nothing. */
-  hasExternalCa: boolean;
-  /** The flags and fields of the pod, which show whether its kubeadm had a backported default. */
-  shown?: readonly string[];
-  etcdTag?: string | undefined;
-}
 
 /** From the node's pods; else from an InitConfiguration; else placeholders, on which no rule depends. */
 export function nodeFactsOf(host: Host, pods: readonly Pod[], init?: Field): NodeFacts {
   const flag = (component: string, name: string): string | undefined => {
-    const container = pods.flatMap(({ containers }) => containers).find((each) => each.name === component);
-    return container && flagOf(container.flags, name)?.value;
+    const container = containerAmong(pods, component);
+    return container && flagOf(container, name)?.value;
   };
   const annotation = (key: string): string | undefined =>
     pods.map(({ field }) => textOf(field, 'metadata', 'annotations', key)).find(Boolean);
@@ -64,4 +56,19 @@ export function factsShownBy({ name, field, mounts, args }: Component, facts: No
     shown: [...args.map((flag) => flag.name), ...Object.keys(field.parent?.parent?.value ?? {})],
     etcdTag: name === ETCD ? /:(v?\d+\.\d+\.\d+(-\d+)?)$/.exec(textOf(field, 'image') ?? '')?.[1] : undefined,
   };
+}
+
+/** What these releases give a container like this one when nothing is configured. */
+export function defaultFlagsOf(
+  name: ControlPlaneName,
+  container: Component,
+  releases: Releases,
+  host: Host,
+): Flag[] {
+  return generateFlags(name, {
+    cluster: { field: detached({}, container.field), api: { name: '', args: 'list', layout: 'nested' } },
+    kubeadm: { releases, version: undefined },
+    facts: factsShownBy(container, nodeFactsOf(host, [])),
+    patches: [],
+  });
 }

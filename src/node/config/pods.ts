@@ -1,118 +1,104 @@
-// A container that kubeadm has yet to write, read like one in a manifest and changed through the config.
+// The control plane's containers as a config describes them: each flag and mount has its place in the config or a patch.
 import type { Json } from '../../data';
-import { attempt, PatcherError } from '../../errors';
+import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
 import { flagName } from '../../formats/command-line';
-import { entriesOf, itemsOf, rootOf } from '../../formats/field';
+import { entriesOf, itemsOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { prospectiveDocument } from '../../formats/source';
-import { CONTROL_PLANE, ETCD } from '../component';
-import type { Component, ControlPlaneName } from '../component';
-import { readPod } from '../pods/pod';
-import { componentField, removeExtra } from '../../kubeadm/api';
-import { checkText, editableFlags } from '../../kubeadm/extra-args';
-import { entryOf, extraVolumesOf, setExtraVolume } from '../../kubeadm/extra-volumes';
-import {
-  followsFlag,
-  generateFlags,
-  generateMounts,
-  generatePod,
-  hasLocalEtcd,
-} from '../../kubeadm/generate';
-import type { Generation } from '../../kubeadm/generate';
-import { applyPatches } from '../../kubeadm/patches';
-import type { Patch } from '../../kubeadm/patches';
+import { componentField } from '../../kubeadm/api';
+import type { ControlPlaneName, Flag } from '../../kubeadm/components';
+import { checkText } from '../../kubeadm/extra-args';
+import { generateFlags, generateMounts, podNamesIn } from '../../kubeadm/generate';
+import { unpatched } from '../../kubeadm/inputs';
+import type { KubeadmInputs } from '../../kubeadm/inputs';
+import { componentWith } from '../component';
+import type { Component, ConfigOrigin } from '../component';
+import { generateManifest } from '../generate';
+import { containerIn } from '../pods/pod';
+import type { Pod } from '../pods/pod';
 
-export interface GeneratedComponent extends Component {
-  name: ControlPlaneName;
-  /** The whole pod, after any patches. Throws what kubeadm would fail on. */
-  pod(): Field;
-  /** Where a part of that pod comes from: a patch, or the config. */
-  originOf(part: Field): Field;
-  /** The container after the patches, if any apply. It can be read, but not edited. */
-  patched: Component | undefined;
-}
-
-export function generatedComponents(
-  generation: Generation,
-  patches: readonly Patch[],
-  caveats: readonly Action[],
-): GeneratedComponent[] {
-  return CONTROL_PLANE.filter((name) => name !== ETCD || hasLocalEtcd(generation.cluster)).map((name) => {
-    const component = unpatched(name, generation, caveats);
-    const own = patches.filter(({ target }) => target === name);
-    const pod = (): Field => {
-      component.args.forEach(checkText);
-      return detached(
-        applyPatches(generatePod(name, generation), name, own, generation.kubeadm),
-        component.field,
-      );
+export function configuredPods(inputs: KubeadmInputs, caveats: readonly Action[]): Component[] {
+  const { cluster, kubeadm, patches } = inputs;
+  return podNamesIn(cluster).map((name) => {
+    const field = componentField(cluster, name, 'Args');
+    const origin: ConfigOrigin = {
+      kind: 'kubeadm-config',
+      releases: kubeadm.releases,
+      extraArgs: { field, api: cluster.api },
+      inputs: unpatched(inputs),
+      caveats,
     };
-    const originOf = ({ value }: Field): Field => {
-      const sources = [...own.map(({ field }) => field).reverse(), generation.cluster.field];
-      return (
-        sources.map((source) => search(source, value)).find(Boolean) ?? own.at(-1)?.field ?? component.field
-      );
+    const subject = `the ${name} that kubeadm will write`;
+    const component = {
+      ...configuredComponent(generateFlags(name, inputs), { name, subject, origin, field }),
+      mounts: generateMounts(name, inputs),
     };
-    const result = own.length > 0 ? attempt(() => readPod(pod())) : undefined;
-    const container =
-      result instanceof PatcherError ? undefined : result?.containers.find((each) => each.name === name);
-    return {
-      ...component,
-      name,
-      pod,
-      originOf,
-      patched: container && traced(container, component, originOf),
-    };
+    const result =
+      patches.some(({ target }) => target === name) && unlessFailed(() => checkedManifest(name, inputs));
+    const container = result && containerIn(result, name);
+    return container
+      ? {
+          ...component,
+          patched: traced(container, { ...component, origin: { ...origin, inputs } }, (part) =>
+            originOf(name, inputs, part),
+          ),
+        }
+      : component;
   });
 }
 
-/** Data that stands in no file, as a field. */
-export function detached(data: Json, near: Field): Field {
-  return rootOf(prospectiveDocument(near.document.source, data));
+export function configuredComponent(
+  args: Flag[],
+  rest: Pick<Component, 'name' | 'subject' | 'origin' | 'field'>,
+): Component {
+  const component = componentWith(args, { ...rest, isGenerated: true });
+  return { ...component, uses: (flag) => args.filter(({ name }) => flagName(name) === flag).map(checkText) };
 }
 
-function unpatched(name: ControlPlaneName, generation: Generation, caveats: readonly Action[]): Component {
-  const { cluster, kubeadm } = generation;
-  const field = componentField(cluster, name, 'Args');
-  const args = generateFlags(name, generation);
-  return {
-    name,
-    field,
-    args,
-    flags: editableFlags(args, field, cluster.api, caveats),
-    mounts: generateMounts(name, generation),
-    otherMountPaths: [],
-    mount: (volume, replaced = []) => {
-      const isReplaced = (entry: Field): boolean =>
-        replaced.flatMap(entryOf).some(({ key }) => key === entry.key);
-      const entries = extraVolumesOf(cluster, name).flatMap((each) =>
-        entryOf(each).filter((entry) => each.name === volume.name || isReplaced(entry)),
-      );
-      if (entries.length === 0 && followsFlag(name, volume.name, generation)) return [];
-      return [...setExtraVolume({ cluster, releases: kubeadm.releases }, name, volume, entries), ...caveats];
-    },
-    unmount: (mount) => entryOf(mount).flatMap((entry) => [removeExtra(cluster.api, entry), ...caveats]),
-  };
+/** Throws whatever kubeadm would fail on, in the config or in a patch. */
+export function checkedManifest(name: ControlPlaneName, inputs: KubeadmInputs): Pod {
+  generateFlags(name, inputs).forEach(checkText);
+  return generateManifest(name, inputs);
+}
+
+/** Where a part of a generated pod comes from: a patch, or the config. */
+export function originOf(
+  name: ControlPlaneName,
+  { cluster, patches }: KubeadmInputs,
+  { value }: Field,
+): Field {
+  const own = patches.flatMap(({ target, field }) => (target === name ? [field] : [])).reverse();
+  const found = [...own, cluster.field].map((source) => search(source, value)).find(Boolean);
+  return found ?? own[0] ?? componentField(cluster, name, 'Args');
 }
 
 /** What the patches left alone keeps its place in the config, and the rest is placed in a patch. */
-function traced(patched: Component, before: Component, originOf: (part: Field) => Field): Component {
+function traced(patched: Component, before: Component, placeOf: (part: Field) => Field): Component {
   const args = patched.args.map(
     (flag) =>
       before.args.find(({ name, value }) => name === flag.name && value === flag.value) ?? {
         ...flag,
-        field: originOf(flag.field),
+        field: placeOf(flag.field),
       },
   );
   const mounts = patched.mounts.map((mount) => {
     const same = before.mounts.find(
       ({ name, hostPath }) => name === mount.name && hostPath === mount.hostPath,
     );
-    return { ...mount, field: same?.field ?? originOf(mount.field), isBuiltIn: same?.isBuiltIn ?? false };
+    return {
+      ...mount,
+      field: same?.field ?? placeOf(mount.field),
+      entry: same?.entry,
+      isBuiltIn: same?.isBuiltIn ?? false,
+    };
   });
-  const all = (name: string): typeof args => args.filter((flag) => flagName(flag.name) === name);
-  return { ...patched, field: before.field, args, flags: { ...patched.flags, all }, mounts };
+  const { name, subject, origin, field } = before;
+  const { otherMountPaths } = patched;
+  return {
+    ...componentWith(args, { name, subject, origin, field, isGenerated: true }),
+    mounts,
+    otherMountPaths,
+  };
 }
 
 function search(field: Field, text: Json | undefined): Field | undefined {

@@ -18,8 +18,7 @@ export function readStoredState(
   problems: PatcherError[],
 ): StoredState {
   const owner = ownerOf(cluster, context.host);
-  const caveats = caveatsOf(owner);
-  const storedContext = { ...context, isStored: true, caveats };
+  const storedContext = { ...context, isStored: true, caveats: caveatsOf(owner) };
   const roots = [cluster.kubeadm, cluster.kubelet].flatMap((stored) => {
     const root = stored && attempt(() => checkedRoot(stored, storedContext));
     if (root instanceof PatcherError) problems.push(root);
@@ -35,7 +34,6 @@ export function readStoredState(
     nodes: cluster.nodes,
     mirrorPods: cluster.mirrorPods ?? "a kubelet's credentials cannot change the shared configuration",
     owner,
-    caveats,
   };
 }
 

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { cleanPath, isWithin, listDirectory, resolve } from '../../host/files';
 import type { Entry } from '../../host/files';
 import type { Host } from '../../host/host';
-import type { Volume } from '../component';
+import type { Volume } from '../../kubeadm/volume';
 
 const DEEPEST = 4;
 const DIRECTORY: Entry = { kind: 'directory', mode: 0o755, uid: 0 };

@@ -2,12 +2,12 @@
 import { flagName } from '../../formats/command-line';
 import type { FlagUse } from '../../formats/command-line';
 import { textOf } from '../../formats/field';
+import type { Located } from '../../formats/located';
 import { entryOf } from '../../kubeadm/accepted';
-import { isControlPlaneName, KUBELET } from '../component';
-import type { Flag } from '../component';
-import type { Setting } from '../../formats/located';
+import { isControlPlaneName, KUBELET } from '../../kubeadm/components';
+import type { Flag } from '../../kubeadm/components';
 
-export interface NamedUse extends FlagUse<Setting> {
+export interface NamedUse extends FlagUse<Located> {
   name: string;
   /** It is one word without a value, and so means true. */
   isBare: boolean;
@@ -22,7 +22,7 @@ function takesValue(program: string, flag: string): boolean | undefined {
   return entry.type !== 'bool';
 }
 
-export function usesAmong(words: readonly Setting[], program: string): NamedUse[] {
+export function usesAmong(words: readonly Located[], program: string): NamedUse[] {
   const uses: NamedUse[] = [];
   for (const [index, first] of words.entries()) {
     const [, given, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(first.value) ?? [];
@@ -39,7 +39,7 @@ export function usesAmong(words: readonly Setting[], program: string): NamedUse[
   return uses;
 }
 
-export function flagsAmong(words: readonly Setting[], program: string): Flag[] {
+export function flagsAmong(words: readonly Located[], program: string): Flag[] {
   return usesAmong(words, program).map(({ name, value, last }) => ({ name, value, field: last.field }));
 }
 

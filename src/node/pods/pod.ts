@@ -1,17 +1,17 @@
 import { valueAt } from '../../data';
+import { flagName } from '../../formats/command-line';
 import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { refuseTemplate } from '../../formats/template';
+import { CONTROL_PLANE, ETCD, isControlPlaneName } from '../../kubeadm/components';
 import { validatePod } from '../../kubeadm/pod-api/validation';
 import type { PodProblem } from '../../kubeadm/pod-api/validation/error';
 import { versionOfImage } from '../../kubeadm/version';
 import type { KubernetesVersion } from '../../kubeadm/version';
-import { containersOf, mountVolume, unmountVolume } from '../../settings/write/volumes';
-import type { Entries } from '../../settings/write/volumes';
-import { CONTROL_PLANE, ETCD, isControlPlaneName } from '../component';
-import type { Component, HostMount } from '../component';
-import { commandLineOf, containerFlags, isProgram } from './container-flags';
-import type { CommandLine } from './container-flags';
+import type { HostMount } from '../../kubeadm/volume';
+import type { Component } from '../component';
+import { commandLineOf, expanded, isProgram } from './command-line';
+import type { CommandLine } from './command-line';
 import { flagsAmong } from './flag-words';
 
 export interface Pod {
@@ -65,17 +65,24 @@ export function isRejected(pod: Pod): boolean {
   return pod.problems().some(({ kind }) => kind !== 'unknown-field');
 }
 
+export function containerIn(pod: Pod | undefined, name: string): Component | undefined {
+  return pod?.containers.find((each) => each.name === name);
+}
+
+export function containerAmong(pods: readonly Pod[], name: string): Component | undefined {
+  return pods.map((pod) => containerIn(pod, name)).find(Boolean);
+}
+
 function componentOf(pod: Field, container: Field): Component {
   const line = commandLineOf(container);
   const { name, program } = identify(container, line);
   const volumes = itemsOf(pod, 'spec', 'volumes');
   const byName = new Map(volumes.toReversed().map((volume) => [textOf(volume, 'name'), volume]));
-  const entries = new Map<HostMount, Entries>();
+  const mounts: HostMount[] = [];
   const otherMountPaths: string[] = [];
   for (const mount of itemsOf(container, 'volumeMounts')) {
     const volume = byName.get(textOf(mount, 'name'));
-    if (volume && valueAt(volume.value, ['hostPath']))
-      entries.set(hostMountOf(volume, mount, line), { volume, mount });
+    if (volume && valueAt(volume.value, ['hostPath'])) mounts.push(hostMountOf(volume, mount, line));
     else otherMountPaths.push(textOf(mount, 'mountPath') ?? '');
   }
   if (isControlPlaneName(name)) {
@@ -85,17 +92,20 @@ function componentOf(pod: Field, container: Field): Component {
       refuseTemplate,
     );
   }
-  const entriesOf = (mounts: readonly HostMount[]): Entries[] =>
-    mounts.flatMap((mount) => entries.get(mount) ?? []);
+  const args = flagsAmong(line.words.slice(program + 1), name);
   return {
     name,
+    subject: name,
+    isGenerated: false,
+    origin: { kind: 'manifest', line, program },
     field: container,
-    args: flagsAmong(line.words.slice(program + 1), name),
-    flags: containerFlags(container, line, { name, program }),
-    mounts: [...entries.keys()],
+    args,
+    uses: (flag) =>
+      args
+        .filter((each) => flagName(each.name) === flag)
+        .map(({ value, field }) => ({ value: expanded(container, value), field })),
+    mounts,
     otherMountPaths,
-    mount: (volume, replaced = []) => mountVolume(pod, container, volume, entriesOf(replaced)),
-    unmount: (mount) => entriesOf([mount]).flatMap((each) => unmountVolume(pod, each)),
   };
 }
 
@@ -127,10 +137,15 @@ function hostMountOf(volume: Field, mount: Field, { words }: CommandLine): HostM
     isReadOnly: valueAt(mount.value, ['readOnly']) === true,
     type: textOf(volume, 'hostPath', 'type') ?? '',
     field: child(volume, 'hostPath', 'path'),
+    entry: mount,
   };
 }
 
 function namesFileIn(words: CommandLine['words'], directory: string): boolean {
   const inside = `=${directory.replace(/\/?$/, '/')}`;
   return words.some(({ value }) => value.includes(inside) && !value.endsWith(inside));
+}
+
+export function containersOf(pod: Field): Field[] {
+  return [...itemsOf(pod, 'spec', 'containers'), ...itemsOf(pod, 'spec', 'initContainers')];
 }

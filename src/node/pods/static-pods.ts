@@ -8,8 +8,7 @@ import { yaml } from '../../formats/yaml';
 import { resolve, unfollowed } from '../../host/files';
 import type { Host } from '../../host/host';
 import { hostSource, namesIn } from '../../host/view';
-import type { Snapshot } from '../snapshot';
-import { isPod, podOf, readPod } from './pod';
+import { isPod, readPod } from './pod';
 import type { Pod } from './pod';
 
 const KUBELET_LIMIT = 10 * 1024 * 1024;
@@ -83,12 +82,6 @@ function staticPodOf(host: Host, manifests: Manifest[]): StaticPod[] {
   return [
     { original, copies: manifests.filter((other) => other !== original && !isLinkedTo(other)), running },
   ];
-}
-
-/** A stray copy of the component's manifest may be the one that the kubelet runs. */
-export function runningPodOf({ pods, node }: Snapshot, component: string): Pod | undefined {
-  const pod = podOf(pods, component);
-  return node?.staticPods.find(({ original }) => original.pod === pod)?.running.pod ?? pod;
 }
 
 export function differenceBetween(original: Manifest, copy: Manifest): string {

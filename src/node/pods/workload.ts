@@ -2,8 +2,8 @@
 import type { Path } from '../../data';
 import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { settingAt } from '../../formats/located';
-import type { Setting } from '../../formats/located';
+import { locatedAt } from '../../formats/located';
+import type { Located } from '../../formats/located';
 
 const TEMPLATE: Path = ['spec', 'template', 'spec'];
 const POD_SPEC_PATHS = new Map<string | undefined, Path>([
@@ -21,11 +21,11 @@ export interface Workload {
   label: string;
   /** It was read from a cluster, and is never changed. */
   isLive: boolean;
-  hostPaths: Setting[];
+  hostPaths: Located[];
   /** Those that it may write into. */
-  writablePaths: (Setting & { isCreated: boolean })[];
+  writablePaths: (Located & { isCreated: boolean })[];
   /** An operator may be told a host's directory in one of these. */
-  pathVariables: (Setting & { name: string })[];
+  pathVariables: (Located & { name: string })[];
 }
 
 export function readWorkload(root: Field, isLive: boolean): Workload | undefined {
@@ -44,17 +44,17 @@ export function readWorkload(root: Field, isLive: boolean): Workload | undefined
     label: `${kind ?? ''} ${name}`,
     isLive,
     hostPaths: itemsOf(spec, 'volumes').flatMap(
-      (volume) => settingAt(child(volume, 'hostPath', 'path')) ?? [],
+      (volume) => locatedAt(child(volume, 'hostPath', 'path')) ?? [],
     ),
     writablePaths: itemsOf(spec, 'volumes').flatMap((volume) => {
-      const setting = settingAt(child(volume, 'hostPath', 'path'));
+      const setting = locatedAt(child(volume, 'hostPath', 'path'));
       const isCreated = textOf(volume, 'hostPath', 'type')?.endsWith('OrCreate') ?? false;
       return setting && written.includes(textOf(volume, 'name')) ? [{ ...setting, isCreated }] : [];
     }),
     pathVariables: containers
       .flatMap((container) => itemsOf(container, 'env'))
       .flatMap((variable) => {
-        const [name = '', setting] = [textOf(variable, 'name'), settingAt(child(variable, 'value'))];
+        const [name = '', setting] = [textOf(variable, 'name'), locatedAt(child(variable, 'value'))];
         return setting && /_(DIR|PATH)$/.test(name) ? [{ name, ...setting }] : [];
       }),
   };

@@ -5,7 +5,7 @@ import type { Dialect } from '../../formats/command-line';
 import { envFile } from '../../formats/env-file';
 import { entriesOf, textOf, updateText } from '../../formats/field';
 import type { Edit, Field } from '../../formats/field';
-import type { Setting } from '../../formats/located';
+import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { applySplices } from '../../formats/text';
 import type { Host } from '../../host/host';
@@ -17,7 +17,7 @@ import type { Directive, Unit } from './unit';
 const SHELL = /(^|[/@:+!-])(ba|da|a)?sh$/;
 
 /** A text that holds words of the command line: ExecStart= itself, or a variable. */
-export interface Carrier extends Setting {
+export interface Carrier extends Located {
   dialect: Dialect;
   update(change: (line: string) => string): Edit;
 }

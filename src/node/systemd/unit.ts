@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { child, itemsOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import type { Setting } from '../../formats/located';
+import type { Located } from '../../formats/located';
 import type { Source } from '../../formats/source';
 import { unitFile } from '../../formats/unit-file';
 import { resolve, unfollowed } from '../../host/files';
@@ -23,7 +23,7 @@ const SEARCH_PATH = [
   '/lib/systemd/system',
 ];
 
-export interface Directive extends Setting {
+export interface Directive extends Located {
   section: string;
   key: string;
 }

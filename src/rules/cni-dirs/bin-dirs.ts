@@ -12,7 +12,7 @@ import {
   fill,
   flawInBinDir,
   flawInConfDir,
-  restartOf,
+  restartLoader,
   wouldStopLoading,
 } from './directories';
 
@@ -130,7 +130,7 @@ function change(snapshot: Snapshot, loader: CniLoader, directories: string[]): F
     actions: [
       ...(isMove ? fill(snapshot, current, first) : []),
       ...loader.setBinDirs(directories),
-      ...restartOf(loader),
+      ...restartLoader(loader),
     ],
   };
 }

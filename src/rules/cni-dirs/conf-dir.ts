@@ -6,7 +6,7 @@ import type { CniLoader } from '../../settings/cni/loader';
 import { bytesOf } from '../../host/view';
 import { whereIs } from '../../formats/located';
 import type { Snapshot } from '../../node/snapshot';
-import { confDirFor, fill, flawInConfDir, restartOf, wouldStopLoading } from './directories';
+import { confDirFor, fill, flawInConfDir, restartLoader, wouldStopLoading } from './directories';
 
 export function confDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {
   const { cniConfDir: desired } = snapshot.desired;
@@ -50,5 +50,8 @@ function move(snapshot: Snapshot, loader: CniLoader, to: string): Fix {
       };
     }
   }
-  return { does, actions: [...fill(snapshot, [from], to), ...loader.setConfDir(to), ...restartOf(loader)] };
+  return {
+    does,
+    actions: [...fill(snapshot, [from], to), ...loader.setConfDir(to), ...restartLoader(loader)],
+  };
 }

@@ -92,7 +92,7 @@ export function fill({ host, node }: Snapshot, sources: readonly string[], to: s
   return [...(has(host, to) ? [] : [{ kind: 'mkdir', path: resolved } as const]), ...copies.values()];
 }
 
-export function restartOf({ unit }: CniLoader): Action[] {
+export function restartLoader({ unit }: CniLoader): Action[] {
   return unit === undefined ? [] : [{ kind: 'restart', unit }];
 }
 

@@ -1,14 +1,16 @@
 import { PatcherError, unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
-import { kubeletLoader, usesCniFlags } from '../../settings/cni/loader';
-import type { CniLoader } from '../../settings/cni/loader';
+import { whereIs } from '../../formats/located';
 import { has, probe } from '../../host/view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
-import { whereIs } from '../../formats/located';
-import type { Snapshot } from '../../node/snapshot';
 import { LAST_WITH_CNI_FLAGS } from '../../kubeadm/version';
+import { registrationsIn } from '../../node/config';
 import { wantsCni } from '../../node/desired';
-import { hasMoved, mayMove, movedHostPaths } from '../add-ons';
+import type { Snapshot } from '../../node/snapshot';
+import { kubeletLoader, usesCniFlags } from '../../settings/cni/loader';
+import type { CniLoader } from '../../settings/cni/loader';
+import { cniLoadersOf, imageCniLoaders } from '../../settings/cni/runtime';
+import { hasMoved, movedHostPaths } from '../add-ons';
 import type { Rule } from '../rule';
 import { binDirFinding } from './bin-dirs';
 import { confDirFinding } from './conf-dir';
@@ -18,7 +20,7 @@ import {
   checkDesiredDirectories,
   confDirFor,
   flawInBinDir,
-  restartOf,
+  restartLoader,
 } from './directories';
 import { misusedPluginDir } from './kubelet-flags';
 import { minorFindings } from './minor-findings';
@@ -33,7 +35,7 @@ export const cniDirs: Rule = {
     checkDesiredDirectories(snapshot);
     const split = misusedPluginDir(snapshot);
     if (split.length > 0) return split;
-    const loaders = [...snapshot.cniLoaders(), ...generatedLoaders(snapshot)];
+    const loaders = [...cniLoadersOf(snapshot), ...generatedLoaders(snapshot)];
     if (snapshot.node && loaders.length === 0 && wantsCni(snapshot.desired)) {
       const message =
         'the CNI directories cannot be set: neither containerd, CRI-O nor a kubelet before 1.24 was found';
@@ -52,40 +54,29 @@ export const cniDirs: Rule = {
       ...addOnFindings(snapshot, loaders),
     ];
   },
-  needsWorkloads: ({ host, desired, cniLoaders }) => {
-    const binDirs = cniLoaders().flatMap((loader) => loader.binDirs.map(({ value }) => value));
-    const confDirs = cniLoaders().map(({ confDir }) => confDir.value);
+  needsWorkloads: (snapshot) => {
+    const { host, desired } = snapshot;
+    const binDirs = cniLoadersOf(snapshot).flatMap((loader) => loader.binDirs.map(({ value }) => value));
+    const confDirs = cniLoadersOf(snapshot).map(({ confDir }) => confDir.value);
     return (
       hasMoved(host, DEFAULT_CNI_BIN_DIR, [desired.cniBinDir, ...binDirs]) ||
       hasMoved(host, DEFAULT_CNI_CONF_DIR, [desired.cniConfDir, ...confDirs])
     );
   },
-  settings: ({ cniLoaders }) => {
-    const loader = unlessFailed(cniLoaders)?.[0];
+  settings: (snapshot) => {
+    const loader = unlessFailed(() => cniLoadersOf(snapshot))?.[0];
     return {
       'CNI plugins': loader?.binDirs.map(({ value }) => value).join(', '),
       'CNI networks': loader?.confDir.value,
     };
   },
-  files: {
-    search: (host, { cniBinDir, cniConfDir }) => ({
-      words: [
-        ...(host.kind === 'image' || mayMove(host, DEFAULT_CNI_BIN_DIR, cniBinDir)
-          ? [DEFAULT_CNI_BIN_DIR]
-          : []),
-        ...(mayMove(host, DEFAULT_CNI_CONF_DIR, cniConfDir) ? [DEFAULT_CNI_CONF_DIR] : []),
-      ],
-    }),
-  },
 };
 
 /** A kubeadm config names these directories only for a kubelet that still takes the flags. */
 function generatedLoaders({ configs, desired }: Snapshot): CniLoader[] {
-  return configs
-    .filter(({ releases }) => releases.last <= LAST_WITH_CNI_FLAGS)
-    .flatMap(({ registrations }) => registrations)
-    .filter(({ flags }) => wantsCni(desired) || usesCniFlags(flags))
-    .map(({ flags }) => kubeletLoader(flags, false));
+  return registrationsIn(configs.filter(({ releases }) => releases.last <= LAST_WITH_CNI_FLAGS))
+    .filter((kubelet) => wantsCni(desired) || usesCniFlags(kubelet))
+    .map(kubeletLoader);
 }
 
 function rivalFinding({ rival }: CniLoader): RuleFinding | undefined {
@@ -109,7 +100,7 @@ function templateFinding(
   const location = whereIs(template);
   if (desired !== undefined && desired !== template.value) {
     const does = desired ? `sets it to ${desired}` : 'clears it';
-    const remedy = { does, actions: [...template.set(desired), ...restartOf(loader)] };
+    const remedy = { does, actions: [...template.set(desired), ...restartLoader(loader)] };
     return {
       severity: 'warning',
       message: `${loader.name}'s conf_template is not the desired one`,
@@ -131,7 +122,7 @@ function templateFinding(
 function addOnFindings(snapshot: Snapshot, own: readonly CniLoader[]): RuleFinding[] {
   const { host, desired, workloads } = snapshot;
   if (workloads.length === 0) return [];
-  const loaders = own.length > 0 ? own : (snapshot.hostCniLoaders ?? []);
+  const loaders = own.length > 0 ? own : imageCniLoaders(snapshot);
   const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
   const usable = named.filter(
     (directory) => !flawInBinDir(host, directory) && probe(host, directory).isWritable,

@@ -4,11 +4,11 @@ import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
 import { cleanPath } from '../../host/files';
 import { probe } from '../../host/view';
+import { ETCD } from '../../kubeadm/components';
 import { DEFAULT_DATA_DIR } from '../../kubeadm/values';
-import { ETCD } from '../../node/component';
-import { etcdDataOf } from '../../node/pods/etcd-data';
+import { hostPathIn } from '../../node/component';
+import { configIn } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { configIn } from '../../settings/drift';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 
 /** A move that nothing stores yet is reported as drift. */
@@ -17,9 +17,9 @@ export function dataDirFinding(snapshot: Snapshot): RuleFinding | undefined {
   const { running, next } = controlPlanesOf(snapshot);
   const [now, after] = [running.pods.get(ETCD), next.pods.get(ETCD)];
   if (typeof now !== 'object' || typeof after !== 'object') return undefined;
-  const config = configIn(snapshot)?.generation.cluster.field.value;
+  const config = configIn(snapshot)?.inputs.cluster.field.value;
   const dataDir = textAt(config, 'etcd', 'local', 'dataDir') || DEFAULT_DATA_DIR;
-  const used = etcdDataOf(after.container)?.hostPath;
+  const used = hostPathIn(after, 'data-dir')?.hostPath;
   const real = (path: string): string =>
     unlessFailed(() => probe(snapshot.host, path).resolved) ?? cleanPath(path);
   if (used === undefined || real(used) === real(dataDir)) return undefined;
@@ -27,7 +27,7 @@ export function dataDirFinding(snapshot: Snapshot): RuleFinding | undefined {
     severity: 'at-risk',
     message: `an upgrade will back up ${dataDir}, and etcd keeps its data in ${used}`,
     detail: 'kubeadm fails if that directory is missing, and otherwise has no backup of the data.',
-    location: { file: now.pod.document.source.name },
+    location: { file: now.field.document.source.name },
     remedy: `If every control plane keeps its data in ${used}, store that as etcd.local.dataDir. Otherwise bring this node's data back to ${dataDir}, or mount its disk there.`,
   };
 }

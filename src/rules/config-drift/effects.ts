@@ -1,20 +1,20 @@
 // What this node cannot read now, and what the next upgrade would take from it.
 import type { RuleFinding } from '../../finding';
-import type { ControlPlaneName } from '../../node/component';
-import type { Drift } from '../../settings/drift/drift';
-import { isSame } from '../../settings/setting';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import type { Snapshot } from '../../node/snapshot';
+import type { Drift } from '../../settings/drift';
 import { lossesBetween, unreadableBy } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
 import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
-import { inWords } from '../../node/snapshot';
-import type { Snapshot } from '../../node/snapshot';
+import { isSame } from '../../settings/setting';
+import { inWords } from '../../words';
 
 /** `drifts` are reported elsewhere, with their consequences. */
 export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding[] {
   const controlPlanes = controlPlanesOf(snapshot);
   const { running, next, shared } = controlPlanes;
-  const isCompared = ({ component }: Loss): boolean => drifts.some((each) => each.component === component);
+  const isCompared = ({ component }: Loss): boolean => drifts.some((each) => each.name === component);
   const dropped = lossesBetween(next, running).filter((loss) => isOnlyInPatches(loss, controlPlanes));
   const coming = lossesBetween(running, next);
   const peers = peerFindings(controlPlanes);
@@ -58,9 +58,9 @@ function symptomOf({ component, effect }: Loss): string {
 }
 
 function about({ component, doubt }: Loss, { pods }: ControlPlane): Pick<RuleFinding, 'location' | 'detail'> {
-  const view = pods.get(component);
+  const container = pods.get(component);
   return {
-    location: typeof view === 'object' ? { file: view.pod.document.source.name } : undefined,
+    location: typeof container === 'object' ? { file: container.field.document.source.name } : undefined,
     detail: doubt && `${doubt}.`,
   };
 }

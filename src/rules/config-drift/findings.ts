@@ -1,15 +1,16 @@
 import type { ChangingSetting, RuleFinding } from '../../finding';
-import { whyNeverStored } from '../../settings/persist/never-stored';
-import { KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import { whereIs } from '../../formats/located';
+import type { ComponentName } from '../../kubeadm/components';
+import { documentOf } from '../../node/component';
+import type { Snapshot } from '../../node/snapshot';
 import { describe } from '../../settings/describe';
-import type { Drift, DriftedSetting } from '../../settings/drift/drift';
+import type { Drift } from '../../settings/drift';
+import type { DriftedSetting } from '../../settings/drift/compare';
 import { lossesBetween } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
-import { whereIs } from '../../formats/located';
-import { counted } from '../../node/snapshot';
-import type { Snapshot } from '../../node/snapshot';
+import { whyNeverStored } from '../../settings/persist/rejected';
+import { counted } from '../../words';
 
 const NOTES = { edit: '', pending: ' (pending)', conflict: ' (conflict)' };
 
@@ -18,7 +19,7 @@ const SHARE =
 
 export function driftFinding(
   snapshot: Snapshot,
-  { component, actual, settings: drifted }: Drift,
+  { name: component, actual, settings: drifted }: Drift,
 ): RuleFinding | undefined {
   const { running, next } = controlPlanesOf(snapshot);
   const losses = drifted.length > 0 ? lossesBetween(running, next) : [];
@@ -28,7 +29,7 @@ export function driftFinding(
   const [first] = settings;
   if (!first) return undefined;
   const isLoss = settings.some(({ kind, consequence }) => kind !== 'pending' || consequence);
-  const subject = component === KUBELET ? 'the kubelet' : component;
+  const { subject } = actual;
   const count = counted(settings.length, 'setting');
   return {
     severity: isLoss ? 'at-risk' : 'warning',
@@ -36,7 +37,10 @@ export function driftFinding(
       ? `the next upgrade will change ${count} of ${subject}`
       : `${subject} lacks ${count} that the next upgrade will bring`,
     detail: settings.map(lineFor).join('\n'),
-    location: { file: actual.document.source.name, ...(first.line !== null && { line: first.line }) },
+    location: {
+      file: documentOf(actual).document.source.name,
+      ...(first.line !== null && { line: first.line }),
+    },
     remedy: remedyFor(snapshot, component, drifted),
     component,
     settings,
@@ -79,7 +83,7 @@ function remedyFor(
 ): string {
   const has = (kind: ChangingSetting['kind']): boolean => settings.some((each) => each.drift === kind);
   const command = (name: string): string =>
-    `${cluster?.config?.generation ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
+    `${cluster?.config?.inputs ? '' : 'With the same options, '}\`kubeadm-patcher ${name} ${component}\``;
   return [
     settings.some((each) => each.drift !== 'pending' && whyNeverStored(component, each) === undefined) &&
       `${command('adopt')} stores the node's values.`,
@@ -100,7 +104,7 @@ export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   if (!node?.patches || drifts.every(({ patched }) => patched.length === 0)) return undefined;
   const { running, shared } = controlPlanesOf(snapshot);
   const losses = lossesBetween(running, shared);
-  const settings = drifts.flatMap(({ component, patched }) =>
+  const settings = drifts.flatMap(({ name: component, patched }) =>
     patched.map((each) => ({
       name: `${component}: ${each.name}`,
       consequence: consequenceOf(component, each, losses),

@@ -1,13 +1,13 @@
 import type { RuleFinding } from '../../finding';
-import { API_SERVER, CONTROLLER_MANAGER, KUBELET } from '../../node/component';
-import { driftOf, referenceOf } from '../../settings/drift';
-import { describe } from '../../settings/describe';
-import type { Drift, Uncompared } from '../../settings/drift/drift';
-import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
+import { API_SERVER, CONTROLLER_MANAGER } from '../../kubeadm/components';
 import { KNOWN_RELEASES } from '../../kubeadm/defaults';
-import { inWords } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { settingsMendedByRepair } from '../flex-volume-dir/controller-manager';
+import { describe } from '../../settings/describe';
+import { comparedConfig, nodeDrift } from '../../settings/drift';
+import type { Drift } from '../../settings/drift';
+import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
+import { inWords } from '../../words';
+import { settingsFixedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
 import { dataDirFinding } from './data-dir';
 import { effectFindings } from './effects';
@@ -25,7 +25,7 @@ export const configDrift: Rule = {
   isAdvisory: true,
   judgesLosses: true,
   check: (snapshot) => {
-    const drifts = compared(snapshot);
+    const { drifts } = nodeDrift(snapshot);
     const findings = drifts.flatMap(
       (drift) => driftFinding(snapshot, withoutFlexVolume(snapshot, drift)) ?? [],
     );
@@ -41,7 +41,7 @@ export const configDrift: Rule = {
   },
   coverage,
   settings: (snapshot) =>
-    hasControlPlane(snapshot) ? Object.fromEntries(compared(snapshot).flatMap(published)) : {},
+    hasControlPlane(snapshot) ? Object.fromEntries(nodeDrift(snapshot).drifts.flatMap(published)) : {},
 };
 
 function hasControlPlane({ node, pods }: Snapshot): boolean {
@@ -50,41 +50,23 @@ function hasControlPlane({ node, pods }: Snapshot): boolean {
 
 /** One cause gets one finding, and the other rule's has the fix. */
 function withoutFlexVolume(snapshot: Snapshot, drift: Drift): Drift {
-  if (drift.component !== CONTROLLER_MANAGER || drift.settings.length === 0) return drift;
-  const reported = settingsMendedByRepair(snapshot);
+  if (drift.name !== CONTROLLER_MANAGER || drift.settings.length === 0) return drift;
+  const reported = settingsFixedByRepair(snapshot);
   return { ...drift, settings: drift.settings.filter(({ name }) => !reported.includes(name)) };
-}
-
-const results = new WeakMap<Snapshot, (Drift | Uncompared)[] | string>();
-
-/** Or why there is nothing to compare with. */
-function resultsOf(snapshot: Snapshot): (Drift | Uncompared)[] | string {
-  const reference = snapshot.node ? referenceOf(snapshot) : 'no node';
-  const result =
-    results.get(snapshot) ?? (typeof reference === 'string' ? reference : driftOf(snapshot, reference));
-  results.set(snapshot, result);
-  return result;
-}
-
-function compared(snapshot: Snapshot): Drift[] {
-  const all = resultsOf(snapshot);
-  return typeof all === 'string' ? [] : all.filter((each) => 'settings' in each);
 }
 
 function coverage(snapshot: Snapshot): Partial<Coverage> {
   const { cluster, version } = snapshot;
-  const all = resultsOf(snapshot);
+  const config = snapshot.node ? comparedConfig(snapshot) : 'no node';
   const isBlank = snapshot.node && snapshot.pods.length === 0 && !snapshot.node.kubelet?.config;
   if (isBlank) return { notChecked: ["the node's pods and kubelet (none of kubeadm's files was found)"] };
-  if (typeof all === 'string') return { notChecked: [`drift (${all})`] };
-  const names = compared(snapshot).map(({ component }) =>
-    component === KUBELET ? 'the kubelet' : component,
-  );
+  if (typeof config === 'string') return { notChecked: [`drift (${config})`] };
+  const { drifts, uncompared: reasons } = nodeDrift(snapshot);
+  const names = drifts.map(({ actual }) => actual.subject);
   const what = names.length === 5 ? 'the control plane and the kubelet' : inWords(names);
-  const reference = cluster?.config?.generation ? 'the stored configuration' : '--config';
-  const reasons = all.filter((each) => 'reason' in each);
+  const reference = cluster?.config?.inputs ? 'the stored configuration' : '--config';
   const namesFor = (reason: string): string =>
-    inWords(reasons.flatMap((each) => (each.reason === reason ? [each.component] : [])));
+    inWords(reasons.flatMap((each) => (each.reason === reason ? [each.name] : [])));
   return {
     checked: names.length > 0 ? [`${what} against ${reference}`] : [],
     notChecked: [
@@ -106,7 +88,7 @@ function peerCoverage(snapshot: Snapshot): string[] {
 }
 
 /** All nodes share the stored configuration, so they differ from each other just where they differ from it. */
-function published({ component, settings, patched }: Drift): [string, string][] {
+function published({ name: component, settings, patched }: Drift): [string, string][] {
   const own = [...settings, ...patched].sort((a, b) => (a.name < b.name ? -1 : 1));
   const entries = own
     .slice(0, MOST_PUBLISHED)

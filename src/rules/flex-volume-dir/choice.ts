@@ -5,17 +5,16 @@ import type { Action, RuleFinding } from '../../finding';
 import { cleanPath, isWithin } from '../../host/files';
 import type { Host } from '../../host/host';
 import { distributionOf, has, namesIn, probe } from '../../host/view';
+import { KUBELET } from '../../kubeadm/components';
 import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../kubeadm/flex-volume';
 import type { Component } from '../../node/component';
 import type { KubeadmConfig } from '../../node/config';
-import { generatedKubelets } from '../../node/config/kubelets';
 import { isPlainPath } from '../../node/desired';
 import { flexVolumeUseOf } from '../../node/flex-volume-use';
-import { effective } from '../../node/kubelet';
 import type { Snapshot } from '../../node/snapshot';
-import { pathSetting } from '../../settings/cni/loader';
-import type { PathSetting } from '../../settings/cni/loader';
-import { cancelledUses } from '../../settings/write/service';
+import { cancelledUses } from '../../node/systemd/flags';
+import type { PathInEffect } from '../../settings/cni/loader';
+import { kubeletsDeciding, optionOf } from '../../settings/kubelet-options';
 
 export const CANDIDATES = [
   '/var/lib/kubelet/volumeplugins',
@@ -30,7 +29,7 @@ export interface Choice {
   hasDrivers: boolean;
   /** Of this node's kubelet, and of those that a named config generates. */
   kubeletDirectories: string[];
-  inUse: (PathSetting & { user: string })[];
+  inUse: (PathInEffect & { user: string })[];
 }
 
 export function works(host: Host, directory: string): boolean {
@@ -61,64 +60,55 @@ export function holdsDrivers(host: Host, directory: string): boolean {
 export function chooseDirectory(snapshot: Snapshot): Choice {
   const { host, desired, pods, configs, node, cluster } = snapshot;
   const kubelet = node?.kubelet;
-  const setting = kubelet && effective(kubelet, VOLUME_PLUGIN_DIR);
-  const local = kubelet?.isConfigured ? [{ user: 'the kubelet', ...directoryOf(setting) }] : [];
-  const manifests = pods.flatMap(({ containers }) => containers.flatMap((each) => usedBy(each, each.name)));
-  const generated = configs.flatMap((config) => generatedKubelets(config, VOLUME_PLUGIN_DIR));
-
+  const local = kubelet?.isConfigured ? usedBy(kubelet) : [];
+  const manifests = pods.flatMap(({ containers }) => containers.flatMap(usedBy));
+  const generated = configs.flatMap((config) => kubeletsDeciding(config, VOLUME_PLUGIN_DIR)).flatMap(usedBy);
   const named = [
     ...[cluster?.config, ...configs, node?.reference].flatMap((config) => (config ? namedIn(config) : [])),
-    ...local.map(({ value }) => value),
-    ...(kubelet ? cancelledUses(kubelet.service, VOLUME_PLUGIN_DIR.flag) : []).map(({ value }) =>
-      cleanPath(value),
-    ),
-    ...manifests.map(({ value }) => value),
-  ];
+    ...local,
+    ...(kubelet ? cancelledUses(kubelet.service, VOLUME_PLUGIN_DIR.flag) : []),
+    ...manifests,
+  ].map(({ value }) => cleanPath(value));
   const isDeliberate = (directory: string): boolean =>
     directory !== DEFAULT_FLEX_VOLUME_DIR || holdsDrivers(host, directory);
   const chosen =
     checkedDesired(host, desired.flexVolumeDir) ??
     named.find((directory) => isPlainPath(directory) && works(host, directory) && isDeliberate(directory)) ??
     firstUsable(host);
-  const generatedUses = generated.map((each) => ({
-    user: 'the generated kubelet',
-    ...directoryOf(each.setting),
-  }));
   return {
     directory: chosen,
     hasDrivers:
       node !== undefined && [...named, chosen ?? ''].some((directory) => holdsDrivers(host, directory)),
-    kubeletDirectories: [...local, ...generatedUses].map(({ value }) => value),
+    kubeletDirectories: [...local, ...generated].map(({ value }) => value),
     inUse: [
       ...manifests,
       ...local,
-      ...configs.flatMap(({ components }) =>
-        components.flatMap((each) => usedBy(each, `the generated ${each.name}`)),
-      ),
-      ...generatedUses.filter(({ field }) => field !== undefined || !cluster),
+      ...configs.flatMap(({ components }) => components.flatMap(usedBy)),
+      ...generated.filter(({ field }) => field !== undefined || !cluster),
     ],
   };
 }
 
-export function directoryOf(setting: PathSetting | undefined): PathSetting {
-  return pathSetting(setting, DEFAULT_FLEX_VOLUME_DIR);
+export function kubeletDirectory(kubelet: Component): string {
+  return cleanPath(optionOf(kubelet, VOLUME_PLUGIN_DIR).value ?? DEFAULT_FLEX_VOLUME_DIR);
 }
 
-function usedBy(component: Component | undefined, user: string): Choice['inUse'] {
-  const use = component && flexVolumeUseOf(component);
-  return use?.directory === undefined
-    ? []
-    : [{ user, value: use.directory, field: (use.flag ?? use.volumes[0])?.field }];
+/** A kubelet's default has no field. */
+function usedBy(component: Component): Choice['inUse'] {
+  const user = component.isGenerated ? `the generated ${component.name}` : component.subject;
+  if (component.name === KUBELET) {
+    const { value, field } = optionOf(component, VOLUME_PLUGIN_DIR);
+    return [{ user, value: kubeletDirectory(component), field: value === undefined ? value : field }];
+  }
+  const { directory, flag, volumes = [] } = flexVolumeUseOf(component) ?? {};
+  return directory === undefined ? [] : [{ user, value: directory, field: (flag ?? volumes[0])?.field }];
 }
 
-function namedIn(config: KubeadmConfig): string[] {
-  const components = config.components.flatMap((each) => [each.patched, each]);
-  return [
-    ...components.flatMap((component) => usedBy(component, '')).map(({ value }) => value),
-    ...generatedKubelets(config, VOLUME_PLUGIN_DIR).flatMap(({ setting }) =>
-      setting ? [cleanPath(setting.value)] : [],
-    ),
-  ];
+function namedIn(config: KubeadmConfig): Choice['inUse'] {
+  const pods = config.components.flatMap((each) => (each.patched ? [each.patched, each] : [each]));
+  return [...pods, ...kubeletsDeciding(config, VOLUME_PLUGIN_DIR)]
+    .flatMap(usedBy)
+    .filter(({ field }) => field);
 }
 
 function checkedDesired(host: Host, directory: string | undefined): string | undefined {

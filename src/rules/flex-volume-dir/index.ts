@@ -1,17 +1,16 @@
-import { fileChecks, ROOK_VARIABLE } from '../../commands/patch/flex-volume';
+import { uniqBy } from 'es-toolkit';
 import { actionsOf } from '../../finding';
 import type { RuleFinding } from '../../finding';
 import { whereIs } from '../../formats/located';
 import { cleanPath } from '../../host/files';
 import { probe } from '../../host/view';
-import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR } from '../../kubeadm/flex-volume';
+import { DEFAULT_FLEX_VOLUME_DIR, ROOK_VARIABLE } from '../../kubeadm/flex-volume';
 import { flexVolumeUseIn, flexVolumeUseOf } from '../../node/flex-volume-use';
-import { effective } from '../../node/kubelet';
 import type { Snapshot } from '../../node/snapshot';
 import { hasMoved, movedHostPaths, staleDirectory } from '../add-ons';
 import type { Rule } from '../rule';
 import { blankNode } from './blank-node';
-import { CANDIDATES, chooseDirectory, directoryOf, works } from './choice';
+import { CANDIDATES, chooseDirectory, kubeletDirectory, works } from './choice';
 import type { Choice } from './choice';
 import { controllerManagerFindings } from './controller-manager';
 import { kubeletFindings } from './kubelet';
@@ -42,18 +41,13 @@ export const flexVolumeDir: Rule = {
   needsWorkloads: (snapshot) =>
     hasMoved(snapshot.host, DEFAULT_FLEX_VOLUME_DIR, [
       snapshot.desired.flexVolumeDir,
-      kubeletDirectory(snapshot),
+      snapshot.node?.kubelet && kubeletDirectory(snapshot.node.kubelet),
     ]),
   settings: (snapshot) => ({
     "the controller manager's FlexVolume directory": flexVolumeUseIn(snapshot.pods)?.directory,
-    "the kubelet's FlexVolume directory": kubeletDirectory(snapshot),
+    "the kubelet's FlexVolume directory": snapshot.node?.kubelet && kubeletDirectory(snapshot.node.kubelet),
   }),
-  files: fileChecks,
 };
-
-function kubeletDirectory({ node }: Snapshot): string | undefined {
-  return node?.kubelet && directoryOf(effective(node.kubelet, VOLUME_PLUGIN_DIR)).value;
-}
 
 function addOnFindings(
   { host, desired, workloads }: Snapshot,
@@ -80,10 +74,7 @@ function addOnFindings(
 /** What works is left alone, though it may not do what its owner expects. */
 function minorFindings({ host }: Snapshot, { inUse }: Choice): RuleFinding[] {
   const working = inUse.filter(({ value }) => works(host, value));
-  const resolved = (directory: string): string => probe(host, directory).resolved;
-  const distinct = working.filter(
-    (use, index) => working.findIndex(({ value }) => resolved(value) === resolved(use.value)) === index,
-  );
+  const distinct = uniqBy(working, ({ value }) => probe(host, value).resolved);
   const remedy = 'If you use FlexVolume drivers, name one directory for them with `--flex-volume-dir`.';
   const [first, second] = distinct;
   const findings: RuleFinding[] = distinct.flatMap((use) => {

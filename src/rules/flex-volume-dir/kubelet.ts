@@ -3,22 +3,25 @@ import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
 import { whereIs } from '../../formats/located';
-import type { Setting } from '../../formats/located';
 import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
 import { bytesOf, filesBelow, has, isExecutableFile, probe } from '../../host/view';
+import { KUBELET } from '../../kubeadm/components';
 import { DEFAULT_FLEX_VOLUME_DIR, VOLUME_PLUGIN_DIR as OPTION } from '../../kubeadm/flex-volume';
-import { generatedKubelets, overrideOf } from '../../node/config/kubelets';
-import type { GeneratedKubelet } from '../../node/config/kubelets';
-import { configure, effective, pin } from '../../node/kubelet';
+import { isJoining } from '../../node/component';
+import type { Component } from '../../node/component';
+import { componentIn } from '../../node/config';
 import type { Kubelet } from '../../node/kubelet';
 import type { Snapshot } from '../../node/snapshot';
-import { cancelledUses } from '../../settings/write/service';
-import { createTarget, directoryOf, holdsDrivers, moveTo, whyNot, works } from './choice';
+import { cancelledUses } from '../../node/systemd/flags';
+import { kubeletsDeciding, optionAtUpgrade, optionOf } from '../../settings/kubelet-options';
+import { configure, pin } from '../../settings/write/kubelet-options';
+import { createTarget, holdsDrivers, kubeletDirectory, moveTo, whyNot, works } from './choice';
 import type { Choice } from './choice';
 
 /** kubelet-config, which an upgrade copies over every node's config file. */
-interface Shared extends GeneratedKubelet {
+interface Shared {
+  kubelet: Component;
   directory: string;
   /** Whether a repair on a control plane would set it. */
   willChange: boolean;
@@ -29,7 +32,7 @@ interface Shared extends GeneratedKubelet {
 export function kubeletFindings(snapshot: Snapshot, choice: Choice): RuleFinding[] {
   const { desired, node, configs } = snapshot;
   const shared = sharedOf(snapshot, choice);
-  const generated = configs.flatMap((config) => generatedKubelets(config, OPTION));
+  const generated = configs.flatMap((config) => kubeletsDeciding(config, OPTION));
   const findings = [
     node?.kubelet?.isConfigured ? localFinding(snapshot, choice, node.kubelet, shared) : undefined,
     shared && sharedFinding(snapshot, choice, shared),
@@ -41,34 +44,24 @@ export function kubeletFindings(snapshot: Snapshot, choice: Choice): RuleFinding
 }
 
 /** The directory that this node's kubelet has from its config file alone. */
-function regeneratedDirectory(snapshot: Snapshot): string | undefined {
-  const setting = snapshot.node?.kubelet && effective(snapshot.node.kubelet, OPTION);
-  const isOwn =
-    setting?.isRegenerated &&
-    ![DEFAULT_FLEX_VOLUME_DIR, overridingSetting(snapshot)?.value].includes(setting.value);
-  return isOwn ? setting.value : undefined;
-}
-
-/** What a patch or the instance config puts in place of the shared directory, at every upgrade. */
-function overridingSetting({ node, cluster, configs }: Snapshot): Setting | undefined {
-  const config = cluster?.config ?? configs[0];
-  return config && overrideOf(config, OPTION, node?.kubelet?.instanceConfig);
+function ownDirectory(snapshot: Snapshot): string | undefined {
+  const { own } = optionAtUpgrade(snapshot, OPTION);
+  return own === DEFAULT_FLEX_VOLUME_DIR ? undefined : own;
 }
 
 function sharedOf(snapshot: Snapshot, { directory: chosen }: Choice): Shared | undefined {
   const { host, desired, cluster, node } = snapshot;
   const isReadByKubelet =
     (node?.kubelet?.release ?? cluster?.config?.releases.last ?? Infinity) >= OPTION.since;
-  const [stored] =
-    cluster?.config?.kubelet && isReadByKubelet ? generatedKubelets(cluster.config, OPTION) : [];
-  if (!stored || !cluster) return undefined;
-  const directory = directoryOf(stored.setting).value;
+  const kubelet = cluster?.config && componentIn(cluster.config, KUBELET);
+  if (!kubelet || !isReadByKubelet) return undefined;
+  const directory = kubeletDirectory(kubelet);
   const isLacking =
     directory === DEFAULT_FLEX_VOLUME_DIR &&
-    (!works(host, directory) || regeneratedDirectory(snapshot) !== undefined);
+    (!works(host, directory) || ownDirectory(snapshot) !== undefined);
   const mayChange = desired.flexVolumeDir !== undefined || (isLacking && !cluster.isMixed);
   const fixed = mayChange ? (chosen ?? directory) : directory;
-  return { ...stored, directory, willChange: fixed !== directory, fixed };
+  return { kubelet, directory, willChange: fixed !== directory, fixed };
 }
 
 function localFinding(
@@ -78,10 +71,9 @@ function localFinding(
   shared: Shared | undefined,
 ): RuleFinding | undefined {
   const { host, desired } = snapshot;
-  const setting = effective(kubelet, OPTION);
-  const current = directoryOf(setting).value;
-  const location = whereIs(setting ?? { field: kubelet.config });
-  const override = overridingSetting(snapshot);
+  const setting = optionOf(kubelet, OPTION);
+  const [current, location] = [kubeletDirectory(kubelet), whereIs(setting)];
+  const { isRegenerated, override } = optionAtUpgrade(snapshot, OPTION);
   const afterUpgrade = override?.value ?? shared?.fixed;
   const needsPin = (directory: string): boolean =>
     afterUpgrade !== undefined &&
@@ -124,7 +116,7 @@ function localFinding(
     };
   }
   const replacement = `an upgrade will replace the kubelet's ${OPTION.field}, ${current}, with ${override ? '' : "the cluster's "}${afterUpgrade ?? ''}`;
-  if ((setting?.isRegenerated ?? true) && needsPin(current)) {
+  if (isRegenerated && needsPin(current)) {
     return {
       severity: 'at-risk',
       message: replacement,
@@ -140,7 +132,7 @@ function localFinding(
       },
     };
   }
-  if (setting?.isRegenerated && (afterUpgrade ?? current) !== current) {
+  if (isRegenerated && setting.value !== undefined && (afterUpgrade ?? current) !== current) {
     const remedy = `No driver is installed, so nothing breaks. To keep the value, give the kubelet --${OPTION.flag}.`;
     return { severity: 'warning', message: replacement, location, remedy };
   }
@@ -183,7 +175,7 @@ function sharedFinding(
   { directory: chosen }: Choice,
   shared: Shared,
 ): RuleFinding | undefined {
-  const location = whereIs(shared);
+  const location = whereIs(optionOf(shared.kubelet, OPTION));
   if (!shared.willChange) {
     if (shared.directory === DEFAULT_FLEX_VOLUME_DIR || works(snapshot.host, shared.directory))
       return undefined;
@@ -198,7 +190,7 @@ function sharedFinding(
       remedy,
     };
   }
-  const local = regeneratedDirectory(snapshot);
+  const local = ownDirectory(snapshot);
   const isLost = local !== undefined && local !== shared.directory;
   return {
     severity: isLost ? 'at-risk' : 'warning',
@@ -211,7 +203,7 @@ function sharedFinding(
       : moveTo(
           snapshot,
           chosen,
-          (directory) => [...shared.set(directory), ...(snapshot.cluster?.caveats ?? [])],
+          (directory) => configure(shared.kubelet, OPTION, directory),
           `sets its ${OPTION.field} to`,
         ),
   };
@@ -220,22 +212,23 @@ function sharedFinding(
 function generatedFinding(
   snapshot: Snapshot,
   choice: Choice,
-  generated: GeneratedKubelet,
+  kubelet: Component,
   shared: Shared | undefined,
 ): RuleFinding | undefined {
   const { host, desired } = snapshot;
-  const inherited = generated.purpose === 'join' && !generated.setting ? shared?.fixed : undefined;
-  const directory = inherited ?? directoryOf(generated.setting).value;
-  const subject = `the kubelet that \`kubeadm ${generated.purpose}\` sets up`;
+  const { subject } = kubelet;
+  const setting = optionOf(kubelet, OPTION);
+  const inherited = isJoining(kubelet) && setting.value === undefined ? shared?.fixed : undefined;
+  const directory = inherited ?? kubeletDirectory(kubelet);
   const finding = (severity: RuleFinding['severity'], message: string, detail?: string): RuleFinding => ({
     severity,
     message,
     detail,
-    location: whereIs(generated),
-    remedy: moveTo(snapshot, choice.directory, (target) => generated.set(target), 'gives it'),
+    location: whereIs(setting),
+    remedy: moveTo(snapshot, choice.directory, (target) => configure(kubelet, OPTION, target), 'gives it'),
   });
 
-  const local = regeneratedDirectory(snapshot);
+  const local = ownDirectory(snapshot);
   if (
     local !== undefined &&
     directory === DEFAULT_FLEX_VOLUME_DIR &&

@@ -1,13 +1,18 @@
 import type { RuleFinding } from '../../finding';
-import { flagOf, whereIs } from '../../formats/located';
-import type { Flags, Setting } from '../../formats/located';
+import { whereIs } from '../../formats/located';
+import type { Located } from '../../formats/located';
 import { cleanPath, isWithin } from '../../host/files';
 import type { Host } from '../../host/host';
 import { has, probe } from '../../host/view';
 import { KUBELET_ROOT } from '../../kubeadm/paths';
+import { flagOf } from '../../node/component';
+import type { Component } from '../../node/component';
+import { registrationsIn } from '../../node/config';
 import { firstConflict, isSamePlace, readKubeletRoot } from '../../node/kubelet-root';
 import type { KubeletRoot } from '../../node/kubelet-root';
 import type { Snapshot } from '../../node/snapshot';
+import { noFlag } from '../../settings/desired';
+import { write } from '../../settings/write';
 import type { Rule } from '../rule';
 import { requestedMove } from './move';
 
@@ -28,7 +33,9 @@ export const kubeletRootDir: Rule = {
 function generatedFindings({ configs, desired, node }: Snapshot): RuleFinding[] {
   return configs.flatMap((config) => {
     if (node || desired.kubeletRootDir === undefined)
-      return config.registrations.flatMap(({ flags }) => generatedFlag(flags, desired.kubeletRootDir) ?? []);
+      return registrationsIn([config]).flatMap(
+        (kubelet) => generatedFlag(kubelet, desired.kubeletRootDir) ?? [],
+      );
     const remedy = `Run \`kubeadm-patcher repair --kubelet-root-dir ${desired.kubeletRootDir}\` on the node before kubeadm, or with --root on its image.`;
     return [
       {
@@ -41,20 +48,23 @@ function generatedFindings({ configs, desired, node }: Snapshot): RuleFinding[] 
   });
 }
 
-function generatedFlag(flags: Flags, desired: string | undefined): RuleFinding | undefined {
-  const flag = movedBy(flagOf(flags, 'root-dir'));
+function generatedFlag(kubelet: Component, desired: string | undefined): RuleFinding | undefined {
+  const flag = movedBy(flagOf(kubelet, 'root-dir'));
   if (!flag || flag.value !== desired) return flag && bareFlag(flag);
-  const remedy = { does: 'removes the flag in favour of the bind mount', actions: flags.remove('root-dir') };
+  const remedy = {
+    does: 'removes the flag in favour of the bind mount',
+    actions: write(kubelet, [noFlag('root-dir')]),
+  };
   return { ...bareFlag(flag), isRequested: true, remedy };
 }
 
-function movedBy(flag: Setting | undefined): Setting | undefined {
+function movedBy(flag: Located | undefined): Located | undefined {
   return flag && cleanPath(flag.value) !== KUBELET_ROOT
     ? { ...flag, value: cleanPath(flag.value) }
     : undefined;
 }
 
-function bareFlag(flag: Setting): RuleFinding {
+function bareFlag(flag: Located): RuleFinding {
   return {
     severity: 'warning',
     message: `--root-dir moves the kubelet's data, but CSI drivers will still look in ${KUBELET_ROOT}`,
@@ -68,7 +78,7 @@ function nodeFinding(snapshot: Snapshot): RuleFinding | undefined {
   const desired = snapshot.desired.kubeletRootDir;
   const kubelet = node?.kubelet;
   const root = readKubeletRoot(host, kubelet);
-  const flag = kubelet && movedBy(flagOf(kubelet.flags, 'root-dir'));
+  const flag = kubelet && movedBy(flagOf(kubelet, 'root-dir'));
   if (desired !== undefined) return requestedMove(snapshot, root, desired, kubelet, flag);
 
   const source = root.boundFrom ?? root.declared?.source;

@@ -2,7 +2,7 @@
 import { PatcherError } from '../../errors';
 import { COPY_MARKER } from '../../finding';
 import type { Action, RuleFinding } from '../../finding';
-import type { Setting } from '../../formats/located';
+import type { Located } from '../../formats/located';
 import { isWithin } from '../../host/files';
 import { bytesOf, everyNameIn, has, probe } from '../../host/view';
 import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, STRAYS_DIR, UNITS_DIR } from '../../kubeadm/paths';
@@ -18,6 +18,8 @@ import {
 import type { KubeletRoot } from '../../node/kubelet-root';
 import type { Snapshot } from '../../node/snapshot';
 import { dropInPath } from '../../node/systemd/unit';
+import { noFlag } from '../../settings/desired';
+import { write } from '../../settings/write';
 
 const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
 const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;
@@ -27,7 +29,7 @@ export function requestedMove(
   root: KubeletRoot,
   desired: string,
   kubelet: Kubelet | undefined,
-  flag: Setting | undefined,
+  flag: Located | undefined,
 ): RuleFinding | undefined {
   // By name, since a bind mount makes its source the same place as well.
   const { host } = snapshot;
@@ -58,7 +60,7 @@ export function requestedMove(
       path: dropInPath(KUBELET_UNIT, '70-root-dir.conf'),
       text: `${SIGNATURE}\n[Unit]\nRequiresMountsFor=${KUBELET_ROOT}\n`,
     },
-    ...(flag && kubelet && !root.boundFrom ? kubelet.flags.remove('root-dir') : []),
+    ...(flag && kubelet && !root.boundFrom ? write(kubelet, [noFlag('root-dir')]) : []),
     ...(replacesLink ? [linkRemoval(snapshot, root.path)] : []),
     { kind: 'restart', unit: KUBELET_UNIT },
   ];

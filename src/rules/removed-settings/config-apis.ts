@@ -8,14 +8,15 @@ import { settingInFile } from '../../node/named-paths';
 import { whereIs } from '../../formats/located';
 import type { Snapshot } from '../../node/snapshot';
 import { runningRelease } from './releases';
-import type { Holder } from './releases';
+import type { Reading } from './releases';
 
-export function componentApiFindings({ host, node }: Snapshot, holder: Holder): RuleFinding[] {
-  const { component, container, args, running, coming } = holder;
+export function componentApiFindings({ host, node }: Snapshot, reading: Reading): RuleFinding[] {
+  const { name: component, component: container, args, running, coming } = reading;
   const flag = args.findLast(({ name }) => factsOf(component, name).fileApis);
   const apis = flag && factsOf(component, flag.name).fileApis;
   const path = node && flag?.value;
-  const setting = container && path ? settingInFile(host, container, path, 'apiVersion') : undefined;
+  const setting =
+    !container.isGenerated && path ? settingInFile(host, container, path, 'apiVersion') : undefined;
   const apiVersion = setting?.value ?? '';
   const removed = apis?.removed[apiVersion.replace(/.*\//, '')];
   const release = [running ?? 0, ...coming].find((each) => removed !== undefined && each >= removed);

@@ -1,14 +1,14 @@
 import type { RuleFinding } from '../../finding';
 import { knowledgeOf } from '../../kubeadm/accepted';
 import { versionOf } from '../../kubeadm/accepted/judge';
-import { ETCD } from '../../node/component';
-import { inWords } from '../../node/snapshot';
+import { ETCD } from '../../kubeadm/components';
 import type { Snapshot } from '../../node/snapshot';
+import { inWords } from '../../words';
 import type { Coverage, Rule } from '../rule';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
-import { holdersOf, runningRelease } from './releases';
-import type { Holder } from './releases';
-import { findingsIn } from './settings';
+import { readingsOf, runningRelease } from './releases';
+import type { Reading } from './releases';
+import { findingsIn, gatesOf } from './settings';
 import { exclusionFindings, valueFindings } from './values';
 
 export const removedSettings: Rule = {
@@ -21,10 +21,10 @@ export const removedSettings: Rule = {
   isAdvisory: true,
   check: (snapshot) => [
     ...stepFindings(snapshot),
-    ...holdersOf(snapshot).flatMap((holder) => [
-      ...findingsIn(holder),
-      ...valueFindings(holder),
-      ...componentApiFindings(snapshot, holder),
+    ...readingsOf(snapshot).flatMap((reading) => [
+      ...findingsIn(reading),
+      ...valueFindings(reading),
+      ...componentApiFindings(snapshot, reading),
     ]),
     ...exclusionFindings(snapshot),
     ...[...snapshot.configs, snapshot.cluster?.config ?? []]
@@ -32,7 +32,6 @@ export const removedSettings: Rule = {
       .flatMap((config) => kubeadmApiFindings(snapshot, config)),
   ],
   coverage,
-  isVersioned: true,
 };
 
 function stepFindings(snapshot: Snapshot): RuleFinding[] {
@@ -59,17 +58,19 @@ function stepFindings(snapshot: Snapshot): RuleFinding[] {
   ];
 }
 
-function isUnversioned({ running, coming, isExact }: Holder): boolean {
+function isUnversioned({ running, coming, isExact }: Reading): boolean {
   return running === undefined && (coming.length === 0 || !isExact);
 }
 
 function coverage(snapshot: Snapshot): Partial<Coverage> {
-  const holders = holdersOf(snapshot).filter(({ args, gates = [] }) => args.length + gates.length > 0);
+  const readings = readingsOf(snapshot).filter(
+    ({ args, component }) => args.length + gatesOf(component).length > 0,
+  );
   const versionsWith = (knowledge: string): string[] => [
     ...new Set(
-      holders
-        .filter((holder) => !isUnversioned(holder))
-        .flatMap(({ component, running, coming }) =>
+      readings
+        .filter((reading) => !isUnversioned(reading))
+        .flatMap(({ name: component, running, coming }) =>
           [running ?? [], coming]
             .flat()
             .filter((release) => knowledgeOf(component, release) === knowledge)
@@ -78,14 +79,14 @@ function coverage(snapshot: Snapshot): Partial<Coverage> {
     ),
   ];
   const [read, none] = [versionsWith('read'), versionsWith('none')];
-  const unversioned = holders.filter(isUnversioned);
+  const unversioned = readings.filter(isUnversioned);
   return {
     notChecked: [
       ...(read.length > 0 ? [`some flags and gates of ${inWords(read)} (known only from reading)`] : []),
       ...(none.length > 0 ? [`most flags and gates of ${inWords(none)} (not in the tables)`] : []),
       ...new Set(
         unversioned.map(
-          ({ component }) =>
+          ({ name: component }) =>
             `the flags of ${component} (its version is not known; give --kubernetes-version)`,
         ),
       ),

@@ -1,16 +1,22 @@
 // The flags, feature gates and admission plugins that a release rejects.
-import type { Action, Fix, RuleFinding } from '../../finding';
+import type { Fix, RuleFinding } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { whereIs } from '../../formats/located';
 import { holdsPlaceholder } from '../../formats/template';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../kubeadm/accepted';
 import type { Entry, Kind, Verdict } from '../../kubeadm/accepted';
 import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../kubeadm/accepted/judge';
+import { KUBELET } from '../../kubeadm/components';
+import type { Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
-import { KUBELET } from '../../node/component';
-import type { Flag } from '../../node/component';
-import type { Holder } from './releases';
-import { adviceOn, FORMER_CNI_FLAGS, hasNoEffect, successorOf } from './successors';
+import type { Component } from '../../node/component';
+import { flag, noFlag, without } from '../../settings/desired';
+import { settingsOf } from '../../settings/read';
+import type { DesiredSetting, Setting } from '../../settings/setting';
+import { write } from '../../settings/write';
+import { isLeftToKubeadm } from './releases';
+import type { Reading } from './releases';
+import { adviceOn, hasNoEffect, successorOf } from './successors';
 
 const FIRST_WITHOUT_CLOUDS = 31;
 
@@ -28,30 +34,49 @@ interface Rejection extends Use {
   release: number;
 }
 
-export function findingsIn(holder: Holder): RuleFinding[] {
-  const flags = new Map(holder.args.map((flag) => [flagName(flag.name), flag]));
-  const gates = (holder.gates ?? []).flatMap(({ removal, ...gate }) => {
-    const rejection = rejectionOf(holder, { kind: 'gate', ...gate });
+export function findingsIn(reading: Reading): RuleFinding[] {
+  const flags = new Map(reading.args.map((flag) => [flagName(flag.name), flag]));
+  const gates = gatesOf(reading.component).flatMap((gate) => {
+    const { key, field, value } = gate;
+    const rejection = rejectionOf(reading, {
+      kind: 'gate',
+      name: String(key[1]),
+      field,
+      state: value === true,
+    });
     return rejection
-      ? [describe(holder, rejection, isNoOp(holder, rejection) ? dropping(removal) : undefined)]
+      ? [
+          describe(
+            reading,
+            rejection,
+            isNoOp(reading, rejection) ? dropping(reading, without(gate)) : undefined,
+          ),
+        ]
       : [];
   });
   return [
     ...[...flags].flatMap(([name, flag]) => {
       const rejection = holdsPlaceholder(name)
         ? undefined
-        : rejectionOf(holder, { kind: 'flag', name, field: flag.field });
+        : rejectionOf(reading, { kind: 'flag', name, field: flag.field });
       return rejection
-        ? [describe(holder, rejection, flagFix(holder, rejection, flag))]
-        : itemFindings(holder, name);
+        ? [describe(reading, rejection, flagFix(reading, rejection, flag))]
+        : itemFindings(reading, name);
     }),
     ...gates,
-    ...cloudFindings(holder),
+    ...cloudFindings(reading),
   ];
 }
 
+/** Those in a KubeletConfiguration. */
+export function gatesOf(component: Component): Setting[] {
+  return [...(component.config ? settingsOf(component).values() : [])].filter(
+    ({ key, value }) => key.length === 2 && key[0] === 'featureGates' && typeof value === 'boolean',
+  );
+}
+
 /** The controller manager and the kubelet keep the flag, but only for `external`. */
-function cloudFindings({ component, qualifier, args, running, coming }: Holder): RuleFinding[] {
+function cloudFindings({ name: component, qualifier, args, running, coming }: Reading): RuleFinding[] {
   const flag = args.findLast(({ name }) => name === 'cloud-provider');
   const release = [running ?? 0, ...coming].find((each) => each >= FIRST_WITHOUT_CLOUDS);
   const isRemoved = [running ?? 0, ...coming].some(
@@ -70,7 +95,10 @@ function cloudFindings({ component, qualifier, args, running, coming }: Holder):
 }
 
 /** By the first release that has anything against it. */
-function rejectionOf({ component, running, coming, isExact, args }: Holder, use: Use): Rejection | undefined {
+function rejectionOf(
+  { name: component, running, coming, isExact, args }: Reading,
+  use: Use,
+): Rejection | undefined {
   const entry = entryOf(use.kind, component, use.name);
   // Locks follow the emulated release.
   const isEmulated = args.some(({ name }) => name === 'emulated-version');
@@ -84,36 +112,35 @@ function rejectionOf({ component, running, coming, isExact, args }: Holder, use:
   return undefined;
 }
 
-function itemFindings(holder: Holder, flag: string): RuleFinding[] {
-  const kind = factsOf(holder.component, flag).items;
-  const uses = kind ? holder.args.filter(({ name }) => flagName(name) === flag) : [];
+function itemFindings(reading: Reading, name: string): RuleFinding[] {
+  const kind = factsOf(reading.name, name).items;
+  const uses = kind ? reading.args.filter((each) => flagName(each.name) === name) : [];
   if (!kind || uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
   const items = uses.flatMap(({ value, field }) =>
     value.split(',').flatMap((text) => {
-      const [name = '', state = ''] = itemParts(text);
+      const [item = '', state = ''] = itemParts(text);
       const use = {
         kind,
-        name,
+        name: item,
         field,
-        state: kind === 'gate' ? booleanIn(state) : flag.startsWith('enable'),
+        state: kind === 'gate' ? booleanIn(state) : name.startsWith('enable'),
       };
-      return name === '' ? [] : [{ text, rejection: rejectionOf(holder, use) }];
+      return item === '' ? [] : [{ text, rejection: rejectionOf(reading, use) }];
     }),
   );
-  const kept = items.filter(({ rejection }) => !rejection || !isNoOp(holder, rejection));
+  const kept = items.filter(({ rejection }) => !rejection || !isNoOp(reading, rejection));
   const rest = kept.map(({ text }) => text).join(',');
-  const edits = (): Action[] =>
-    (rest === '' ? holder.flags?.remove(flag) : holder.flags?.set(flag, rest)) ?? [];
+  const desired = rest === '' ? noFlag(name) : flag(name, rest);
   return items.flatMap((item) =>
     item.rejection
-      ? [describe(holder, item.rejection, kept.includes(item) ? undefined : dropping(edits()))]
+      ? [describe(reading, item.rejection, kept.includes(item) ? undefined : dropping(reading, desired))]
       : [],
   );
 }
 
 /** The tables hold a gate's last default, which is the present one only if it is locked by now, or about to go. */
 function isNoOp(
-  { component, present = -Infinity }: Holder,
+  { name: component, present = -Infinity }: Reading,
   { kind, state, entry, verdict }: Rejection,
 ): boolean {
   if (verdict !== 'removed' || !entry) return false;
@@ -123,18 +150,21 @@ function isNoOp(
   return isDefaultKnown && state === entry.default && present >= Math.min(entry.locked ?? Infinity, last);
 }
 
-function dropping(actions: Action[]): Fix {
+function dropping({ component, running }: Reading, desired: DesiredSetting): Fix {
+  const actions = write(component, [desired]).filter(
+    (action) => action.kind !== 'edit' || !isLeftToKubeadm(String(desired.key[0]), action.field, running),
+  );
   return { does: 'removes it, since it has no effect', actions };
 }
 
-function flagFix(holder: Holder, { name, verdict, release }: Rejection, { value }: Flag): Fix | undefined {
-  const { component, flags, args, present } = holder;
-  if (!flags || verdict !== 'removed' || present === undefined || holdsPlaceholder(value)) return undefined;
+function flagFix(reading: Reading, { name, verdict, release }: Rejection, { value }: Flag): Fix | undefined {
+  const { name: component, args, present } = reading;
+  if (verdict !== 'removed' || present === undefined || holdsPlaceholder(value)) return undefined;
   const other = (flag: string): string | undefined => args.findLast((each) => each.name === flag)?.value;
-  if (hasNoEffect(factsOf(component, name), value, present, other)) return dropping(flags.remove(name));
+  if (hasNoEffect(factsOf(component, name), value, present, other)) return dropping(reading, noFlag(name));
   const successor = successorOf(component, name);
   const entry = successor === undefined ? undefined : entryOf('flag', component, successor);
-  const isExact = flags.all(name).length === 1;
+  const isExact = reading.component.uses(name).length === 1;
   if (
     successor === undefined ||
     !isExact ||
@@ -142,28 +172,25 @@ function flagFix(holder: Holder, { name, verdict, release }: Rejection, { value 
   )
     return undefined;
   if (other(successor) !== undefined)
-    return other(successor) === value ? dropping(flags.remove(name)) : undefined;
+    return other(successor) === value ? dropping(reading, noFlag(name)) : undefined;
   return {
     does: `renames it to --${successor}`,
-    actions: [...flags.remove(name), ...flags.set(successor, value)],
+    actions: write(reading.component, [noFlag(name), flag(successor, value)]),
   };
 }
 
-function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): RuleFinding {
-  const { component, qualifier, running, owner } = holder;
+function describe(reading: Reading, rejection: Rejection, fix: Fix | undefined): RuleFinding {
+  const { name: component, qualifier, running, owner } = reading;
   const { kind, name, state, verdict, release, entry } = rejection;
   const setting =
     kind === 'flag'
       ? `--${name}`
       : `the ${NOUNS[kind]} ${name}${kind === 'gate' && state !== undefined ? `=${String(state)}` : ''}`;
   const subject = `${qualifier && component !== KUBELET ? 'the ' : ''}${programOf(component, release)}${qualifier}`;
-  const base = {
-    location: whereIs(rejection),
-    formerRule: component === KUBELET && FORMER_CNI_FLAGS.test(name) ? 'cni-dirs' : undefined,
-  };
-  const remedy = remedyFor(holder, rejection);
+  const location = whereIs(rejection);
+  const remedy = remedyFor(reading, rejection);
   if ((verdict === 'unknown' || verdict === 'too-new') && knowledgeOf(component, release) !== 'run')
-    return { ...base, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
+    return { location, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
   const cause = {
     removed: `which was removed in ${versionOf(component, Math.min(entry?.removed ?? release, release))}`,
     locked: `which is locked to ${String(!state)} from ${versionOf(component, entry?.locked ?? release)}`,
@@ -173,7 +200,7 @@ function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): R
   }[verdict];
   const isNow = release === running;
   return {
-    ...base,
+    location,
     severity: isNow ? 'error' : 'at-risk',
     message: `${subject} ${isNow ? 'does' : 'will'} not start with ${setting}, ${cause}`,
     remedy:
@@ -185,7 +212,7 @@ function describe(holder: Holder, rejection: Rejection, fix: Fix | undefined): R
 }
 
 function remedyFor(
-  { component, present }: Holder,
+  { name: component, present }: Reading,
   { kind, name, state, verdict, release, entry }: Rejection,
 ): string {
   if (kind === 'flag' && name.startsWith('-')) return 'Write the name without its dashes: kubeadm adds them.';

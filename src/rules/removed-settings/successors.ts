@@ -1,7 +1,7 @@
 // What became of the flags and plugins that were removed.
 import { booleanIn } from '../../kubeadm/accepted/judge';
-import { API_SERVER, KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
+import { API_SERVER, KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
 import type { FlagFacts } from '../../kubeadm/flags/facts';
 
 /** `other` gives another flag's value. `release` is the one that runs. */
@@ -65,7 +65,3 @@ export function adviceOn(component: ComponentName, name: string): string {
     'Nothing is known to replace it. Make sure that you can do without it, and remove it.'
   );
 }
-
-/** An earlier release reported these under cni-dirs. */
-export const FORMER_CNI_FLAGS =
-  /^(network-plugin(-dir|-mtu)?|cni-(bin|conf|cache)-dir|container-runtime|pod-infra-container-image)$/;

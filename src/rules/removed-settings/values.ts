@@ -1,39 +1,38 @@
 // The values that a program cannot read, and the settings that it does not take together.
-import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { whereIs } from '../../formats/located';
 import { suggestion } from '../../kubeadm/accepted/judge';
 import { expectedFlagForm, malformedFields, unknownChoice } from '../../kubeadm/accepted/values';
+import { isControlPlaneName, KUBELET } from '../../kubeadm/components';
+import type { Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
-import { isControlPlaneName, KUBELET } from '../../node/component';
-import type { Flag } from '../../node/component';
-import { commandLineOf } from '../../node/pods/container-flags';
+import { commandLineIn } from '../../node/component';
 import { hasStrayValue, lacksValue, usesAmong } from '../../node/pods/flag-words';
-import { readPod } from '../../node/pods/pod';
-import { componentsOf, subjectOf } from '../../node/snapshot';
+import { componentsOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { viewOf } from '../../settings/drift/pods';
 import { exclusionsIn } from '../../settings/exclusions';
-import type { Holder } from './releases';
+import { settingsOf } from '../../settings/read';
+import { stopping } from '../rule';
+import type { Reading } from './releases';
 
 /** No value is quoted: a misplaced word may be a secret. */
-export function valueFindings(holder: Holder): RuleFinding[] {
-  const { component, qualifier, args, config, container } = holder;
-  const isNow = qualifier === '';
+export function valueFindings(reading: Reading): RuleFinding[] {
+  const { name: component, qualifier, args } = reading;
+  const { config, isGenerated } = reading.component;
+  const isNow = !isGenerated;
   const subject = component === KUBELET || !isNow ? `the ${component}${qualifier}` : component;
   const finding = (
     placed: Pick<Flag, 'field'>,
     cause: string,
     remedy = 'Correct the value.',
   ): RuleFinding => ({
-    severity: isNow ? 'error' : 'at-risk',
+    ...stopping(reading.component),
     message: `${subject} ${isNow ? 'has' : 'will have'} a malformed setting: ${cause}`,
     location: whereIs(placed),
     remedy,
-    blocksPod: isNow && component !== KUBELET,
   });
-  const line = container && commandLineOf(container.field);
+  const line = commandLineIn(reading.component);
   const stray = usesAmong(line?.words ?? [], component).filter((use) => hasStrayValue(component, use));
   const flagFindings = (flag: Flag): RuleFinding[] => {
     const name = flagName(flag.name);
@@ -53,7 +52,7 @@ export function valueFindings(holder: Holder): RuleFinding[] {
   };
   return [
     // A script's words may be the shell's, or another program's.
-    ...(line?.script || (isNow && !holder.isExact) ? [] : args.flatMap(flagFindings)),
+    ...(line?.script || (isNow && !reading.isExact) ? [] : args.flatMap(flagFindings)),
     ...(config ? malformedFields(config) : []).map((each) =>
       finding(each, `${each.name} takes ${each.form}`),
     ),
@@ -61,24 +60,16 @@ export function valueFindings(holder: Holder): RuleFinding[] {
 }
 
 export function exclusionFindings(snapshot: Snapshot): RuleFinding[] {
-  return componentsOf(snapshot).flatMap((placed) => {
-    const { name } = placed.component;
+  return componentsOf(snapshot).flatMap((component) => {
+    const { name, subject, isGenerated, args, patched = component } = component;
     if (!isControlPlaneName(name)) return [];
-    const generated = placed.config?.components.find((each) => each.name === name);
-    const view = unlessFailed(() => {
-      const pod = generated ? readPod(generated.pod()) : placed.pod;
-      return pod && viewOf(name, pod);
-    });
-    return (view ? exclusionsIn(name, view.settings) : []).map(([one, other]): RuleFinding => ({
-      severity: generated ? 'at-risk' : 'error',
-      message: `${subjectOf(placed)} ${generated ? 'will' : 'does'} not start with both ${one.name} and ${other.name}`,
-      location: whereIs(
-        generated ? (generated.args.find((flag) => flag.name === one.key[0]) ?? generated) : one,
-      ),
-      remedy: generated
+    return exclusionsIn(name, settingsOf(patched)).map(([one, other]): RuleFinding => ({
+      ...stopping(component),
+      message: `${subject} ${isGenerated ? 'will' : 'does'} not start with both ${one.name} and ${other.name}`,
+      location: whereIs(isGenerated ? (args.find((flag) => flag.name === one.key[0]) ?? component) : one),
+      remedy: isGenerated
         ? 'Take one of them out of the configuration or the patches. `kubeadm-patcher adopt` then stores what the node has in a form that works.'
         : 'Remove one of them.',
-      blocksPod: !generated,
     }));
   });
 }

@@ -7,7 +7,7 @@ import type { Action } from '../../finding';
 import { flagValues } from '../../formats/command-line';
 import { child, itemsOf, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { setList, settingAt } from '../../formats/located';
+import { locatedAt } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { toml } from '../../formats/toml';
 import { cleanPath } from '../../host/files';
@@ -17,7 +17,7 @@ import { firstRoot, glob, has, hostSource } from '../../host/view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
 import { readService } from '../../node/systemd/service';
 import { readUnit } from '../../node/systemd/unit';
-import { pathSetting, typed } from './loader';
+import { pathInEffect, setList, typed } from './loader';
 import type { CniLoader } from './loader';
 
 const UNIT = 'containerd.service';
@@ -119,18 +119,18 @@ export function containerdLoader(
     fieldOf('conf_dir'),
     fieldOf('conf_template'),
   ];
-  const listed = itemsOf(several).flatMap((each) => settingAt(each) ?? []);
-  const usesList = listed.length > 0 && !settingAt(single);
+  const listed = itemsOf(several).flatMap((each) => locatedAt(each) ?? []);
+  const usesList = listed.length > 0 && !locatedAt(single);
   return {
     name: 'containerd',
     unit,
     binDirs: usesList
       ? listed.map(({ value, field }) => ({ value: cleanPath(value), field }))
-      : [pathSetting(settingAt(single), DEFAULT_CNI_BIN_DIR)],
+      : [pathInEffect(locatedAt(single), DEFAULT_CNI_BIN_DIR)],
     rival: listed.some(({ value }) => cleanPath(value) !== DEFAULT_CNI_BIN_DIR)
-      ? settingAt(single)
+      ? locatedAt(single)
       : undefined,
-    confDir: pathSetting(settingAt(confDir), DEFAULT_CNI_CONF_DIR),
+    confDir: pathInEffect(locatedAt(confDir), DEFAULT_CNI_CONF_DIR),
     setBinDirs: (directories) =>
       write(usesList ? setList(several, directories) : [set(single, directories[0] ?? '')]),
     setConfDir: (directory) => write([set(confDir, directory)]),

@@ -5,19 +5,20 @@ import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { child, itemsOf, remove, set } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { setList, settingAt } from '../../formats/located';
-import type { Setting } from '../../formats/located';
+import { locatedAt } from '../../formats/located';
+import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { toml } from '../../formats/toml';
 import { cleanPath, walk } from '../../host/files';
 import type { Host } from '../../host/host';
 import { firstRoot, has, hostSource } from '../../host/view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
+import { serviceUses } from '../../node/systemd/flags';
 import { readService, variableOf } from '../../node/systemd/service';
 import type { Service } from '../../node/systemd/service';
 import { readUnit } from '../../node/systemd/unit';
-import { serviceFlags, setVariable } from '../write/service';
-import { pathSetting, typed } from './loader';
+import { setServiceFlag, setVariable } from '../write/service';
+import { pathInEffect, setList, typed } from './loader';
 import type { CniLoader } from './loader';
 
 const UNIT = 'crio.service';
@@ -26,7 +27,7 @@ const OWN_DROP_IN = '90-kubeadm-patcher.conf';
 
 /** An option that the unit gives CRI-O. */
 interface Override {
-  uses: Setting[];
+  uses: Located[];
   set(value: string): Action[];
 }
 
@@ -58,7 +59,7 @@ export function readCrio(host: Host, isAssumed: boolean): CniLoader | undefined 
     ...loader,
     ...(binDirs && overriddenBinDirs(binDirs)),
     ...(confDir && {
-      confDir: pathSetting(confDir.uses.at(-1), DEFAULT_CNI_CONF_DIR),
+      confDir: pathInEffect(confDir.uses.at(-1), DEFAULT_CNI_CONF_DIR),
       setConfDir: (directory) => confDir.set(directory),
     }),
   };
@@ -66,9 +67,8 @@ export function readCrio(host: Host, isAssumed: boolean): CniLoader | undefined 
 
 /** Each flag has a variable, such as CONTAINER_CNI_PLUGIN_DIR, which Flatcar's extension sets. */
 function overrideOf(host: Host, service: Service, flag: string): Override | undefined {
-  const flags = serviceFlags(host, service);
-  const uses = flags.all(flag);
-  if (uses.length > 0) return { uses, set: (value) => flags.set(flag, value) };
+  const uses = serviceUses(service, flag);
+  if (uses.length > 0) return { uses, set: (value) => setServiceFlag(host, service, flag, value) };
   const name = `CONTAINER_${flag.replaceAll('-', '_').toUpperCase()}`;
   const variable = variableOf(service, name);
   return variable?.value
@@ -87,7 +87,7 @@ function overriddenBinDirs(override: Override): Pick<CniLoader, 'binDirs' | 'set
   };
 }
 
-function isRepeated({ field }: Setting): PatcherError {
+function isRepeated({ field }: Located): PatcherError {
   const remedy = 'Give it once, with commas between the directories, and run the command again.';
   return new PatcherError(
     'unsafe-edit',
@@ -109,14 +109,14 @@ export function crioLoader(files: readonly Field[], fallback: Field, unit?: stri
   const list = typed('CRI-O', fieldOf('plugin_dirs'), 'list');
   const deprecated = typed('CRI-O', fieldOf('plugin_dir'), 'string');
   const confDir = typed('CRI-O', fieldOf('network_dir'), 'string');
-  const listed = itemsOf(list).flatMap((each) => settingAt(each) ?? []);
-  const appended = settingAt(deprecated);
+  const listed = itemsOf(list).flatMap((each) => locatedAt(each) ?? []);
+  const appended = locatedAt(deprecated);
   const binDirs = [...(list.value === undefined ? [undefined] : listed), ...(appended ? [appended] : [])];
   return {
     name: 'CRI-O',
     unit,
-    binDirs: binDirs.map((setting) => pathSetting(setting, DEFAULT_CNI_BIN_DIR)),
-    confDir: pathSetting(settingAt(confDir), DEFAULT_CNI_CONF_DIR),
+    binDirs: binDirs.map((setting) => pathInEffect(setting, DEFAULT_CNI_BIN_DIR)),
+    confDir: pathInEffect(locatedAt(confDir), DEFAULT_CNI_CONF_DIR),
     setBinDirs: (directories) => {
       const staysAppended = appended && cleanPath(appended.value) === directories.at(-1);
       // An entry that stays keeps its spelling, trailing slash and all.

@@ -2,17 +2,20 @@ import { posix } from 'node:path';
 import { listAt, parseJson, textAt } from '../../data';
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
+import { insert, itemsOf, remove, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import { flagOf } from '../../formats/located';
-import type { Flags } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
 import { bytesOf, isExecutableFile, namesIn, probe } from '../../host/view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR, KUBELET_UNIT } from '../../kubeadm/paths';
+import { flagOf } from '../../node/component';
+import type { Component } from '../../node/component';
+import { flag } from '../desired';
+import { write } from '../write';
 
 /** A path in effect. It has no field if it is the default. */
-export interface PathSetting {
+export interface PathInEffect {
   value: string;
   field?: Field | undefined;
 }
@@ -22,17 +25,17 @@ export interface CniLoader {
   name: 'containerd' | 'CRI-O' | 'the kubelet';
   /** Absent for a configuration that is not this node's own. */
   unit: string | undefined;
-  binDirs: PathSetting[];
-  confDir: PathSetting;
+  binDirs: PathInEffect[];
+  confDir: PathInEffect;
   setBinDirs(directories: readonly string[]): Action[];
   setConfDir(directory: string): Action[];
   /** Of containerd: a `bin_dir` beside a `bin_dirs` of the operator's own. */
-  rival?: PathSetting | undefined;
+  rival?: PathInEffect | undefined;
   /** Only containerd has one. */
-  template?: PathSetting & { set(path: string): Action[] };
+  template?: PathInEffect & { set(path: string): Action[] };
 }
 
-export function pathSetting(setting: PathSetting | undefined, fallback: string): PathSetting {
+export function pathInEffect(setting: PathInEffect | undefined, fallback: string): PathInEffect {
   return { value: cleanPath(setting?.value ?? fallback), field: setting?.field };
 }
 
@@ -46,26 +49,26 @@ export function typed(runtime: CniLoader['name'], field: Field, type: 'string' |
   throw new PatcherError('syntax', message, remedy, locationOf(field));
 }
 
-export function kubeletLoader(flags: Flags, isOwn: boolean): CniLoader {
-  const binDirs = flagOf(flags, 'cni-bin-dir');
+export function kubeletLoader(kubelet: Component): CniLoader {
+  const binDirs = flagOf(kubelet, 'cni-bin-dir');
   return {
     name: 'the kubelet',
-    unit: isOwn ? KUBELET_UNIT : undefined,
+    unit: kubelet.isGenerated ? undefined : KUBELET_UNIT,
     binDirs: (binDirs?.value ?? DEFAULT_CNI_BIN_DIR)
       .split(',')
       .map((value) => ({ value: cleanPath(value), field: binDirs?.field })),
-    confDir: pathSetting(
-      flagOf(flags, 'cni-conf-dir') ?? flagOf(flags, 'network-plugin-dir'),
+    confDir: pathInEffect(
+      flagOf(kubelet, 'cni-conf-dir') ?? flagOf(kubelet, 'network-plugin-dir'),
       DEFAULT_CNI_CONF_DIR,
     ),
-    setBinDirs: (directories) => flags.set('cni-bin-dir', directories.join(',')),
-    setConfDir: (directory) => flags.set('cni-conf-dir', directory),
+    setBinDirs: (directories) => write(kubelet, [flag('cni-bin-dir', directories.join(','))]),
+    setConfDir: (directory) => write(kubelet, [flag('cni-conf-dir', directory)]),
   };
 }
 
-export function usesCniFlags(flags: Flags): boolean {
+export function usesCniFlags(kubelet: Component): boolean {
   return ['network-plugin', 'network-plugin-dir', 'cni-bin-dir', 'cni-conf-dir'].some((name) =>
-    flagOf(flags, name),
+    flagOf(kubelet, name),
   );
 }
 
@@ -101,4 +104,26 @@ export function networkIn(host: Host, confDir: string): Network | undefined {
 
 export function holdsPlugin(host: Host, directory: string, plugin: string): boolean {
   return isExecutableFile(host, posix.join(directory, plugin));
+}
+
+/** Makes a list of strings equal to `values`, leaving the items that stay, and their comments, where they are. */
+export function setList(list: Field, values: readonly string[]): Action[] {
+  const items = itemsOf(list);
+  const kept = items.filter((item) => values.includes(textOf(item) ?? ''));
+  if (kept.length === 0) return [set(list, [...values])];
+  const positionOf = (value: string): number => items.findIndex((item) => item.value === value);
+  const isReordered = values
+    .filter((value) => positionOf(value) >= 0)
+    .some((value, index) => kept[index]?.value !== value);
+  if (isReordered) return [set(list, [...values])];
+  return [
+    ...items.filter((item) => !kept.includes(item)).map(remove),
+    ...values.flatMap((value, index) => {
+      const next = values
+        .slice(index)
+        .map(positionOf)
+        .find((position) => position >= 0);
+      return positionOf(value) >= 0 ? [] : [insert(list, value, next)];
+    }),
+  ];
 }

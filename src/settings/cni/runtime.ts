@@ -1,32 +1,66 @@
+import { unlessFailed } from '../../errors';
 import { textOf } from '../../formats/field';
-import { flagOf } from '../../formats/located';
 import type { Host } from '../../host/host';
 import { LAST_WITH_CNI_FLAGS } from '../../kubeadm/version';
-import { effective } from '../../node/kubelet';
+import { flagOf } from '../../node/component';
+import { wantsCni } from '../../node/desired';
+import { effective, readKubelet } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
-import { readContainerd } from './containerd';
-import { readCrio } from './crio';
+import type { Snapshot } from '../../node/snapshot';
+import { containerdLoader, isContainerdConfig, readContainerd } from './containerd';
+import { crioLoader, isCrioConfig, readCrio } from './crio';
 import { kubeletLoader, usesCniFlags } from './loader';
 import type { CniLoader } from './loader';
 
 const ENDPOINT = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
 
+const known = new WeakMap<Snapshot | Host, CniLoader[]>();
+
+/** The node's, or those in named files. Throws only when asked: a runtime's broken file must stop no other rule. */
+export function cniLoadersOf(snapshot: Snapshot): CniLoader[] {
+  const { host, desired, node, runtimeConfigs = [] } = snapshot;
+  const loaders =
+    known.get(snapshot) ??
+    (node
+      ? readCniLoaders(host, node.kubelet, wantsCni(desired))
+      : [
+          ...runtimeConfigs.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
+          ...runtimeConfigs.filter(isCrioConfig).map((root) => crioLoader([root], root)),
+        ]);
+  known.set(snapshot, loaders);
+  return loaders;
+}
+
+/** Those of the image that named files are meant for. They are followed, and never edited. */
+export function imageCniLoaders({ host, node }: Snapshot): CniLoader[] {
+  if (node || host.kind !== 'image') return [];
+  const read = (): CniLoader[] =>
+    readCniLoaders(
+      host,
+      unlessFailed(() => readKubelet(host)),
+      false,
+    );
+  const loaders = known.get(host) ?? unlessFailed(read) ?? [];
+  known.set(host, loaders);
+  return loaders;
+}
+
 /**
  * The programs on this node that load CNI plugins. With `isRequested`, the runtime that the kubelet names
  * counts even if none of its files is found.
  */
-export function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: boolean): CniLoader[] {
+function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: boolean): CniLoader[] {
   const endpoint = kubelet && endpointOf(kubelet);
-  const isOld = kubelet && (kubelet.release ?? 0) <= LAST_WITH_CNI_FLAGS && usesCniFlags(kubelet.flags);
+  const isOld = kubelet && (kubelet.release ?? 0) <= LAST_WITH_CNI_FLAGS && usesCniFlags(kubelet);
   // Docker leaves networking to the kubelet, though a containerd runs beneath it.
   const usesDocker =
-    isOld && flagOf(kubelet.flags, 'container-runtime')?.value !== 'remote' && endpoint === undefined;
+    isOld && flagOf(kubelet, 'container-runtime')?.value !== 'remote' && endpoint === undefined;
   const mayBe = (name: string): boolean => !usesDocker && (endpoint?.includes(name) ?? true);
   const isAssumed = isRequested && endpoint !== undefined;
   return [
     mayBe('containerd') ? readContainerd(host, isAssumed) : undefined,
     mayBe('crio') ? readCrio(host, isAssumed) : undefined,
-    isOld ? kubeletLoader(kubelet.flags, true) : undefined,
+    isOld ? kubeletLoader(kubelet) : undefined,
   ].filter((loader) => loader !== undefined);
 }
 

@@ -1,22 +1,22 @@
 // The control planes that a snapshot shows: this node's, those that kubeadm would write, and the other nodes'.
 import { textAt } from '../../data';
-import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { attempt, PatcherError } from '../../errors';
 import type { Host } from '../../host/host';
+import { CONTROL_PLANE, ETCD } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
 import { hasLocalEtcd } from '../../kubeadm/generate';
-import type { Patch } from '../../kubeadm/patches';
-import { CONTROL_PLANE, ETCD } from '../../node/component';
-import type { ControlPlaneName } from '../../node/component';
+import type { Patch } from '../../kubeadm/inputs';
+import { perObject } from '../../memo';
+import type { Component } from '../../node/component';
+import { generate } from '../../node/generate';
 import { peersOf } from '../../node/peers';
-import type { Pod } from '../../node/pods/pod';
-import { runningPodOf } from '../../node/pods/static-pods';
-import { problemWith } from '../../node/snapshot';
+import { containerAmong } from '../../node/pods/pod';
+import { configIn, problemWith, runningPodOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { configIn } from '../drift';
-import { generateView, viewOf } from '../drift/pods';
-import type { PodView } from '../drift/pods';
-import type { NamedSetting } from '../setting';
+import { settingsOf } from '../read';
+import type { Setting } from '../setting';
 
-type Pods = ReadonlyMap<ControlPlaneName, PodView | string | undefined>;
+type Pods = ReadonlyMap<ControlPlaneName, Component | string | undefined>;
 
 export interface ControlPlane {
   /** Another node's files cannot be seen, so this node's copies stand in for them. */
@@ -37,21 +37,15 @@ export interface ControlPlanes {
   peers: ReadonlyMap<string, ControlPlane> | string;
 }
 
-const known = new WeakMap<Snapshot, ControlPlanes>();
-
-export function controlPlanesOf(snapshot: Snapshot): ControlPlanes {
-  const result = known.get(snapshot) ?? read(snapshot);
-  known.set(snapshot, result);
-  return result;
-}
+export const controlPlanesOf: (snapshot: Snapshot) => ControlPlanes = perObject(read);
 
 export function settingIn(
   { pods }: ControlPlane,
   component: ControlPlaneName,
   name: string,
-): NamedSetting | undefined {
-  const view = pods.get(component);
-  return typeof view === 'object' ? view.settings.get(name) : undefined;
+): Setting | undefined {
+  const container = pods.get(component);
+  return typeof container === 'object' ? settingsOf(container).get(name) : undefined;
 }
 
 function read(snapshot: Snapshot): ControlPlanes {
@@ -72,34 +66,30 @@ function read(snapshot: Snapshot): ControlPlanes {
   };
 }
 
-function podsBy(find: (name: ControlPlaneName) => PodView | string | undefined): Pods {
+function podsBy(find: (name: ControlPlaneName) => Component | string | undefined): Pods {
   return new Map(CONTROL_PLANE.map((name) => [name, find(name)]));
 }
 
-function viewAmong(pods: readonly Pod[], name: ControlPlaneName): PodView | undefined {
-  return pods.map((pod) => unlessFailed(() => viewOf(name, pod))).find(Boolean);
-}
-
-function runningPod(snapshot: Snapshot, name: ControlPlaneName): PodView | string | undefined {
+function runningPod(snapshot: Snapshot, name: ControlPlaneName): Component | string | undefined {
   const own = runningPodOf(snapshot, name);
-  return viewAmong(own ? [own] : snapshot.pods, name) ?? problemWith(snapshot, name);
+  return containerAmong(own ? [own] : snapshot.pods, name) ?? problemWith(snapshot, name);
 }
 
 /** The settings that bear on data come from the configuration, so the defaults of any release will do. */
 function generated(snapshot: Snapshot, patches: readonly Patch[]): Pods {
-  const generation = configIn(snapshot)?.generation;
+  const inputs = configIn(snapshot)?.inputs;
   return podsBy((name) => {
-    if (!generation) return 'the stored configuration was not read';
-    if (name === ETCD && !hasLocalEtcd(generation.cluster)) return undefined;
-    const view = attempt(() => generateView(name, generation, patches));
-    return view instanceof PatcherError ? view.message : view;
+    if (!inputs) return 'the stored configuration was not read';
+    if (name === ETCD && !hasLocalEtcd(inputs.cluster)) return undefined;
+    const container = attempt(() => generate(name, { ...inputs, patches }));
+    return container instanceof PatcherError ? container.message : container;
   });
 }
 
 function otherControlPlanes(snapshot: Snapshot): Map<string, Pods> | string {
   const peers = peersOf(snapshot);
   if (peers === undefined || typeof peers === 'string') {
-    const cluster = configIn(snapshot)?.generation.cluster.field.value;
+    const cluster = configIn(snapshot)?.inputs.cluster.field.value;
     // Without an endpoint, kubeadm joins no second control plane.
     const isAlone = cluster !== undefined && !textAt(cluster, 'controlPlaneEndpoint');
     return isAlone ? new Map() : (peers ?? 'the cluster was not read');
@@ -109,7 +99,9 @@ function otherControlPlanes(snapshot: Snapshot): Map<string, Pods> | string {
       .filter(({ isControlPlane }) => isControlPlane)
       .map(({ name: node, pods }) => [
         node,
-        podsBy((name) => viewAmong(pods, name) ?? (name === ETCD ? undefined : `${node} shows no ${name}`)),
+        podsBy(
+          (name) => containerAmong(pods, name) ?? (name === ETCD ? undefined : `${node} shows no ${name}`),
+        ),
       ]),
   );
 }
@@ -117,7 +109,7 @@ function otherControlPlanes(snapshot: Snapshot): Map<string, Pods> | string {
 function etcdAddressesIn(pods: Pods): string[] {
   const etcd = pods.get(ETCD);
   const urls = ['listen-client-urls', 'advertise-client-urls'].flatMap((flag) =>
-    typeof etcd === 'object' ? etcd.container.flags.all(flag).flatMap(({ value }) => value.split(',')) : [],
+    typeof etcd === 'object' ? etcd.uses(flag).flatMap(({ value }) => value.split(',')) : [],
   );
   return urls.map((url) => addressIn(url).replace(/^(0\.0\.0\.0|\[::\]):/, '127.0.0.1:'));
 }

@@ -1,6 +1,6 @@
 // What a component's settings do to a cluster's data, by whichever flag, variable, file or mount they do it.
-import type { ControlPlaneName } from '../../node/component';
-import type { Container } from './container';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import type { Inquiry } from './inquiry';
 
 /** Each item stands for a key, a place or a name. Items are compared, and never shown. */
 export interface Footprint {
@@ -25,5 +25,5 @@ export interface Effect {
   /** How to change it on several control planes, if there is a safe way. */
   steps?: string;
   /** `other` is the container that this one is compared with. */
-  footprint(container: Container, other: Container): Footprint;
+  footprint(container: Inquiry, other: Inquiry): Footprint;
 }

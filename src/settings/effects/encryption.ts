@@ -3,11 +3,12 @@ import { createHash } from 'node:crypto';
 import { isObject, listAt, textAt, valueAt } from '../../data';
 import type { Json } from '../../data';
 import { itemsOf, textOf } from '../../formats/field';
-import { API_SERVER } from '../../node/component';
-import { containersOf } from '../write/volumes';
-import { fieldsIn, unmounted } from './container';
-import type { Container, NamedFile } from './container';
+import { API_SERVER } from '../../kubeadm/components';
+import { documentOf } from '../../node/component';
+import { containersOf } from '../../node/pods/pod';
 import type { Effect } from './effect';
+import { fieldsIn, unmounted } from './inquiry';
+import type { Inquiry, NamedFile } from './inquiry';
 
 const IDENTITY = 'identity';
 const EVERYTHING = '*.*';
@@ -18,7 +19,7 @@ interface EncryptionConfig {
   doubt?: string;
 }
 
-function configOf(apiServer: Container): EncryptionConfig {
+function configOf(apiServer: Inquiry): EncryptionConfig {
   const paths = ['', 'experimental-'].flatMap((era) => apiServer.values(`${era}encryption-provider-config`));
   const files = paths.map((path) => apiServer.file(path));
   const [file] = files;
@@ -76,9 +77,9 @@ function itemsFor(
 }
 
 /** Where each KMS plugin listens, and what the containers that can serve it there run. */
-function pluginsOf(apiServer: Container): string[] {
-  const { view, consulted } = apiServer;
-  const others = containersOf(view.pod).filter(({ value }) => value !== view.container.field.value);
+function pluginsOf(apiServer: Inquiry): string[] {
+  const { component, consulted } = apiServer;
+  const others = containersOf(documentOf(component)).filter(({ value }) => value !== component.field.value);
   const plugins = configOf(apiServer).entries.flatMap(({ providers }) =>
     providers.flatMap((provider) => valueAt(provider, ['kms']) ?? []),
   );

@@ -3,13 +3,14 @@ import { posix } from 'node:path';
 import { textAt, valueAt } from '../../data';
 import type { Json } from '../../data';
 import { unlessFailed } from '../../errors';
-import { booleanIn } from '../../kubeadm/accepted/judge';
-import { ETCD } from '../../node/component';
-import { flagSetBy } from '../../kubeadm/flags';
 import { probe } from '../../host/view';
-import { fieldsIn } from './container';
-import type { Container } from './container';
+import { booleanIn } from '../../kubeadm/accepted/judge';
+import { ETCD } from '../../kubeadm/components';
+import { settingsOf } from '../read';
+import { flagSetBy } from '../setting';
 import type { Effect, Footprint } from './effect';
+import { fieldsIn } from './inquiry';
+import type { Inquiry } from './inquiry';
 
 const DEFAULT_QUOTA = 2 * 1024 ** 3;
 
@@ -17,8 +18,8 @@ const scalar = (value: Json | undefined): string | undefined =>
   typeof value === 'boolean' ? String(value) : textAt(value);
 
 /** A flag, or else its variable. */
-function optionOf(etcd: Container, flag: string): string | undefined {
-  const variable = [...etcd.view.settings.values()].find(
+function optionOf(etcd: Inquiry, flag: string): string | undefined {
+  const variable = [...settingsOf(etcd.component).values()].find(
     (setting) => setting.kind === 'env' && flagSetBy(ETCD, setting) === flag,
   );
   if (variable) etcd.consulted.add(variable.name);
@@ -31,7 +32,7 @@ function optionOf(etcd: Container, flag: string): string | undefined {
 
 /** Given a config file, etcd ignores every flag and variable. */
 function withOptions(
-  footprint: (option: (flag: string) => string | undefined, etcd: Container) => Footprint,
+  footprint: (option: (flag: string) => string | undefined, etcd: Inquiry) => Footprint,
 ): Effect['footprint'] {
   return (etcd) => {
     const path = optionOf(etcd, 'config-file');
@@ -53,7 +54,7 @@ function databaseFile(option: (flag: string) => string | undefined): string {
 }
 
 /** What is not on the host goes with its pod, and only a snapshot brings it along. */
-function found(etcd: Container, path: string): Footprint {
+function found(etcd: Inquiry, path: string): Footprint {
   const place = etcd.place(path) ?? `container:${path}`;
   return { reads: [place], isLostAtStart: !posix.isAbsolute(place) };
 }

@@ -1,12 +1,13 @@
 // Two control planes, compared by what they do to the cluster's data.
-import type { ControlPlaneName } from '../../node/component';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import { settingsOf } from '../read';
 import { isSame } from '../setting';
-import { containerOf } from './container';
-import type { Container } from './container';
 import type { ControlPlane } from './control-planes';
 import type { Effect, Footprint } from './effect';
 import { ENCRYPTION_EFFECTS } from './encryption';
 import { ETCD_EFFECTS } from './etcd';
+import { inquiryInto } from './inquiry';
+import type { Inquiry } from './inquiry';
 import { STORE_EFFECTS } from './store';
 import { TOKEN_EFFECTS } from './tokens';
 
@@ -34,9 +35,13 @@ export function lossesBetween(before: ControlPlane, after: ControlPlane): Loss[]
 export function lossesAtRestart(before: ControlPlane, after: ControlPlane): Loss[] {
   return EFFECTS.flatMap((effect): Loss[] => {
     const { component } = effect;
-    const [old, fresh] = [containerOf(before, component), containerOf(after, component)];
-    if (!old || !fresh || old.view.pod === fresh.view.pod) return [];
-    const settings = differing(old, fresh, [...old.view.settings.keys(), ...fresh.view.settings.keys()]);
+    const [old, fresh] = [inquiryInto(before, component), inquiryInto(after, component)];
+    if (!old || !fresh || old.component === fresh.component) return [];
+    const settings = differing(
+      old,
+      fresh,
+      [old, fresh].flatMap(({ component: each }) => [...settingsOf(each).keys()]),
+    );
     const isLost = settings.length > 0 && effect.footprint(fresh, old).isLostAtStart;
     return isLost ? [{ component, effect, items: [], settings, doubt: undefined }] : [];
   });
@@ -60,7 +65,7 @@ export function newLosses(losses: readonly Loss[], known: readonly Loss[]): Loss
 /** The settings that the effects of a component rest on together, such as a KMS plugin, its socket and the flag. */
 export function settingsByEffect(controlPlane: ControlPlane, component: ControlPlaneName): string[][] {
   return EFFECTS.flatMap((effect) => {
-    const container = effect.component === component ? containerOf(controlPlane, component) : undefined;
+    const container = effect.component === component ? inquiryInto(controlPlane, component) : undefined;
     if (!container) return [];
     effect.footprint(container, container);
     return [[...container.consulted]];
@@ -74,7 +79,7 @@ function compared(
 ): Loss[] {
   return EFFECTS.flatMap((effect): Loss[] => {
     const { component } = effect;
-    const [first, second] = [containerOf(a, component), containerOf(b, component)];
+    const [first, second] = [inquiryInto(a, component), inquiryInto(b, component)];
     if (!first || !second) return [];
     const [one, other] = [effect.footprint(first, second), effect.footprint(second, first)];
     const items = itemsOf(one, other);
@@ -86,8 +91,10 @@ function compared(
   });
 }
 
-function differing(a: Container, b: Container, names: readonly string[]): string[] {
-  return [...new Set(names)].filter((name) => !isSame(a.view.settings.get(name), b.view.settings.get(name)));
+function differing(a: Inquiry, b: Inquiry, names: readonly string[]): string[] {
+  return [...new Set(names)].filter(
+    (name) => !isSame(settingsOf(a.component).get(name), settingsOf(b.component).get(name)),
+  );
 }
 
 function without(items: readonly string[] = [], others: readonly string[] = []): string[] {

@@ -1,19 +1,19 @@
 // The API server reaches the same store, and gives Services the same addresses.
 import { posix } from 'node:path';
-import { API_SERVER } from '../../node/component';
-import type { Container } from './container';
+import { API_SERVER } from '../../kubeadm/components';
 import { addressIn } from './control-planes';
 import type { Effect } from './effect';
+import type { Inquiry } from './inquiry';
 
 const UNSEEN = 'The API server will see none of the objects that are stored now.';
 
 /** Any member of kubeadm's own etcd stands for all of them. Of another address, nothing tells whose it is. */
-function storeAt({ controlPlane }: Container, url: string): string {
+function storeAt({ controlPlane }: Inquiry, url: string): string {
   const address = addressIn(url);
   return controlPlane.etcdAddresses.includes(address) ? "kubeadm's etcd" : address;
 }
 
-function storesOf(apiServer: Container): string[] {
+function storesOf(apiServer: Inquiry): string[] {
   return apiServer.items('etcd-servers').map((url) => storeAt(apiServer, url));
 }
 

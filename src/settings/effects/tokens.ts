@@ -1,11 +1,11 @@
 // Service-account tokens keep working.
 import { createPublicKey } from 'node:crypto';
 import { unlessFailed } from '../../errors';
-import { API_SERVER, CONTROLLER_MANAGER } from '../../node/component';
 import { bytesOf } from '../../host/view';
-import { containerOf, unmounted } from './container';
-import type { Container, NamedFile } from './container';
+import { API_SERVER, CONTROLLER_MANAGER } from '../../kubeadm/components';
 import type { Effect } from './effect';
+import { inquiryInto, unmounted } from './inquiry';
+import type { Inquiry, NamedFile } from './inquiry';
 
 const TOKENS = {
   component: API_SERVER,
@@ -18,7 +18,7 @@ const TOKENS = {
 const PEM_BLOCK = /-----BEGIN [A-Z ]*(?:KEY|CERTIFICATE)-----[^-]+-----END [A-Z ]+-----/g;
 
 /** A private key, its public half and a certificate for it are one key. A file without any stands for itself. */
-function keysIn({ controlPlane }: Container, { hostPath }: NamedFile): string[] {
+function keysIn({ controlPlane }: Inquiry, { hostPath }: NamedFile): string[] {
   const text = unlessFailed(() => bytesOf(controlPlane.host, hostPath))?.toString() ?? '';
   const keys = (text.match(PEM_BLOCK) ?? []).flatMap((pem) => {
     try {
@@ -30,12 +30,12 @@ function keysIn({ controlPlane }: Container, { hostPath }: NamedFile): string[] 
   return keys.length > 0 ? keys : [hostPath];
 }
 
-function keysNamedBy(container: Container | undefined, flag: string): { files: NamedFile[]; keys: string[] } {
+function keysNamedBy(container: Inquiry | undefined, flag: string): { files: NamedFile[]; keys: string[] } {
   const files = container?.values(flag).map((path) => container.file(path)) ?? [];
   return { files, keys: container ? files.flatMap((file) => keysIn(container, file)) : [] };
 }
 
-function audiencesOf(apiServer: Container): string[] {
+function audiencesOf(apiServer: Inquiry): string[] {
   const former = apiServer.items('service-account-api-audiences');
   return former.length > 0 ? former : apiServer.items('api-audiences');
 }
@@ -82,7 +82,7 @@ export const TOKEN_EFFECTS: readonly Effect[] = [
     symptom: 'signs tokens that the API server rejects',
     footprint: (manager) => {
       const verifying = keysNamedBy(
-        containerOf(manager.controlPlane, API_SERVER),
+        inquiryInto(manager.controlPlane, API_SERVER),
         'service-account-key-file',
       );
       const { keys } = keysNamedBy(manager, 'service-account-private-key-file');

@@ -1,19 +1,22 @@
 // Whether a setting may go into the configuration that all nodes share, or has to stay in this node's patches.
 import { listAt, textAt } from '../../data';
-import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
 import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
-import { KUBELET } from '../../node/component';
+import { KUBELET } from '../../kubeadm/components';
+import { unpatched } from '../../kubeadm/inputs';
+import type { ControlPlaneConfig } from '../../node/config';
+import { generate } from '../../node/generate';
 import type { Peer } from '../../node/peers';
-import type { Reference } from '../drift/drift';
-import { viewOf } from '../drift/pods';
+import { containerAmong } from '../../node/pods/pod';
+import type { Drift } from '../drift';
+import { differencesBetween, settingsOf } from '../read';
 import { isSame } from '../setting';
 import type { Difference } from '../setting';
-import type { Adoptable } from './adoptable';
 import { companionsOf, mountsOf } from './companions';
 import { persist } from './persist';
 import { mayBeSecret, namesNode } from './private-values';
+import { withoutOwnPatches } from './remainder';
 
 export interface Sharing {
   /** Or why the shared configuration cannot be changed at all. */
@@ -33,28 +36,38 @@ export interface Placement {
 }
 
 export function place(
-  adoptable: Adoptable,
+  drift: Drift,
   differences: readonly Difference[],
-  reference: Reference,
+  config: ControlPlaneConfig,
   sharing: Sharing,
   host: Host,
 ): Placement[] {
-  const lacking = lackingPeers(adoptable, typeof sharing.peers === 'string' ? [] : sharing.peers);
+  const { name: component, inputs } = drift;
+  const configured = generate(component, {
+    ...unpatched(inputs),
+    cluster: config.inputs.cluster,
+    kubelet: config.kubelet,
+  });
+  const operators = differencesBetween(
+    generate(component, unpatched(inputs)),
+    generate(component, withoutOwnPatches(inputs)),
+  );
+  const patched = new Set(operators.map(({ name }) => name));
+  const lacking = lackingPeers(drift, typeof sharing.peers === 'string' ? [] : sharing.peers);
   const placements = differences.map((difference): Placement => {
-    const edits = persist(reference, adoptable, difference);
+    const edits = persist(config, drift, difference);
     if (typeof edits === 'string') return { difference, reason: edits };
     const others = lacking(difference);
-    const reason = whyLocal(adoptable, difference, sharing, others);
+    const reason = whyLocal(drift, difference, sharing, { lacking: others, patched });
     return reason === undefined
-      ? { difference, edits, reason: whyShared(adoptable, difference, sharing, others) }
+      ? { difference, edits, reason: whyShared(drift, difference, sharing, others) }
       : { difference, reason };
   });
-  const configured = unlessFailed(() => adoptable.generate(reference, [])[0]);
   const isShared = (name: string, all: readonly Placement[]): boolean => {
     const placement = all.find(({ difference }) => difference.name === name);
     return placement
       ? placement.edits !== undefined
-      : (configured?.has(name) ?? true) || !adoptable.actual.has(name);
+      : settingsOf(configured).has(name) || !settingsOf(drift.actual).has(name);
   };
   // On a node without this one's patches, a flag that came without what it needs would stop the component.
   const withoutStranded = (all: readonly Placement[]): Placement[] =>
@@ -66,10 +79,9 @@ export function place(
         difference.name === '--data-dir'
           ? !isSharedAnyway && differences.some((each) => each.name === name && lacking(each).length > 0)
           : !isShared(name, all);
-      if (edits && mountsOf(adoptable, difference, host).some(isMountLocal))
+      if (edits && mountsOf(drift, difference, host).some(isMountLocal))
         return { difference, reason: 'its volume needs a patch' };
-      const companion =
-        edits && companionsOf(adoptable, difference, host).find((name) => !isShared(name, all));
+      const companion = edits && companionsOf(drift, difference, host).find((name) => !isShared(name, all));
       return companion ? { difference, reason: `it needs ${companion}, which is not shared` } : placement;
     });
   // Twice, since a companion may itself have lost its volume.
@@ -77,32 +89,31 @@ export function place(
 }
 
 function whyLocal(
-  adoptable: Adoptable,
+  drift: Drift,
   difference: Difference,
   { peers, isClusterWide, identity, requested }: Sharing,
-  lacking: string[],
+  { lacking, patched }: { lacking: string[]; patched: ReadonlySet<string> },
 ): string | undefined {
   const { name, actual } = difference;
   if (requested && !requested.has(name)) return 'it is in a patch already';
-  if (actual && namesNode(adoptable.name, actual, identity))
-    return "it holds this node's own name or address";
-  if (adoptable.patched.has(name)) return 'another patch sets it';
+  if (actual && namesNode(drift.name, actual, identity)) return "it holds this node's own name or address";
+  if (patched.has(name)) return 'another patch sets it';
   if (typeof peers === 'string') return peers;
-  if (!isSame(actual, adoptable.actual.get(name))) return 'this node does not have it yet';
+  if (!isSame(actual, settingsOf(drift.actual).get(name))) return 'this node does not have it yet';
   if (isClusterWide) return undefined;
-  if (actual && mayBeSecret(adoptable.name, actual))
+  if (actual && mayBeSecret(drift.name, actual))
     return 'it may be a secret, and every node can read the shared configuration';
   if (lacking.length === 0 || requested) return undefined;
-  return adoptable.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
+  return drift.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
 }
 
 function whyShared(
-  adoptable: Adoptable,
+  drift: Drift,
   difference: Difference,
   { peers, isClusterWide }: Sharing,
   lacking: string[],
 ): string {
-  const isKubelet = adoptable.name === KUBELET;
+  const isKubelet = drift.name === KUBELET;
   if (lacking.length === 0) {
     const hasOthers = typeof peers !== 'string' && peers.some(({ isControlPlane }) => isControlPlane);
     return hasOthers
@@ -122,16 +133,15 @@ function listed(nodes: readonly string[]): string {
 }
 
 /** No API shows another kubelet's file, so every other node counts as lacking a kubelet's setting. */
-function lackingPeers({ name }: Adoptable, peers: readonly Peer[]): (difference: Difference) => string[] {
+function lackingPeers({ name }: Drift, peers: readonly Peer[]): (difference: Difference) => string[] {
   if (name === KUBELET) return () => peers.map((peer) => peer.name);
-  const views = peers
+  const others = peers
     .filter(({ isControlPlane }) => isControlPlane)
-    .map((peer) => ({
-      peer,
-      view: peer.pods.map((pod) => unlessFailed(() => viewOf(name, pod))).find(Boolean),
-    }));
+    .map((peer) => ({ node: peer.name, container: containerAmong(peer.pods, name) }));
   return ({ name: setting, actual }) =>
-    views.filter(({ view }) => !isSame(view?.settings.get(setting), actual)).map(({ peer }) => peer.name);
+    others
+      .filter(({ container }) => !isSame(container && settingsOf(container).get(setting), actual))
+      .map(({ node }) => node);
 }
 
 function pathsIn({ actual }: Difference): string[] {

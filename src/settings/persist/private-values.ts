@@ -2,10 +2,10 @@
 import { textAt } from '../../data';
 import { hasPrivateUrl, secretsIn } from '../../formats/secrets';
 import { entryOf } from '../../kubeadm/accepted';
-import type { ComponentName } from '../../node/component';
+import type { ComponentName } from '../../kubeadm/components';
 import { isConfidential } from '../describe';
-import type { NamedSetting } from '../setting';
-import { factsOfSetting, flagSetBy } from '../../kubeadm/flags';
+import { factsOfSetting, flagSetBy } from '../setting';
+import type { Setting } from '../setting';
 
 const KUBELET_NODE_FIELDS = ['providerID', 'podCIDR'];
 
@@ -27,11 +27,7 @@ const PATH_VARIABLE =
   /^(SSL_CERT_(DIR|FILE)|GOOGLE_APPLICATION_CREDENTIALS|AWS_(CONFIG|SHARED_CREDENTIALS)_FILE)$/;
 
 /** `identity` is the node's name and addresses. */
-export function namesNode(
-  component: ComponentName,
-  setting: NamedSetting,
-  identity: readonly string[],
-): boolean {
+export function namesNode(component: ComponentName, setting: Setting, identity: readonly string[]): boolean {
   const text = JSON.stringify(setting.value);
   const occurs = (word: string): boolean =>
     new RegExp(`(?<![a-z\\d])${word.replace(/\W/g, '\\$&')}(?![a-z\\d])`, 'i').test(text);
@@ -43,7 +39,7 @@ export function namesNode(
 }
 
 /** It errs on the side of a secret: such a setting is still kept, in a patch. */
-export function mayBeSecret(component: ComponentName, setting: NamedSetting): boolean {
+export function mayBeSecret(component: ComponentName, setting: Setting): boolean {
   const { kind, key, value } = setting;
   if (kind === 'field' && isConfidential(setting)) return true;
   const name = String(key.at(-1));

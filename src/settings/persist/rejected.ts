@@ -1,5 +1,5 @@
-// The edits that `set` would refuse. Stored, they would stop the component on the other nodes too.
-import { isObject, listAt, textAt } from '../../data';
+// The edits that are not stored: they would stop the component on the other nodes too, or hold an upgrade back.
+import { isObject } from '../../data';
 import { flagName } from '../../formats/command-line';
 import { rootOf } from '../../formats/field';
 import type { Host } from '../../host/host';
@@ -7,45 +7,48 @@ import { entryOf } from '../../kubeadm/accepted';
 import { objectionTo } from '../../kubeadm/accepted/judge';
 import { expectedFlagForm, malformedFields, namesIn, unknownChoice } from '../../kubeadm/accepted/values';
 import type { Name } from '../../kubeadm/accepted/values';
-import { KUBELET } from '../../node/component';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
 import { lacksValue } from '../../node/pods/flag-words';
 import { flawsOf } from '../../node/unreachable-paths';
-import { rivalOf } from '../exclusions';
-import type { Difference, NamedSetting } from '../setting';
-import type { Adoptable } from './adoptable';
+import type { Drift } from '../drift';
+import { exclusionsIn, rivalOf } from '../exclusions';
+import { settingsOf } from '../read';
+import { factsOfSetting, flagSetBy, textsIn } from '../setting';
+import type { Difference, Setting } from '../setting';
 
-export function whyRejected(adoptable: Adoptable, { actual }: Difference, host: Host): string | undefined {
+export function whyRejected(drift: Drift, { actual }: Difference, host: Host): string | undefined {
   if (!actual) return undefined;
-  if (adoptable.name === KUBELET) return whyFieldRejected(adoptable, actual);
-  const rival = rivalOf(adoptable.name, adoptable.actual, actual.name);
+  if (drift.name === KUBELET) return whyFieldRejected(drift, actual);
+  const rival =
+    flagSetBy(drift.name, actual) && rivalOf(exclusionsIn(drift.name, settingsOf(drift.actual)), actual.name);
   return (
     (actual.kind === 'flag'
-      ? (whyFlagRejected(adoptable, actual) ?? whyUnusable(adoptable, actual, host))
-      : undefined) ??
-    (rival && `${adoptable.name} does not start with both it and ${rival}`)
+      ? (whyFlagRejected(drift, actual) ?? whyUnusable(drift, actual, host))
+      : undefined) ?? (rival ? `${drift.name} does not start with both it and ${rival}` : undefined)
   );
 }
 
-function whyFlagRejected(adoptable: Adoptable, { key, meaning, field }: NamedSetting): string | undefined {
-  const { name } = adoptable;
+function whyFlagRejected(drift: Drift, { key, meaning, field }: Setting): string | undefined {
+  const { name } = drift;
   const flag = String(key[0]);
-  const values = listAt(meaning).map((value) => textAt(value) ?? '');
+  const values = textsIn(meaning);
   const form = values.map((value) => expectedFlagForm(name, flag, value)).find(Boolean);
   const choice = values.map((value) => unknownChoice(name, flag, value)).find(Boolean);
   return (
-    whyUnknown(adoptable, [{ kind: 'flag', name: flag }]) ??
+    whyUnknown(drift, [{ kind: 'flag', name: flag }]) ??
     (lacksValue(name, { name: flag, field }) ? 'it has no value' : undefined) ??
     (form && `it takes ${form}`) ??
     (choice && `it does not take ${choice}`) ??
     whyUnknown(
-      adoptable,
+      drift,
       values.flatMap((value) => namesIn(name, flag, value)),
     )
   );
 }
 
-function whyUnusable({ name, container }: Adoptable, { key }: NamedSetting, host: Host): string | undefined {
-  if (name === KUBELET || !container) return undefined;
+function whyUnusable({ name, actual: container }: Drift, { key }: Setting, host: Host): string | undefined {
+  if (name === KUBELET) return undefined;
   const flaw = flawsOf(container, name, host).find(
     ({ kind, named }) =>
       kind === 'missing' &&
@@ -56,26 +59,39 @@ function whyUnusable({ name, container }: Adoptable, { key }: NamedSetting, host
   return flaw?.kind === 'missing' ? `the host has no ${flaw.hostPath}` : undefined;
 }
 
-function whyFieldRejected(
-  adoptable: Adoptable,
-  { name, key, value, field }: NamedSetting,
-): string | undefined {
+function whyFieldRejected(drift: Drift, { name, key, value, field }: Setting): string | undefined {
   const malformed = malformedFields(rootOf(field.document)).find((each) =>
     `${name}.`.startsWith(`${each.name}.`),
   );
   if (malformed) return `it takes ${malformed.form}`;
   const [top = '', gate] = key.map(String);
   if (top === 'featureGates' && gate !== undefined)
-    return whyUnknown(adoptable, [{ kind: 'gate', name: gate, state: value === true }]);
+    return whyUnknown(drift, [{ kind: 'gate', name: gate, state: value === true }]);
   // The tables list the leaves of a struct, and a map as a whole.
   const listed = entryOf('kubeletField', KUBELET, top) ? top : name;
-  return isObject(value) ? undefined : whyUnknown(adoptable, [{ kind: 'kubeletField', name: listed }]);
+  return isObject(value) ? undefined : whyUnknown(drift, [{ kind: 'kubeletField', name: listed }]);
 }
 
-function whyUnknown({ name: component, releases }: Adoptable, names: readonly Name[]): string | undefined {
+function whyUnknown({ name: component, releases }: Drift, names: readonly Name[]): string | undefined {
   return releases
     .flatMap((release) =>
       names.map(({ kind, name, state }) => objectionTo(kind, component, name, release, state)),
     )
     .find((objection) => objection?.isCertain)?.message;
+}
+
+const BY_ITS_NAME = 'an upgrade waits for the pod by its name, so change it back';
+const REASONS = new Map([
+  ['command', "a patch would replace the whole command, and with it the next release's flags"],
+  ['image', 'a patch would hold the component at this version; set imageRepository instead'],
+  ['name', "patches find the container by kubeadm's name for it, so change it back"],
+  ['metadata.name', BY_ITS_NAME],
+  ['metadata.namespace', BY_ITS_NAME],
+]);
+
+export function whyNeverStored(component: ComponentName, difference: Difference): string | undefined {
+  const isForOneStart = difference.actual && factsOfSetting(component, difference).scope === 'one-start';
+  return isForOneStart
+    ? 'it is for a single start, so take it out of the manifest'
+    : REASONS.get(difference.name);
 }

@@ -1,16 +1,21 @@
 // From differences to the kubeadm patches that make kubeadm write them.
+import { uniqBy } from 'es-toolkit';
 import { isObject, isSameData, listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject, Path } from '../../data';
 import { itemsOf, pathOf, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
+import { isControlPlaneName } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
-import { DELETE_BY_VALUE, jsonPatch, mergePatch, strategicMerge } from '../../kubeadm/patch-types';
+import { DELETE_BY_VALUE, mergePatch } from '../../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../../kubeadm/pod-api/schema';
 import type { Shape } from '../../kubeadm/pod-api/schema';
+import { documentOf } from '../../node/component';
+import type { Component } from '../../node/component';
 import { expandedIn } from '../pod-settings';
-import type { PodView } from '../drift/pods';
+import { fieldAt, isOfPod } from '../read';
 import type { Difference } from '../setting';
+import { nameOf } from './order';
 
 /** By their types. */
 export type PatchSet = Partial<Record<'json' | 'strategic', Json>>;
@@ -24,24 +29,25 @@ export interface PatchStyle {
   laterDefaults?: readonly string[];
 }
 
-export function flagListOf({ container }: PodView): PatchStyle['flagList'] {
+export function flagListOf(container: Component): PatchStyle['flagList'] {
   return itemsOf(container.field, 'args').length > 0 ? 'args' : 'command';
 }
 
 /** Patches that hold only the differences, so that the next release's defaults still arrive. */
 export function podPatches(
-  generated: PodView,
-  actual: PodView,
+  generated: Component,
+  actual: Component,
   differences: readonly Difference[],
   style: PatchStyle,
 ): PatchSet {
   const of = (kind: Difference['kind']): Difference[] => differences.filter((each) => each.kind === kind);
-  const ownPath = (view: PodView): Path => pathOf(view.container.field);
   const fields = of('field').map(({ key, actual: setting }) => {
-    const { length } = ownPath(actual);
-    const isOwn = key[1] === 'containers';
-    const [data, path] = isOwn ? [actual.container.field.value, key.slice(length)] : [actual.pod.value, key];
-    return { isOwn, patch: fieldPatch(data, path, replacing(setting?.value ?? null, key)) };
+    const isOwn = !isOfPod(key);
+    const data = (isOwn ? actual.field : documentOf(actual)).value;
+    return {
+      isOwn,
+      patch: fieldPatch(data, key, replacing(setting?.value ?? null, pathOf(fieldAt(actual, key)))),
+    };
   });
   const merged = (isOwn: boolean): JsonObject =>
     combine(fields.filter((each) => each.isOwn === isOwn).map(({ patch }) => patch));
@@ -58,7 +64,7 @@ export function podPatches(
       .map((each) => keyed(each, 'name', (value) => mounts.renamed(value)));
   // A new container would otherwise come first, and other people's JSON patches count on the control plane's being so.
   const needsOwn = Object.keys(own).length > 0 || others('containers').length > 0;
-  const containerName = textOf(generated.container.field, 'name') ?? '';
+  const containerName = textOf(generated.field, 'name') ?? '';
   const spec = {
     ...listed('containers', needsOwn ? [{ name: containerName, ...own }, ...others('containers')] : []),
     ...listed('initContainers', others('initContainers')),
@@ -66,15 +72,11 @@ export function podPatches(
   };
   const strategic = combine([merged(false), Object.keys(spec).length > 0 ? { spec } : {}]);
   const operations = flagOperations(generated, of('flag'), style);
-  const guard = { op: 'test', path: pointerTo([...ownPath(generated), 'name']), value: containerName };
+  const guard = { op: 'test', path: pointerTo([...pathOf(generated.field), 'name']), value: containerName };
   return {
     ...(operations.length > 0 && { json: [guard, ...operations] }),
     ...(Object.keys(strategic).length > 0 && { strategic }),
   };
-}
-
-export function applied(pod: Json | undefined, { strategic, json }: PatchSet): Json {
-  return jsonPatch(strategicMerge(pod, isObject(strategic) ? strategic : {}, POD_SHAPE), json ?? []);
 }
 
 export function kubeletPatches(actual: Json | undefined, differences: readonly Difference[]): PatchSet {
@@ -88,13 +90,11 @@ export function kubeletPatches(actual: Json | undefined, differences: readonly D
 }
 
 function flagDeletions(
-  { container }: PodView,
+  container: Component,
   differences: readonly Difference[],
   { laterDefaults = [] }: PatchStyle,
 ): JsonObject {
-  const words = differences.flatMap(({ key }) =>
-    container.flags.all(String(key[0])).map(({ field }) => field),
-  );
+  const words = differences.flatMap(({ key }) => container.uses(String(key[0])).map(({ field }) => field));
   const from = (list: string, more: readonly string[] = []): JsonObject =>
     listed(DELETE_BY_VALUE + list, [
       ...words.flatMap((word) =>
@@ -110,13 +110,16 @@ function flagDeletions(
  * patch's. So flags are appended, where the last use wins; and removed by position only behind a test.
  */
 function flagOperations(
-  { name, container }: PodView,
+  container: Component,
   differences: readonly Difference[],
   { flagList, deletesByValue }: PatchStyle,
 ): Json[] {
+  const { name } = container;
   const removed = (deletesByValue ? [] : differences)
-    .filter(({ key, actual }) => !actual || factsOf(name, String(key[0])).repeats)
-    .flatMap(({ key }) => container.flags.all(String(key[0])).map(({ field }) => field))
+    .filter(
+      ({ key, actual }) => !actual || (isControlPlaneName(name) && factsOf(name, String(key[0])).repeats),
+    )
+    .flatMap(({ key }) => container.uses(String(key[0])).map(({ field }) => field))
     .sort((a, b) => Number(b.key) - Number(a.key));
   return [
     ...removed.flatMap((field): Json[] => [
@@ -139,24 +142,27 @@ function variablePatches(differences: readonly Difference[]): Json[] {
     ...(each.actual ? expandedIn(each.actual.field).map((name) => ({ name })) : []),
     keyed(each, 'name'),
   ]);
-  return patches.filter(
-    (patch, index) => patches.findIndex((each) => textAt(each, 'name') === textAt(patch, 'name')) === index,
-  );
+  return uniqBy(patches, nameOf);
 }
 
 function mountPatches(
-  generated: PodView,
-  actual: PodView,
+  generated: Component,
+  actual: Component,
   mounts: readonly Difference[],
   containers: readonly Difference[],
 ): { volumeMounts: Json[]; volumes: Json[]; renamed: (container: Json) => Json } {
-  const volumesOf = ({ pod }: PodView): Map<string | undefined, Json | undefined> =>
-    new Map(itemsOf(pod, 'spec', 'volumes').map((volume) => [textOf(volume, 'name'), volume.value]));
+  const volumesOf = (component: Component): Map<string | undefined, Json | undefined> =>
+    new Map(
+      itemsOf(documentOf(component), 'spec', 'volumes').map((volume) => [
+        textOf(volume, 'name'),
+        volume.value,
+      ]),
+    );
   const [old, own] = [volumesOf(generated), volumesOf(actual)];
   const nameIn = (mount: Json | undefined): string | undefined => textAt(mount, 'name');
   const mountOf = (setting: Difference['actual']): Json | undefined => valueAt(setting?.value, ['mount']);
   const replaced = mounts.map((each) => mountOf(each.generated));
-  const stillUsed = allMounts(generated.pod).filter((mount) => !replaced.includes(mount));
+  const stillUsed = allMounts(documentOf(generated)).filter((mount) => !replaced.includes(mount));
   const isInUse = (name: string | undefined): boolean => stillUsed.some((mount) => nameIn(mount) === name);
   // A name that kubeadm uses for another volume, which stays, cannot be taken over.
   const nameFor = (name: string | undefined): string =>

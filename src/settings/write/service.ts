@@ -1,69 +1,27 @@
-// Reads a service's flags, and writes each where it wins.
+// Writes a service's flag where it wins.
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
-import { splitWords, usesOf, withFlag, withoutFlag } from '../../formats/command-line';
-import type { FlagUse } from '../../formats/command-line';
+import { usesOf, withFlag, withoutFlag } from '../../formats/command-line';
 import { child, set, updateText } from '../../formats/field';
 import type { Field } from '../../formats/field';
-import type { Flags, Setting } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import type { Host } from '../../host/host';
 import { has, isEditable, probe } from '../../host/view';
 import { SIGNATURE } from '../../kubeadm/paths';
 import { splitVariableIn, variableOf } from '../../node/systemd/service';
-import type { Argument, Carrier, Service } from '../../node/systemd/service';
+import type { Carrier, Service } from '../../node/systemd/service';
 import { dropInPath } from '../../node/systemd/unit';
 
 const OVERRIDE = '90-kubeadm-patcher.conf';
 // The name that OpenShift made customary.
 const VARIABLE_DROP_INS: Record<string, string | undefined> = { 'node-ip': '80-nodeip.conf' };
 
-export function serviceFlags(host: Host, service: Service): Flags {
-  return {
-    all: (name) =>
-      usesOf(service.args, name).map((use) => ({ value: use.value, field: originOf(service, use) })),
-    set: (name, value) => setFlag(host, service, name, value),
-    remove: (name) =>
-      usesOf(service.args, name).flatMap(({ first: { carrier = service.execStart } }) =>
-        canEdit(host, carrier.field)
-          ? [carrier.update((line) => withoutFlag(line, carrier.dialect, name))]
-          : refuse(cannotEdit(carrier.field, `--${name} is set in a file that cannot be edited`)),
-      ),
-  };
-}
-
-/** Uses of a flag that are written down but never reach the program, each with the reason. */
-export function cancelledUses(service: Service, name: string): (Setting & { reason: string })[] {
-  const references = service.words.join(' ');
-  const supplying = usesOf(service.args, name).at(-1)?.last.variable;
-  return service.assignments.flatMap((assignment) => {
-    const valid = assignment.name.replace(/^(\ufeff|export\s+)/, '');
-    const winner = variableOf(service, valid);
-    if (winner === assignment || !new RegExp(`\\$\\{?${valid.replace(/\W/g, '')}\\b`).test(references))
-      return [];
-    const value =
-      valid === supplying
-        ? assignment.value
-        : usesOf(splitWords(assignment.value, 'variable'), name).at(-1)?.value;
-    const reason =
-      valid === assignment.name
-        ? `${winner?.field.document.source.name ?? ''} sets ${valid} again, and wins`
-        : `systemd ignores a line that starts with ${assignment.name.startsWith('export') ? '`export`' : 'a byte order mark'}`;
-    return value ? [{ value, field: assignment.field, reason }] : [];
-  });
-}
-
-function originOf(service: Service, { last }: FlagUse<Argument>): Field {
-  const supplier = last.variable === undefined ? undefined : variableOf(service, last.variable);
-  return (supplier ?? last.carrier ?? service.execStart).field;
-}
-
 export function canEdit(host: Host, { document: { source } }: Field): boolean {
   return source.home.kind === 'host-file' && isEditable(host, source.home.path);
 }
 
-function setFlag(host: Host, service: Service, name: string, value: string): Action[] {
+export function setServiceFlag(host: Host, service: Service, name: string, value: string): Action[] {
   const write = (carrier: Carrier): Action[] => [
     carrier.update((line) => withFlag(line, carrier.dialect, name, value)),
   ];
@@ -157,5 +115,13 @@ function cannotEdit(field: Field, message: string): PatcherError {
     message,
     'Override it by hand, with `systemctl edit`.',
     locationOf(field),
+  );
+}
+
+export function removeServiceFlag(host: Host, service: Service, name: string): Action[] {
+  return usesOf(service.args, name).flatMap(({ first: { carrier = service.execStart } }) =>
+    canEdit(host, carrier.field)
+      ? [carrier.update((line) => withoutFlag(line, carrier.dialect, name))]
+      : refuse(cannotEdit(carrier.field, `--${name} is set in a file that cannot be edited`)),
   );
 }

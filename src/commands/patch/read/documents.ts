@@ -48,8 +48,8 @@ export function readDocuments(input: Source, relevance: Relevance): InputDocumen
 function visit(source: Source, depth: number, reading: Reading): void {
   const { relevance } = reading;
   if (isOtherText(source)) {
-    const config = relevance.unfixedConfigIn(source.text);
-    if (config) reading.problems.push(configInScript(source, config.offset, config.lacks));
+    const offset = relevance.unfixedConfigIn(source.text);
+    if (offset !== undefined) reading.problems.push(configInScript(source, offset));
     return;
   }
   const roots: Field[] = [];
@@ -98,10 +98,10 @@ function withoutLists(root: Field): Field[] {
   return textOf(root, 'kind')?.endsWith('List') ? itemsOf(root, 'items').flatMap(withoutLists) : [root];
 }
 
-function configInScript(script: Source, offset: number, lacks: string): PatcherError {
+function configInScript(script: Source, offset: number): PatcherError {
   return new PatcherError(
     'template',
-    `this kubeadm config names no ${lacks}, and lies in text that cannot be edited safely`,
+    'this kubeadm config names no FlexVolume directory, and lies in text that cannot be edited safely',
     'Fix it by hand, or move it into a file of its own and patch that.',
     locate(script, offset),
   );

@@ -10,9 +10,8 @@ import type { Desired } from '../../../node/desired';
 import { isPod, readPod } from '../../../node/pods/pod';
 import { readWorkload } from '../../../node/pods/workload';
 import type { Snapshot } from '../../../node/snapshot';
-import { containerdLoader, isContainerdConfig } from '../../../settings/cni/containerd';
-import { crioLoader, isCrioConfig } from '../../../settings/cni/crio';
-import type { CniLoader } from '../../../settings/cni/loader';
+import { isContainerdConfig } from '../../../settings/cni/containerd';
+import { isCrioConfig } from '../../../settings/cni/crio';
 import { readDocuments } from './documents';
 import type { Relevance } from './relevance';
 
@@ -25,7 +24,6 @@ export interface InputContext {
   isFragment?: boolean;
   /** The kinds of kubeadm's documents that files beside it supply. */
   kindsElsewhere?: readonly string[];
-  hostCniLoaders?: CniLoader[] | undefined;
 }
 
 /** A template is listed among the problems. Any other error in a relevant document throws. */
@@ -70,11 +68,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     pods: context.isFragment ? [] : pods,
     configs: context.isFragment ? [] : configs,
     workloads: [...addOns].flatMap((root) => readWorkload(root, false) ?? []),
-    cniLoaders: () => [
-      ...roots.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
-      ...roots.filter(isCrioConfig).map((root) => crioLoader([root], root)),
-    ],
-    hostCniLoaders: context.hostCniLoaders,
+    runtimeConfigs: roots.filter((root) => isContainerdConfig(root) || isCrioConfig(root)),
     problems,
   };
 }

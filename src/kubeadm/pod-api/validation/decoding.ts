@@ -3,7 +3,7 @@ import { isObject } from '../../../data';
 import type { Json, Key } from '../../../data';
 import { child, entriesOf } from '../../../formats/field';
 import type { Field } from '../../../formats/field';
-import { nearest } from '../../../spelling';
+import { nearest } from '../../../words';
 import { canonicalQuantity } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
 import type { Shape } from '../schema';

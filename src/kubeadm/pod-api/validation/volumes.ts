@@ -1,7 +1,7 @@
 import { isObject, valueAt } from '../../../data';
 import { child, itemsOf, textOf } from '../../../formats/field';
 import type { Field } from '../../../formats/field';
-import { nearest } from '../../../spelling';
+import { nearest } from '../../../words';
 import { resourceAmount } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
 import type { Shape } from '../schema';

@@ -6,3 +6,12 @@ export function nearest(word: string, names: readonly string[], mostEdits = 2): 
   const best = closest(plain(word), ['', ...names.map(plain)]);
   return distance(plain(word), best) <= mostEdits ? names.find((name) => plain(name) === best) : undefined;
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** "a", "a and b", or "a, b and c". */
+export function inWords(items: readonly string[]): string {
+  return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' and ');
+}

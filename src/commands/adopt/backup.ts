@@ -4,8 +4,8 @@ import { PatcherError } from '../../errors';
 import { yaml } from '../../formats/yaml';
 import type { Host } from '../../host/host';
 import { firstRoot, has, hostSource, namesIn } from '../../host/view';
+import { CONTROL_PLANE } from '../../kubeadm/components';
 import { KUBELET_CONFIG, KUBERNETES_DIR } from '../../kubeadm/paths';
-import { CONTROL_PLANE } from '../../node/component';
 import { readStaticPods } from '../../node/pods/static-pods';
 import type { Snapshot } from '../../node/snapshot';
 

@@ -2,15 +2,19 @@
 import { posix } from 'node:path';
 import { isSameData } from '../../data';
 import type { Action } from '../../finding';
+import { insert, remove, set, textOf } from '../../formats/field';
 import { renderYaml } from '../../formats/yaml';
-import { KUBELET } from '../../node/component';
-import type { ComponentName } from '../../node/component';
-import type { PatchSet } from '../write/patches';
 import { has } from '../../host/view';
+import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
+import type { Patch } from '../../kubeadm/inputs';
 import { DEFAULT_PATCHES_DIR, KUBELET_TARGET } from '../../kubeadm/patches';
-import type { Patch } from '../../kubeadm/patches';
 import { SIGNATURE } from '../../kubeadm/paths';
+import type { Component } from '../../node/component';
 import type { Snapshot } from '../../node/snapshot';
+import { textsIn } from '../setting';
+import type { DesiredSetting } from '../setting';
+import type { PatchSet } from './patches';
 
 // A tilde sorts last, so that these apply after the operator's own; and the strategic one sorts before the other.
 const FILES = [
@@ -42,4 +46,16 @@ export function writePatches(snapshot: Snapshot, component: ComponentName, patch
     if (present.length === 1 && isSameData(present[0]?.field.value, patch)) return [];
     return [{ kind: 'create', path, text: `${SIGNATURE}\n${renderYaml(patch ?? empty)}`, isPrivate: true }];
   });
+}
+
+/** One flag of a patch. Only ours can be edited, which has one to an operation. */
+export function writeToPatch(patch: Component, { key, value }: DesiredSetting): Action[] {
+  const uses = patch.uses(String(key[0]));
+  const [text] = textsIn(value);
+  if (text === undefined) return uses.flatMap(({ field }) => field.parent ?? []).map(remove);
+  const word = `--${String(key[0])}=${text}`;
+  const path = textOf(patch.args[0]?.field.parent ?? patch.field, 'path') ?? '';
+  return uses.length > 0
+    ? uses.map(({ field }) => set(field, word))
+    : [insert(patch.field, { op: 'add', path, value: word })];
 }

@@ -1,4 +1,4 @@
-// A container as its program sees it. It remembers which settings were asked for, so that a loss can name them.
+// Reads a container as its program would. It remembers which settings were asked for, so that a loss can name them.
 import { posix } from 'node:path';
 import { isObject } from '../../data';
 import type { JsonObject } from '../../data';
@@ -8,10 +8,12 @@ import type { Field } from '../../formats/field';
 import { yaml } from '../../formats/yaml';
 import { cleanPath, isWithin } from '../../host/files';
 import { firstRoot, hostSource, isKnownToHave, probe } from '../../host/view';
+import type { ControlPlaneName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
-import { hostPathOf, mountHolding } from '../../node/component';
-import type { ControlPlaneName } from '../../node/component';
-import type { PodView } from '../drift/pods';
+import { hostPathOf, mountHolding } from '../../kubeadm/volume';
+import { documentOf } from '../../node/component';
+import type { Component } from '../../node/component';
+import { settingsOf } from '../read';
 import type { ControlPlane } from './control-planes';
 
 export interface NamedFile {
@@ -21,9 +23,9 @@ export interface NamedFile {
   exists: boolean;
 }
 
-export interface Container {
+export interface Inquiry {
   controlPlane: ControlPlane;
-  view: PodView;
+  component: Component;
   /** The names of the settings that have been asked for. */
   consulted: Set<string>;
   /** The uses of a flag that count; or else its default, which an empty use replaces too. */
@@ -35,11 +37,11 @@ export interface Container {
   file(path: string): NamedFile;
 }
 
-export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName): Container | undefined {
-  const view = controlPlane.pods.get(name);
-  if (typeof view !== 'object') return undefined;
+export function inquiryInto(controlPlane: ControlPlane, name: ControlPlaneName): Inquiry | undefined {
+  const container = controlPlane.pods.get(name);
+  if (typeof container !== 'object') return undefined;
   const { host } = controlPlane;
-  const { pod, container } = view;
+  const pod = documentOf(container);
   const consulted = new Set<string>();
   const absolute = (path: string): string => {
     if (!posix.isAbsolute(path)) consulted.add('workingDir');
@@ -50,11 +52,12 @@ export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName):
   const values = (flag: string): string[] => {
     consulted.add(`--${flag}`);
     const { repeats, follows, default: usual = [] } = factsOf(name, flag);
-    const uses = container.flags.all(flag).slice(repeats ? 0 : -1);
+    const uses = container.uses(flag).slice(repeats ? 0 : -1);
     // The kubelet puts a variable's value in place of `$(NAME)`.
-    for (const { kind, key, name: variable } of view.settings.values())
-      if (kind === 'env' && uses.some(({ field }) => textOf(field)?.includes(`$(${String(key[0])})`)))
-        consulted.add(variable);
+    for (const [, name = ''] of uses.flatMap(({ field }) => [
+      ...(textOf(field) ?? '').matchAll(/\$\(([^)]+)\)/g),
+    ]))
+      if (settingsOf(container).has(`env ${name}`)) consulted.add(`env ${name}`);
     const given = uses.map(({ value }) => value).filter(Boolean);
     if (given.length === 0 && follows !== undefined) return values(follows);
     return uses.length > 0 || usual === 'unknown' ? given : [...usual];
@@ -86,11 +89,11 @@ export function containerOf(controlPlane: ControlPlane, name: ControlPlaneName):
   };
   const items = (flag: string): string[] =>
     itemsIn(factsOf(name, flag), values(flag)).map((item) => item.trim());
-  return { controlPlane, view, consulted, values, items, place, file };
+  return { controlPlane, component: container, consulted, values, items, place, file };
 }
 
 /** Its fields, or why it has none. It holds keys, and a parser's message may quote them, so only the line is given. */
-export function fieldsIn({ controlPlane }: Container, { hostPath, exists }: NamedFile): JsonObject | string {
+export function fieldsIn({ controlPlane }: Inquiry, { hostPath, exists }: NamedFile): JsonObject | string {
   const root = attempt(() => firstRoot(hostSource(controlPlane.host, hostPath, yaml)));
   if (root instanceof PatcherError)
     return root.code === 'syntax'

@@ -1,7 +1,7 @@
 import { textOf } from '../../formats/field';
-import { ETCD } from '../../node/component';
-import type { Component } from '../../node/component';
-import { parseVersion } from '../version';
+import { ETCD } from '../../kubeadm/components';
+import { parseVersion } from '../../kubeadm/version';
+import type { Component } from '../component';
 
 export function etcdReleaseOf(tag: string | undefined): number | undefined {
   const minor = /(?:^|:)v?3\.(\d+)\.\d/.exec(tag ?? '')?.[1];
