@@ -193,12 +193,13 @@ test("our own patch is corrected, and the operator's is named", async () => {
   expect(node.read(operators)).toBe(text);
 });
 
-test('--ignore cni-dirs hides the flags that it used to report, and no other', async () => {
+test('--ignore cni-dirs hides no flag that would stop the kubelet', async () => {
   const node = nodeOf();
   node.write({ [DEFAULTS]: 'KUBELET_EXTRA_ARGS=--network-plugin=cni --register-schedulable=false\n' });
 
   expect(await findingsOn(node)).toHaveLength(2);
   expect(await summaryOf(node, { ...NEXT, ignore: ['cni-dirs'] })).toEqual([
+    expect.stringContaining('--network-plugin'),
     expect.stringContaining('--register-schedulable'),
   ]);
 });

@@ -38,7 +38,7 @@ export function writeFlags(
       ...old.flatMap((use, index) => {
         const text = wanted[index];
         if (text === undefined) return [remove(use.first.field), remove(use.last.field)];
-        return [set(use.last.field, use.isBare ? `${use.last.value}=${text}` : wordWithValue(use, text))];
+        return setValue(component, use, text);
       }),
       ...values.slice(old.length).map((text) => {
         const { parent, key: index } = previous?.last.field ?? {};
@@ -48,6 +48,16 @@ export function writeFlags(
       }),
     ];
   });
+}
+
+function setValue(component: string, use: NamedUse, value: string): Action[] {
+  const { first, last, isBare } = use;
+  if (isBare) return [set(first.field, `${first.value}=${value}`)];
+  // As a word of its own, the value might be read as an argument or as the next flag.
+  const mustJoin = first !== last && (hasStrayValue(component, use) || !/^[^-]/.test(value));
+  return mustJoin
+    ? [set(first.field, `${first.value}=${value}`), remove(last.field)]
+    : [set(last.field, wordWithValue(use, value))];
 }
 
 /** The names of those before a word of another container. */
