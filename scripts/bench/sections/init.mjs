@@ -32,6 +32,6 @@ export async function run({ runs = 2 }) {
   return {
     rows: Object.keys(COMMANDS).map((Command, index) => ({ Command, Time: `${times[index].toFixed(1)} s` })),
     // Emulation slows everything many times over, so only the ratio carries over to a real machine.
-    targets: [['At most 1.25 times as long', `${ratio.toFixed(2)} times`, ratio <= 1.25]],
+    targets: [['At most 1.15 times as long', `${ratio.toFixed(2)} times`, ratio <= 1.15]],
   };
 }
