@@ -1,7 +1,7 @@
 // The kubelet's config file as kubeadm writes it: the shared config, then the patches, then this node's instance config.
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, JsonObject } from '../data';
-import { parseAddress } from '../host/addresses';
+import { tenthAddressIn } from '../host/addresses';
 import { entryOf } from './accepted';
 import { KUBELET } from '../node/component';
 import { overlaps, since } from './version';
@@ -108,16 +108,8 @@ function kubeletDefaults(generation: Generation): JsonObject {
   };
 }
 
-/** Of the first subnet, which may be written with any address in it. */
+/** Of the first subnet. */
 function tenthAddressOf(subnets: string): string {
-  const [network = '', length = ''] = subnets.trim().split(/[/,]/);
-  const [separator, bits, count, radix] = network.includes(':') ? [':', 16, 8, 16] : ['.', 8, 4, 10];
-  const [head = [], tail = []] = network.split('::').map((half) => half.split(separator).filter(Boolean));
-  const groups = Array.from({ length: count }, (_, at) => {
-    const group = parseInt(head[at] ?? tail[at - count + tail.length] ?? '0', radix);
-    const hostBits = Math.min(Math.max((at + 1) * bits - Number(length), 0), bits);
-    // A subnet that holds ten addresses ends in at least four zero bits, so nothing carries.
-    return (((group >> hostBits) << hostBits) + (at === count - 1 ? 10 : 0)).toString(radix);
-  });
-  return parseAddress(groups.join(separator))?.text ?? network;
+  const first = subnets.trim().replace(/\s*,.*/s, '');
+  return tenthAddressIn(first) ?? first;
 }

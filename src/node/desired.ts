@@ -1,7 +1,7 @@
 // The values that the operator has asked for, checked before anything is read or written.
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
-import { parseAddress } from '../host/addresses';
+import { parseAddress, rangeOf } from '../host/addresses';
 import { cleanPath } from '../host/files';
 
 export interface Desired {
@@ -101,7 +101,8 @@ export function flawInNodeIp(value: string): string | undefined {
   if (addresses.length > 2 || first?.family === second?.family) return 'has two addresses of one family';
   const texts = addressesIn(value);
   if (second && texts.some(isUnspecified)) return 'pairs an unspecified address with another';
-  const isUnusable = (address: string): boolean =>
-    /^(127\.|169\.254\.|2(2[4-9]|3\d)\.|::1$|ff..:|fe[89ab].:)/.test(address);
-  return texts.some(isUnusable) ? 'is a loopback, link-local or multicast address' : undefined;
+  const isUnusable = addresses.some(
+    (each) => each && ['loopback', 'linkLocal', 'multicast'].includes(rangeOf(each)),
+  );
+  return isUnusable ? 'is a loopback, link-local or multicast address' : undefined;
 }
