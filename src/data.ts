@@ -1,3 +1,5 @@
+import { isEqual } from 'es-toolkit/predicate';
+
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
@@ -32,13 +34,7 @@ export function listAt(data: Json | undefined, ...path: Path): Json[] {
 
 /** Equality of data: the order of keys does not count. */
 export function isSameData(a: Json | undefined, b: Json | undefined): boolean {
-  if (Object.is(a, b)) return true;
-  if (Array.isArray(a) && Array.isArray(b)) {
-    return a.length === b.length && a.every((item, index) => isSameData(item, b[index]));
-  }
-  if (!isObject(a) || !isObject(b)) return false;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => isSameData(a[key], b[key]));
+  return isEqual(a, b);
 }
 
 /** Narrows what a library has parsed. Dates and big integers become text. */

@@ -46,7 +46,7 @@ function fromStart(document: Json, pointer: string, isInsertion: boolean): strin
   });
 }
 
-/** RFC 7386. */
+/** RFC 7386. The libraries for it drop or refuse a `__proto__` key, or take it for the prototype. */
 export function mergePatch(data: Json | undefined, patch: Json): Json {
   if (!isObject(patch)) return patch;
   const merged = new Map(Object.entries(isObject(data) ? data : {}));
