@@ -1,7 +1,7 @@
 const shared = {
   transform: { '\\.(ts|mjs)$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
-  // It ships only as an ES module.
-  transformIgnorePatterns: ['/node_modules/(?!toml-eslint-parser/)'],
+  // These ship only as ES modules.
+  transformIgnorePatterns: ['/node_modules/(?!(toml-eslint-parser|d3-array)/)'],
   modulePathIgnorePatterns: ['<rootDir>/release/'],
 };
 

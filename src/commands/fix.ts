@@ -1,4 +1,5 @@
 // Runs the rules in turn, each on what the fixes before it would leave, until none has more to propose.
+import { groups } from 'd3-array';
 import { emptyPlan, extend } from '../change/plan';
 import type { Plan } from '../change/plan';
 import { attempt, PatcherError } from '../errors';
@@ -122,16 +123,11 @@ function accept(
   const together = tryFixes(candidates);
   if (!(together instanceof PatcherError)) return { plan: together, findings: candidates };
 
-  const groups = new Map<unknown, Finding[]>();
-  for (const finding of candidates) {
-    const source = refusalOf(finding)
+  const sourceOf = (finding: Finding): object | undefined =>
+    refusalOf(finding)
       ? undefined
       : actionsOf(finding).find((action) => action.kind === 'edit')?.field.document.source;
-    const group = groups.get(source ?? finding) ?? [];
-    group.push(finding);
-    groups.set(source ?? finding, group);
-  }
-  const findings = [...groups.values()].flatMap((group) => {
+  const findings = groups(candidates, (finding) => sourceOf(finding) ?? finding).flatMap(([, group]) => {
     const refusal = tryFixes(group);
     if (!(refusal instanceof PatcherError)) return group;
     if (refusal.code === 'unusable-value') throw refusal;

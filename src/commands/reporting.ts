@@ -1,4 +1,5 @@
 // From findings and plans to the report.
+import { groups } from 'd3-array';
 import type { Change } from '../change/plan';
 import { isObject, textAt } from '../data';
 import type { Json } from '../data';
@@ -83,11 +84,13 @@ export function reportedChanges(changes: Iterable<Change>, { isExact = false } =
     if (change.kind !== 'write')
       return [{ kind: change.kind === 'move' ? 'move' : 'copy', target: change.to, from: change.from }];
     if (change.before === undefined) return [{ kind: 'create', target: change.name }];
-    const patches = new Map<number, NonNullable<ReportedChange['patch']>>();
-    for (const { document, patch } of change.patches)
-      patches.set(document, [...(patches.get(document) ?? []), ...(isExact ? patch : patch.map(concealed))]);
-    if (patches.size === 0) return [{ kind: 'edit', target: change.name }];
-    return [...patches].map(([document, patch]) => ({ kind: 'edit', target: change.name, document, patch }));
+    if (change.patches.length === 0) return [{ kind: 'edit', target: change.name }];
+    return groups(change.patches, ({ document }) => document).map(([document, patches]) => ({
+      kind: 'edit',
+      target: change.name,
+      document,
+      patch: patches.flatMap(({ patch }) => (isExact ? patch : patch.map(concealed))),
+    }));
   });
 }
 

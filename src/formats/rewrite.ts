@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { set } from './field';
 import type { Edit } from './field';
 import { FormatError } from './format';
@@ -5,7 +6,7 @@ import { patchText, toJsonPatch } from './json-patch';
 import type { PatchOperation } from './json-patch';
 import { toOperations } from './operations';
 import { isJsonFile, withinSource } from './source';
-import type { Document, Home, Source } from './source';
+import type { Home, Source } from './source';
 import { applySplices, insertion } from './text';
 import type { Splice } from './text';
 
@@ -24,7 +25,7 @@ export interface Rewrite {
 
 /** The new text of every outermost source that the edits reach. An embedded one is edited through its parent. */
 export function rewrite(edits: readonly Edit[]): Rewrite[] {
-  const pending = groupBy(edits, (edit) => edit.field.document.source);
+  const pending = group(edits, (edit) => edit.field.document.source);
   const rewrites: Rewrite[] = [];
   for (
     let depth = [...pending.keys()].reduce((most, source) => Math.max(most, depthOf(source)), 0);
@@ -36,7 +37,9 @@ export function rewrite(edits: readonly Edit[]): Rewrite[] {
       if (text === source.text) continue;
       if (source.home.kind === 'embedded') {
         const { parent } = source.home;
-        add(pending, parent.document.source, set(parent, text));
+        const siblings = pending.get(parent.document.source) ?? [];
+        siblings.push(set(parent, text));
+        pending.set(parent.document.source, siblings);
       } else rewrites.push({ source, home: source.home, text, patches });
     }
   }
@@ -52,7 +55,7 @@ function rewriteSource(source: Source, edits: readonly Edit[]): Pick<Rewrite, 't
   const splices: Splice[] = [];
   const patches: DocumentPatch[] = [];
   let appended = '';
-  for (const [document, own] of groupBy(edits, (edit): Document => edit.field.document)) {
+  for (const [document, own] of group(edits, (edit) => edit.field.document)) {
     const { start, end, syntax, index } = document;
     withinSource(source, start, () => {
       const { operations, data } = toOperations(syntax, own);
@@ -77,16 +80,4 @@ function rewriteSource(source: Source, edits: readonly Edit[]): Pick<Rewrite, 't
     });
   }
   return { text: applySplices(text, [...splices, insertion(text.length, appended)]), patches };
-}
-
-function groupBy<Key>(edits: readonly Edit[], keyOf: (edit: Edit) => Key): Map<Key, Edit[]> {
-  const groups = new Map<Key, Edit[]>();
-  for (const edit of edits) add(groups, keyOf(edit), edit);
-  return groups;
-}
-
-function add<Key>(groups: Map<Key, Edit[]>, key: Key, edit: Edit): void {
-  const group = groups.get(key);
-  if (group) group.push(edit);
-  else groups.set(key, [edit]);
 }

@@ -1,5 +1,7 @@
 // The host as the model and the rules see it: nothing here writes.
 import { posix } from 'node:path';
+// The default entry has its dependencies built in, where the licence notices would miss them.
+import { Minimatch } from 'minimatch/raw';
 import { unlessFailed } from '../errors';
 import { envFile } from '../formats/env-file';
 import { rootOf, textOf } from '../formats/field';
@@ -58,14 +60,22 @@ export function bytesOf(host: Host, path: string): Buffer | undefined {
   return readFile(host.files, path)?.bytes;
 }
 
-/** The paths that match a pattern with `*` or `?` in any of its names. */
-export function glob(host: Host, pattern: string): string[] {
-  if (!/[*?]/.test(pattern)) return [pattern];
-  const source = posix.basename(pattern).replace(/[.+^${}()|\\]/g, '\\$&');
-  const name = new RegExp(`^${source.replace(/[[\]]/g, '\\$&').replace(/\*+/g, '.*').replaceAll('?', '.')}$`);
-  return glob(host, posix.dirname(pattern)).flatMap((directory) =>
+// Neither glob(3), as systemd calls it, nor Go's filepath.Glob has the shell's extensions.
+const PLAIN_GLOB = { nobrace: true, noext: true, noglobstar: true, nonegate: true, nocomment: true };
+
+/** The paths that match a pattern, as that program reads it. A plain path is given back even if it is absent. */
+export function glob(host: Host, pattern: string, reader: 'systemd' | 'containerd' = 'systemd'): string[] {
+  if (reader === 'systemd') return matching(host, pattern, { dot: false });
+  // Go negates a class with `^` alone, and its wildcards match a leading dot.
+  return pattern.includes('*') ? matching(host, pattern.replaceAll('[!', '[\\!'), { dot: true }) : [pattern];
+}
+
+function matching(host: Host, pattern: string, options: { dot: boolean }): string[] {
+  if (!/[*?[\\]/.test(pattern)) return [pattern];
+  const name = new Minimatch(posix.basename(pattern), { ...PLAIN_GLOB, ...options });
+  return matching(host, posix.dirname(pattern), options).flatMap((directory) =>
     listDirectory(host.files, directory)
-      .filter((each) => name.test(each))
+      .filter((each) => name.match(each))
       .map((each) => posix.join(directory, each)),
   );
 }

@@ -1,3 +1,4 @@
+import { groups } from 'd3-array';
 import { attempt, PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
@@ -64,5 +65,8 @@ export function identityOf({ message, location }: Finding): string {
 export function distinct(findings: readonly Finding[]): Finding[] {
   const keyOf = (finding: Finding): string =>
     [identityOf(finding), finding.location?.line, finding.location?.column].join('\n');
-  return [...new Map(findings.toReversed().map((finding) => [keyOf(finding), finding])).values()].reverse();
+  // The first of several is kept, in the place of the last.
+  return groups(findings.toReversed(), keyOf)
+    .flatMap(([, same]) => same.slice(-1))
+    .reverse();
 }

@@ -1,4 +1,5 @@
 // From what the nodes and the cluster say to one answer.
+import { groups } from 'd3-array';
 import { AGENT, NAMESPACE } from '../../cluster/fleet';
 import type { Rollout } from '../../cluster/fleet';
 import { CLEAR_COMMAND } from '../../cluster/repair-lease';
@@ -119,20 +120,13 @@ function grouped<T>(
   itemsOf: (result: NodeResult) => T[],
   keyOf: (item: T) => string,
 ): { item: T; nodes: string[] }[] {
-  const groups = new Map<string, { item: T; nodes: string[] }>();
-  for (const result of results) {
-    for (const item of itemsOf(result)) {
-      const key = keyOf(item);
-      const group = groups.get(key) ?? { item, nodes: [] };
-      if (group.nodes.at(-1) !== result.node) group.nodes.push(result.node);
-      groups.set(key, group);
-    }
-  }
-  return [...groups.values()];
+  const all = results.flatMap((result) => itemsOf(result).map((item) => ({ item, node: result.node })));
+  return groups(all, ({ item }) => keyOf(item)).flatMap(([, same]) =>
+    same.slice(0, 1).map(({ item }) => ({ item, nodes: [...new Set(same.map(({ node }) => node))] })),
+  );
 }
 
 function disagreementsIn(results: readonly (NodeResult & { node: string })[]): Disagreement[] {
-  const bySetting = new Map<string, Disagreement['values']>();
   const parts = [...new Set(results.flatMap(({ settings }) => Object.keys(settings)))].filter((name) =>
     name.includes(': '),
   );
@@ -146,17 +140,13 @@ function disagreementsIn(results: readonly (NodeResult & { node: string })[]): D
       return value === undefined ? [] : [[name, value]];
     }),
   ];
-  for (const { item, nodes } of grouped(results, entriesOf, JSON.stringify)) {
-    const [setting, value] = item;
-    const values = bySetting.get(setting) ?? [];
-    values.push({ value, nodes });
-    bySetting.set(setting, values);
-  }
-  return [...bySetting]
+  return groups(grouped(results, entriesOf, JSON.stringify), ({ item: [setting] }) => setting)
     .filter(([, values]) => values.length > 1)
     .map(([setting, values]) => ({
       setting,
-      values: values.sort((a, b) => b.nodes.length - a.nodes.length),
+      values: values
+        .map(({ item: [, value], nodes }) => ({ value, nodes }))
+        .sort((a, b) => b.nodes.length - a.nodes.length),
     }));
 }
 

@@ -66,7 +66,7 @@ function withImports(host: Host, main: string): Field[] {
     const imports = itemsOf(root, 'imports').map((each) =>
       posix.resolve(posix.dirname(path), textOf(each) ?? ''),
     );
-    for (const imported of imports.flatMap((pattern) => glob(host, pattern)))
+    for (const imported of imports.flatMap((pattern) => glob(host, pattern, 'containerd')))
       if (has(host, imported)) paths.add(imported);
   }
   return files;
