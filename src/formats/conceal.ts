@@ -1,4 +1,5 @@
 // What a report may show of a file. No list of secret names is complete, so a value is shown only if it is known to be harmless.
+import { withoutMark } from './byte-order-mark';
 import { masked, withBareUrls } from './secrets';
 import { lineEnd, lineStart } from './text';
 
@@ -100,7 +101,7 @@ function isUnknownFlag(word: string, isKnown: IsKnown): boolean {
 /** The line at `offset`. `isKnown` is given for a line that we change. A variable's value is hidden on every line. */
 export function shownLine(text: string, offset: number, isKnown?: IsKnown): string {
   const start = lineStart(text, offset);
-  const line = text.slice(start, lineEnd(text, start)).replace('\ufeff', '');
+  const line = withoutMark(text.slice(start, lineEnd(text, start)));
   const above = text
     .slice(Math.max(0, start - LONGEST_LOOK_BACK), start)
     .split(/\r?\n/)

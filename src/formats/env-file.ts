@@ -15,7 +15,7 @@ const NAME = /[ \t\r\n]*(?:[#;](?:\\[^]|[^\\\r\n])*\\?|([^\r\n][^=\r\n]*)(=)?)/y
 const QUOTED = /[ \t]*(?:'([^']*)('?)|"((?:\\[^]|[^"\\])*)\\?("?))/y;
 const UNQUOTED = /[ \t]*((?:\\[^]?|[^\\\r\n])*)/y;
 
-export const envFile: Format = { name: 'environment file', parse };
+export const envFile: Format = { name: 'environment file', parse, readsMark: true };
 
 /** For files that are not systemd's: there, a stray line or an open quote is a mistake and not a value. */
 export function checkStrictly(text: string): void {

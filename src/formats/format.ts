@@ -17,6 +17,8 @@ export interface Syntax {
 export interface Format {
   name: 'YAML' | 'TOML' | 'environment file' | 'unit file';
   parse(text: string): Syntax;
+  /** It is given a byte order mark too, since its program does not simply pass over one. */
+  readsMark?: true;
   /** For a format whose files hold several documents. */
   stream?: {
     split(text: string): Range[];

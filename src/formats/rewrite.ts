@@ -1,4 +1,5 @@
 import { group } from 'd3-array';
+import { withoutMark } from './byte-order-mark';
 import { set } from './field';
 import type { Edit } from './field';
 import { FormatError } from './format';
@@ -73,8 +74,9 @@ function rewriteSource(source: Source, edits: readonly Edit[]): Pick<Rewrite, 't
           remedy,
         );
       } else if (format.stream) {
-        const position = format.stream.split(text + appended).length;
-        appended += format.stream.append(text + appended, data);
+        const stream = withoutMark(text) + appended;
+        const position = format.stream.split(stream).length;
+        appended += format.stream.append(stream, data);
         patches.push({ document: position, patch: [{ op: 'add', path: '', value: data }] });
       }
     });

@@ -1,6 +1,7 @@
 import type { Json } from '../data';
 import { PatcherError } from '../errors';
 import type { Location } from '../errors';
+import { withoutMark } from './byte-order-mark';
 import { shownLine } from './conceal';
 import { pathOf } from './field';
 import type { Field } from './field';
@@ -34,7 +35,10 @@ export interface Document extends Range {
 
 export function documentRanges(source: Source): Range[] {
   const { format, text } = source;
-  return withinSource(source, 0, () => format.stream?.split(text) ?? [{ start: 0, end: text.length }]);
+  const content = format.readsMark ? text : withoutMark(text);
+  const base = text.length - content.length;
+  const ranges = withinSource(source, base, () => format.stream?.split(content) ?? [{ start: 0, end: content.length }]);
+  return ranges.map(({ start, end }) => ({ start: base + start, end: base + end }));
 }
 
 export function parseDocument(source: Source, range: Range, index: number): Document {
@@ -120,8 +124,7 @@ export function locate(source: Source, offset: number): Location {
 }
 
 function columnNumber(text: string, offset: number): number {
-  const start = lineStart(text, offset);
-  return Math.max(1, offset - start + (text[start] === '\ufeff' ? 0 : 1));
+  return withoutMark(text.slice(lineStart(text, offset), offset)).length + 1;
 }
 
 function locateInParent({ text }: Source, parent: Field, offset: number): Location {

@@ -23,6 +23,11 @@ export function decode(bytes: Buffer, file: string): string {
   );
 }
 
+/** By its byte order mark, or by the zero byte beside each of two ASCII characters. */
+export function isUtf16(bytes: Buffer): boolean {
+  return /^(\xff\xfe|\xfe\xff|(\0[^\0]){2}|([^\0]\0){2})/.test(bytes.toString('latin1', 0, 4));
+}
+
 /** How the line at `offset` ends, or the one above if it is the last. A file's lines need not agree. */
 export function newlineOf(text: string, offset = 0): string {
   const next = text.indexOf('\n', offset);

@@ -47,8 +47,7 @@ function parse(text: string): Syntax {
 
 function parseProgram(text: string): AST.TOMLProgram {
   try {
-    // The parser would drop a byte order mark, and its offsets with it.
-    return parseTOML(text.replace(/^\ufeff/, ' '), { tomlVersion: '1.0' });
+    return parseTOML(text, { tomlVersion: '1.0' });
   } catch (error) {
     if (error instanceof RangeError)
       throw new FormatError('limit', 0, 'a value is too long or nested too deeply', 'Simplify it.');
@@ -150,7 +149,7 @@ function add(outline: Outline, path: Path, value: Json): Splice[] {
     return [appendLines(text, text.trim() === '' ? sections.slice(1) : sections)];
   }
   const previous = own.at(-1)?.node ?? (table.node.type === 'TOMLTable' ? table.node.key : undefined);
-  if (!previous) return [insertion(text.startsWith('\ufeff') ? 1 : 0, line + newlineOf(text))];
+  if (!previous) return [insertion(0, line + newlineOf(text))];
   const [start, end] = previous.range;
   return [insertion(lineEnd(text, end), newlineOf(text, end) + indentAt(text, start) + line)];
 }

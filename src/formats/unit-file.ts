@@ -1,4 +1,5 @@
 // A systemd unit or drop-in. Keys repeat and their order matters, so the data is a list of directives.
+import { hasMark, withoutMark } from './byte-order-mark';
 import { cannotEdit, FormatError } from './format';
 import type { Format, Operation, Syntax } from './format';
 import { checkSettingsLength } from './limits';
@@ -11,7 +12,7 @@ interface Directive extends Range {
   value: string;
 }
 
-export const unitFile: Format = { name: 'unit file', parse };
+export const unitFile: Format = { name: 'unit file', parse, readsMark: true };
 
 function parse(text: string): Syntax {
   checkSettingsLength(text);
@@ -53,12 +54,13 @@ function trim(text: string): string {
 /** A final backslash joins the next line with a space, and comments between the two are skipped. */
 function logicalLines(text: string): (Range & { content: string })[] {
   const lines: (Range & { content: string })[] = [];
-  // systemd drops the first byte order mark that opens a line, after it has looked for a comment.
-  const mark = text.search(/(?<![^\r\n])\ufeff/);
+  let isMarkSeen = false;
   let isContinued = false;
   for (const { 1: physical = '', index } of text.matchAll(/([^\r\n]*)(?:\r\n|\n\r|\r|\n|$)/g)) {
     if (/^[ \t]*[#;]/.test(physical)) continue;
-    const line = index === mark ? physical.slice(1) : physical;
+    // systemd drops the first byte order mark that opens a line, after it has looked for a comment.
+    const line = isMarkSeen ? physical : withoutMark(physical);
+    isMarkSeen ||= hasMark(physical);
     const previous = isContinued ? lines.pop() : undefined;
     isContinued = /(?<!\\)(?:\\\\)*\\$/.test(line);
     const content = (previous?.content ?? '') + (isContinued ? `${line.slice(0, -1)} ` : line);

@@ -16,7 +16,7 @@ export interface Mount {
 
 /** Parses the format of /proc/self/mountinfo. */
 export function parseMountinfo(text: string, file: string): Mount[] {
-  const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
+  const lines = text.split(/\r\n?|\n/);
   const mounts = lines.flatMap((line, index) => {
     if (line.trim() === '') return [];
     const fields = line.trim().split(/[ \t]+/);

@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import { isObject } from '../data';
 import { attempt, PatcherError } from '../errors';
+import { withoutMark } from '../formats/byte-order-mark';
 import { checkStrictly, envFile } from '../formats/env-file';
 import { entriesOf, rootOf } from '../formats/field';
 import type { Field } from '../formats/field';
@@ -46,7 +47,7 @@ export function desiredFromVariables(files: readonly { path: string; text: strin
 }
 
 function variablesIn(path: string, written: string): [string, Field][] {
-  const text = written.replace(/^\ufeff/, '');
+  const text = withoutMark(written);
   const common = { name: path, home: { kind: 'file', path }, isConfidential: true } as const;
   return FIRST_ENTRY.exec(text)?.[1] === undefined
     ? shellVariables({ ...common, format: envFile, text: text.replace(SHELL_SYNTAX, '$1') })

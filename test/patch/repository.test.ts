@@ -185,6 +185,8 @@ describe('in a repository', () => {
   test.each([
     ['Latin-1', Buffer.from(MANIFEST.replace('\n', '\n# caf\xe9\n'), 'latin1'), 2],
     ['UTF-16 with no byte order mark', Buffer.from(MANIFEST, 'utf16le'), 1],
+    ['UTF-16 that concerns no rule', Buffer.from(`\ufeff${SERVICE}`, 'utf16le'), 1],
+    ['big-endian UTF-16', Buffer.from(MANIFEST, 'utf16le').swap16(), 1],
   ])('a file in %s is named with the cause, unless it is excluded', (_, bytes, line) => {
     const directory = temporaryDirectory({ 'a.yaml': MANIFEST, 'b.yaml': bytes });
     const file = join(directory, 'b.yaml');
@@ -193,6 +195,15 @@ describe('in a repository', () => {
       error: { code: 'encoding', message: 'the file is not UTF-8 text', location: { file, line } },
     });
     expect(patch({ ...desired, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
+  });
+
+  test("the binary file that macOS keeps beside a YAML file is only a warning", () => {
+    const directory = temporaryDirectory({ 'a.yaml': MANIFEST, '._a.yaml': Buffer.from('0005160700020000', 'hex') });
+    expect(patch({ ...desired, paths: [directory] })).toMatchObject({
+      exitCode: 0,
+      output: RELOCATED,
+      findings: [{ severity: 'warning', location: { file: join(directory, '._a.yaml') } }],
+    });
   });
 
   test('a file in Latin-1 that concerns no rule is a warning in a walk, and an error if it is named', () => {

@@ -3,7 +3,7 @@ import { attempt, PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
 import { documentRanges, parseDocument } from '../../formats/source';
 import type { Source } from '../../formats/source';
-import { decode } from '../../formats/text';
+import { decode, isUtf16 } from '../../formats/text';
 import { formatOf } from './read/embedded';
 import { reported } from '../reporting';
 import { patchDocuments } from './documents';
@@ -17,14 +17,15 @@ import { withTemplatesJudged } from './templates';
 // Above this size, a file that concerns no rule is passed on unread.
 const LONGEST_PROOFREAD = 1024 * 1024;
 
-/** What was only found, and is not known to concern a rule, stops nothing if it cannot be read. */
+/** What was only found, and shows no sign of concerning a rule, stops nothing if it cannot be read. */
 export function patchInput(input: Input, job: PatchJob): PatchedFile {
   let bytes: Buffer | undefined;
   const file = attempt(() => patchFile(input, decode((bytes = readBytes(input)), input.path), job));
   if (!(file instanceof PatcherError)) return file;
   const isSkippable = ['unreadable', 'encoding', 'limit'].includes(file.code);
-  if (!input.isFound || !isSkippable || job.relevance.concerns(bytes?.toString().replaceAll('\0', '') ?? ''))
-    throw file;
+  // UTF-16 would show no such sign even if it were a broken manifest.
+  const mayConcern = bytes !== undefined && (isUtf16(bytes) || job.relevance.concerns(bytes.toString()));
+  if (!input.isFound || !isSkippable || mayConcern) throw file;
   const findings = [reported({ ...findingFrom('input', file, 'warning'), detail: 'It was skipped.' })];
   return { ...patchFile(input, '', job), isBystander: true, isSkipped: true, findings };
 }

@@ -2,6 +2,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { PatcherError } from '../../errors';
+import { withoutMark } from '../../formats/byte-order-mark';
 import { unifiedDiff } from '../../formats/diff';
 import type { Cut } from '../../formats/diff';
 import { yaml } from '../../formats/yaml';
@@ -38,7 +39,7 @@ export function streamOf(files: readonly PatchedFile[]): string {
   return files
     .filter(({ isYaml, isBystander }) => isYaml && !isBystander)
     .map(({ after }, index) => {
-      const text = after.startsWith('\ufeff') ? after.slice(1) : after;
+      const text = withoutMark(after);
       const opening = index === 0 || /^---\s/.test(text) ? '' : '---\n';
       return opening + text + (text === '' || text.endsWith('\n') ? '' : '\n');
     })

@@ -2,10 +2,11 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unlessFailed } from '../../errors';
+import { withoutMark } from '../../formats/byte-order-mark';
 import { reading } from '../../host/disk';
 import { readOwnFile } from '../../change/options';
 
-const KIND = /^\ufeff?kind: *["']?((?:Cluster|Init|Join|Kubelet)Configuration)\b/gm;
+const KIND = /^kind: *["']?((?:Cluster|Init|Join|Kubelet)Configuration)\b/gm;
 
 export interface Sibling {
   path: string;
@@ -13,7 +14,7 @@ export interface Sibling {
 }
 
 function kindsIn(text: string): string[] {
-  return Array.from(text.matchAll(KIND), ([, kind = '']) => kind);
+  return Array.from(withoutMark(text).matchAll(KIND), ([, kind = '']) => kind);
 }
 
 /** Gives the files that complete one. A file that shares a kind with it is an alternative, and no part of it. */

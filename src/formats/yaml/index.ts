@@ -15,7 +15,7 @@ import { kubeadmStyle, styleOf } from './style';
 import { dataOf, isCollection, memberAt } from './tree';
 import type { YamlNode } from './tree';
 
-const MARKER = /---(?<=(?:^\ufeff?|\n)---)(?=\s|$)/g;
+const MARKER = /---(?<=(?:^|\n)---)(?=\s|$)/g;
 const CONTENT = /^(?:[ \t]+[^\s#]|[^\s#%])/m;
 const TEMPLATE_ACTION = /\{\{|\{%|%\{|<%|^[ \t]*\$\{/m;
 
@@ -82,14 +82,13 @@ function offsetOf(root: YamlNode, path: Path): number {
 
 /** Cuts at `---` lines, as Kubernetes does, so that a document is parsed only if it is needed. */
 function split(text: string): Range[] {
-  const first = text.startsWith('\ufeff') ? 1 : 0;
   const markers: number[] = [];
   for (const { index } of text.matchAll(MARKER)) {
     if (markers.push(index) <= limits.fileDocuments) continue;
     const message = `the file has more than ${limits.fileDocuments} documents`;
     throw new FormatError('limit', index, message, 'Split it into several files.');
   }
-  const ranges = [first, ...markers.map((marker) => marker + '---'.length)].map((start, index) => ({
+  const ranges = [0, ...markers.map((marker) => marker + '---'.length)].map((start, index) => ({
     start,
     end: markers[index] ?? text.length,
   }));

@@ -5,6 +5,7 @@ import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { flagValues } from '../../formats/command-line';
+import { hasMark } from '../../formats/byte-order-mark';
 import { child, itemsOf, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { setList, settingAt } from '../../formats/located';
@@ -56,7 +57,7 @@ function withImports(host: Host, main: string): Field[] {
   const files: Field[] = [];
   for (const path of paths) {
     const source = hostSource(host, path, toml);
-    if (source.text.startsWith('\ufeff')) {
+    if (hasMark(source.text)) {
       const message = 'containerd may reject this file: it starts with a byte order mark';
       throw new PatcherError('encoding', message, 'Save it as UTF-8 without one.', { file: path, line: 1 });
     }

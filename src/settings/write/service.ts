@@ -1,4 +1,5 @@
 // Reads a service's flags, and writes each where it wins.
+import { withoutMark } from '../../formats/byte-order-mark';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
@@ -38,7 +39,7 @@ export function cancelledUses(service: Service, name: string): (Setting & { reas
   const references = service.words.join(' ');
   const supplying = usesOf(service.args, name).at(-1)?.last.variable;
   return service.assignments.flatMap((assignment) => {
-    const valid = assignment.name.replace(/^(\ufeff|export\s+)/, '');
+    const valid = withoutMark(assignment.name).replace(/^export\s+/, '');
     const winner = variableOf(service, valid);
     if (winner === assignment || !new RegExp(`\\$\\{?${valid.replace(/\W/g, '')}\\b`).test(references))
       return [];

@@ -5,6 +5,7 @@ import { unescape } from 'node:querystring';
 import { gunzipSync } from 'node:zlib';
 import { isObject, isSameData } from '../../../data';
 import type { Json, Key } from '../../../data';
+import { withoutMark } from '../../../formats/byte-order-mark';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../../../formats/field';
 import type { Field } from '../../../formats/field';
 import { FormatError } from '../../../formats/format';
@@ -26,7 +27,7 @@ interface Carried {
 
 const PROSE = /\.(md|rst|txt|html?)$/;
 const DOCUMENT_NAME = /\.(ya?ml|json|toml|bu|fcc|ign)$|^<stdin>$/;
-const DOCUMENT_OPENING = /^\ufeff?(?:[ \t]*(?:#.*)?\r?\n){0,200}[ \t]*(?:---|\{|[\w-]+:(?:\s|$))/;
+const DOCUMENT_OPENING = /^(?:[ \t]*(?:#.*)?\r?\n){0,200}[ \t]*(?:---|\{|[\w-]+:(?:\s|$))/;
 
 /** TOML by its name or its first table; else YAML, which includes JSON. */
 export function formatOf(name: string, text: string): Format {
@@ -41,7 +42,7 @@ export function isOtherText({ name, text, format }: Source): boolean {
   if (/^(#!|Content-Type:|MIME-Version:)/i.test(text) || /\.((ba)?sh|tf|hcl|nix)$|Vagrantfile$/.test(name))
     return true;
   if (text.includes('[') && /^\[(Unit|Service)\]/m.test(text)) return true;
-  return format.name === 'YAML' && !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(text);
+  return format.name === 'YAML' && !DOCUMENT_NAME.test(name) && !DOCUMENT_OPENING.test(withoutMark(text));
 }
 
 /** One at a time, since a small file may inflate to a large one. */
