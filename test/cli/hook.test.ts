@@ -33,6 +33,60 @@ test('installing again with other options replaces them', () => {
   expect(node.read(SERVICE)).toMatch(/^ExecStart="\/my bin\/kp" post-init --from-hook --ignore=cni-dirs$/m);
 });
 
+describe('units that an earlier release wrote', () => {
+  const service = `# Written by kubeadm-patcher.
+[Unit]
+Description=Mend the files that kubeadm has written
+StartLimitIntervalSec=0
+
+[Service]
+Type=oneshot
+ExecStart=/opt/bin/kubeadm-patcher post-init --from-hook
+# At risk, or unknown: the report is in the log, and the hook has done what it could.
+SuccessExitStatus=3 4
+`;
+  const path = `# Written by kubeadm-patcher.
+[Unit]
+Description=Watch the files that kubeadm writes
+StartLimitIntervalSec=0
+
+[Path]
+PathChanged=/etc/kubernetes/manifests
+PathChanged=/var/lib/kubelet/config.yaml
+
+[Install]
+WantedBy=multi-user.target
+`;
+  const installOver = (units: Tree) => {
+    const node = sampleNode({ [SERVICE]: service, [PATH]: path, [LINK]: { link: '../kubeadm-patcher.path' }, ...units });
+    const before = node.tree();
+    const { changes } = runJson(['hook', 'install', '--root', node.root]).report;
+    return { node, before, changes };
+  };
+
+  test.each<[string, Tree]>([
+    ['as it wrote them', {}],
+    ['with the command quoted and wrapped', { [SERVICE]: service.replace('post-init ', '"post-init" \\\n  ') }],
+    ['with the paths in another order', { [PATH]: path.replace(/(PathChanged.*\n)(PathChanged.*\n)/, '$2$1') }],
+  ])('stay %s', (_, units) => {
+    const { node, before, changes } = installOver(units);
+    expect([changes, node.tree()]).toEqual([[], before]);
+  });
+
+  test.each([
+    ['runs another program', SERVICE, service.replace('/opt/bin', '/usr/bin')],
+    ['has another option', SERVICE, service.replace('--from-hook', '$& --ignore=node-ip')],
+    ['has its command cancelled', SERVICE, `${service}ExecStart=\n`],
+    ['cannot be parsed', SERVICE, service.replace('[Service]', '[Service')],
+    ['watches one path less', PATH, path.replace(/PathChanged.*\n/, '')],
+    ['starts another service', PATH, path.replace('[Path]', '$&\nUnit=other.service')],
+  ])('are replaced where one %s', (_, target, text) => {
+    const { node, changes } = installOver({ [target]: text });
+    expect(changes).toEqual([{ kind: 'edit', target }]);
+    expect(node.read(target)).toBe(target === PATH ? path : service.replace('Mend', 'Fix'));
+  });
+});
+
 test("an env file inside the root is named by the host's path, and one that is missing is pointed out", () => {
   const node = sampleNode({ '/etc/environment': '' });
   const files = ['--env-file', `${node.root}/etc/environment`, '--env-file', '/etc/kube-env'];

@@ -15,7 +15,7 @@ import { tryOptions } from '../repair/once';
 import type { Report, ReportedChange } from '../report';
 import { reportOf } from '../reporting';
 import { envFilesOf, hookFlags } from './flags';
-import { asButane, asText, hookUnits } from './units';
+import { asButane, asText, hookUnits, isCurrent } from './units';
 import type { HookUnit } from './units';
 
 const ENABLING_LINK = `${UNITS_DIR}/multi-user.target.wants/${HOOK_PATH_UNIT}`;
@@ -79,7 +79,7 @@ export async function installHook(options: HookOptions): Promise<Report> {
     return { ...unit, target, current: ownUnitText(host, target) };
   });
   const changes: ReportedChange[] = [];
-  for (const { target, text, current } of units.filter((unit) => unit.current !== unit.text)) {
+  for (const { target, text, current } of units.filter((unit) => !isCurrent(unit, unit.current))) {
     writing(target, () => {
       const path = realEntryOf(host, target);
       withPolicyLabels(host, path, () => {

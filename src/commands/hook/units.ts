@@ -1,5 +1,9 @@
 // The systemd units that run the hook. docs/hook.md explains them.
 import { stringify } from 'yaml';
+import { isSameData } from '../../data';
+import { unlessFailed } from '../../errors';
+import { splitWords } from '../../formats/command-line';
+import { unitFile } from '../../formats/unit-file';
 import {
   HOOK_PATH_UNIT,
   HOOK_SERVICE_UNIT,
@@ -7,6 +11,7 @@ import {
   MANIFESTS_DIR,
   SIGNATURE,
 } from '../../kubeadm/paths';
+import { directivesOf, valuesOf } from '../../node/systemd/unit';
 
 export interface HookUnit {
   name: string;
@@ -14,7 +19,7 @@ export interface HookUnit {
   isEnabled: boolean;
 }
 
-/** `command` is the program with its arguments. Any change to the text makes installed units out of date. */
+/** `command` is the program with its arguments. */
 export function hookUnits(command: readonly string[]): HookUnit[] {
   const path = `${SIGNATURE}
 [Unit]
@@ -30,7 +35,7 @@ WantedBy=multi-user.target
 `;
   const service = `${SIGNATURE}
 [Unit]
-Description=Mend the files that kubeadm has written
+Description=Fix the files that kubeadm has written
 StartLimitIntervalSec=0
 
 [Service]
@@ -43,6 +48,23 @@ SuccessExitStatus=3 4
     { name: HOOK_SERVICE_UNIT, text: service, isEnabled: false },
     { name: HOOK_PATH_UNIT, text: path, isEnabled: true },
   ];
+}
+
+/** Whether an installed unit runs the same command and watches the same paths, whatever its wording. */
+export function isCurrent({ name, text }: HookUnit, installed: string | undefined): boolean {
+  if (installed === undefined) return false;
+  return isSameData(unlessFailed(() => behaviourOf(name, installed)), behaviourOf(name, text));
+}
+
+function behaviourOf(name: string, text: string): { commands: string[][]; watches: string[] } {
+  const directives = directivesOf({ name, text, format: unitFile, home: { kind: 'file', path: name } });
+  const watches = directives.filter(({ section }) => section === 'Path');
+  return {
+    commands: valuesOf({ name, directives, dropIns: [] }, 'Service', 'ExecStart').map(({ value }) =>
+      splitWords(value, 'unit').map((word) => word.value),
+    ),
+    watches: watches.map(({ key, value }) => `${key}=${value}`).sort(),
+  };
 }
 
 function quoted(word: string, position: number): string {
