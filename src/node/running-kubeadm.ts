@@ -13,6 +13,8 @@ export interface KubeadmRun {
   /** The directory that its command line or its config names. */
   patches: string | undefined;
   isRunning(): boolean;
+  /** Only for a child of this process. The end of any other has no event. */
+  ended?: Promise<unknown>;
 }
 
 /** With its paths as they are from `directory`. */

@@ -91,7 +91,7 @@ async function run(
       exitCode: child.status,
       kubeadmStatus: child.status,
     };
-  const watched = { verb, config, patches: options.patches, isRunning: child.isRunning };
+  const watched = { verb, config, patches: options.patches, isRunning: child.isRunning, ended: child.status };
   // However the watch ends, kubeadm is never left to run on alone.
   const during = await watchKubeadm(watched, options, POST_INIT.command).finally(() => child.status);
   const early = combine(prior, during);

@@ -1,11 +1,11 @@
 // Standing by while kubeadm runs, and fixing only what keeps it waiting.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { openHost } from '../../host/host';
+import { PathWatch } from '../../host/path-watch';
 import { systemctl } from '../../host/services';
 import { kubeadmOutputOf } from '../../node/read-node';
-import { KUBELET_UNIT } from '../../kubeadm/paths';
+import { KUBELET_CONFIG, KUBELET_UNIT, MANIFESTS_DIR } from '../../kubeadm/paths';
 import { inspect } from '../../change/inspection';
 import { waitPolicyOf } from '../../change/options';
 import type { Report } from '../report';
@@ -15,8 +15,8 @@ import { isKubeletRunning, runsOf, whyNotRestart } from '../../change/carry-out/
 import { repairOnce } from './once';
 import type { RepairOptions } from './once';
 
-// Short enough to get to a manifest before the kubelet that kubeadm starts next has read it.
-const POLL = 50;
+// For what has no event: the end of a kubeadm that is not our child, the nudge, and a mount over the files.
+const TICK = 500;
 const POD_START = 6_000;
 
 /** Returns when kubeadm has ended, or `limit` milliseconds have passed. It looks at least once. */
@@ -31,7 +31,7 @@ export async function watchKubeadm(
   let report = reportOf({});
   let seen: string | undefined;
   let nudge: (() => boolean) | undefined;
-  do {
+  const look = async (): Promise<void> => {
     const output = kubeadmOutputOf(openHost({}));
     if (output !== seen && run.verb !== 'reset') {
       seen = output;
@@ -59,8 +59,18 @@ export async function watchKubeadm(
         message: 'waiting for kubeadm to finish',
         seconds: Math.round((performance.now() - start) / 1000),
       });
-    await sleep(POLL);
-  } while (run.isRunning() && performance.now() - start < limit);
+  };
+  const timeLeft = (): number => Math.max(0, limit - (performance.now() - start));
+  do {
+    // Made before the files are read, so that no change falls between the two.
+    const watch = new PathWatch([MANIFESTS_DIR, KUBELET_CONFIG]);
+    try {
+      await look();
+      await Promise.race([watch.changed(Math.min(TICK, timeLeft())), ...(run.ended ? [run.ended] : [])]);
+    } finally {
+      watch.close();
+    }
+  } while (run.isRunning() && timeLeft() > 0);
   return report;
 }
 
