@@ -6,8 +6,6 @@ import { only, overlaps, since, until } from './version';
 import type { Releases } from './version';
 
 export const KNOWN_RELEASES: Releases = { first: 17, last: 37 };
-/** The other known releases follow kubeadm's source or their neighbours, and have not been run. */
-export const RUN_RELEASES = [17, 18, 20, 21, 22, 23, 24, 25, 29, 30, 31, 32, 33, 34];
 
 /** A row holds in every release, unless it names some. */
 export type Row<T> = readonly [name: string, value: T, releases?: Releases];

@@ -2,7 +2,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { RUN_RELEASES } from '../../src/kubeadm/defaults';
 import { CHECKOUT } from '../support/command';
 import { fixture } from '../support/files';
 import { modelOf, PODS } from '../support/generated';
@@ -10,10 +9,6 @@ import { modelOf, PODS } from '../support/generated';
 const VERSIONS = readdirSync(join(CHECKOUT, 'fixtures/kubeadm'));
 // It has the CA directories of the host that the fixtures were written on.
 const ROOT = join(CHECKOUT, 'fixtures/coreos-node/root');
-
-test('the releases that are marked as run are those with fixtures', () => {
-  expect(RUN_RELEASES).toEqual([...new Set(VERSIONS.map((version) => Number(version.split('.')[1])))]);
-});
 
 describe.each(VERSIONS)('kubeadm %s', (version) => {
   describe.each([

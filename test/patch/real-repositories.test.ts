@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 import { patch } from '../../src';
 import type { PatchOptions } from '../../src';
 import { CONTAINERD, kubeadm, kubeletConfiguration, lines, manifestAt, stock } from '../rules/nodes';
@@ -54,7 +54,13 @@ describe('a config that is kept in several files', () => {
     ['kubelet.yaml.j2', kubeletConfiguration(`volumePluginDir: ${VAR_DIR}`, 'maxPods: {{ pods }}')],
     ['kubelet.yml', kubeletConfiguration(`# ${'long '.repeat(100_000)}`)],
   ])('counts %s as a sibling', (name, text) => {
-    expect(patched({ 'cluster.yaml': CLUSTER, [name]: text }).read('cluster.yaml')).not.toContain('Kubelet');
+    const { read } = patched({ 'cluster.yaml': CLUSTER, [name]: text });
+    expect(parseAllDocuments(read('cluster.yaml')).map((document) => document.toJS())).toMatchObject([
+      {
+        kind: 'ClusterConfiguration',
+        controllerManager: { extraArgs: [{ name: 'flex-volume-plugin-dir', value: VAR_DIR }] },
+      },
+    ]);
   });
 
   test('names the sibling that was left out', () => {

@@ -1,3 +1,4 @@
+import { parse } from 'yaml';
 import { adopt, apply } from '../../src';
 import { manifestOf, writtenNode } from '../adopt/node';
 import { KUBELET_CONFIG } from '../support/sample-node';
@@ -31,7 +32,15 @@ test('the probes follow the address that is applied', async () => {
 
   await apply(node.options);
 
-  expect(node.read(SCHEDULER)).not.toContain('127.0.0.1');
+  const probe = { httpGet: { host: '192.0.2.7' } };
+  expect(parse(node.read(SCHEDULER)).spec.containers).toMatchObject([
+    {
+      command: expect.arrayContaining(['--bind-address=192.0.2.7']),
+      livenessProbe: probe,
+      readinessProbe: probe,
+      startupProbe: probe,
+    },
+  ]);
 });
 
 test('--prune restores the bytes that kubeadm wrote', async () => {

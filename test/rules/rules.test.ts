@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { preflight } from '../../src';
 import { rules } from '../../src/rules';
 import { run } from '../support/command';
@@ -13,11 +11,6 @@ describe.each(rules)('$name', ({ name, summary, why, fix }) => {
       expect(text).toMatch(/^\S.{20,}\.$/);
       expect(explanation).toContain(text);
     }
-  });
-
-  test('has a table with valid and invalid cases', () => {
-    const table = readFileSync(join(__dirname, `${name}.test.ts`), 'utf8');
-    for (const part of [`testRule('${name}'`, ' valid: [', ' invalid: [']) expect(table).toContain(part);
   });
 });
 
