@@ -37,7 +37,11 @@ export function documentRanges(source: Source): Range[] {
   const { format, text } = source;
   const content = format.readsMark ? text : withoutMark(text);
   const base = text.length - content.length;
-  const ranges = withinSource(source, base, () => format.stream?.split(content) ?? [{ start: 0, end: content.length }]);
+  const ranges = withinSource(
+    source,
+    base,
+    () => format.stream?.split(content) ?? [{ start: 0, end: content.length }],
+  );
   return ranges.map(({ start, end }) => ({ start: base + start, end: base + end }));
 }
 

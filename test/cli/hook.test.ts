@@ -58,7 +58,12 @@ PathChanged=/var/lib/kubelet/config.yaml
 WantedBy=multi-user.target
 `;
   const installOver = (units: Tree) => {
-    const node = sampleNode({ [SERVICE]: service, [PATH]: path, [LINK]: { link: '../kubeadm-patcher.path' }, ...units });
+    const node = sampleNode({
+      [SERVICE]: service,
+      [PATH]: path,
+      [LINK]: { link: '../kubeadm-patcher.path' },
+      ...units,
+    });
     const before = node.tree();
     const { changes } = runJson(['hook', 'install', '--root', node.root]).report;
     return { node, before, changes };
@@ -66,8 +71,14 @@ WantedBy=multi-user.target
 
   test.each<[string, Tree]>([
     ['as it wrote them', {}],
-    ['with the command quoted and wrapped', { [SERVICE]: service.replace('post-init ', '"post-init" \\\n  ') }],
-    ['with the paths in another order', { [PATH]: path.replace(/(PathChanged.*\n)(PathChanged.*\n)/, '$2$1') }],
+    [
+      'with the command quoted and wrapped',
+      { [SERVICE]: service.replace('post-init ', '"post-init" \\\n  ') },
+    ],
+    [
+      'with the paths in another order',
+      { [PATH]: path.replace(/(PathChanged.*\n)(PathChanged.*\n)/, '$2$1') },
+    ],
   ])('stay %s', (_, units) => {
     const { node, before, changes } = installOver(units);
     expect([changes, node.tree()]).toEqual([[], before]);

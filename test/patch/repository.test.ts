@@ -197,8 +197,11 @@ describe('in a repository', () => {
     expect(patch({ ...desired, paths: [directory], exclude: [file] }).output).toBe(RELOCATED);
   });
 
-  test("the binary file that macOS keeps beside a YAML file is only a warning", () => {
-    const directory = temporaryDirectory({ 'a.yaml': MANIFEST, '._a.yaml': Buffer.from('0005160700020000', 'hex') });
+  test('the binary file that macOS keeps beside a YAML file is only a warning', () => {
+    const directory = temporaryDirectory({
+      'a.yaml': MANIFEST,
+      '._a.yaml': Buffer.from('0005160700020000', 'hex'),
+    });
     expect(patch({ ...desired, paths: [directory] })).toMatchObject({
       exitCode: 0,
       output: RELOCATED,

@@ -53,7 +53,10 @@ SuccessExitStatus=3 4
 /** Whether an installed unit runs the same command and watches the same paths, whatever its wording. */
 export function isCurrent({ name, text }: HookUnit, installed: string | undefined): boolean {
   if (installed === undefined) return false;
-  return isSameData(unlessFailed(() => behaviourOf(name, installed)), behaviourOf(name, text));
+  return isSameData(
+    unlessFailed(() => behaviourOf(name, installed)),
+    behaviourOf(name, text),
+  );
 }
 
 function behaviourOf(name: string, text: string): { commands: string[][]; watches: string[] } {
