@@ -55,7 +55,14 @@ async function prepareBlob(scratch) {
   await build({ entryPoints, bundle: true, platform: 'node', outfile: join(scratch, 'main.js') });
   // With these two, Node reads no option from the command line or the environment. An older one ignores them.
   const ownOptions = { execArgv: ['--'], execArgvExtension: 'none' };
-  const config = { main: 'main.js', output: 'blob', disableExperimentalSEAWarning: true, ...ownOptions };
+  // The code cache goes inside the executable. Node's compile cache would need files on the node.
+  const config = {
+    main: 'main.js',
+    output: 'blob',
+    disableExperimentalSEAWarning: true,
+    useCodeCache: true,
+    ...ownOptions,
+  };
   writeFileSync(join(scratch, 'sea.json'), JSON.stringify(config));
   run(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: scratch });
   return readFileSync(join(scratch, 'blob'));
