@@ -1,4 +1,4 @@
-import { groupBy } from 'es-toolkit';
+import { group } from 'd3-array';
 import { isEmpty, isObject, listAt, textAt, valueIn } from '../data';
 import type { Json, JsonObject, Key, Path } from '../data';
 import { flagName } from '../formats/command-line';
@@ -99,14 +99,11 @@ function commandSettings({ field, args }: Component, name: ControlPlaneName): Se
   const words = [...itemsOf(field, 'command'), ...itemsOf(field, 'args')];
   const firstFlag = words.findIndex((word) => textOf(word)?.startsWith('-'));
   const program = words.slice(0, firstFlag < 0 ? undefined : firstFlag).map(({ value }) => value ?? null);
-  const flags = Object.entries(groupBy(args, (flag) => `--${flagName(flag.name)}`)).map(
-    ([dashed, uses]): Setting => {
-      const key = dashed.slice('--'.length);
-      const value = uses.map((each) => each.value);
-      const meaning = factsOf(name, key).repeats ? value : value.slice(-1);
-      return { name: dashed, kind: 'flag', key: [key], value, meaning, field: uses.at(-1)?.field ?? field };
-    },
-  );
+  const flags = [...group(args, (flag) => flagName(flag.name))].map(([key, uses]): Setting => {
+    const value = uses.map((each) => each.value);
+    const meaning = factsOf(name, key).repeats ? value : value.slice(-1);
+    return { name: `--${key}`, kind: 'flag', key: [key], value, meaning, field: uses.at(-1)?.field ?? field };
+  });
   return [
     { name: 'command', kind: 'command', key: [], value: program, meaning: program, field: words[0] ?? field },
     ...flags,

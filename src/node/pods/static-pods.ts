@@ -1,5 +1,6 @@
 // The manifests directory, as the kubelet reads it.
 import { posix } from 'node:path';
+import { group } from 'd3-array';
 import { attempt, PatcherError } from '../../errors';
 import { unifiedDiff } from '../../formats/diff';
 import { rootOf } from '../../formats/field';
@@ -31,14 +32,10 @@ export function readStaticPods(host: Host, path: string): { pods: StaticPod[]; p
   const paths = attempt(() => manifestPaths(host, path));
   if (paths instanceof PatcherError) return { pods: [], problems: [paths] };
   const results = paths.map((each) => attempt(() => readManifest(host, each)));
-  const byId = new Map<string, Manifest[]>();
-  for (const manifest of results) {
-    if (manifest && !(manifest instanceof PatcherError)) {
-      byId.set(manifest.pod.id, [...(byId.get(manifest.pod.id) ?? []), manifest]);
-    }
-  }
+  const manifests = results.flatMap((each) => (each instanceof PatcherError ? [] : (each ?? [])));
+  const byId = group(manifests, ({ pod }) => pod.id);
   return {
-    pods: [...byId.values()].flatMap((manifests) => staticPodOf(host, manifests)),
+    pods: [...byId.values()].flatMap((same) => staticPodOf(host, same)),
     problems: results.filter((result) => result instanceof PatcherError),
   };
 }

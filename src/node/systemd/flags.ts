@@ -1,4 +1,5 @@
 // A service's flags: those that reach it, and those that do not.
+import { withoutMark } from '../../formats/byte-order-mark';
 import { splitWords, usesOf } from '../../formats/command-line';
 import type { FlagUse } from '../../formats/command-line';
 import type { Field } from '../../formats/field';
@@ -15,7 +16,7 @@ export function cancelledUses(service: Service, name: string): (Located & { reas
   const references = service.words.join(' ');
   const supplying = usesOf(service.args, name).at(-1)?.last.variable;
   return service.assignments.flatMap((assignment) => {
-    const valid = assignment.name.replace(/^(\ufeff|export\s+)/, '');
+    const valid = withoutMark(assignment.name).replace(/^export\s+/, '');
     const winner = variableOf(service, valid);
     if (winner === assignment || !new RegExp(`\\$\\{?${valid.replace(/\W/g, '')}\\b`).test(references))
       return [];

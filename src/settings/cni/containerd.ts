@@ -5,6 +5,7 @@ import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { flagValues } from '../../formats/command-line';
+import { hasMark } from '../../formats/byte-order-mark';
 import { child, itemsOf, set, textOf } from '../../formats/field';
 import type { Field } from '../../formats/field';
 import { locatedAt } from '../../formats/located';
@@ -56,7 +57,7 @@ function withImports(host: Host, main: string): Field[] {
   const files: Field[] = [];
   for (const path of paths) {
     const source = hostSource(host, path, toml);
-    if (source.text.startsWith('\ufeff')) {
+    if (hasMark(source.text)) {
       const message = 'containerd may reject this file: it starts with a byte order mark';
       throw new PatcherError('encoding', message, 'Save it as UTF-8 without one.', { file: path, line: 1 });
     }
@@ -66,7 +67,7 @@ function withImports(host: Host, main: string): Field[] {
     const imports = itemsOf(root, 'imports').map((each) =>
       posix.resolve(posix.dirname(path), textOf(each) ?? ''),
     );
-    for (const imported of imports.flatMap((pattern) => glob(host, pattern)))
+    for (const imported of imports.flatMap((pattern) => glob(host, pattern, 'containerd')))
       if (has(host, imported)) paths.add(imported);
   }
   return files;

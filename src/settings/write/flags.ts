@@ -10,7 +10,7 @@ import { locationOf } from '../../formats/source';
 import { isControlPlaneName } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
 import type { Component, Origin } from '../../node/component';
-import { usesAmong } from '../../node/pods/flag-words';
+import { hasStrayValue, usesAmong } from '../../node/pods/flag-words';
 import type { NamedUse } from '../../node/pods/flag-words';
 import { textsIn } from '../setting';
 import type { DesiredSetting } from '../setting';

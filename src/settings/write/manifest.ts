@@ -1,5 +1,5 @@
 // Writes to a static pod's manifest.
-import { groupBy } from 'es-toolkit';
+import { group } from 'd3-array';
 import type { Action } from '../../finding';
 import { editsTo } from '../../formats/edits-to';
 import { child, insert, itemsOf, remove, removeEntry, textOf } from '../../formats/field';
@@ -29,8 +29,8 @@ export function writeToManifest(
 function writeVariables({ field: container }: Component, desired: readonly DesiredSetting[]): Action[] {
   if (desired.length === 0) return [];
   const list = child(container, 'env');
-  const entries = groupBy(itemsOf(list), (entry) => `=${textOf(entry, 'name') ?? ''}`);
-  const entriesNamed = (name: string): Field[] => entries[`=${name}`] ?? [];
+  const entries = group(itemsOf(list), (entry) => textOf(entry, 'name'));
+  const entriesNamed = (name: string): Field[] => entries.get(name) ?? [];
   const placeOf = placesIn(list, nameOf);
   return desired.flatMap(({ key, value, field: model }) => {
     const old = entriesNamed(String(key[0]));
