@@ -34,7 +34,7 @@ export interface WaitPolicy {
 
 const POLL = 250;
 
-/** Polls until `whyNot` has no objection, and gives its last one if time runs out or `isHopeless`. */
+/** Polls until `whyNot` gives no cause, and gives its last one if time runs out or `isHopeless`. */
 export async function waitFor(
   subject: string,
   whyNot: () => Promise<string | undefined>,
@@ -43,12 +43,11 @@ export async function waitFor(
 ): Promise<string | undefined> {
   const start = performance.now();
   for (;;) {
-    const objection = await whyNot();
+    const cause = await whyNot();
     const elapsed = performance.now() - start;
     const seconds = Math.round(elapsed / 1000);
-    if (objection === undefined)
-      waitPolicy.onProgress({ message: `${subject} is healthy after ${seconds} s` });
-    if (objection === undefined || elapsed >= waitPolicy.timeout || isHopeless()) return objection;
+    if (cause === undefined) waitPolicy.onProgress({ message: `${subject} is healthy after ${seconds} s` });
+    if (cause === undefined || elapsed >= waitPolicy.timeout || isHopeless()) return cause;
     waitPolicy.onProgress({ message: `waiting for ${subject}`, seconds });
     await sleep(POLL);
   }

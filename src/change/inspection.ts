@@ -11,7 +11,7 @@ import { ownAddresses, serverUrl } from '../host/addresses';
 import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { ownSource, readOwnFile } from '../host/named-file';
-import { runAside, versionIn } from '../host/programs';
+import { runAsync, versionIn } from '../host/programs';
 import { isActive } from '../host/services';
 import { has } from '../host/view';
 import { API_SERVER } from '../kubeadm/components';
@@ -54,11 +54,11 @@ export interface Inspection {
 
 export interface InspectionContext {
   /** The config of a running kubeadm, for its values. */
-  reference?: Source | undefined;
+  givenConfig?: Source | undefined;
   /** The kubeadm that is about to run, if it is not the one on the PATH. */
   kubeadm?: string | undefined;
   /** kubeadm is running, and waits for us: look at neither it nor the cluster. */
-  isHurried?: boolean;
+  isLocalOnly?: boolean;
   /** For a pod, which sees a running host under a root: the host's kubeconfigs as the pod can use them, and its kubeadm's version. */
   fromPod?: { kubeconfigs: string[]; kubeadm?: string | undefined };
 }
@@ -71,12 +71,12 @@ export async function inspect(
   const host = openHost(options);
   const config = options.config === undefined ? undefined : ownSource(options.config);
   const stated = versionOption(options.kubernetesVersion);
-  const kubeconfigs = context.isHurried
+  const kubeconfigs = context.isLocalOnly
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
   const { kubeadm = 'kubeadm' } = context;
   const [installed, state] = await Promise.all([
-    context.isHurried ? undefined : installedVersion(host, kubeadm),
+    context.isLocalOnly ? undefined : installedVersion(host, kubeadm),
     typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
   ]);
   const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
@@ -100,7 +100,7 @@ export async function inspect(
       ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),
     ],
     findings: [
-      ...(cluster?.problems ?? []).map((problem) => findingFrom('cluster', problem)),
+      ...(cluster?.failures ?? []).map((failure) => findingFrom('cluster', failure)),
       ...(cluster?.detour ? [{ ...findingFrom('cluster', cluster.detour, 'warning'), remedy: DETOUR }] : []),
     ],
     snapshot: (plan, liveWorkloads) => {
@@ -114,7 +114,7 @@ export async function inspect(
           ...config,
           text: plannedText(plan, { kind: 'file', path: config.name }) ?? config.text,
         },
-        reference: context.reference,
+        givenConfig: context.givenConfig,
         patches: options.patches,
         isKubeletActive,
         cluster: cluster && {
@@ -166,7 +166,7 @@ export function ownKubeconfigs(host: Host): string[] {
 async function installedVersion(host: Host, kubeadm: string): Promise<KubernetesVersion | undefined> {
   if (host.kind !== 'live') return undefined;
   return parseVersion(
-    versionIn(await runAside(kubeadm, ['version', '--output=short'], {}, 30_000)),
+    versionIn(await runAsync(kubeadm, ['version', '--output=short'], {}, 30_000)),
     'kubeadm',
   );
 }

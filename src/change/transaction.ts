@@ -127,8 +127,8 @@ export class Transaction {
   /** One component's restart upsets the next for a moment. Taken for broken, that one's change would never be undone. */
   private async letRecover(check: HealthCheck | undefined, atFirst: Baseline | undefined): Promise<void> {
     if (!check || !atFirst?.wasHealthy || (await check.observe()).wasHealthy) return;
-    const objection = await waitFor(check.subject, () => atFirst.whyNotRestored(), this.context.waitPolicy);
-    if (objection !== undefined) throw this.tooSlow(check.subject, objection);
+    const cause = await waitFor(check.subject, () => atFirst.whyNotRestored(), this.context.waitPolicy);
+    if (cause !== undefined) throw this.tooSlow(check.subject, cause);
   }
 
   private async runStage(
@@ -175,19 +175,19 @@ export class Transaction {
 
   private async prove(subject: string, baseline: Baseline): Promise<void> {
     const isHopeless = (): boolean => baseline.whyHopeless() !== undefined;
-    const objection = await waitFor(
+    const cause = await waitFor(
       subject,
       () => baseline.whyNotReplaced(),
       this.context.waitPolicy,
       isHopeless,
     );
-    if (objection === undefined) {
+    if (cause === undefined) {
       this.proved.push(subject);
       return;
     }
     if (baseline.hasServed()) this.served.push(subject);
     const fatal = baseline.whyHopeless();
-    const reason = fatal ?? [objection, baseline.evidence()].filter(Boolean).join('; its log says: ');
+    const reason = fatal ?? [cause, baseline.evidence()].filter(Boolean).join('; its log says: ');
     if (!baseline.wasHealthy) this.stillUnhealthy.push({ subject, reason });
     else if (fatal === undefined) throw this.tooSlow(subject, reason);
     else
@@ -218,11 +218,11 @@ export class Transaction {
     if (this.made.some(isUnitChange)) this.reloadUnits();
     for (const unit of this.restarted) restart(unit);
     const atLeastAMinute = { ...waitPolicy, timeout: Math.max(waitPolicy.timeout, 60_000) };
-    const objection = failing?.baseline.wasHealthy
+    const cause = failing?.baseline.wasHealthy
       ? await waitFor(failing.subject, () => failing.baseline.whyNotRestored(), atLeastAMinute)
       : undefined;
     for (const undoing of api ? await planStoredUndo(api, steps, 'own') : []) await undoing.run();
-    return objection;
+    return cause;
   }
 
   /** This restarts nothing. Without it, a kubelet that is started by hand would not see its new units. */

@@ -36,7 +36,7 @@ export interface ClusterState {
   mirrorPods?: MirrorPod[] | string | undefined;
   /** Why the kubeconfig's own server was not used. */
   detour?: ApiError | undefined;
-  problems: ApiError[];
+  failures: ApiError[];
 }
 
 export interface Access extends Pick<KubeconfigChoice, 'requestTimeout'> {
@@ -53,7 +53,7 @@ export async function readCluster(
   const server = silent && ownServer?.();
   if (!server || new URL(server).host === new URL(silent).host) return state;
   const { state: direct } = await readThrough(kubeconfigs, { requestTimeout, server });
-  return direct.kubeadm ? { ...direct, detour: state.problems[0] } : state;
+  return direct.kubeadm ? { ...direct, detour: state.failures[0] } : state;
 }
 
 /** Uses the first kubeconfig that is let in: after a failed init, admin.conf is Forbidden. `silent` is a server that is down. */
@@ -61,7 +61,7 @@ async function readThrough(
   kubeconfigs: readonly string[],
   choice: KubeconfigChoice,
 ): Promise<{ state: ClusterState; silent?: string }> {
-  let firstProblem: ApiError | undefined;
+  let firstFailure: ApiError | undefined;
   for (const kubeconfig of kubeconfigs) {
     const api = await connect({ ...choice, kubeconfig }).catch(caught);
     const kubeadm = api instanceof ApiError ? api : await readKubeadmConfig(api).catch(caught);
@@ -69,21 +69,21 @@ async function readThrough(
     if (!(api instanceof ApiError) && ![undefined, 401, 403].includes(status)) {
       const state = await readRest(api, kubeadm, kubeconfig.endsWith('/kubelet.conf'));
       // A control plane that had to fall back on the kubelet's credentials has a problem of its own.
-      const problems = state.isReadOnly && firstProblem ? [firstProblem, ...state.problems] : state.problems;
+      const failures = state.isReadOnly && firstFailure ? [firstFailure, ...state.failures] : state.failures;
       return {
-        state: { ...state, kubeconfig, problems },
+        state: { ...state, kubeconfig, failures },
         ...((status ?? 0) >= 502 && { silent: api.server }),
       };
     }
-    if (kubeadm instanceof ApiError) firstProblem ??= kubeadm;
+    if (kubeadm instanceof ApiError) firstFailure ??= kubeadm;
     // They all name the same server, so there is no use in waiting for it again.
     if (!(api instanceof ApiError) && status === undefined)
       return {
-        state: { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] },
+        state: { isReadOnly: true, failures: firstFailure ? [firstFailure] : [] },
         silent: api.server,
       };
   }
-  return { state: { isReadOnly: true, problems: firstProblem ? [firstProblem] : [] } };
+  return { state: { isReadOnly: true, failures: firstFailure ? [firstFailure] : [] } };
 }
 
 export function readKubeadmConfig(api: Api): Promise<StoredText> {
@@ -114,7 +114,7 @@ async function readRest(
         ? `the other nodes' pods cannot be listed: ${mirrorPods.message}`
         : mirrorPods,
     // If both are missing, the cause is one.
-    problems: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
+    failures: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };
 }
 

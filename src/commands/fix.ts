@@ -7,7 +7,7 @@ import { actionsOf, refusalOf } from '../finding';
 import type { Action, Finding } from '../finding';
 import type { Snapshot } from '../node/snapshot';
 import type { Rule } from '../rules/rule';
-import { caveatFinding, check, distinct, problemsOf } from '../rules/check';
+import { caveatFinding, check, distinct, failuresOf } from '../rules/check';
 
 const MOST_PASSES = 6;
 
@@ -81,7 +81,7 @@ export function planFixes(
     if (fixResult.plan === planBefore) {
       return {
         ...fixResult,
-        remaining: distinct([...fixResult.remaining, ...problemsOf(fixResult.after), ...caveats]),
+        remaining: distinct([...fixResult.remaining, ...failuresOf(fixResult.after), ...caveats]),
       };
     }
   }

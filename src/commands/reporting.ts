@@ -56,7 +56,7 @@ export function failureReport({ code, message, remedy, location }: PatcherError)
 export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): ReportedFinding {
   const { rule, severity, message, detail, remedy, location, component, settings } = finding;
   const refusal = refusalOf(finding);
-  const advice =
+  const text =
     typeof remedy === 'string'
       ? remedy
       : refusal
@@ -67,7 +67,7 @@ export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): 
     severity,
     message,
     ...(detail && { detail }),
-    remedy: advice,
+    remedy: text,
     location: location ?? null,
     ...(component && settings && { component, settings }),
   };

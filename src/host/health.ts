@@ -20,21 +20,21 @@ export function getLocally(
 
 export interface ProbeResult {
   /** Nothing if it is healthy. */
-  objection: string | undefined;
+  cause: string | undefined;
   status?: number;
 }
 
 export async function askProbe(url: string, deadline?: number): Promise<ProbeResult> {
   try {
     const { status } = await getLocally(url, {}, deadline);
-    return { status, objection: status >= 200 && status < 400 ? undefined : `${url} answers ${status}` };
+    return { status, cause: status >= 200 && status < 400 ? undefined : `${url} answers ${status}` };
   } catch (error) {
-    return { objection: `${url} does not answer: ${causeOf(error)}` };
+    return { cause: `${url} does not answer: ${causeOf(error)}` };
   }
 }
 
 export async function whyUnhealthy(url: string): Promise<string | undefined> {
-  return (await askProbe(url)).objection;
+  return (await askProbe(url)).cause;
 }
 
 /** One start of a container. The runtime opens a log for each, in a directory named after the pod's UID. */

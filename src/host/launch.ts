@@ -13,7 +13,7 @@ export interface Child {
 }
 
 /** A program that could not be started, with the status that a shell would give. */
-export interface Misfire {
+export interface FailedLaunch {
   error: PatcherError;
   status: number;
 }
@@ -22,7 +22,7 @@ export interface Misfire {
 export async function launch(
   [program = '', ...args]: readonly string[],
   output: 'stdout' | 'stderr',
-): Promise<Child | Misfire> {
+): Promise<Child | FailedLaunch> {
   const child = spawn(program, args, { stdio: [0, output === 'stdout' ? 1 : 2, 2], env: environment() });
   const forward = (signal: NodeJS.Signals): void => {
     child.kill(signal);

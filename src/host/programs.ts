@@ -30,7 +30,7 @@ export function run(program: string, args: readonly string[], timeout = 10_000):
 }
 
 /** As `run`, while other work goes on. */
-export function runAside(
+export function runAsync(
   program: string,
   args: readonly string[],
   variables: Record<string, string>,

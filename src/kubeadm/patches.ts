@@ -88,8 +88,8 @@ export function applyPatches(
   if (!last || target === KUBELET_TARGET) return result;
   // kubeadm decodes the result into a Pod before it writes it.
   const pod = rootOf(prospectiveDocument(last.field.document.source, result));
-  const problem = validatePod(pod).find(({ kind }) => kind === 'undecodable');
-  if (problem) throw cannotApply(last.field, `once it is patched, ${problem.message}`);
+  const failure = validatePod(pod).find(({ kind }) => kind === 'undecodable');
+  if (failure) throw cannotApply(last.field, `once it is patched, ${failure.message}`);
   return releases.first <= SCHEMA_RELEASE ? withoutUnknownFields(result, POD_SHAPE) : result;
 }
 

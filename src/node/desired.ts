@@ -79,10 +79,10 @@ export function checkPath(name: string, path: string, location?: Location): stri
 }
 
 export function checkNodeIp(name: string, value: string, location?: Location): string {
-  const flaw = flawInNodeIp(value);
-  if (flaw === undefined) return addressesIn(value).join(',');
+  const cause = whyInvalidNodeIp(value);
+  if (cause === undefined) return addressesIn(value).join(',');
   const remedy = 'Give one address, or an IPv4 and an IPv6 address with a comma between them.';
-  throw new PatcherError('unusable-value', `${name} ${JSON.stringify(value)} ${flaw}`, remedy, location);
+  throw new PatcherError('unusable-value', `${name} ${JSON.stringify(value)} ${cause}`, remedy, location);
 }
 
 /** Each in its one spelling. */
@@ -94,7 +94,7 @@ export function isUnspecified(address: string): boolean {
   return address === '0.0.0.0' || address === '::';
 }
 
-export function flawInNodeIp(value: string): string | undefined {
+export function whyInvalidNodeIp(value: string): string | undefined {
   const addresses = value.split(',').map((part) => parseAddress(part.trim()));
   const [first, second] = addresses;
   if (addresses.includes(undefined)) return 'is not an IP address';

@@ -32,7 +32,7 @@ export interface NodeInputs {
   /** From --kubernetes-version, or the installed kubeadm. */
   version: KubernetesVersion | undefined;
   config?: Source | undefined;
-  reference?: Source | undefined;
+  givenConfig?: Source | undefined;
   /** The directory of kubeadm's patches, if a command line names one. */
   patches?: string | undefined;
   isKubeletActive: boolean;
@@ -43,20 +43,20 @@ export interface NodeInputs {
 
 export function readNode(inputs: NodeInputs): Snapshot {
   const { host, desired } = inputs;
-  const problems: PatcherError[] = [];
-  const found = kubeletOrProblem(inputs, problems);
+  const failures: PatcherError[] = [];
+  const found = kubeletOrFailure(inputs, failures);
   const manifests = (found && effective(found, STATIC_POD_PATH)?.value) ?? MANIFESTS_DIR;
-  const { pods: staticPods, problems: unreadable } = readStaticPods(host, manifests);
-  problems.push(...unreadable);
+  const { pods: staticPods, failures: unreadable } = readStaticPods(host, manifests);
+  failures.push(...unreadable);
   const pods = staticPods.map(({ original }) => original.pod);
 
   const isControlPlane = pods.some((pod) => pod.isControlPlane);
-  if (found && !isControlPlane) problems.push(...unreadManifests(host, found, manifests));
+  if (found && !isControlPlane) failures.push(...unreadManifests(host, found, manifests));
 
   const running = pods.find(({ version }) => version)?.version;
   const patches = patchesOf(inputs);
   const context = { host, version: inputs.version, fallbackVersion: running, pods, patches };
-  const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, problems);
+  const cluster = inputs.cluster?.api && readStoredState(inputs.cluster, context, isControlPlane, failures);
   const given = readNamedConfig(inputs.config, context);
   const version = inputs.version ?? given?.version ?? cluster?.config?.version ?? running;
 
@@ -73,14 +73,14 @@ export function readNode(inputs: NodeInputs): Snapshot {
     node: {
       staticPods,
       kubelet,
-      reference: unlessFailed(() => readNamedConfig(inputs.reference, context)),
+      givenConfig: unlessFailed(() => readNamedConfig(inputs.givenConfig, context)),
       patches,
       isKubeletActive: inputs.isKubeletActive,
       hasHook: hookCommandOf(host) !== undefined,
       addresses: inputs.addresses,
     },
     cluster,
-    problems,
+    failures,
   };
 }
 
@@ -92,11 +92,11 @@ function patchesOf({ host, patches, config }: NodeInputs): Patches | undefined {
 }
 
 /** A kubelet that cannot be read stops nothing else, unless the operator asked to change it. */
-function kubeletOrProblem({ host, desired }: NodeInputs, problems: PatcherError[]): Kubelet | undefined {
+function kubeletOrFailure({ host, desired }: NodeInputs, failures: PatcherError[]): Kubelet | undefined {
   const kubelet = attempt(() => readKubelet(host));
   if (!(kubelet instanceof PatcherError)) return kubelet;
   if (desired.nodeIp !== undefined || desired.kubeletRootDir !== undefined) throw kubelet;
-  problems.push(kubelet);
+  failures.push(kubelet);
   return undefined;
 }
 

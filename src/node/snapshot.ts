@@ -41,14 +41,14 @@ export interface Snapshot {
   node?: NodeState;
   cluster?: StoredState | undefined;
   /** What could not be read. */
-  problems: PatcherError[];
+  failures: PatcherError[];
 }
 
 export interface NodeState {
   staticPods: StaticPod[];
   kubelet: Kubelet | undefined;
   /** The config that a running kubeadm was given. Its values are adopted, and it is never edited. */
-  reference: KubeadmConfig | undefined;
+  givenConfig: KubeadmConfig | undefined;
   patches: Patches | undefined;
   hasHook: boolean;
   /** systemd runs the kubelet, or is about to. Asked only if its root is to move. */
@@ -114,10 +114,10 @@ export function isFullyKnown(snapshot: Snapshot, component: Component): boolean 
 }
 
 /** Why the component's own file could not be read. */
-export function problemWith({ problems }: Snapshot, name: ComponentName): string | undefined {
+export function failureIn({ failures }: Snapshot, name: ComponentName): string | undefined {
   const file = name === KUBELET ? /\/config\.yaml$/ : new RegExp(`/${name}\\.(ya?ml|json)$`);
-  const problem = problems.find(({ location }) => file.test(location?.file ?? ''));
-  return problem && `${problem.location?.file ?? ''}: ${problem.message}`;
+  const failure = failures.find(({ location }) => file.test(location?.file ?? ''));
+  return failure && `${failure.location?.file ?? ''}: ${failure.message}`;
 }
 
 /** A stray copy of the component's manifest may be the one that the kubelet runs. */

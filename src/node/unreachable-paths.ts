@@ -11,7 +11,7 @@ import { DEEPEST, pathsInFile, pathsInFlags } from './named-paths';
 import type { NamedPath } from './named-paths';
 import { resolveInContainer } from './pods/container-links';
 
-export type Flaw = { named: NamedPath } & (
+export type PathObstacle = { named: NamedPath } & (
   | { kind: 'unmounted'; /** After the links that the container can follow. */ path: string }
   | { kind: 'read-only'; mount: HostMount }
   | { kind: 'missing' | 'directory'; hostPath: string }
@@ -19,25 +19,29 @@ export type Flaw = { named: NamedPath } & (
 );
 
 /** Without a `host`, only the mounts are judged. */
-export function flawsOf(component: Component, name: ControlPlaneName, host: Host | undefined): Flaw[] {
-  const follow = (named: NamedPath, depth: number): Flaw[] => {
-    const flaws = attempt(() => {
+export function obstaclesOf(
+  component: Component,
+  name: ControlPlaneName,
+  host: Host | undefined,
+): PathObstacle[] {
+  const follow = (named: NamedPath, depth: number): PathObstacle[] => {
+    const obstacles = attempt(() => {
       const found = reach(component, named, host);
       if (typeof found !== 'string') return found ? [found] : [];
       const inner = host && depth > 0 ? pathsInFile(host, found, named) : [];
       return inner.flatMap((each) => follow(each, depth - 1));
     });
-    return flaws instanceof PatcherError ? [{ named, kind: 'unreadable', error: flaws }] : flaws;
+    return obstacles instanceof PatcherError ? [{ named, kind: 'unreadable', error: obstacles }] : obstacles;
   };
   return pathsInFlags(component, name).flatMap((named) => follow(named, DEEPEST));
 }
 
-/** The flaw; or the host's file, if there is one to read. */
+/** The obstacle; or the host's file, if there is one to read. */
 function reach(
   { mounts, otherMountPaths }: Component,
   named: NamedPath,
   host: Host | undefined,
-): Flaw | string | undefined {
+): PathObstacle | string | undefined {
   const { use } = named;
   if (use?.role === 'optional' && use.access === 'write') return undefined;
   const path = host ? resolveInContainer(host, mounts, named.path) : named.path;

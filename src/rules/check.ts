@@ -43,9 +43,9 @@ export function coverageOf(snapshot: Snapshot, rules: readonly Rule[], unread: r
   };
 }
 
-export function problemsOf({ problems }: Snapshot): Finding[] {
-  return problems.map((problem) =>
-    findingFrom(problem.location?.file.startsWith('configmap/') ? 'cluster' : 'input', problem),
+export function failuresOf({ failures }: Snapshot): Finding[] {
+  return failures.map((failure) =>
+    findingFrom(failure.location?.file.startsWith('configmap/') ? 'cluster' : 'input', failure),
   );
 }
 

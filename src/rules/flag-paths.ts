@@ -10,8 +10,8 @@ import type { Component } from '../node/component';
 import { containerAmong } from '../node/pods/pod';
 import { componentsOf, isFullyKnown } from '../node/snapshot';
 import type { Snapshot } from '../node/snapshot';
-import { flawsOf } from '../node/unreachable-paths';
-import type { Flaw } from '../node/unreachable-paths';
+import { obstaclesOf } from '../node/unreachable-paths';
+import type { PathObstacle } from '../node/unreachable-paths';
 import { volumeFor } from '../node/volume-for';
 import { mount } from '../settings/desired';
 import { write } from '../settings/write';
@@ -52,12 +52,14 @@ function hasCredentials({ host }: Snapshot): boolean {
 function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
   const { name, isGenerated, patched = component } = component;
   if (!isControlPlaneName(name)) return [];
-  const isDue = (flaw: Flaw): boolean =>
-    flaw.kind !== 'missing' || !CREDENTIAL.test(flaw.hostPath) || (!isGenerated && hasCredentials(snapshot));
-  const flaws = flawsOf(patched, name, snapshot.node && snapshot.host).filter(isDue);
-  const volumes = flaws.map((flaw) => volumeFixing(snapshot, component, flaw));
-  return flaws.map((flaw, index): RuleFinding => {
-    const finding = describe(snapshot, component, flaw);
+  const isDue = (obstacle: PathObstacle): boolean =>
+    obstacle.kind !== 'missing' ||
+    !CREDENTIAL.test(obstacle.hostPath) ||
+    (!isGenerated && hasCredentials(snapshot));
+  const obstacles = obstaclesOf(patched, name, snapshot.node && snapshot.host).filter(isDue);
+  const volumes = obstacles.map((obstacle) => volumeFixing(snapshot, component, obstacle));
+  return obstacles.map((obstacle, index): RuleFinding => {
+    const finding = describe(snapshot, component, obstacle);
     const volume = volumes[index];
     if (!volume) return finding;
     // Several paths may share one volume, which is added once.
@@ -71,25 +73,29 @@ function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
   });
 }
 
-function volumeFixing({ host, node, pods }: Snapshot, component: Component, flaw: Flaw): Volume | undefined {
-  const { use, flag } = flaw.named;
+function volumeFixing(
+  { host, node, pods }: Snapshot,
+  component: Component,
+  obstacle: PathObstacle,
+): Volume | undefined {
+  const { use, flag } = obstacle.named;
   // What one node's patch adds does not belong in the configuration that all nodes share.
   const isFromPatch = !component.args.includes(flag);
-  if (flaw.kind !== 'unmounted' || !use || isFromPatch) return undefined;
+  if (obstacle.kind !== 'unmounted' || !use || isFromPatch) return undefined;
   const present = component.isGenerated ? containerAmong(pods, component.name) : undefined;
-  const volume = volumeFor(flaw.path, use, component, present);
+  const volume = volumeFor(obstacle.path, use, component, present);
   // A volume that cannot be mounted would stop a pod that runs without it.
   if (volume && volume.type === 'DirectoryOrCreate' && unlessFailed(() => whyUnmountable(host, volume)))
     return undefined;
   const mustExist = node && use.access === 'read' && (use.kind !== 'socket' || volume?.type === 'Socket');
-  return volume && (!mustExist || unlessFailed(() => has(host, hostPathOf(volume, flaw.path))))
+  return volume && (!mustExist || unlessFailed(() => has(host, hostPathOf(volume, obstacle.path))))
     ? volume
     : undefined;
 }
 
-function describe({ host, node }: Snapshot, component: Component, flaw: Flaw): RuleFinding {
-  const { path, label, use } = flaw.named;
-  const [subject, location] = [component.subject, whereIs(flaw.named)];
+function describe({ host, node }: Snapshot, component: Component, obstacle: PathObstacle): RuleFinding {
+  const { path, label, use } = obstacle.named;
+  const [subject, location] = [component.subject, whereIs(obstacle.named)];
   const { severity: serious, blocksPod = false } = stopping(component);
   const warning = (message: string, remedy: string): RuleFinding => ({
     severity: 'warning',
@@ -98,18 +104,18 @@ function describe({ host, node }: Snapshot, component: Component, flaw: Flaw): R
     remedy,
   });
   const failure = (cause: string, remedy: string): RuleFinding =>
-    use?.role === 'optional' || (use?.kind === 'socket' && flaw.kind === 'missing')
+    use?.role === 'optional' || (use?.kind === 'socket' && obstacle.kind === 'missing')
       ? warning(`${subject} cannot open ${path}: ${cause}`, remedy)
       : {
           severity: serious,
           message: `${subject} cannot open ${path}: ${cause}`,
           location,
           remedy,
-          blocksPod: blocksPod && !(flaw.kind === 'missing' && CREDENTIAL.test(path)),
+          blocksPod: blocksPod && !(obstacle.kind === 'missing' && CREDENTIAL.test(path)),
         };
-  switch (flaw.kind) {
+  switch (obstacle.kind) {
     case 'unreadable': {
-      const { message, remedy, location: place } = flaw.error;
+      const { message, remedy, location: place } = obstacle.error;
       return {
         severity: 'unknown',
         message: `cannot tell what ${path} names: ${message}`,
@@ -120,13 +126,13 @@ function describe({ host, node }: Snapshot, component: Component, flaw: Flaw): R
     case 'read-only':
       return failure(
         `${label} is written, and its mount is read-only`,
-        `Make the volume ${flaw.mount.name} writable.`,
+        `Make the volume ${obstacle.mount.name} writable.`,
       );
     case 'missing':
-      return failure(`the host has no ${flaw.hostPath}`, `Provide it, or correct ${label}.`);
+      return failure(`the host has no ${obstacle.hostPath}`, `Provide it, or correct ${label}.`);
     case 'directory':
       return failure(
-        `the host's ${flaw.hostPath} is a directory`,
+        `the host's ${obstacle.hostPath} is a directory`,
         'A volume of the wrong type may have created it. Put the file in its place.',
       );
     case 'unmounted':
@@ -150,13 +156,13 @@ function describe({ host, node }: Snapshot, component: Component, flaw: Flaw): R
       remedy,
     };
   }
-  if (/^["']/.test(flaw.named.flag.value))
+  if (/^["']/.test(obstacle.named.flag.value))
     return failure(`the quotes in ${label} are part of its value`, 'Remove them: no shell reads this line.');
-  const isAbsent = node && !isKnownToHave(host, flaw.path);
+  const isAbsent = node && !isKnownToHave(host, obstacle.path);
   return failure(
-    flaw.path === path ? `${label} is not mounted` : `it leads to ${flaw.path}, which is not mounted`,
+    obstacle.path === path ? `${label} is not mounted` : `it leads to ${obstacle.path}, which is not mounted`,
     isAbsent
-      ? `The host has no ${flaw.path} either. Provide it and run \`kubeadm-patcher repair\`, or correct ${label}.`
-      : `Mount ${flaw.path} where ${label} is set.`,
+      ? `The host has no ${obstacle.path} either. Provide it and run \`kubeadm-patcher repair\`, or correct ${label}.`
+      : `Mount ${obstacle.path} where ${label} is set.`,
   );
 }

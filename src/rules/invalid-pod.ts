@@ -11,7 +11,7 @@ import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
 import type { KubeadmInputs } from '../kubeadm/inputs';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../kubeadm/paths';
 import { SCHEMA_RELEASE } from '../kubeadm/pod-api/schema';
-import type { PodProblem } from '../kubeadm/pod-api/validation/error';
+import type { ValidationError } from '../kubeadm/pod-api/validation/error';
 import type { Component } from '../node/component';
 import type { KubeadmConfig } from '../node/config';
 import { checkedManifest, originOf } from '../node/config/pods';
@@ -48,7 +48,7 @@ export const invalidPod: Rule = {
 function manifestFindings(pod: Pod): RuleFinding[] {
   // A newer release has fields that the schema lacks.
   const isNewer = (pod.version?.minor ?? 0) > SCHEMA_RELEASE;
-  return ownProblems(pod).flatMap(({ kind, field, message, remedy }): RuleFinding[] => {
+  return ownErrors(pod).flatMap(({ kind, field, message, remedy }): RuleFinding[] => {
     const location = whereIs({ field });
     if (kind !== 'unknown-field')
       return [
@@ -101,18 +101,18 @@ function skippedPatch(file: string): RuleFinding {
 }
 
 /** A hostPath that is mounted has rules of its own. */
-function ownProblems(pod: Pod): PodProblem[] {
-  const isMounted = ({ parent }: PodProblem['field']): boolean =>
+function ownErrors(pod: Pod): ValidationError[] {
+  const isMounted = ({ parent }: ValidationError['field']): boolean =>
     pod.containers.some(({ mounts }) => mounts.some(({ field }) => field.parent?.value === parent?.value));
-  return pod.problems().filter(({ kind, field }) => kind !== 'invalid' || !isMounted(field));
+  return pod.validationErrors().filter(({ kind, field }) => kind !== 'invalid' || !isMounted(field));
 }
 
 /** What it will hold is not known yet. */
 function isTemplate(pod: Pod): boolean {
-  return pod.problems().some(({ field }) => holdsPlaceholder(field.value));
+  return pod.validationErrors().some(({ field }) => holdsPlaceholder(field.value));
 }
 
-function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot): RuleFinding[] {
+function missingPods({ host, node, pods, failures, cluster, configs }: Snapshot): RuleFinding[] {
   const running = (name: string): Component | undefined => containerAmong(pods, name);
   // A host may well run etcd alone.
   const isControlPlane =
@@ -122,10 +122,10 @@ function missingPods({ host, node, pods, problems, cluster, configs }: Snapshot)
       isKnownToHave(host, path),
     );
   if (!node || !isControlPlane) return [];
-  const inputs = [cluster?.config, ...configs, node.reference].find((each) => each?.inputs)?.inputs;
+  const inputs = [cluster?.config, ...configs, node.givenConfig].find((each) => each?.inputs)?.inputs;
   const needsEtcd = inputs ? hasLocalEtcd(inputs.cluster) : usesStackedEtcd(running(API_SERVER));
   const isUnreadable = (name: string): boolean =>
-    problems.some(({ location }) => posix.parse(location?.file ?? '').name === name);
+    failures.some(({ location }) => posix.parse(location?.file ?? '').name === name);
   const isMangled = (name: string): boolean => pods.some((pod) => pod.name === name);
   return CONTROL_PLANE.filter(
     (name) => (name !== ETCD || needsEtcd) && !running(name) && !isUnreadable(name) && !isMangled(name),
@@ -162,7 +162,7 @@ function configFindings({ node }: Snapshot, { inputs, patches }: KubeadmConfig):
 function generatedFindings(name: ControlPlaneName, inputs: KubeadmInputs): RuleFinding[] {
   const pod = attempt(() => checkedManifest(name, inputs));
   if (pod instanceof PatcherError) return kubeadmFailure(pod);
-  return (isTemplate(pod) ? [] : ownProblems(pod))
+  return (isTemplate(pod) ? [] : ownErrors(pod))
     .filter(({ kind }) => kind !== 'unknown-field')
     .map(({ field, message, remedy }) => ({
       severity: 'at-risk',

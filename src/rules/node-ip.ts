@@ -4,7 +4,7 @@ import { whereIs } from '../formats/located';
 import type { Located } from '../formats/located';
 import { flagOf } from '../node/component';
 import type { Component } from '../node/component';
-import { addressesIn, flawInNodeIp, isUnspecified } from '../node/desired';
+import { addressesIn, whyInvalidNodeIp, isUnspecified } from '../node/desired';
 import { isNodeKubelet } from '../node/kubelet';
 import { kubeletsOf } from '../node/snapshot';
 import type { Snapshot } from '../node/snapshot';
@@ -75,11 +75,11 @@ function findingIn(snapshot: Snapshot, kubelet: Component): RuleFinding | undefi
   const { nodeIp: desired } = snapshot.desired;
   const setting = flagOf(kubelet, FLAG);
   if (desired === undefined) {
-    const flaw = setting && flawIn(snapshot, kubelet, setting);
-    return flaw
+    const cause = setting && whyUnusable(snapshot, kubelet, setting);
+    return cause
       ? {
           severity,
-          message: `the node IP of ${subject} ${flaw}`,
+          message: `the node IP of ${subject} ${cause}`,
           location: whereIs(setting),
           remedy: ASK,
         }
@@ -100,14 +100,14 @@ function findingIn(snapshot: Snapshot, kubelet: Component): RuleFinding | undefi
   };
 }
 
-function flawIn(snapshot: Snapshot, kubelet: Component, { value }: Located): string | undefined {
+function whyUnusable(snapshot: Snapshot, kubelet: Component, { value }: Located): string | undefined {
   if (value === '') return undefined;
   // systemd expands `$NAME` only as a whole word, and never inside another variable.
   if (value.includes('$')) return `is the text ${value}, which is never expanded`;
-  const flaw = flawInNodeIp(value);
-  return flaw === undefined
+  const cause = whyInvalidNodeIp(value);
+  return cause === undefined
     ? foreignAddress(snapshot, kubelet, value)
-    : `is invalid: ${JSON.stringify(value)} ${flaw}`;
+    : `is invalid: ${JSON.stringify(value)} ${cause}`;
 }
 
 function foreignAddress({ node }: Snapshot, kubelet: Component, value: string): string | undefined {
@@ -117,6 +117,6 @@ function foreignAddress({ node }: Snapshot, kubelet: Component, value: string): 
     own && addressesIn(value).find((address) => !isUnspecified(address) && !own.includes(address));
   return (
     foreign &&
-    `is not on this host: ${foreign} is none of ${own.filter((each) => !flawInNodeIp(each)).join(', ') || 'its addresses'}`
+    `is not on this host: ${foreign} is none of ${own.filter((each) => !whyInvalidNodeIp(each)).join(', ') || 'its addresses'}`
   );
 }

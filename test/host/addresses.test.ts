@@ -1,5 +1,5 @@
 import { parseAddress, tenthAddressIn } from '../../src/host/addresses';
-import { flawInNodeIp } from '../../src/node/desired';
+import { whyInvalidNodeIp } from '../../src/node/desired';
 
 test.each(['010.0.0.1', '0x0a.0.0.1', '10.1', '167772161', 'fe80::1%eth0', '::ffff:010.0.0.1', ''])(
   '%j is no address, as for Go',
@@ -26,13 +26,13 @@ test.each([
 test.each(['127.9.0.1', '169.254.0.1', '224.0.0.1', '239.1.1.1', '::1', 'febf::1', '192.0.2.1,ff02::1'])(
   'a node cannot have the address %s',
   (value) => {
-    expect(flawInNodeIp(value)).toBe('is a loopback, link-local or multicast address');
+    expect(whyInvalidNodeIp(value)).toBe('is a loopback, link-local or multicast address');
   },
 );
 
 test.each(['223.1.1.1', '240.0.0.1', '100.64.0.1', '0.0.0.0', 'fec0::1', 'ff::1', '10.0.0.1,fd00::1'])(
   'a node can have the address %s',
   (value) => {
-    expect(flawInNodeIp(value)).toBeUndefined();
+    expect(whyInvalidNodeIp(value)).toBeUndefined();
   },
 );

@@ -8,7 +8,7 @@ import { CHECKOUT } from '../support/command';
 import { fixture } from '../support/files';
 import { argument, container, parsePod, POD_CASES, swap, verdictOf } from './pod-cases';
 
-const problemsIn = (text: string) =>
+const errorsIn = (text: string) =>
   validatePod(parsePod(text)).map(
     ({ field, message, remedy }) => `${locationOf(field).line}: ${message}. ${remedy}`,
   );
@@ -17,14 +17,14 @@ test.each(POD_CASES)('$name is $verdict', ({ text, verdict }) => {
   expect(verdictOf(text)).toBe(verdict);
 });
 
-test('no manifest that kubeadm wrote has a problem', () => {
+test('no manifest that kubeadm wrote has a error', () => {
   const manifests = readdirSync(join(CHECKOUT, 'fixtures/kubeadm'), {
     recursive: true,
     encoding: 'utf8',
   }).filter((path) => /manifests\/.*\.yaml$/.test(path));
 
   expect(manifests.length).toBeGreaterThan(20);
-  expect(manifests.flatMap((path) => problemsIn(fixture(`kubeadm/${path}`)))).toEqual([]);
+  expect(manifests.flatMap((path) => errorsIn(fixture(`kubeadm/${path}`)))).toEqual([]);
 });
 
 test.each([
@@ -42,13 +42,13 @@ test.each([
   [swap('kube-system', 'kube_system'), '8: "kube_system" is not a valid namespace.'],
   [swap('apiVersion: v1\n', ''), '1: apiVersion is not v1.'],
 ])('a mistake is reported once, at its line (%#)', (text, expected) => {
-  expect(problemsIn(text).map((problem) => problem.slice(0, expected.length))).toEqual([expected]);
+  expect(errorsIn(text).map((error) => error.slice(0, expected.length))).toEqual([expected]);
 });
 
-test('a manifest that is cut off has one problem for all its mounts', () => {
+test('a manifest that is cut off has one error for all its mounts', () => {
   const text = swap(/ {2}volumes:[^]*/, '', fixture('kubeadm/1.34.3/manifests/etcd.yaml'));
 
-  expect(problemsIn(text)).toEqual([expect.stringContaining('the pod has 2 mounts but no volumes')]);
+  expect(errorsIn(text)).toEqual([expect.stringContaining('the pod has 2 mounts but no volumes')]);
 });
 
 test.each([
@@ -58,11 +58,11 @@ test.each([
   container('env: [A=hunter2]'),
   container('--token=hunter2: a'),
 ])('a message quotes no argument or env value (%#)', (text) => {
-  expect(problemsIn(text)).toEqual([expect.not.stringContaining('hunter2')]);
+  expect(errorsIn(text)).toEqual([expect.not.stringContaining('hunter2')]);
 });
 
 test("a hostPath's type and dots are left to another rule", () => {
-  expect(problemsIn(swap('FileOrCreate', 'file', swap(' path: /etc', ' path: /a/../etc')))).toEqual([]);
+  expect(errorsIn(swap('FileOrCreate', 'file', swap(' path: /etc', ' path: /a/../etc')))).toEqual([]);
 });
 
 test('quantities are equal exactly when their amounts are', () => {

@@ -106,10 +106,10 @@ testRule('node-ip', {
       eth0: 'is not an IP address',
       '192.0.2.1,192.0.2.2': 'has two addresses of one family',
       '127.0.0.1': 'is a loopback, link-local or multicast address',
-    }).map(([value, flaw]) => ({
+    }).map(([value, cause]) => ({
       name: `the value ${value}, and chooses no other`,
       files: extraArgs(`--node-ip=${value}`),
-      findings: [error(`the node IP of the kubelet is invalid: "${value}" ${flaw}`)],
+      findings: [error(`the node IP of the kubelet is invalid: "${value}" ${cause}`)],
     })),
     {
       name: 'a variable inside a variable',

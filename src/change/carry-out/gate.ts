@@ -2,7 +2,7 @@
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Snapshot } from '../../node/snapshot';
-import { check, identityOf, problemsOf } from '../../rules/check';
+import { check, identityOf, failuresOf } from '../../rules/check';
 import { errorOf, isAllowed, judge } from '../gate';
 import type { Refusal } from '../gate/refusal';
 import { selectedRules } from '../options';
@@ -35,7 +35,7 @@ export function errorsAfter(
       .filter(({ judgesLosses }) => !judgesLosses)
       .flatMap((rule) => check(rule, snapshot))
       .filter(({ severity }) => severity === 'error'),
-    ...problemsOf(snapshot),
+    ...failuresOf(snapshot),
   ];
   const found = errorsIn(after);
   const known = found.length > 0 ? errorsIn(before).map(identityOf) : [];
@@ -48,6 +48,6 @@ function refuseNewErrors(before: Snapshot, after: Snapshot, options: RuleOptions
   const error = errorsAfter(before, after, options).find(({ isNew }) => isNew);
   if (!error) return;
   const { message, detail, remedy } = error;
-  const advice = [detail, typeof remedy === 'string' && remedy, 'Nothing was changed.'].filter(Boolean);
-  throw new PatcherError('unusable-value', `with this change, ${message}`, advice.join(' '));
+  const sentences = [detail, typeof remedy === 'string' && remedy, 'Nothing was changed.'].filter(Boolean);
+  throw new PatcherError('unusable-value', `with this change, ${message}`, sentences.join(' '));
 }

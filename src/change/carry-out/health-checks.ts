@@ -74,14 +74,14 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
         whyNotReplaced: async () => {
           latest = await probeRun(newRuns().at(-1), pod);
           hasAnswered ||= latest.status !== undefined;
-          return latest.objection;
+          return latest.cause;
         },
         // It may have served and exited between two probes.
         hasServed: () =>
           hasAnswered || newRuns().some((each) => linesOf(each).some((line) => SERVING.test(line))),
         whyNotRestored: () => whyPodUnhealthy(old, kubelet),
         whyHopeless: () => {
-          if (latest?.status === 401) return `it refuses the kubelet's probes: ${latest.objection ?? ''}`;
+          if (latest?.status === 401) return `it refuses the kubelet's probes: ${latest.cause ?? ''}`;
           const own = newRuns().filter(({ uid }) => uid !== lastUid);
           const logs = own.map(linesOf);
           const fatal = logs.map(fatalLineIn).findLast((line) => line !== undefined && isLasting(line));
@@ -102,11 +102,11 @@ export function podCheck(pod: Pod, kubelet: Kubelet | undefined, old: Pod): Heal
 }
 
 async function probeRun(run: ContainerRun | undefined, pod: Pod): Promise<ProbeResult> {
-  if (!run) return { objection: 'the kubelet has not started the new pod' };
+  if (!run) return { cause: 'the kubelet has not started the new pod' };
   const { url } = healthOf(pod);
   const isUnproved = url === undefined && Date.now() - run.started < UNPROBED_SETTLING;
-  if (isUnproved || fatalLineIn(linesOf(run))) return { objection: 'its container has not stayed up yet' };
-  return url === undefined ? { objection: undefined } : askProbe(url);
+  if (isUnproved || fatalLineIn(linesOf(run))) return { cause: 'its container has not stayed up yet' };
+  return url === undefined ? { cause: undefined } : askProbe(url);
 }
 
 function logFromNow(unit: string): () => string[] {

@@ -23,11 +23,11 @@ export async function awaitCluster(
       () => undefined,
       (error: unknown) => caught(error).message,
     );
-  const objection = (await whyNot()) && (await waitFor('the cluster', whyNot, waitPolicyOf(options)));
-  if (objection)
+  const cause = (await whyNot()) && (await waitFor('the cluster', whyNot, waitPolicyOf(options)));
+  if (cause)
     throw new PatcherError(
       'unhealthy',
-      `the cluster does not answer with the change: ${objection}`,
+      `the cluster does not answer with the change: ${cause}`,
       'If it only needs more time, raise --timeout.',
     );
 }
@@ -42,11 +42,11 @@ export async function store(
   const isWatched = changes.length > 0 && inspection.host.kind === 'live' && isKubeletRunning();
   for (const pod of before.pods.filter(({ name }) => isWatched && proofs.includes(name))) {
     const whyNot = (): Promise<string | undefined> => whyPodUnhealthy(pod, before.node?.kubelet);
-    const objection = (await whyNot()) && (await waitFor(pod.name, whyNot, waitPolicyOf(options)));
-    if (objection)
+    const cause = (await whyNot()) && (await waitFor(pod.name, whyNot, waitPolicyOf(options)));
+    if (cause)
       throw new PatcherError(
         'unhealthy',
-        `${pod.name} is not healthy, so the setting is not stored: ${objection}`,
+        `${pod.name} is not healthy, so the setting is not stored: ${cause}`,
         '`kubeadm-patcher preflight` may say why.',
       );
   }

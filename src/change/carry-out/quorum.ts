@@ -27,14 +27,14 @@ export async function checkQuorum(
     return path === undefined ? undefined : bytesOf(host, path);
   };
   // kubeadm issues a member's certificate for use as a client too.
-  const objection = await whyNoQuorum({
+  const cause = await whyNoQuorum({
     url: flagOf(etcd, 'advertise-client-urls')?.value.split(',')[0] ?? 'http://127.0.0.1:2379',
     tls: { ca: file('trusted-ca-file'), cert: file('cert-file'), key: file('key-file') },
   });
-  if (objection !== undefined)
+  if (cause !== undefined)
     throw new PatcherError(
       'unhealthy',
-      `restarting this etcd member could stop the cluster: ${objection}`,
+      `restarting this etcd member could stop the cluster: ${cause}`,
       'Bring the other members back first. To accept an outage while it restarts, pass --ignore-quorum.',
     );
 }

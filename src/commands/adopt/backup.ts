@@ -47,7 +47,7 @@ export function findBackup(host: Host, named: string | true, modifiedAt: (path: 
 /** What the backup lacks, kubeadm did not replace. It is left out. */
 export function asInBackup(snapshot: Snapshot, { manifests, kubeletConfig }: Backup): Snapshot {
   const { host, node } = snapshot;
-  const { pods: staticPods, problems } = readStaticPods(host, manifests ?? '');
+  const { pods: staticPods, failures } = readStaticPods(host, manifests ?? '');
   const config =
     kubeletConfig === undefined
       ? undefined
@@ -55,7 +55,7 @@ export function asInBackup(snapshot: Snapshot, { manifests, kubeletConfig }: Bac
   return {
     ...snapshot,
     pods: staticPods.map(({ original }) => original.pod),
-    problems,
+    failures,
     ...(node && { node: { ...node, staticPods, kubelet: node.kubelet && { ...node.kubelet, config } } }),
   };
 }

@@ -6,7 +6,7 @@ import type { Json } from '../../data';
 import { PatcherError } from '../../errors';
 import { ownSource } from '../../host/named-file';
 import { inPrivateDirectory } from '../../host/private-directory';
-import { runAside } from '../../host/programs';
+import { runAsync } from '../../host/programs';
 import { firstRoot } from '../../host/view';
 import { KUBEADM_GROUP } from '../../kubeadm/api';
 import { CONTROL_PLANE, KUBELET } from '../../kubeadm/components';
@@ -25,7 +25,7 @@ export const FIRST_WITH_PRIVATE_DRY_RUN = 29;
 export function dryRun(
   kubeadm: string,
   snapshot: Snapshot,
-  reference: ControlPlaneConfig,
+  stored: ControlPlaneConfig,
   components: readonly ComponentName[],
 ): Promise<Map<ComponentName, Settings> | PatcherError> {
   return inPrivateDirectory(async (directory) => {
@@ -39,18 +39,18 @@ export function dryRun(
       );
     writeFileSync(
       config,
-      documentsFor(snapshot, reference, patches)
+      documentsFor(snapshot, stored, patches)
         .map((document) => JSON.stringify(document))
         .join('\n---\n'),
     );
 
-    const phases = new Set(components.flatMap((name) => phaseOf(name, reference)));
+    const phases = new Set(components.flatMap((name) => phaseOf(name, stored)));
     const results = await Promise.all(
       [...phases].map(async (phase, index) => {
         const output = join(directory, String(index));
         mkdirSync(output);
         const args = ['init', 'phase', ...phase.split(' '), '--dry-run', '--config', config];
-        return { ...(await runAside(kubeadm, args, { KUBEADM_INIT_DRYRUN_DIR: output })), output };
+        return { ...(await runAsync(kubeadm, args, { KUBEADM_INIT_DRYRUN_DIR: output })), output };
       }),
     );
     const failure = results.find(({ isOk }) => !isOk);

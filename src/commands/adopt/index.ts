@@ -95,9 +95,9 @@ export function adoptedSetting(
   snapshot: Snapshot,
   { component, difference, to, reason }: Outcome,
 ): AdoptedSetting {
-  const reference = comparedConfig(snapshot);
+  const config = comparedConfig(snapshot);
   const shared =
-    typeof reference === 'string' ? undefined : component === KUBELET ? reference.kubelet : reference.field;
+    typeof config === 'string' ? undefined : component === KUBELET ? config.kubelet : config.field;
   const storedIn = {
     config: shared?.document.source.name ?? null,
     patch: patchesDirectoryOf(snapshot),

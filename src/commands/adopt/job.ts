@@ -12,7 +12,7 @@ import { COMPONENTS } from '../../kubeadm/components';
 import type { ComponentName } from '../../kubeadm/components';
 import { flagOf } from '../../node/component';
 import type { ControlPlaneConfig } from '../../node/config';
-import { flawInNodeIp } from '../../node/desired';
+import { whyInvalidNodeIp } from '../../node/desired';
 import { peersOf } from '../../node/peers';
 import { nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
@@ -69,20 +69,20 @@ export function prepare(
     findBackup(host, options.fromBackup, (path) => statSync(realPathOf(host, path)).mtimeMs);
   const asEdited = (snapshot: Snapshot): Snapshot => (backup ? asInBackup(snapshot, backup) : snapshot);
   const node = asEdited(now);
-  const reference = comparedConfig(now);
-  if (typeof reference === 'string' && !inspection.cluster)
+  const config = comparedConfig(now);
+  if (typeof config === 'string' && !inspection.cluster)
     throw new PatcherError(
       'usage',
-      `there is nothing to store the edits in: ${reference}`,
+      `there is nothing to store the edits in: ${config}`,
       "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.",
     );
 
   const results = componentsNamed(options).map((name) => ({
     name,
     result:
-      typeof reference === 'string'
-        ? (inspection.cluster?.problems[0]?.message ?? 'the stored configuration cannot be read')
-        : (whyUnreadable(node, name) ?? adoptedDrift(node, reference, name)),
+      typeof config === 'string'
+        ? (inspection.cluster?.failures[0]?.message ?? 'the stored configuration cannot be read')
+        : (whyUnreadable(node, name) ?? adoptedDrift(node, config, name)),
   }));
   const drifts = results.flatMap(({ result }) => (typeof result === 'object' ? [result] : []));
   const notChecked: string[] = [];
@@ -181,7 +181,7 @@ function identityOf(snapshot: Snapshot): string[] {
   ];
   const name = nodeNameOf(snapshot);
   return [
-    ...addresses.filter((address) => !flawInNodeIp(address) && !/^(0\.0\.0\.0|::)$/.test(address)),
+    ...addresses.filter((address) => !whyInvalidNodeIp(address) && !/^(0\.0\.0\.0|::)$/.test(address)),
     ...(name ? [name] : []),
   ];
 }

@@ -83,18 +83,17 @@ export async function planAdoption(job: Job, refusals: readonly Refusal[] = []):
 }
 
 export function requiredConfig(snapshot: Snapshot): ControlPlaneConfig {
-  const reference = comparedConfig(snapshot);
-  if (typeof reference === 'string')
-    throw new PatcherError('internal', `there is ${reference}`, 'Report this.');
-  return reference;
+  const config = comparedConfig(snapshot);
+  if (typeof config === 'string') throw new PatcherError('internal', `there is ${config}`, 'Report this.');
+  return config;
 }
 
 /** First what can be shared. The patches then make up whatever the new configuration still lacks. */
 function store(job: Job, before: Snapshot, editsOf: (drift: Drift) => Difference[]): Adoption {
-  const reference = requiredConfig(before);
+  const config = requiredConfig(before);
   const placed = job.drifts.map((drift) => {
     const { differences } = remainderOf(drift, editsOf(drift), before);
-    return { drift, placements: place(drift, differences, reference, job.sharing, before.host) };
+    return { drift, placements: place(drift, differences, config, job.sharing, before.host) };
   });
   const shared = extend(
     job.base,

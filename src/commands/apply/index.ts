@@ -27,22 +27,22 @@ export async function apply(options: ApplyOptions = {}): Promise<Report> {
 /** A setting whose change the gate refuses is left as it is. */
 export function planApply(inspection: Inspection, options: ApplyOptions): Reconfiguration {
   const snapshot = inspection.snapshot(emptyPlan);
-  const reference = comparedConfig(snapshot);
-  if (typeof reference === 'string') {
-    const problem =
-      inspection.cluster?.problems[0] ??
-      snapshot.problems.find(({ location }) => location?.file.startsWith('configmap/'));
+  const config = comparedConfig(snapshot);
+  if (typeof config === 'string') {
+    const failure =
+      inspection.cluster?.failures[0] ??
+      snapshot.failures.find(({ location }) => location?.file.startsWith('configmap/'));
     throw (
-      problem ??
+      failure ??
       usage(
-        `there is nothing to apply: ${reference}`,
+        `there is nothing to apply: ${config}`,
         "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.",
       )
     );
   }
   const results = componentsNamed(options).map((name) => ({
     name,
-    drift: whyUnreadable(snapshot, name) ?? driftOf(snapshot, reference, name),
+    drift: whyUnreadable(snapshot, name) ?? driftOf(snapshot, config, name),
   }));
   const drifts = results.flatMap(({ drift }) => (typeof drift === 'object' ? [drift] : []));
   const due = ({ settings }: Drift): DriftedSetting[] =>
@@ -89,7 +89,7 @@ export function planApply(inspection: Inspection, options: ApplyOptions): Reconf
         .map(
           ({ name }) => `${name}: its image's version is left as it is. \`kubeadm upgrade node\` changes it.`,
         ),
-      ...kubeadmSteps(snapshot, reference),
+      ...kubeadmSteps(snapshot, config),
     ],
     notChecked: [],
   };

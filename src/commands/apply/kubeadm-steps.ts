@@ -16,8 +16,8 @@ export function isVersionChange({ name, generated, actual }: Difference): boolea
   return name === 'image' && tagOf(generated) !== tagOf(actual);
 }
 
-export function kubeadmSteps(snapshot: Snapshot, reference: ControlPlaneConfig): string[] {
-  const { field } = reference.inputs.cluster;
+export function kubeadmSteps(snapshot: Snapshot, config: ControlPlaneConfig): string[] {
+  const { field } = config.inputs.cluster;
   const stated = textAt(field.value, 'kubernetesVersion')?.replace(/^v?/, 'v');
   const running = snapshot.pods.find(({ version }) => version)?.version?.text;
   const isBehind = stated && running && /^v1\.\d+\.\d+$/.test(stated) && stated !== running;
@@ -27,7 +27,7 @@ export function kubeadmSteps(snapshot: Snapshot, reference: ControlPlaneConfig):
           `This node runs ${running}, and the configuration says ${stated}. \`kubeadm upgrade node\` changes the version.`,
         ]
       : []),
-    ...certificateSteps(snapshot, reference),
+    ...certificateSteps(snapshot, config),
   ];
 }
 

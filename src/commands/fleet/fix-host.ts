@@ -56,10 +56,10 @@ export function attemptIn(report: Json | undefined, ending: number | string | nu
   if (textAt(report, 'status') === undefined)
     return { failure: `the repair ended with ${ending ?? 'no status'}, and without a report` };
   const transaction = textAt(report, 'transaction');
-  const problem =
+  const failure =
     valueAt(report, ['error']) ??
     listAt(report, 'findings').find((each) => textAt(each, 'severity') === 'error');
-  if (problem === undefined) return { transaction };
-  const cause = [textAt(problem, 'location', 'file'), textAt(problem, 'message')].filter(Boolean).join(': ');
-  return { transaction, failure: `${cause}. ${textAt(problem, 'remedy') ?? ''}` };
+  if (failure === undefined) return { transaction };
+  const cause = [textAt(failure, 'location', 'file'), textAt(failure, 'message')].filter(Boolean).join(': ');
+  return { transaction, failure: `${cause}. ${textAt(failure, 'remedy') ?? ''}` };
 }

@@ -105,8 +105,8 @@ function resultOf(
   const result = isFresh ? decodeResult(publication.text) : publication ? 'stale' : 'silent';
   if (typeof result !== 'string') return result;
   const [message, remedy] = UNKNOWN[result];
-  const advice = cause && result === 'silent' ? 'See the first finding.' : remedy;
-  return { findings: [finding('unknown', message, advice)], settings: {}, notChecked: [] };
+  const next = cause && result === 'silent' ? 'See the first finding.' : remedy;
+  return { findings: [finding('unknown', message, next)], settings: {}, notChecked: [] };
 }
 
 /** One finding may be on another line in each node's file. The line that is shown is the first node's. */

@@ -17,11 +17,9 @@ export async function afterwards(options: PostInitOptions, report: Report): Prom
   const findings = report.findings.filter(({ rule }) => !hasFailed || rule !== 'cluster');
   const isAwaited = options.wait !== false && isKubeletRunning() && report.status !== 'error';
   for (const pod of isAwaited ? pods : []) {
-    const objection = await waitFor(pod.name, () => whyPodUnhealthy(pod, kubelet), waitPolicyOf(options));
-    if (objection === undefined) continue;
-    findings.push(
-      finding('health', `${pod.name} is not healthy: ${objection}`, 'Read `journalctl -u kubelet`.'),
-    );
+    const cause = await waitFor(pod.name, () => whyPodUnhealthy(pod, kubelet), waitPolicyOf(options));
+    if (cause === undefined) continue;
+    findings.push(finding('health', `${pod.name} is not healthy: ${cause}`, 'Read `journalctl -u kubelet`.'));
     break;
   }
   const remedy =
@@ -55,10 +53,10 @@ export async function stateOfInit(options: PostInitOptions): Promise<InitState> 
   const { pods, node } = inspection.snapshot(emptyPlan);
   const { cluster } = inspection;
   const controlPlane = pods.filter(({ isControlPlane }) => isControlPlane);
-  const isUnstored = cluster?.kubeadm === undefined && cluster?.problems[0]?.status === 404;
+  const isUnstored = cluster?.kubeadm === undefined && cluster?.failures[0]?.status === 404;
   return {
     hasFailed: controlPlane.length > 0 && isUnstored,
-    hasUploaded: cluster?.kubeadm !== undefined && cluster.problems.every(({ status }) => status !== 404),
+    hasUploaded: cluster?.kubeadm !== undefined && cluster.failures.every(({ status }) => status !== 404),
     api: cluster?.api,
     pods: controlPlane,
     kubelet: node?.kubelet,

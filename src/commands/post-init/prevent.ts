@@ -36,7 +36,7 @@ export async function prevent(
   const { installed } = await inspect({ ...options, kubeconfig: undefined, offline: true });
   writeFileSync(copy, config?.text ?? defaultConfigFor(installed));
   const own = { ...options, config: copy, kubernetesVersion: options.kubernetesVersion ?? installed?.text };
-  const inspection = await inspect(own, { isHurried: true });
+  const inspection = await inspect(own, { isLocalOnly: true });
   const result = attempt(() => planRepair(inspection, own, 'unattended'));
   const text =
     result instanceof PatcherError ? undefined : plannedText(result.plan, { kind: 'file', path: copy });

@@ -42,7 +42,7 @@ export async function resumeInit(
   }
 
   const patches = options.patches ?? kubeadm.configuredPatches;
-  const fixed = await repairAfterKubeadm({ ...options, patches }, { ...POST_INIT, reference: config });
+  const fixed = await repairAfterKubeadm({ ...options, patches }, { ...POST_INIT, givenConfig: config });
   const { hasUploaded, api } = await stateOfInit(options);
   // Only the add-ons come later, and one that is missing may have been removed on purpose.
   const isJoinable = async (): Promise<boolean> =>

@@ -21,15 +21,17 @@ export async function verdictOnRewrite(
   scratch: string,
 ): Promise<ReportedFinding | undefined> {
   if (isIgnored(configDrift, options)) return undefined;
-  const { running } = controlPlanesOf((await inspect(options, { isHurried: true })).snapshot(emptyPlan));
+  const { running } = controlPlanesOf((await inspect(options, { isLocalOnly: true })).snapshot(emptyPlan));
   if (!kubeadm.pods.some((name) => typeof running.pods.get(name) === 'object')) return undefined;
   const blindSpot = blindSpotOf(kubeadm);
   if (blindSpot) return unjudged([blindSpot]);
 
   const defaults = join(scratch, 'defaults.yaml');
   writeFileSync(defaults, defaultConfigFor(undefined));
-  const reference = documentIn(kubeadm.config, 'ClusterConfiguration') ? kubeadm.config : ownSource(defaults);
+  const givenConfig = documentIn(kubeadm.config, 'ClusterConfiguration')
+    ? kubeadm.config
+    : ownSource(defaults);
   const patches = kubeadm.patches ?? kubeadm.configuredPatches;
-  const inspection = await inspect({ ...options, patches }, { reference, kubeadm: kubeadm.program });
+  const inspection = await inspect({ ...options, patches }, { givenConfig, kubeadm: kubeadm.program });
   return verdictOn(inspection, kubeadm, patches !== undefined, options);
 }

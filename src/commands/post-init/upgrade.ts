@@ -47,7 +47,7 @@ export async function beforeUpgrade(
   const blindSpot = writes && blindSpotOf(kubeadm);
   if (blindSpot)
     return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
-  const context = { ...POST_INIT, reference: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true };
+  const context = { ...POST_INIT, givenConfig: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true };
   const repaired = await repairOnce(options, context);
   const rejected = repaired.findings.filter(
     ({ rule, severity }) => rule === removedSettings.name && severity !== 'warning',

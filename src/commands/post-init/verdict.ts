@@ -130,7 +130,7 @@ function asKubeadmReads(snapshot: Snapshot, { verb, config: given }: KubeadmComm
   const isOld = verb === 'upgrade' && (version?.minor ?? 0) < FIRST_WITH_UPGRADE_CONFIGURATION;
   if (verb !== 'init' && !(isOld && documentIn(given, 'ClusterConfiguration')))
     return { ...snapshot, configs: [] };
-  const config = node?.reference;
+  const config = node?.givenConfig;
   return { ...snapshot, cluster: cluster && { ...cluster, config }, configs: config ? [config] : [] };
 }
 

@@ -101,12 +101,12 @@ async function run(
 
   // After a single phase there may be no cluster yet, and the next phase may be about to start.
   const rest =
-    phase !== undefined && verb !== 'upgrade' ? ({ scope: 'blocking', isHurried: true } as const) : {};
+    phase !== undefined && verb !== 'upgrade' ? ({ scope: 'blocking', isLocalOnly: true } as const) : {};
   const lost = (await plan.verify?.()) ?? [];
   const late = await repairOnce(options, {
     ...POST_INIT,
     ...rest,
-    reference: config,
+    givenConfig: config,
     kubeadm: program,
     isUpgrade: verb === 'upgrade',
     continues: during.transaction ?? continues,

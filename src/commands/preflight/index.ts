@@ -11,7 +11,7 @@ import type { Finding } from '../../finding';
 import { liveWorkload } from '../../node/read-node';
 import type { Snapshot } from '../../node/snapshot';
 import type { Rule } from '../../rules/rule';
-import { caveatFinding, check, coverageOf, distinct, problemsOf } from '../../rules/check';
+import { caveatFinding, check, coverageOf, distinct, failuresOf } from '../../rules/check';
 import { healthOfPeers } from './peer-stores';
 import { healthOfPods } from './pod-health';
 import { inspect } from '../../change/inspection';
@@ -56,7 +56,7 @@ export async function diagnose(
     ...health.flatMap((each) => each.findings),
     ...found,
     ...awaited.map((each) => awaitingRestart(each)),
-    ...problemsOf(snapshot),
+    ...failuresOf(snapshot),
     ...inspection.findings,
     ...caveats,
   ]);

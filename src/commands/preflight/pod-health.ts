@@ -75,14 +75,14 @@ async function failingProbeOf(pod: Pod, kubelet: Kubelet | undefined): Promise<F
   const run = runsOf(pod, kubelet).at(-1);
   if (url === undefined || !run) return undefined;
   for (let failures = 1; ; failures++) {
-    const { objection, status } = await askProbe(url, PROBE_TIMEOUT);
-    if (objection === undefined) return undefined;
-    if (status === undefined) return `the health of ${pod.name} (${objection})`;
+    const { cause, status } = await askProbe(url, PROBE_TIMEOUT);
+    if (cause === undefined) return undefined;
+    if (status === undefined) return `the health of ${pod.name} (${cause})`;
     if (failures === PROBE_FAILURES)
       return {
         rule: 'health',
         severity: 'error',
-        message: `${pod.name} fails its probe: ${objection}`,
+        message: `${pod.name} fails its probe: ${cause}`,
         location: { file: run.log },
         remedy: `If it has just started, wait. Otherwise its log and \`curl -k ${url}\` say why.`,
       };

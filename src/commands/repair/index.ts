@@ -61,8 +61,8 @@ export async function repairAfterKubeadm(
   if (!run.isRunning())
     return combine(
       early,
-      await repairOnce(options, { ...context, reference: run.config, continues: early.transaction }),
+      await repairOnce(options, { ...context, givenConfig: run.config, continues: early.transaction }),
     );
-  const state = await diagnose(await inspect(options, { isHurried: true }), options);
+  const state = await diagnose(await inspect(options, { isLocalOnly: true }), options);
   return combine(early, withFindings(state, [...state.findings, KUBEADM_IS_RUNNING]));
 }

@@ -50,7 +50,7 @@ export function planRepair(
 
 /** Throws if an option cannot work on this host. It is for failing at once, when the repair itself comes later. */
 export async function tryOptions(options: RepairOptions): Promise<void> {
-  planRepair(await inspect(options, { isHurried: true }), options, 'blocking');
+  planRepair(await inspect(options, { isLocalOnly: true }), options, 'blocking');
 }
 
 /** It cannot wait for the API, which may be down for the very fault, so the ConfigMaps are part of its plan. */

@@ -38,8 +38,8 @@ export async function watchKubeadm(
       const context = {
         command,
         scope: 'blocking',
-        isHurried: true,
-        reference: run.config,
+        isLocalOnly: true,
+        givenConfig: run.config,
         continues: report.transaction,
       } as const;
       const step = await repairOnce(options, context).catch((error: unknown) => {
@@ -79,7 +79,7 @@ export async function watchKubeadm(
  * it, and a restart takes three seconds. The returned function does that if need be, and says when it is done.
  */
 async function nudgeFor({ changes }: Report, options: RepairOptions): Promise<() => boolean> {
-  const { node } = (await inspect(options, { isHurried: true })).snapshot(emptyPlan);
+  const { node } = (await inspect(options, { isLocalOnly: true })).snapshot(emptyPlan);
   const pods = (node?.staticPods ?? [])
     .filter(({ original }) => changes.some(({ target }) => target === original.path))
     .map(({ original }) => original.pod);

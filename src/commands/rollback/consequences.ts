@@ -23,7 +23,7 @@ export async function consequences(host: Host, { steps }: Entry): Promise<Findin
     message,
     remedy,
   });
-  const snapshot = (await inspect({}, { isHurried: true })).snapshot(emptyPlan);
+  const snapshot = (await inspect({}, { isLocalOnly: true })).snapshot(emptyPlan);
   const blockers = rules.flatMap((rule) => check(rule, snapshot)).filter(({ blocksPod }) => blocksPod);
   return [
     ...blockers.map((finding): Finding => ({ ...finding, severity: 'warning' })),

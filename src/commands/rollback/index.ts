@@ -167,7 +167,7 @@ async function storedUndoings(
   if (!steps.some(({ kind }) => kind === 'configmap')) return [];
   if (cluster?.api) return planStoredUndo(cluster.api, steps, policy);
   throw (
-    cluster?.problems[0] ??
+    cluster?.failures[0] ??
     new ApiError(undefined, `${notChecked[0] ?? 'the cluster'} is out of reach`, 'Give it a --kubeconfig.')
   );
 }

@@ -2,7 +2,7 @@
 import type { Warning } from '../../finding';
 import { holdsPlaceholder } from '../../formats/template';
 import type { Kind } from '../../kubeadm/accepted';
-import { itemParts, objectionTo, suggestion } from '../../kubeadm/accepted/judge';
+import { itemParts, findingOnName, suggestion } from '../../kubeadm/accepted/judge';
 import { expectedFlagForm, namesIn, unknownChoice } from '../../kubeadm/accepted/values';
 import type { ComponentName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
@@ -20,10 +20,10 @@ export function checkName(
   release: number | undefined,
   gateValue?: boolean,
 ): Warning[] {
-  const objection =
-    release === undefined ? undefined : objectionTo(kind, component, name, release, gateValue);
-  if (objection?.isCertain) throw usage(objection.message, objection.remedy);
-  return objection ? [objection] : [];
+  const finding =
+    release === undefined ? undefined : findingOnName(kind, component, name, release, gateValue);
+  if (finding?.isCertain) throw usage(finding.message, finding.remedy);
+  return finding ? [finding] : [];
 }
 
 export function checkFlags(

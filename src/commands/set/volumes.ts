@@ -9,7 +9,7 @@ import { mountHolding } from '../../kubeadm/volume';
 import type { HostMount, Volume } from '../../kubeadm/volume';
 import type { Component } from '../../node/component';
 import { allPathsOf } from '../../node/named-paths';
-import { flawsOf } from '../../node/unreachable-paths';
+import { obstaclesOf } from '../../node/unreachable-paths';
 import { volumeFor } from '../../node/volume-for';
 import { mount, noMount } from '../../settings/desired';
 import { edited } from '../../settings/write';
@@ -59,20 +59,20 @@ function mountsAt({ mounts }: Component, paths: readonly string[]): HostMount[] 
 /** One at a time, since a file that is mounted may name further files. */
 function withInferred(container: Component, flags: readonly string[], context: VolumeContext): Component {
   const { name, host, stored } = context;
-  const flaws = flawsOf(container, name, host).filter(
-    (flaw) => flaw.kind === 'unmounted' && flags.includes(flaw.named.flag.name),
+  const obstacles = obstaclesOf(container, name, host).filter(
+    (obstacle) => obstacle.kind === 'unmounted' && flags.includes(obstacle.named.flag.name),
   );
   // What is written comes first, so that a directory that both share is writable.
-  const [flaw] = [
-    ...flaws.filter(({ named }) => named.use?.access === 'write'),
-    ...flaws.filter(({ named }) => named.use),
+  const [obstacle] = [
+    ...obstacles.filter(({ named }) => named.use?.access === 'write'),
+    ...obstacles.filter(({ named }) => named.use),
   ];
-  if (flaw?.kind !== 'unmounted' || !flaw.named.use) return container;
-  const { label, use } = flaw.named;
-  const volume = volumeFor(flaw.path, use, container, stored);
+  if (obstacle?.kind !== 'unmounted' || !obstacle.named.use) return container;
+  const { label, use } = obstacle.named;
+  const volume = volumeFor(obstacle.path, use, container, stored);
   if (volume) return withInferred(withVolume(container, volume), flags, context);
   throw usage(
-    `no volume can safely be added for ${flaw.path}, which ${label} names`,
+    `no volume can safely be added for ${obstacle.path}, which ${label} names`,
     use.role === 'data'
       ? "etcd's data is never moved or guessed. Move it yourself, and name its directory with --volume."
       : 'Put it in a directory of its own, such as /var/log/kubernetes, or name the volume with --volume.',

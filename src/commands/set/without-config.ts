@@ -21,9 +21,8 @@ export function withAssumedConfig(snapshot: Snapshot): Snapshot {
   const roots = parseDocuments(ownSource("kubeadm's defaults", text)).map(rootOf);
   const config = readKubeadmConfig(roots, { host, version, pods, patches: node?.patches });
   const assumed = { ...snapshot, configs: config ? [config] : [] };
-  const reference = comparedConfig(assumed);
-  if (typeof reference === 'string')
-    throw usage(`nothing can be changed: ${reference}`, 'Edit the file by hand.');
+  const stored = comparedConfig(assumed);
+  if (typeof stored === 'string') throw usage(`nothing can be changed: ${stored}`, 'Edit the file by hand.');
   return assumed;
 }
 

@@ -14,7 +14,7 @@ export const NOUNS: Record<Kind, string> = {
   kubeletField: 'field',
 };
 
-export interface Objection {
+export interface NameFinding {
   message: string;
   remedy: string;
   /** The release was run, so the program is known to exit. */
@@ -30,13 +30,13 @@ export function programOf(component: ComponentName, release: number): string {
   return `${component === KUBELET ? 'the kubelet' : component} ${versionOf(component, release)}`;
 }
 
-export function objectionTo(
+export function findingOnName(
   kind: Kind,
   component: ComponentName,
   name: string,
   release: number,
   gateValue?: boolean,
-): Objection | undefined {
+): NameFinding | undefined {
   const entry = entryOf(kind, component, name);
   const verdict = verdictOf(entry, release, gateValue);
   if (verdict === 'accepted') return undefined;

@@ -10,18 +10,18 @@ import { readKubeadmConfig } from '.';
 import type { ConfigContext } from '.';
 import { caveatsOf, ownerOf } from './owners';
 
-/** A ConfigMap that cannot be understood is left out, and added to `problems`. */
+/** A ConfigMap that cannot be understood is left out, and added to `failures`. */
 export function readStoredState(
   cluster: ClusterState,
   context: ConfigContext,
   isControlPlane: boolean,
-  problems: PatcherError[],
+  failures: PatcherError[],
 ): StoredState {
   const owner = ownerOf(cluster, context.host);
   const storedContext = { ...context, isStored: true, caveats: caveatsOf(owner) };
   const roots = [cluster.kubeadm, cluster.kubelet].flatMap((stored) => {
     const root = stored && attempt(() => checkedRoot(stored, storedContext));
-    if (root instanceof PatcherError) problems.push(root);
+    if (root instanceof PatcherError) failures.push(root);
     return root === undefined || root instanceof PatcherError ? [] : [root];
   });
   const distributions = new Set(cluster.nodes?.map(({ osImage }) => distributionIn(osImage)).filter(Boolean));

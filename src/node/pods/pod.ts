@@ -5,7 +5,7 @@ import type { Field } from '../../formats/field';
 import { refuseTemplate } from '../../formats/template';
 import { CONTROL_PLANE, ETCD, isControlPlaneName } from '../../kubeadm/components';
 import { validatePod } from '../../kubeadm/pod-api/validation';
-import type { PodProblem } from '../../kubeadm/pod-api/validation/error';
+import type { ValidationError } from '../../kubeadm/pod-api/validation/error';
 import { versionOfImage } from '../../kubeadm/version';
 import type { KubernetesVersion } from '../../kubeadm/version';
 import type { HostMount } from '../../kubeadm/volume';
@@ -23,7 +23,7 @@ export interface Pod {
   isControlPlane: boolean;
   version: KubernetesVersion | undefined;
   /** What the kubelet would reject or ignore. */
-  problems(): PodProblem[];
+  validationErrors(): ValidationError[];
 }
 
 export function isPod(root: Field): boolean {
@@ -34,7 +34,7 @@ export function readPod(root: Field): Pod {
   const name = textOf(root, 'metadata', 'name') ?? '';
   const containers = containersOf(root).map((container) => componentOf(root, container));
   const versioned = containers.find((each) => each.name !== ETCD && isControlPlaneName(each.name));
-  let problems: PodProblem[] | undefined;
+  let errors: ValidationError[] | undefined;
   return {
     id: `${textOf(root, 'metadata', 'namespace') ?? 'default'}/${name}`,
     name,
@@ -42,7 +42,7 @@ export function readPod(root: Field): Pod {
     containers,
     isControlPlane: containers.some((each) => isControlPlaneName(each.name)),
     version: versionOfImage(versioned && textOf(versioned.field, 'image')),
-    problems: () => (problems ??= validatePod(root)),
+    validationErrors: () => (errors ??= validatePod(root)),
   };
 }
 
@@ -62,7 +62,7 @@ export function isWhole({ containers }: Pod): boolean {
 }
 
 export function isRejected(pod: Pod): boolean {
-  return pod.problems().some(({ kind }) => kind !== 'unknown-field');
+  return pod.validationErrors().some(({ kind }) => kind !== 'unknown-field');
 }
 
 export function containerIn(pod: Pod | undefined, name: string): Component | undefined {

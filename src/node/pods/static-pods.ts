@@ -28,15 +28,15 @@ export interface StaticPod {
   running: Manifest;
 }
 
-export function readStaticPods(host: Host, path: string): { pods: StaticPod[]; problems: PatcherError[] } {
+export function readStaticPods(host: Host, path: string): { pods: StaticPod[]; failures: PatcherError[] } {
   const paths = attempt(() => manifestPaths(host, path));
-  if (paths instanceof PatcherError) return { pods: [], problems: [paths] };
+  if (paths instanceof PatcherError) return { pods: [], failures: [paths] };
   const results = paths.map((each) => attempt(() => readManifest(host, each)));
   const manifests = results.flatMap((each) => (each instanceof PatcherError ? [] : (each ?? [])));
   const byId = group(manifests, ({ pod }) => pod.id);
   return {
     pods: [...byId.values()].flatMap((same) => staticPodOf(host, same)),
-    problems: results.filter((result) => result instanceof PatcherError),
+    failures: results.filter((result) => result instanceof PatcherError),
   };
 }
 

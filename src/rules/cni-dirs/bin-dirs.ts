@@ -10,8 +10,8 @@ import {
   BIN_CANDIDATES,
   binDirFor,
   fill,
-  flawInBinDir,
-  flawInConfDir,
+  whyUnusableBinDir,
+  whyUnusableConfDir,
   restartLoader,
   wouldStopLoading,
 } from './directories';
@@ -23,7 +23,7 @@ export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFindin
   const current = loader.binDirs.map(({ value }) => value);
   // CRI-O creates every directory in its list, and exits if it cannot.
   const fatal =
-    loader.name === 'CRI-O' ? loader.binDirs.filter(({ value }) => flawInConfDir(host, value)) : [];
+    loader.name === 'CRI-O' ? loader.binDirs.filter(({ value }) => whyUnusableConfDir(host, value)) : [];
   const kept = current.filter((directory) => !fatal.some(({ value }) => value === directory));
   const location = whereIs(fatal[0] ?? loader.binDirs[0]);
   const severity = loader.unit === undefined && snapshot.node ? 'at-risk' : 'error';
@@ -33,13 +33,15 @@ export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFindin
     return [directory, ...others.filter((each) => each !== directory)];
   };
 
-  const isUnusable = kept.every((directory) => flawInBinDir(host, directory));
-  const flaw =
-    fatal[0] || isUnusable ? flawInBinDir(host, (fatal[0] ?? loader.binDirs[0])?.value ?? '') : undefined;
+  const isUnusable = kept.every((directory) => whyUnusableBinDir(host, directory));
+  const cause =
+    fatal[0] || isUnusable
+      ? whyUnusableBinDir(host, (fatal[0] ?? loader.binDirs[0])?.value ?? '')
+      : undefined;
   const broken = {
     severity,
     message: `${loader.name} cannot use its CNI binary directory`,
-    detail: `${flaw ?? ''}.`,
+    detail: `${cause ?? ''}.`,
     location,
   } as const;
   if (desired.cniBinDir !== undefined) {
@@ -50,7 +52,7 @@ export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFindin
       location,
     } as const;
     return {
-      ...(flaw ? broken : undesired),
+      ...(cause ? broken : undesired),
       isRequested: true,
       remedy: change(snapshot, loader, leadingWith(desired.cniBinDir)),
     };
@@ -61,11 +63,11 @@ export function binDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFindin
     const directories = loader.name === 'CRI-O' || current.length > 1 ? [...kept, overlooked] : [overlooked];
     const message = `${loader.name} does not look for CNI plugins in ${overlooked}, where they are installed`;
     return {
-      ...(flaw ? broken : { severity, message, location }),
+      ...(cause ? broken : { severity, message, location }),
       remedy: change(snapshot, loader, directories),
     };
   }
-  if (flaw === undefined) return undefined;
+  if (cause === undefined) return undefined;
   if (!isUnusable) return { ...broken, remedy: change(snapshot, loader, kept) };
   const choice = binDirFor(snapshot);
   const remedy = `None of ${BIN_CANDIDATES.join(', ')} is writable, persistent and executable. Name a directory with \`--cni-bin-dir\`.`;
@@ -79,9 +81,9 @@ function overlookedDirectory(
   searched: readonly string[],
 ): string | undefined {
   if (!node) return undefined;
-  const usable = searched.filter((directory) => !flawInBinDir(host, directory));
+  const usable = searched.filter((directory) => !whyUnusableBinDir(host, directory));
   const others = BIN_CANDIDATES.filter(
-    (each) => !searched.includes(each) && !flawInBinDir(host, each) && probe(host, each).isWritable,
+    (each) => !searched.includes(each) && !whyUnusableBinDir(host, each) && probe(host, each).isWritable,
   );
   const network = networkIn(host, loader.confDir.value);
   if (!network) {

@@ -6,12 +6,12 @@ import type { CniLoader } from '../../settings/cni/loader';
 import { bytesOf } from '../../host/view';
 import { whereIs } from '../../formats/located';
 import type { Snapshot } from '../../node/snapshot';
-import { confDirFor, fill, flawInConfDir, restartLoader, wouldStopLoading } from './directories';
+import { confDirFor, fill, whyUnusableConfDir, restartLoader, wouldStopLoading } from './directories';
 
 export function confDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFinding | undefined {
   const { cniConfDir: desired } = snapshot.desired;
-  const flaw = flawInConfDir(snapshot.host, loader.confDir.value);
-  if (flaw === undefined && (desired ?? loader.confDir.value) === loader.confDir.value) return undefined;
+  const cause = whyUnusableConfDir(snapshot.host, loader.confDir.value);
+  if (cause === undefined && (desired ?? loader.confDir.value) === loader.confDir.value) return undefined;
 
   const to = desired ?? confDirFor(snapshot);
   const rest = {
@@ -20,12 +20,12 @@ export function confDirFinding(snapshot: Snapshot, loader: CniLoader): RuleFindi
     remedy:
       to === undefined ? 'Name a writable directory with `--cni-conf-dir`.' : move(snapshot, loader, to),
   };
-  return flaw === undefined
+  return cause === undefined
     ? { severity: 'warning', message: `${loader.name} does not read CNI networks from ${to ?? ''}`, ...rest }
     : {
         severity: 'error',
         message: `${loader.name} cannot use its CNI configuration directory`,
-        detail: `${flaw}.`,
+        detail: `${cause}.`,
         ...rest,
       };
 }

@@ -13,17 +13,17 @@ import type { CniLoader } from '../../settings/cni/loader';
 export const BIN_CANDIDATES = [DEFAULT_CNI_BIN_DIR, '/var/lib/cni/bin', '/home/kubernetes/bin'];
 const CONF_CANDIDATES = [DEFAULT_CNI_CONF_DIR, '/etc/kubernetes/cni/net.d', '/var/lib/cni/net.d'];
 
-export function flawInConfDir(host: Host, directory: string): string | undefined {
+export function whyUnusableConfDir(host: Host, directory: string): string | undefined {
   if (!directory.startsWith('/')) return `"${directory}" is not an absolute path`;
   const { state, entry, reason = '' } = probe(host, directory);
   if (entry && entry.kind !== 'directory') return `${directory} is not a directory`;
   return state === 'blocked' ? `${reason}, and ${directory} does not exist` : undefined;
 }
 
-/** A read-only directory that holds plugins is no flaw: they run. */
-export function flawInBinDir(host: Host, directory: string): string | undefined {
-  const flaw = flawInConfDir(host, directory);
-  if (flaw !== undefined) return flaw;
+/** A read-only directory that holds plugins can serve: they run. */
+export function whyUnusableBinDir(host: Host, directory: string): string | undefined {
+  const cause = whyUnusableConfDir(host, directory);
+  if (cause !== undefined) return cause;
   const { isExecutable, isWritable, reason = '' } = probe(host, directory);
   if (!isExecutable) return `${directory} lies on a noexec mount`;
   return isWritable || filesIn(host, directory).length > 0
@@ -34,14 +34,14 @@ export function flawInBinDir(host: Host, directory: string): string | undefined 
 /** The directory that an unusable one moves to: one that has plugins already, if any does. */
 export function binDirFor({ host, node }: Snapshot): string | undefined {
   const usable = BIN_CANDIDATES.filter(
-    (directory) => !flawInBinDir(host, directory) && probe(host, directory).reason === undefined,
+    (directory) => !whyUnusableBinDir(host, directory) && probe(host, directory).reason === undefined,
   );
   return usable.find((directory) => node && filesIn(host, directory).length > 0) ?? usable[0];
 }
 
 export function confDirFor({ host }: Snapshot): string | undefined {
   return CONF_CANDIDATES.find(
-    (directory) => !flawInConfDir(host, directory) && probe(host, directory).isWritable,
+    (directory) => !whyUnusableConfDir(host, directory) && probe(host, directory).isWritable,
   );
 }
 
@@ -51,21 +51,25 @@ export function isLostAtReboot(host: Host, directory: string): boolean {
 }
 
 export function checkDesiredDirectories({ host, desired }: Snapshot): void {
-  const check = (option: string, directory: string | undefined, flawIn: typeof flawInBinDir): void => {
+  const check = (
+    option: string,
+    directory: string | undefined,
+    whyUnusable: typeof whyUnusableBinDir,
+  ): void => {
     if (directory === undefined) return;
     const { isWritable, reason } = probe(host, directory);
-    const flaw =
-      flawIn(host, directory) ?? (isWritable && !isLostAtReboot(host, directory) ? undefined : reason);
-    if (flaw !== undefined) {
+    const cause =
+      whyUnusable(host, directory) ?? (isWritable && !isLostAtReboot(host, directory) ? undefined : reason);
+    if (cause !== undefined) {
       throw new PatcherError(
         'unusable-value',
-        `${option} cannot work on this host: ${flaw}`,
+        `${option} cannot work on this host: ${cause}`,
         'Name another directory.',
       );
     }
   };
-  check('--cni-bin-dir', desired.cniBinDir, flawInBinDir);
-  check('--cni-conf-dir', desired.cniConfDir, flawInConfDir);
+  check('--cni-bin-dir', desired.cniBinDir, whyUnusableBinDir);
+  check('--cni-conf-dir', desired.cniConfDir, whyUnusableConfDir);
 }
 
 /** Creates `to`, and copies what it lacks. Of two files with one name, the first stays. */

@@ -19,7 +19,7 @@ import {
   binDirFor,
   checkDesiredDirectories,
   confDirFor,
-  flawInBinDir,
+  whyUnusableBinDir,
   restartLoader,
 } from './directories';
 import { misusedPluginDir } from './kubelet-flags';
@@ -125,7 +125,7 @@ function addOnFindings(snapshot: Snapshot, own: readonly CniLoader[]): RuleFindi
   const loaders = own.length > 0 ? own : imageCniLoaders(snapshot);
   const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
   const usable = named.filter(
-    (directory) => !flawInBinDir(host, directory) && probe(host, directory).isWritable,
+    (directory) => !whyUnusableBinDir(host, directory) && probe(host, directory).isWritable,
   );
   const binDir =
     desired.cniBinDir ??

@@ -11,9 +11,9 @@ const FIRST_WITH_LISTS = 31;
 
 /** kubeadm has not run here, and nothing is in place to fix what it will write. */
 export function blankNode(snapshot: Snapshot, { directory: chosen }: Choice): RuleFinding[] {
-  const { host, node, pods, configs, cluster, version, problems } = snapshot;
-  if (!node || node.hasHook || node.reference || node.kubelet?.isConfigured || cluster) return [];
-  if (configs.length > 0 || problems.length > 0 || pods.some(({ isControlPlane }) => isControlPlane))
+  const { host, node, pods, configs, cluster, version, failures } = snapshot;
+  if (!node || node.hasHook || node.givenConfig || node.kubelet?.isConfigured || cluster) return [];
+  if (configs.length > 0 || failures.length > 0 || pods.some(({ isControlPlane }) => isControlPlane))
     return [];
   const releases = narrow(ANY_RELEASE, version);
   if (!mayMount(FLEX_VOLUME_NAME, releases)) return [];

@@ -64,7 +64,7 @@ export function chooseDirectory(snapshot: Snapshot): Choice {
   const manifests = pods.flatMap(({ containers }) => containers.flatMap(usedBy));
   const generated = configs.flatMap((config) => kubeletsDeciding(config, VOLUME_PLUGIN_DIR)).flatMap(usedBy);
   const named = [
-    ...[cluster?.config, ...configs, node?.reference].flatMap((config) => (config ? namedIn(config) : [])),
+    ...[cluster?.config, ...configs, node?.givenConfig].flatMap((config) => (config ? namedIn(config) : [])),
     ...local,
     ...(kubelet ? cancelledUses(kubelet.service, VOLUME_PLUGIN_DIR.flag) : []),
     ...manifests,

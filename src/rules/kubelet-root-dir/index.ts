@@ -115,11 +115,11 @@ function lossAtReboot(
       `Name ${source} in ${declared.file}.`,
     );
   if (!declared.isAtBoot) return finding(`Nothing starts the mount in ${declared.file}.`, repair);
-  return boundFrom === undefined ? flawInSource(host, path, declared) : undefined;
+  return boundFrom === undefined ? sourceFinding(host, path, declared) : undefined;
 }
 
 /** For a mount that is yet to be made. */
-function flawInSource(
+function sourceFinding(
   host: Host,
   root: string,
   { source, file }: { source: string; file: string },

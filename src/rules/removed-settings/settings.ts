@@ -16,7 +16,7 @@ import type { DesiredSetting, Setting } from '../../settings/setting';
 import { write } from '../../settings/write';
 import { isLeftToKubeadm } from './releases';
 import type { Reading } from './releases';
-import { adviceOn, hasNoEffect, successorOf } from './successors';
+import { remedyAfterRemoval, hasNoEffect, successorOf } from './successors';
 
 const FIRST_WITHOUT_CLOUDS = 31;
 
@@ -224,7 +224,7 @@ function remedyFor(
     const entryOfSuccessor = entryOf('flag', component, successor ?? '');
     return verdictOf(entryOfSuccessor, release) === 'accepted'
       ? `Replace it by --${successor ?? ''}, once the release that runs has that.`
-      : adviceOn(component, name);
+      : remedyAfterRemoval(component, name);
   }
   if (state === entry?.default)
     return `Remove it once ${programOf(component, Math.max(present ?? 0, entry?.locked ?? release - 1))} runs, where it is the default.`;

@@ -28,7 +28,7 @@ const CLOUD = "Run the provider's own cloud controller manager, and then remove 
 const RUNTIME =
   'Remove the flag when you replace the kubelet, and set this in the container runtime instead.';
 const REDIRECT = "Read the component's standard error instead, or redirect it with kube-log-runner.";
-const ADVICE: [RegExp, string, ComponentName?][] = [
+const REMEDIES: [RegExp, string, ComponentName?][] = [
   [/^cloud-(provider|config)/, CLOUD],
   [/^(cni-|pod-infra-container-image$)/, RUNTIME, KUBELET],
   [
@@ -59,9 +59,9 @@ const ADVICE: [RegExp, string, ComponentName?][] = [
   [/^PersistentVolumeLabel$/, "The cloud's CSI driver labels volumes now. Remove the plugin once that runs."],
 ];
 
-export function adviceOn(component: ComponentName, name: string): string {
+export function remedyAfterRemoval(component: ComponentName, name: string): string {
   return (
-    ADVICE.find(([pattern, , only = component]) => only === component && pattern.test(name))?.[1] ??
+    REMEDIES.find(([pattern, , only = component]) => only === component && pattern.test(name))?.[1] ??
     'Nothing is known to replace it. Make sure that you can do without it, and remove it.'
   );
 }

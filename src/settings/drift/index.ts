@@ -16,7 +16,7 @@ import { factsShownBy } from '../../node/config/node-facts';
 import { generate } from '../../node/generate';
 import { containerAmong, containerIn, isRejected, podOf } from '../../node/pods/pod';
 import { releaseOf } from '../../node/pods/release';
-import { configIn, problemWith } from '../../node/snapshot';
+import { configIn, failureIn } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { differencesBetween } from '../read';
 import { driftedSettings } from './compare';
@@ -169,7 +169,7 @@ export function whyUnreadable(snapshot: Snapshot, name: ComponentName): string |
   const pod = snapshot.node?.staticPods.find(({ original }) => original.pod === podOf(snapshot.pods, name));
   const isReplaced = pod && pod.running !== pod.original;
   return (
-    problemWith(snapshot, name) ??
+    failureIn(snapshot, name) ??
     (isReplaced ? `the kubelet runs ${pod.running.path} instead of its manifest` : undefined)
   );
 }

@@ -11,7 +11,7 @@ import type { Component } from '../../node/component';
 import { generate } from '../../node/generate';
 import { peersOf } from '../../node/peers';
 import { containerAmong } from '../../node/pods/pod';
-import { configIn, problemWith, runningPodOf } from '../../node/snapshot';
+import { configIn, failureIn, runningPodOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { settingsOf } from '../read';
 import type { Setting } from '../setting';
@@ -72,7 +72,7 @@ function podsBy(find: (name: ControlPlaneName) => Component | string | undefined
 
 function runningPod(snapshot: Snapshot, name: ControlPlaneName): Component | string | undefined {
   const own = runningPodOf(snapshot, name);
-  return containerAmong(own ? [own] : snapshot.pods, name) ?? problemWith(snapshot, name);
+  return containerAmong(own ? [own] : snapshot.pods, name) ?? failureIn(snapshot, name);
 }
 
 /** The settings that bear on data come from the configuration, so the defaults of any release will do. */

@@ -4,13 +4,13 @@ import { flagName } from '../../formats/command-line';
 import { rootOf } from '../../formats/field';
 import type { Host } from '../../host/host';
 import { entryOf } from '../../kubeadm/accepted';
-import { objectionTo } from '../../kubeadm/accepted/judge';
+import { findingOnName } from '../../kubeadm/accepted/judge';
 import { expectedFlagForm, malformedFields, namesIn, unknownChoice } from '../../kubeadm/accepted/values';
 import type { Name } from '../../kubeadm/accepted/values';
 import { KUBELET } from '../../kubeadm/components';
 import type { ComponentName } from '../../kubeadm/components';
 import { lacksValue } from '../../node/pods/flag-words';
-import { flawsOf } from '../../node/unreachable-paths';
+import { obstaclesOf } from '../../node/unreachable-paths';
 import type { Drift } from '../drift';
 import { exclusionsIn, rivalOf } from '../exclusions';
 import { settingsOf } from '../read';
@@ -49,14 +49,14 @@ function whyFlagRejected(drift: Drift, { key, meaning, field }: Setting): string
 
 function whyUnusable({ name, actual: container }: Drift, { key }: Setting, host: Host): string | undefined {
   if (name === KUBELET) return undefined;
-  const flaw = flawsOf(container, name, host).find(
+  const obstacle = obstaclesOf(container, name, host).find(
     ({ kind, named }) =>
       kind === 'missing' &&
       named.use?.kind === 'file' &&
       !named.use.role &&
       flagName(named.flag.name) === key[0],
   );
-  return flaw?.kind === 'missing' ? `the host has no ${flaw.hostPath}` : undefined;
+  return obstacle?.kind === 'missing' ? `the host has no ${obstacle.hostPath}` : undefined;
 }
 
 function whyFieldRejected(drift: Drift, { name, key, value, field }: Setting): string | undefined {
@@ -75,9 +75,9 @@ function whyFieldRejected(drift: Drift, { name, key, value, field }: Setting): s
 function whyUnknown({ name: component, releases }: Drift, names: readonly Name[]): string | undefined {
   return releases
     .flatMap((release) =>
-      names.map(({ kind, name, state }) => objectionTo(kind, component, name, release, state)),
+      names.map(({ kind, name, state }) => findingOnName(kind, component, name, release, state)),
     )
-    .find((objection) => objection?.isCertain)?.message;
+    .find((finding) => finding?.isCertain)?.message;
 }
 
 const BY_ITS_NAME = 'an upgrade waits for the pod by its name, so change it back';

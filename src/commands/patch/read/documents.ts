@@ -24,7 +24,7 @@ export interface InputDocuments {
   /** The file's own, then those of each file that it carries. A List gives its items. */
   files: Field[][];
   /** Templates and scripts, which cannot be judged until they have run. */
-  problems: PatcherError[];
+  failures: PatcherError[];
 }
 
 interface Reading extends InputDocuments {
@@ -40,7 +40,7 @@ export function readDocuments(input: Source, relevance: Relevance): InputDocumen
     const message = `more than ${inWords} in the file need judging`;
     throw new PatcherError('limit', message, 'Split it into several files.', { file: input.name });
   };
-  const reading: Reading = { files: [], problems: [], relevance, spend };
+  const reading: Reading = { files: [], failures: [], relevance, spend };
   visit(input, 0, reading);
   return reading;
 }
@@ -49,7 +49,7 @@ function visit(source: Source, depth: number, reading: Reading): void {
   const { relevance } = reading;
   if (isOtherText(source)) {
     const offset = relevance.unfixedConfigIn(source.text);
-    if (offset !== undefined) reading.problems.push(configInScript(source, offset));
+    if (offset !== undefined) reading.failures.push(configInScript(source, offset));
     return;
   }
   const roots: Field[] = [];
@@ -65,7 +65,7 @@ function visit(source: Source, depth: number, reading: Reading): void {
         document.code === 'syntax' && source.format.name === 'TOML' && holdsPlaceholder(text);
       if (document.code !== 'template' && !isTemplate) throw document;
       const { code, message, remedy } = templateError(0);
-      reading.problems.push(new PatcherError(code, message, remedy, document.location));
+      reading.failures.push(new PatcherError(code, message, remedy, document.location));
       return;
     }
     const items = withoutLists(rootOf(document));

@@ -26,15 +26,15 @@ export interface InputContext {
   kindsElsewhere?: readonly string[];
 }
 
-/** A template is listed among the problems. Any other error in a relevant document throws. */
+/** A template is listed among the failures. Any other error in a relevant document throws. */
 export function readInput(input: Source, context: InputContext): Snapshot {
   const { host, desired } = context;
-  const { files, problems } = readDocuments(input, context.relevance);
+  const { files, failures } = readDocuments(input, context.relevance);
   const unlessTemplate = <T>(read: () => T | undefined): T[] => {
     const result = attempt(read);
     if (!(result instanceof PatcherError)) return result === undefined ? [] : [result];
     if (result.code !== 'template') throw result;
-    problems.push(result);
+    failures.push(result);
     return [];
   };
 
@@ -69,7 +69,7 @@ export function readInput(input: Source, context: InputContext): Snapshot {
     configs: context.isFragment ? [] : configs,
     workloads: [...addOns].flatMap((root) => readWorkload(root, false) ?? []),
     runtimeConfigs: roots.filter((root) => isContainerdConfig(root) || isCrioConfig(root)),
-    problems,
+    failures,
   };
 }
 

@@ -8,28 +8,28 @@ import { canonicalQuantity } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
 import type { Shape } from '../schema';
 import { labelOf, quoted } from './error';
-import type { PodProblem } from './error';
+import type { ValidationError } from './error';
 
 const HEADER = [
   ['apiVersion', 'v1'],
   ['kind', 'Pod'],
 ] as const;
 
-export function decodingProblems(root: Field): PodProblem[] {
-  const problems: PodProblem[] = [];
+export function decodingErrors(root: Field): ValidationError[] {
+  const errors: ValidationError[] = [];
   const path: Key[] = [];
 
-  function visitMember(holder: Shape, key: Key, value: Json): void {
-    const shape = shapeIn(holder, key);
+  function visitMember(parent: Shape, key: Key, value: Json): void {
+    const shape = shapeIn(parent, key);
     path.push(key);
-    if (shape === undefined) problems.push(unknownField(child(root, ...path), holder));
+    if (shape === undefined) errors.push(unknownField(child(root, ...path), parent));
     else visit(value, shape);
     path.pop();
   }
 
   function visit(value: Json, shape: Shape): void {
     if (value === null || shape === 'any') return;
-    if (!fits(value, shape)) problems.push(wrongType(child(root, ...path), shape));
+    if (!fits(value, shape)) errors.push(wrongType(child(root, ...path), shape));
     else if (Array.isArray(value))
       for (const [index, item] of value.entries()) visitMember(shape, index, item);
     else if (isObject(value))
@@ -37,13 +37,11 @@ export function decodingProblems(root: Field): PodProblem[] {
   }
 
   visit(root.value ?? null, POD_SHAPE);
-  return problems.some(({ kind }) => kind === 'undecodable')
-    ? problems
-    : [...headerProblems(root), ...problems];
+  return errors.some(({ kind }) => kind === 'undecodable') ? errors : [...headerErrors(root), ...errors];
 }
 
-function headerProblems(root: Field): PodProblem[] {
-  return HEADER.flatMap(([key, value]): PodProblem[] => {
+function headerErrors(root: Field): ValidationError[] {
+  return HEADER.flatMap(([key, value]): ValidationError[] => {
     // Only these two keys are looked up without regard to case.
     const spellings = entriesOf(root).filter(([other]) => other.toLowerCase() === key.toLowerCase());
     if (spellings.some(([, field]) => field.value === value)) return [];
@@ -60,7 +58,7 @@ function fits(value: Json, shape: Shape): boolean {
   return typeof value === shape;
 }
 
-function wrongType(field: Field, shape: Exclude<Shape, 'any'>): PodProblem {
+function wrongType(field: Field, shape: Exclude<Shape, 'any'>): ValidationError {
   const [expected, remedy] = expectation(field.value, shape);
   const found = Array.isArray(field.value) ? 'list' : isObject(field.value) ? 'map' : typeof field.value;
   const message = `${labelOf(field)} is ${shape === 'quantity' ? '' : `a ${found}, `}not ${expected}`;
@@ -89,9 +87,9 @@ function expectation(value: Json | undefined, shape: Exclude<Shape, 'any'>): [st
   }
 }
 
-function unknownField(field: Field, holder: Shape): PodProblem {
+function unknownField(field: Field, parent: Shape): ValidationError {
   const key = String(field.key);
-  const known = typeof holder === 'object' && 'fields' in holder ? Object.keys(holder.fields) : [];
+  const known = typeof parent === 'object' && 'fields' in parent ? Object.keys(parent.fields) : [];
   const suggestion = nearest(key, known);
   // A misplaced argument or variable can end up as a key, with its secret.
   const name = /^[a-z][\w-]{0,63}$/i.test(key) ? `the field ${quoted(key)}` : 'a field';

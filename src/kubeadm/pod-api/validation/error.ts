@@ -1,6 +1,6 @@
 import type { Field } from '../../../formats/field';
 
-export interface PodProblem {
+export interface ValidationError {
   kind: 'undecodable' | 'invalid' | 'unknown-field';
   field: Field;
   message: string;

@@ -51,18 +51,18 @@ function checkProbe(probe: Field, container: Field, reject: Reject): void {
   }
 }
 
-function checkHandler(holder: Field, handlers: readonly string[], reject: Reject): void {
-  checkOneOf(holder, 'handler', handlers, reject);
-  if (isSet(holder, 'exec') && itemsOf(holder, 'exec', 'command').length === 0) {
-    reject(child(holder, 'exec', 'command'), 'exec has no command', 'Set command, or check its indentation.');
+function checkHandler(parent: Field, handlers: readonly string[], reject: Reject): void {
+  checkOneOf(parent, 'handler', handlers, reject);
+  if (isSet(parent, 'exec') && itemsOf(parent, 'exec', 'command').length === 0) {
+    reject(child(parent, 'exec', 'command'), 'exec has no command', 'Set command, or check its indentation.');
   }
   for (const key of ['httpGet', 'tcpSocket']) {
-    if (!isSet(holder, key)) continue;
-    const handler = child(holder, key);
+    if (!isSet(parent, key)) continue;
+    const handler = child(parent, key);
     const port = child(handler, 'port');
     if (port.value === '') reject(port, `${key} has an empty port`, "Write the port's number or its name.");
     else if (typeof port.value === 'string') checkName(port, 'port name', PORT_NAME, reject);
     else checkPortNumber(handler, 'port', reject);
   }
-  checkEnum(child(holder, 'httpGet'), 'scheme', ['HTTP', 'HTTPS'], reject);
+  checkEnum(child(parent, 'httpGet'), 'scheme', ['HTTP', 'HTTPS'], reject);
 }

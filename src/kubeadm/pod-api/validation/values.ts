@@ -37,20 +37,20 @@ export const PORT_NAME: NameFormat = {
 
 export const LARGEST_INT32 = 2 ** 31 - 1;
 
-export function isSet(holder: Field, key: string): boolean {
-  return (valueIn(holder.value, key) ?? null) !== null;
+export function isSet(parent: Field, key: string): boolean {
+  return (valueIn(parent.value, key) ?? null) !== null;
 }
 
-export function numberOf(holder: Field, key: string): number | undefined {
-  const value = valueIn(holder.value, key);
+export function numberOf(parent: Field, key: string): number | undefined {
+  const value = valueIn(parent.value, key);
   return typeof value === 'number' ? value : undefined;
 }
 
 /** Returns the text, if there is any. */
-export function requireText(holder: Field, key: string, reject: Reject): string | undefined {
-  const text = textOf(holder, key);
+export function requireText(parent: Field, key: string, reject: Reject): string | undefined {
+  const text = textOf(parent, key);
   if (text) return text;
-  reject(child(holder, key), `${labelOf(holder)} has no ${key}`, `Set ${key}, or check its indentation.`);
+  reject(child(parent, key), `${labelOf(parent)} has no ${key}`, `Set ${key}, or check its indentation.`);
   return undefined;
 }
 
@@ -67,31 +67,31 @@ export function checkUnique(field: Field, what: string, seen: Set<string>, rejec
   seen.add(text);
 }
 
-export function checkEnum(holder: Field, key: string, allowed: readonly string[], reject: Reject): void {
-  const text = textOf(holder, key);
+export function checkEnum(parent: Field, key: string, allowed: readonly string[], reject: Reject): void {
+  const text = textOf(parent, key);
   if (!text || allowed.includes(text)) return;
-  reject(child(holder, key), `${key} cannot be ${quoted(text)}`, `Use one of: ${allowed.join(', ')}.`);
+  reject(child(parent, key), `${key} cannot be ${quoted(text)}`, `Use one of: ${allowed.join(', ')}.`);
 }
 
-export function checkRange(holder: Field, key: string, least: number, most: number, reject: Reject): void {
-  const value = numberOf(holder, key);
+export function checkRange(parent: Field, key: string, least: number, most: number, reject: Reject): void {
+  const value = numberOf(parent, key);
   if (value === undefined || (value >= least && value <= most)) return;
-  reject(child(holder, key), `${key} cannot be ${value}`, `Use a number from ${least} to ${most}.`);
+  reject(child(parent, key), `${key} cannot be ${value}`, `Use a number from ${least} to ${most}.`);
 }
 
-export function checkPortNumber(holder: Field, key: string, reject: Reject): void {
-  if (isSet(holder, key)) checkRange(holder, key, 1, 65535, reject);
+export function checkPortNumber(parent: Field, key: string, reject: Reject): void {
+  if (isSet(parent, key)) checkRange(parent, key, 1, 65535, reject);
   else
-    reject(child(holder, key), `${labelOf(holder)} has no ${key}`, `Set ${key}, or check its indentation.`);
+    reject(child(parent, key), `${labelOf(parent)} has no ${key}`, `Set ${key}, or check its indentation.`);
 }
 
-export function checkOneOf(holder: Field, what: string, keys: readonly string[], reject: Reject): void {
-  const present = keys.filter((key) => isSet(holder, key));
+export function checkOneOf(parent: Field, what: string, keys: readonly string[], reject: Reject): void {
+  const present = keys.filter((key) => isSet(parent, key));
   const [first, second] = present;
   if (first === undefined) {
-    reject(holder, `${labelOf(holder)} has no ${what}`, `Add one of: ${keys.join(', ')}.`);
+    reject(parent, `${labelOf(parent)} has no ${what}`, `Add one of: ${keys.join(', ')}.`);
   } else if (second !== undefined) {
-    const message = `${labelOf(holder)} has more than one ${what}: ${present.join(', ')}`;
-    reject(child(holder, second), message, 'Keep only one.');
+    const message = `${labelOf(parent)} has more than one ${what}: ${present.join(', ')}`;
+    reject(child(parent, second), message, 'Keep only one.');
   }
 }
