@@ -7,11 +7,13 @@ const mayUse = {
   formats: [],
   host: ['formats'],
   cluster: [],
-  model: ['formats', 'host', 'cluster'],
-  rules: ['model'],
-  change: ['formats', 'host', 'cluster', 'model'],
-  workflows: ['formats', 'host', 'cluster', 'model', 'rules', 'change'],
-  cli: ['workflows'],
+  kubeadm: ['formats', 'host'],
+  node: ['formats', 'host', 'cluster', 'kubeadm'],
+  settings: ['formats', 'host', 'kubeadm', 'node'],
+  rules: ['formats', 'host', 'kubeadm', 'node', 'settings'],
+  change: ['formats', 'host', 'cluster', 'kubeadm', 'node', 'settings', 'rules'],
+  commands: ['formats', 'host', 'cluster', 'kubeadm', 'node', 'settings', 'rules', 'change'],
+  cli: ['commands'],
 };
 
 const importRules = Object.entries(mayUse).map(([folder, allowed]) => {
@@ -19,12 +21,13 @@ const importRules = Object.entries(mayUse).map(([folder, allowed]) => {
   const patterns = [
     {
       regex: `^(\\.\\./)+(${forbidden.join('|')})/`,
+      allowTypeImports: folder === 'cli',
       message: `${folder}/ may use: ${allowed.join(', ') || 'no other folder'}.`,
     },
   ];
   if (folder === 'rules') {
     patterns.push({
-      regex: '^node:(fs|child_process|https?|os)',
+      regex: '^node:(fs|child_process|https?|os)|/host/(?!(files|host|view)$)',
       message: 'A rule reads only its snapshot.',
     });
   }
@@ -52,4 +55,16 @@ export default typescript.config(
     languageOptions: { globals: globals.jest },
   },
   ...importRules,
+  {
+    files: ['src/rules/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'MemberExpression[property.name=origin], ObjectPattern > Property[key.name=origin]',
+          message: 'A rule never asks where a component stands. `write` knows.',
+        },
+      ],
+    },
+  },
 );

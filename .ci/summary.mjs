@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const CHECKS = ['packages', 'set-up', 'disk', 'start', 'eslint', 'format', 'types', 'current-node'];
+const CHECKS = ['packages', 'set-up', 'disk', 'start', 'eslint', 'format', 'types', 'cycles', 'current-node'];
 const SUITES = ['unit', 'unit-current-node', 'cluster', 'nodes'];
 
 function read(name) {

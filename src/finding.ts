@@ -88,6 +88,16 @@ export function refusalOf(finding: RuleFinding): PatcherError | undefined {
   return actionsOf(finding).find((action) => action.kind === 'refuse')?.error;
 }
 
+/** In words. `fixer` is the command that would make the fix. */
+export function remedyOf(finding: RuleFinding, fixer = '`kubeadm-patcher repair`'): string {
+  const { remedy } = finding;
+  if (typeof remedy === 'string') return remedy;
+  const refusal = refusalOf(finding);
+  return refusal
+    ? `It cannot be fixed automatically: ${refusal.message}. ${refusal.remedy}`
+    : `${fixer} ${remedy.does}.`;
+}
+
 export function findingFrom(rule: string, error: PatcherError, severity: Severity = 'unknown'): Finding {
   const { code, message, remedy, location } = error;
   return { rule, code, severity, message, remedy, location };

@@ -17,4 +17,4 @@ export { repair } from './commands/repair';
 export type { RepairOptions } from './commands/repair/once';
 export type { Report, ReportedChange, ReportedFinding, Status } from './commands/report';
 export { rollback } from './commands/rollback';
-export type { RollbackOptions } from './commands/rollback';
+export type { RollbackOptions } from './commands/rollback/gate';

@@ -11,8 +11,8 @@ import {
   writing,
 } from '../host/atomic-write';
 import type { Ownership } from '../host/atomic-write';
-import { realPathOf } from '../host/host';
 import type { Host } from '../host/host';
+import { realPathOf } from '../host/open';
 import { copyLabel, withPolicyLabels } from '../host/selinux';
 import { stateDirectory } from './journal';
 import type { Change, Write } from './plan';

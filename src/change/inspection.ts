@@ -6,11 +6,11 @@ import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
-import type { Source } from '../formats/source';
+import type { Source } from '../formats/document';
 import { ownAddresses, serverUrl } from '../host/addresses';
-import { openHost } from '../host/host';
 import type { Host } from '../host/host';
 import { ownSource, readOwnFile } from '../host/named-file';
+import { openHost } from '../host/open';
 import { runAsync, versionIn } from '../host/programs';
 import { isActive } from '../host/services';
 import { has } from '../host/view';
@@ -129,7 +129,7 @@ export async function inspect(
   };
 }
 
-export function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Access {
+function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Access {
   const ownServer = (): string | undefined => {
     const pods = readStaticPods(host, MANIFESTS_DIR).pods.map(({ original }) => original.pod);
     const { address, port } = nodeFactsOf(host, pods);
@@ -139,7 +139,7 @@ export function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Acce
 }
 
 /** The kubeconfigs to try, in order; or why there are none. */
-export function kubeconfigsFor(
+function kubeconfigsFor(
   host: Host,
   { kubeconfig, offline }: ClusterOptions,
   fromPod?: InspectionContext['fromPod'],

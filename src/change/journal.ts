@@ -8,8 +8,8 @@ import { limits, mebibytes } from '../formats/limits';
 import { makeDirectory, removeFile, sweep, writeAtomically, writing } from '../host/atomic-write';
 import { diskAt, reading } from '../host/disk';
 import { readFile } from '../host/files';
-import { realPathOf } from '../host/host';
 import type { Host } from '../host/host';
+import { realPathOf } from '../host/open';
 import { KeptText } from './kept-text';
 
 export const STATE_DIR = '/var/lib/kubeadm-patcher';

@@ -1,6 +1,6 @@
 import { PatcherError } from '../errors';
-import type { HostOptions } from '../host/host';
 import { readOwnFile } from '../host/named-file';
+import type { HostOptions } from '../host/open';
 import { hasSystemd } from '../host/services';
 import { checkDesired } from '../node/desired';
 import type { Desired } from '../node/desired';

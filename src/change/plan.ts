@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 import { PatcherError } from '../errors';
 import type { Action } from '../finding';
+import type { Home } from '../formats/document';
 import { rewrite } from '../formats/rewrite';
 import type { DocumentPatch } from '../formats/rewrite';
-import type { Home } from '../formats/source';
 import { decode } from '../formats/text';
 import { isWithin, readFile, resolve } from '../host/files';
 import type { Host } from '../host/host';

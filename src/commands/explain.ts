@@ -1,5 +1,6 @@
-import { rules } from '../rules';
 import { ruleNamed } from '../change/options';
+import { profileNames } from '../host/profiles';
+import { rules } from '../rules';
 
 export interface Explanation {
   name: string;
@@ -18,4 +19,14 @@ export function explain(rule?: string): Explanation[] {
     why,
     mending: fix,
   }));
+}
+
+/** The names that the workflows accept, for a shell to offer. */
+export interface Vocabulary {
+  rules: string[];
+  distributions: string[];
+}
+
+export function vocabulary(): Vocabulary {
+  return { rules: rules.map(({ name }) => name), distributions: profileNames };
 }

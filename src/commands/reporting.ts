@@ -4,13 +4,13 @@ import type { Change } from '../change/plan';
 import { isObject, textAt } from '../data';
 import type { Json } from '../data';
 import type { PatcherError } from '../errors';
-import { refusalOf, severities } from '../finding';
+import { remedyOf, severities } from '../finding';
 import type { Finding } from '../finding';
 import { HIDDEN, shownValue, shownWords } from '../formats/conceal';
 import { unifiedDiff } from '../formats/diff';
 import type { PatchOperation } from '../formats/json-patch';
-import { isKnownName } from '../settings/describe';
 import type { KubernetesVersion } from '../kubeadm/version';
+import { isKnownName } from '../settings/describe';
 import type { Report, ReportedChange, ReportedFinding, Status } from './report';
 
 const EXIT_CODES: Record<Status, number> = {
@@ -53,21 +53,14 @@ export function failureReport({ code, message, remedy, location }: PatcherError)
 }
 
 /** `fixer` is the command that would make the fix. */
-export function reported(finding: Finding, fixer = '`kubeadm-patcher repair`'): ReportedFinding {
-  const { rule, severity, message, detail, remedy, location, component, settings } = finding;
-  const refusal = refusalOf(finding);
-  const text =
-    typeof remedy === 'string'
-      ? remedy
-      : refusal
-        ? `It cannot be fixed automatically: ${refusal.message}. ${refusal.remedy}`
-        : `${fixer} ${remedy.does}.`;
+export function reported(finding: Finding, fixer?: string): ReportedFinding {
+  const { rule, severity, message, detail, location, component, settings } = finding;
   return {
     rule,
     severity,
     message,
     ...(detail && { detail }),
-    remedy: text,
+    remedy: remedyOf(finding, fixer),
     location: location ?? null,
     ...(component && settings && { component, settings }),
   };

@@ -48,7 +48,7 @@ const LINE =
 const WORD = /(?:[^\s,[\]{}]|,(?![\s"'\]}]|$)|(?<=\$)\{\w+\}|(?<=[=/])\[[\da-f:]+\])+/g;
 const LONGEST_LOOK_BACK = 16 * 1024;
 
-export function isHarmless(value: string): boolean {
+function isHarmless(value: string): boolean {
   return value
     .split(/, ?/)
     .every((item) =>

@@ -1,8 +1,9 @@
 import { diffArrays } from 'diff';
 import { isObject, isSameData } from '../data';
 import type { Json } from '../data';
+import type { Field } from './document';
 import { child, entriesOf, insert, remove, set } from './field';
-import type { Edit, Field } from './field';
+import type { Edit } from './field';
 
 /** The edits that turn a field into `desired`. What is the same already keeps its text and its comments. */
 export function editsTo(field: Field, desired: Json): Edit[] {

@@ -1,15 +1,7 @@
 // A place in a document, whether or not it holds a value yet, and the edits that can be asked of it.
 import { isObject, valueAt, valueIn } from '../data';
 import type { Json, Key, Path } from '../data';
-import type { Document } from './source';
-
-export interface Field {
-  document: Document;
-  /** The map or list that holds it, and its key there. A root has neither. */
-  parent: Field | undefined;
-  key: Key | undefined;
-  value: Json | undefined;
-}
+import type { Document, Field } from './document';
 
 /** Paths refer to the document as it was read, whatever other edits do to it. */
 export type Edit = { kind: 'edit'; field: Field } & (

@@ -25,7 +25,7 @@ export function toJsonPatch(operations: readonly Operation[]): PatchOperation[] 
 }
 
 /** Applies one operation in place. Its value is copied, so that later operations leave it as it is. */
-export function applyInPlace(data: Json, operation: PatchOperation): void {
+function applyInPlace(data: Json, operation: PatchOperation): void {
   const copy = operation.op === 'remove' ? operation : { ...operation, value: toJson(operation.value) };
   jsonPatch.applyOperation(data, copy, true);
 }

@@ -1,7 +1,7 @@
 import type { Location } from '../errors';
 import type { Action } from '../finding';
+import type { Field } from './document';
 import { pathOf, set, textOf } from './field';
-import type { Field } from './field';
 import { locationOf } from './source';
 
 /** A text, and the place where it is written. */
@@ -15,8 +15,8 @@ export function locatedAt(field: Field): Located | undefined {
   return value === undefined || value === '' ? undefined : { value, field };
 }
 
-export function whereIs(placed: { field?: Field | undefined } | undefined): Location | undefined {
-  const field = placed?.field;
+export function whereIs(located: { field?: Field | undefined } | undefined): Location | undefined {
+  const field = located?.field;
   if (!field) return undefined;
   const location = locationOf(field);
   // The first line of a file has nothing to say about a key that the file lacks.

@@ -2,8 +2,9 @@ import { partition, uniqBy } from 'es-toolkit';
 import { isObject, isSameData, valueAt } from '../data';
 import type { Json, Path } from '../data';
 import type { Action } from '../finding';
+import type { Field } from './document';
 import { child, pathOf, remove, removeBranch } from './field';
-import type { Edit, Field } from './field';
+import type { Edit } from './field';
 import { FormatError } from './format';
 import type { Operation, Syntax } from './format';
 import { pointerTo, workingCopy } from './json-patch';
@@ -16,13 +17,26 @@ export function toOperations(
 ): { operations: Operation[]; data: Json } {
   const copy = workingCopy(syntax.data);
   const operations: Operation[] = [];
+  // What goes into a new map or list is added with it: as an operation of its own, each would take another parse.
+  const created = new Map<string, Operation & { value: Json }>();
   for (const edit of inSafeOrder(withoutEmptied(edits))) {
     const operation = operationFor(edit, copy.data, syntax);
     if (!operation) continue;
     copy.apply(operation);
-    operations.push(operation);
+    const gap = operation.op === 'remove' ? undefined : firstGapAbove(edit.field);
+    const creation = gap && created.get(gap);
+    if (creation) creation.value = valueAt(copy.data, creation.path) ?? null;
+    else operations.push(operation);
+    if (!creation && operation.op !== 'remove' && gap === pointerTo(operation.path))
+      created.set(gap, operation);
   }
   return { operations, data: copy.data };
+}
+
+/** The outermost place on the way to a field that holds nothing yet. */
+function firstGapAbove(field: Field): string | undefined {
+  if ((field.value ?? null) !== null) return undefined;
+  return (field.parent && firstGapAbove(field.parent)) ?? pointerTo(pathOf(field));
 }
 
 function withoutEmptied(edits: readonly Edit[]): readonly Edit[] {

@@ -1,5 +1,6 @@
 import { group } from 'd3-array';
 import { withoutMark } from './byte-order-mark';
+import type { Home, Source } from './document';
 import { set } from './field';
 import type { Edit } from './field';
 import { FormatError } from './format';
@@ -7,7 +8,6 @@ import { patchText, toJsonPatch } from './json-patch';
 import type { PatchOperation } from './json-patch';
 import { toOperations } from './operations';
 import { isJsonFile, withinSource } from './source';
-import type { Home, Source } from './source';
 import { applySplices, insertion } from './text';
 import type { Splice } from './text';
 

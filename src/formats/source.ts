@@ -3,35 +3,12 @@ import { PatcherError } from '../errors';
 import type { Location } from '../errors';
 import { withoutMark } from './byte-order-mark';
 import { shownLine } from './conceal';
+import type { Document, Field, Source } from './document';
 import { pathOf, rootOf } from './field';
-import type { Field } from './field';
 import { FormatError } from './format';
-import type { Format, Syntax } from './format';
 import { limits, mebibytes } from './limits';
 import { countLineBreaks, lineEnd, lineStart, nextLineStart } from './text';
 import type { Range } from './text';
-
-/** Where a text is kept. A host file is addressed inside the root; any other file by the caller's own path. */
-export type Home =
-  | { kind: 'host-file' | 'file'; path: string }
-  | { kind: 'configmap'; name: string; key: string; resourceVersion: string; uid?: string | undefined };
-
-export interface Source {
-  /** For messages. */
-  name: string;
-  text: string;
-  format: Format;
-  home: Home | { kind: 'embedded'; parent: Field };
-  /** Any of its values may be a secret, so no line of it is ever shown. */
-  isConfidential?: boolean;
-}
-
-export interface Document extends Range {
-  source: Source;
-  /** Its position in the stream. A document that an edit would append has none yet. */
-  index: number | undefined;
-  syntax: Syntax;
-}
 
 export function documentRanges(source: Source): Range[] {
   const { format, text } = source;

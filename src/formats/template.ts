@@ -1,7 +1,7 @@
 import type { Json } from '../data';
 import { PatcherError } from '../errors';
+import type { Field } from './document';
 import { child, entriesOf, itemsOf } from './field';
-import type { Field } from './field';
 import { locationOf } from './source';
 import { templateError } from './yaml';
 

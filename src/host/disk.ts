@@ -52,7 +52,7 @@ function entryAt(path: string): Entry | undefined {
   return { kind, mode: stats.mode & 0o7777, uid: stats.uid, size: stats.size };
 }
 
-export function readRegularFile(path: string, file: string): Buffer {
+function readRegularFile(path: string, file: string): Buffer {
   // Opening a FIFO would otherwise wait for a writer.
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {

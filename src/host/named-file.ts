@@ -1,5 +1,5 @@
 // A file that the caller names, which may lie outside the root.
-import type { Source } from '../formats/source';
+import type { Source } from '../formats/document';
 import { decode } from '../formats/text';
 import { yaml } from '../formats/yaml';
 import { readNamedFile } from './disk';

@@ -15,7 +15,7 @@ export interface Probe {
   isPersistent: boolean;
   whyVolatile: string | undefined;
   isExecutable: boolean;
-  /** The evidence against the path, or nothing if it is flawless. */
+  /** The evidence against the path, or nothing if there is none. */
   reason: string | undefined;
 }
 

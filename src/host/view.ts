@@ -1,29 +1,26 @@
 // The host as the model and the rules see it: nothing here writes.
 import { posix } from 'node:path';
-// The default entry has its dependencies built in, where the licence notices would miss them.
+import { memoize } from 'es-toolkit';
 import { Minimatch } from 'minimatch/raw';
 import { unlessFailed } from '../errors';
+import type { Field, Source } from '../formats/document';
 import { envFile } from '../formats/env-file';
 import { rootOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import type { Format } from '../formats/format';
 import { parseDocuments } from '../formats/source';
-import type { Source } from '../formats/source';
 import { decode } from '../formats/text';
+import { perObject } from '../memo';
 import { exists, isWithin, listDirectory, readFile, resolve, walk } from './files';
 import type { Host } from './host';
 import { probe as probeAfresh } from './probe';
 import type { Probe } from './probe';
 
-const probes = new WeakMap<Host, Map<string, Probe>>();
+// The default entry has its dependencies built in, where the licence notices would miss them.
+
+const probesOf = perObject((host: Host) => memoize((path: string) => probeAfresh(host, path)));
 
 export function probe(host: Host, path: string): Probe {
-  const known = probes.get(host) ?? new Map<string, Probe>();
-  const earlier = known.get(path);
-  if (earlier) return earlier;
-  const result = probeAfresh(host, path);
-  probes.set(host, known.set(path, result));
-  return result;
+  return probesOf(host)(path);
 }
 
 export function has(host: Host, path: string): boolean {

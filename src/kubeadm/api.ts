@@ -1,7 +1,8 @@
 // kubeadm's configuration APIs: which releases read each, and where it keeps what.
 import { PatcherError } from '../errors';
+import type { Field } from '../formats/document';
 import { child, removeBranch, removeEntry, textOf } from '../formats/field';
-import type { Edit, Field } from '../formats/field';
+import type { Edit } from '../formats/field';
 import { locationOf } from '../formats/source';
 import { API_SERVER, CONTROLLER_MANAGER, ETCD, SCHEDULER } from './components';
 import type { ControlPlaneName } from './components';

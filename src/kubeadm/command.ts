@@ -2,10 +2,9 @@
 import { posix } from 'node:path';
 import { unlessFailed } from '../errors';
 import { flagValues, usesOf } from '../formats/command-line';
+import type { Field, Source } from '../formats/document';
 import { child, itemsOf, rootOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { parseDocuments } from '../formats/source';
-import type { Source } from '../formats/source';
 import { booleanIn } from './accepted/judge';
 import { parseArguments } from './command-line';
 import { CONTROL_PLANE, ETCD } from './components';

@@ -1,8 +1,8 @@
 // Flags as a kubeadm config holds them: a map up to v1beta3, and a list of names and values since.
 import { isObject } from '../data';
 import { PatcherError } from '../errors';
+import type { Field } from '../formats/document';
 import { child, entriesOf, itemsOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { locationOf } from '../formats/source';
 import { refuseTemplate } from '../formats/template';
 import type { Section } from './api';

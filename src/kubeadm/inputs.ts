@@ -1,6 +1,6 @@
 // Everything that kubeadm makes a node's files from.
 import type { Action } from '../finding';
-import type { Field } from '../formats/field';
+import type { Field } from '../formats/document';
 import { editedCopy } from '../formats/operations';
 import type { Section } from './api';
 import { only } from './version';

@@ -1,7 +1,7 @@
 // A hostPath with its mount.
 // What the kubelet must find at a hostPath of each type. It rejects any other type but the empty one.
 import { posix } from 'node:path';
-import type { Field } from '../formats/field';
+import type { Field } from '../formats/document';
 import { cleanPath, isWithin } from '../host/files';
 import type { Host } from '../host/host';
 import { probe } from '../host/view';

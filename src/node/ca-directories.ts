@@ -5,7 +5,7 @@ import { CA_DIRECTORIES } from '../kubeadm/defaults';
 import { volumeAt } from '../kubeadm/volume';
 import type { Volume } from '../kubeadm/volume';
 
-export const CA_CERTS = '/etc/ssl/certs';
+const CA_CERTS = '/etc/ssl/certs';
 
 // Where other distributions and installers keep certificates.
 const OTHER_CA_DIRECTORIES =

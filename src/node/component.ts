@@ -1,8 +1,8 @@
 // One model of a component, whether it runs now or kubeadm has yet to write it.
 import type { Action } from '../finding';
 import { flagName } from '../formats/command-line';
+import type { Field } from '../formats/document';
 import { rootOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import type { Located } from '../formats/located';
 import { cleanPath } from '../host/files';
 import type { Section } from '../kubeadm/api';

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
+import type { Field } from '../formats/document';
 import { child } from '../formats/field';
-import type { Field } from '../formats/field';
 import { locatedAt } from '../formats/located';
 import type { Located } from '../formats/located';
 import { unitFile } from '../formats/unit-file';

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { unlessFailed } from '../errors';
 import { flagName } from '../formats/command-line';
+import type { Field } from '../formats/document';
 import { child, itemsOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { locatedAt } from '../formats/located';
 import type { Located } from '../formats/located';
 import { holdsPlaceholder } from '../formats/template';

@@ -1,5 +1,5 @@
+import type { Field } from '../formats/document';
 import { child, itemsOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { isControlPlaneName, KUBELET } from '../kubeadm/components';
 import type { ControlPlaneName, Flag } from '../kubeadm/components';
 import type { Patch } from '../kubeadm/inputs';

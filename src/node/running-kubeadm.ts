@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { PatcherError, unlessFailed } from '../errors';
-import type { Source } from '../formats/source';
-import type { HostOptions } from '../host/host';
+import type { Source } from '../formats/document';
 import { ownSource } from '../host/named-file';
+import type { HostOptions } from '../host/open';
 import { birthOf, processesNamed, workingDirectoryOf } from '../host/processes';
 import { KUBEADM_NAME, parseKubeadmCommand } from '../kubeadm/command';
 import type { KubeadmCommand } from '../kubeadm/command';

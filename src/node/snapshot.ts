@@ -4,7 +4,7 @@ import type { MirrorPod } from '../cluster/mirror-pods';
 import type { ClusterNode } from '../cluster/state';
 import { unlessFailed } from '../errors';
 import type { PatcherError } from '../errors';
-import type { Field } from '../formats/field';
+import type { Field } from '../formats/document';
 import { holdsPlaceholder } from '../formats/template';
 import type { Host } from '../host/host';
 import { bytesOf } from '../host/view';

@@ -1,6 +1,6 @@
 import type { RuleFinding } from '../finding';
+import type { Field } from '../formats/document';
 import { child, itemsOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { whereIs } from '../formats/located';
 import { cleanPath, isWithin } from '../host/files';
 import { probe } from '../host/view';

@@ -1,6 +1,8 @@
 // The settings that a program takes one at a time, and exits on together.
 import { listAt, textAt } from '../data';
-import type { ComponentName } from '../kubeadm/components';
+import { flagName } from '../formats/command-line';
+import { ETCD } from '../kubeadm/components';
+import type { ComponentName, Flag } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
 import { flagSetBy } from './setting';
 import type { Setting, Settings } from './setting';
@@ -15,6 +17,11 @@ export function excludes(
 ): boolean {
   const spellings = [name, ...value.split(',').map((item) => `${name}=${item.replace(/=.*/s, '').trim()}`)];
   return factsOf(component, flag).excludes?.some((each) => spellings.includes(each)) ?? false;
+}
+
+/** Tells from the flags alone, without reading a whole pod. etcd also takes each flag from a variable. */
+export function mayExclude(component: ComponentName, flags: readonly Flag[]): boolean {
+  return component === ETCD || flags.some(({ name }) => factsOf(component, flagName(name)).excludes);
 }
 
 export function exclusionsIn(component: ComponentName, settings: Settings): Exclusion[] {

@@ -1,8 +1,8 @@
 // A kubelet's setting that has both a flag and a field, on the node or in a config.
 import { textAt } from '../data';
 import { unlessFailed } from '../errors';
+import type { Field } from '../formats/document';
 import { child } from '../formats/field';
-import type { Field } from '../formats/field';
 import { locatedAt } from '../formats/located';
 import type { Located } from '../formats/located';
 import type { KubeletOption } from '../kubeadm/components';

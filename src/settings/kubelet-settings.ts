@@ -1,8 +1,8 @@
 import { isEmpty, isObject } from '../data';
 import type { Json } from '../data';
+import type { Field } from '../formats/document';
 import { nanosecondsIn } from '../formats/duration';
 import { entriesOf, pathOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { settingsFrom } from './setting';
 import type { Setting, Settings } from './setting';
 

@@ -1,13 +1,12 @@
 import { group } from 'd3-array';
-import { isEmpty, isObject, listAt, textAt, valueIn } from '../data';
+import { isEmpty, isObject, isSameData, listAt, textAt, valueIn } from '../data';
 import type { Json, JsonObject, Key, Path } from '../data';
 import { flagName } from '../formats/command-line';
+import type { Field } from '../formats/document';
 import { child, entriesOf, itemsOf, pathOf, textOf } from '../formats/field';
-import type { Field } from '../formats/field';
 import { cleanPath } from '../host/files';
 import type { ControlPlaneName } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
-import { isMirrorField } from '../kubeadm/pod-api/mirror';
 import { canonicalQuantity } from '../kubeadm/pod-api/quantity';
 import { POD_SHAPE, shapeIn } from '../kubeadm/pod-api/schema';
 import type { Shape } from '../kubeadm/pod-api/schema';
@@ -43,6 +42,18 @@ const API_DEFAULTS = new Map<Key, Json>(
     ...{ apiVersion: 'v1', divisor: '0' },
   }),
 );
+
+/** What the kubelet and the API server add to a static pod, and a manifest has if it was saved from the mirror pod. */
+const MIRROR_FIELDS = new Set([
+  ...[
+    ...['uid', 'resourceVersion', 'generation', 'selfLink', 'managedFields', 'ownerReferences'],
+    ...['creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'],
+    ...['hash', 'mirror', 'seen', 'source'].map((name) => `annotations.kubernetes.io/config.${name}`),
+  ].map((name) => `metadata.${name}`),
+  'spec.nodeName',
+]);
+
+const STATIC_TOLERATIONS = [{ effect: 'NoExecute', operator: 'Exists' }];
 
 /** `container` is the control plane's own. A volume counts through its mounts, so its name does not. */
 export function podSettings(pod: Field, container: Component, name: ControlPlaneName): Settings {
@@ -171,4 +182,12 @@ function meaningOf(value: Json | undefined, shape: Shape | undefined, key?: Key)
 
 function objectIn(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
+}
+
+/** Such a field is no setting. A uid would do harm as one: it becomes the hash that an upgrade waits to see change. */
+function isMirrorField(field: Field): boolean {
+  const name = pathOf(field).join('.');
+  return (
+    MIRROR_FIELDS.has(name) || (name === 'spec.tolerations' && isSameData(field.value, STATIC_TOLERATIONS))
+  );
 }

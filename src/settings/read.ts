@@ -1,7 +1,7 @@
 // A component as a flat list of settings, so that two can be compared by meaning and not by text.
 import type { Path } from '../data';
+import type { Field } from '../formats/document';
 import { child } from '../formats/field';
-import type { Field } from '../formats/field';
 import { isControlPlaneName } from '../kubeadm/components';
 import { perObject } from '../memo';
 import { documentOf } from '../node/component';

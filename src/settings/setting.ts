@@ -1,7 +1,7 @@
 // One model of a setting: what a component has, and what it should have.
 import { isSameData, listAt, textAt } from '../data';
 import type { Json, Path } from '../data';
-import type { Field } from '../formats/field';
+import type { Field } from '../formats/document';
 import { ETCD } from '../kubeadm/components';
 import type { ComponentName, KubeletOption } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';

@@ -5,7 +5,7 @@ import { repair, rollback } from '../../src';
 import { withLock } from '../../src/change/lock';
 import type { Change } from '../../src/change/plan';
 import { Transaction } from '../../src/change/transaction';
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { listTransactions } from '../../src/commands/rollback';
 import { COMMAND } from '../support/command';
 import { KUBELET_CONFIG, MANIFEST, sampleNode, STATE_DIR, VAR_DIR } from '../support/sample-node';

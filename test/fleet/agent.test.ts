@@ -5,7 +5,7 @@ import { examine } from '../../src/commands/fleet/examine';
 import { attemptIn } from '../../src/commands/fleet/fix-host';
 import { paceFor } from '../../src/commands/fleet/pace';
 import { decodeResult, encodeResult } from '../../src/commands/fleet/result';
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { temporaryDirectory, type Tree } from '../support/files';
 import { sampleNode, WRITABLE, type Mounts } from '../support/sample-node';
 

@@ -1,11 +1,12 @@
 import type { Json, Path } from '../../src/data';
 import { attempt, PatcherError } from '../../src/errors';
 import { child, insert, remove, rootOf, set } from '../../src/formats/field';
-import type { Edit, Field } from '../../src/formats/field';
+import type { Field } from '../../src/formats/document';
+import type { Edit } from '../../src/formats/field';
 import type { Format } from '../../src/formats/format';
 import { rewrite } from '../../src/formats/rewrite';
 import { parseDocuments } from '../../src/formats/source';
-import type { Source } from '../../src/formats/source';
+import type { Source } from '../../src/formats/document';
 
 export type Change = (root: Field) => Edit;
 

@@ -1,4 +1,4 @@
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { glob } from '../../src/host/view';
 import { sampleNode } from '../support/sample-node';
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { patch } from '../../src';
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { applyPatches, readPatches } from '../../src/kubeadm/patches';
 import { only } from '../../src/kubeadm/version';
 import { temporaryDirectory } from '../support/files';

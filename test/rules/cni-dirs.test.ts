@@ -1,4 +1,4 @@
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { readNode } from '../../src/node/read-node';
 import { cniDirs } from '../../src/rules/cni-dirs';
 import { fixture } from '../support/files';

@@ -1,4 +1,4 @@
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import { readNode } from '../../src/node/read-node';
 import { nodeIp } from '../../src/rules/node-ip';
 import { OPT_DIR, sampleNode } from '../support/sample-node';

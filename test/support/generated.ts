@@ -1,7 +1,7 @@
 // What our model says that kubeadm writes, as plain data.
 import { rootOf } from '../../src/formats/field';
 import { detached, parseDocuments } from '../../src/formats/source';
-import { openHost } from '../../src/host/host';
+import { openHost } from '../../src/host/open';
 import type { ControlPlaneName } from '../../src/kubeadm/components';
 import { readKubeadmConfig } from '../../src/node/config';
 import { generatePod } from '../../src/kubeadm/generate';

@@ -1,6 +1,6 @@
 // How every new change is made: plan, pass the gate, lock, plan again, carry out, and undo on failure.
-import { reported } from '../../commands/reporting';
 import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { remedyOf } from '../../finding';
 import { lossesBetween, unreadableBy } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../awaited-restarts';
@@ -170,7 +170,6 @@ function kept(transaction: Transaction, { code, message, remedy, location }: Pat
 
 function withWarnings(failure: PatcherError, { warnings = [] }: Planned): PatcherError {
   const { code, message, remedy, location } = failure;
-  const lines =
-    code === 'unhealthy' ? warnings.map((each) => `${each.message}. ${reported(each).remedy}`) : [];
+  const lines = code === 'unhealthy' ? warnings.map((each) => `${each.message}. ${remedyOf(each)}`) : [];
   return new PatcherError(code, message, [remedy, ...lines].join('\n'), location);
 }

@@ -18,7 +18,7 @@ export function addCompletion(program: Command): void {
       ),
     )
     .action(async (shell: (typeof SHELLS)[number]) => {
-      const { vocabulary } = await import('../../commands/vocabulary');
+      const { vocabulary } = await import('../../commands/explain');
       const { grammarOf } = await import('../completion/grammar');
       const scripts = await import('../completion/scripts');
       process.stdout.write(scripts[shell](grammarOf(program, vocabulary())));

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { RollbackOptions, TransactionSummary } from '../../commands/rollback';
+import type { TransactionSummary } from '../../commands/rollback';
+import type { RollbackOptions } from '../../commands/rollback/gate';
 import { examples, having, withCluster, withHost, withOutput, withQuorum } from '../options';
 import type { OutputOptions } from '../options';
 import { printable, table } from '../render';

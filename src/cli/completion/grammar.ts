@@ -1,6 +1,6 @@
 // What may follow what on the command line, read from the commands themselves.
 import type { Argument, Command, Option } from 'commander';
-import type { Vocabulary } from '../../commands/vocabulary';
+import type { Vocabulary } from '../../commands/explain';
 
 export interface Word {
   text: string;

@@ -6,7 +6,7 @@ import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
-import { realPathOf } from '../../host/host';
+import { realPathOf } from '../../host/open';
 import { has } from '../../host/view';
 import { COMPONENTS } from '../../kubeadm/components';
 import type { ComponentName } from '../../kubeadm/components';

@@ -11,12 +11,12 @@ import { acquire, readRepairLease, recordFailure, release, renew } from '../../c
 import type { Claimant } from '../../cluster/repair-lease';
 import { publish } from '../../cluster/results';
 import type { Publisher } from '../../cluster/results';
-import { openHost } from '../../host/host';
+import { openHost } from '../../host/open';
 import { connectAgent } from './credentials';
 import { examine } from './examine';
 import type { Examination } from './examine';
-import type { FleetOptions } from './manifest';
 import { fixHost } from './fix-host';
+import type { FleetOptions } from './manifest';
 import { hostAt, layoutOf } from './mounted-host';
 import { paceFor } from './pace';
 import type { Pace } from './pace';

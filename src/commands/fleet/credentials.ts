@@ -1,6 +1,7 @@
 // The kubeconfigs of an agent, which sees its host under a root. `scratch` is a private directory in memory.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { ownKubeconfigs } from '../../change/inspection';
 import { ApiError, connect } from '../../cluster/api';
 import type { Api } from '../../cluster/api';
 import { textAt } from '../../data';
@@ -8,11 +9,10 @@ import type { Json } from '../../data';
 import { PatcherError, unlessFailed } from '../../errors';
 import { yaml } from '../../formats/yaml';
 import { withPort } from '../../host/addresses';
-import { realPathOf } from '../../host/host';
 import type { Host } from '../../host/host';
+import { realPathOf } from '../../host/open';
 import { firstRoot, hostSource } from '../../host/view';
 import { KUBERNETES_DIR } from '../../kubeadm/paths';
-import { ownKubeconfigs } from '../../change/inspection';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_KEYS = ['certificate-authority', 'client-certificate', 'client-key'];

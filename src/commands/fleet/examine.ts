@@ -1,23 +1,23 @@
 // The agent's `preflight`.
-import { emptyPlan } from '../../change/plan';
-import { attempt, PatcherError, unlessFailed } from '../../errors';
-import { findingFrom } from '../../finding';
-import { openHost } from '../../host/host';
-import type { Host } from '../../host/host';
-import { distributionOf } from '../../host/view';
-import type { Snapshot } from '../../node/snapshot';
-import { rules } from '../../rules';
 import { passGate } from '../../change/carry-out/gate';
 import { inspect } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
 import type { PreflightOptions } from '../../change/options';
-import { diagnose } from '../preflight';
+import { emptyPlan } from '../../change/plan';
+import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { findingFrom } from '../../finding';
+import type { Host } from '../../host/host';
+import { openHost } from '../../host/open';
+import { distributionOf } from '../../host/view';
+import type { Snapshot } from '../../node/snapshot';
+import { rules } from '../../rules';
 import { planApply } from '../apply';
+import { diagnose } from '../preflight';
 import { planRepair } from '../repair/once';
 import { reported } from '../reporting';
 import { hostKubeconfigs } from './credentials';
-import type { FleetOptions } from './manifest';
 import { fixOptions } from './fix-host';
+import type { FleetOptions } from './manifest';
 import { hostAt, kubeadmVersionOn } from './mounted-host';
 import type { NodeResult } from './result';
 

@@ -1,8 +1,9 @@
 // What `preflight` learns from the running machine, for a pod that only has the machine's files under a root.
 import { join } from 'node:path';
 import { isWithin } from '../../host/files';
-import { realPathOf } from '../../host/host';
-import type { Host, HostOptions } from '../../host/host';
+import type { Host } from '../../host/host';
+import { realPathOf } from '../../host/open';
+import type { HostOptions } from '../../host/open';
 import { versionPrintedBy } from '../../host/programs';
 import { isKnownToHave } from '../../host/view';
 import { KUBELET_ROOT } from '../../kubeadm/paths';

@@ -1,13 +1,13 @@
 // The options that the hook is given, and what they mean for another command's.
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { PatcherError } from '../../errors';
-import { isWithin } from '../../host/files';
-import { openHost } from '../../host/host';
-import { hookCommandOf } from '../../node/hook';
-import { checkDesired } from '../../node/desired';
 import { selectedRules } from '../../change/options';
 import type { RuleOptions } from '../../change/options';
+import { PatcherError } from '../../errors';
+import { isWithin } from '../../host/files';
+import { openHost } from '../../host/open';
+import { checkDesired } from '../../node/desired';
+import { hookCommandOf } from '../../node/hook';
 
 function desiredFlags(options: RuleOptions): string[] {
   const flagOf = (key: string): string =>

@@ -1,16 +1,16 @@
 import { lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { contentAt, realEntryOf } from '../../change/file-changes';
+import type { RuleOptions } from '../../change/options';
 import { PatcherError } from '../../errors';
 import { makeDirectory, makeLink, removeFile, writeAtomically, writing } from '../../host/atomic-write';
-import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
+import { openHost } from '../../host/open';
 import { run } from '../../host/programs';
 import { withPolicyLabels } from '../../host/selinux';
 import { hasSystemd, systemctl } from '../../host/services';
 import { has } from '../../host/view';
 import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_CONFIG, SIGNATURE, UNITS_DIR } from '../../kubeadm/paths';
-import type { RuleOptions } from '../../change/options';
 import { tryOptions } from '../repair/once';
 import type { Report, ReportedChange } from '../report';
 import { reportOf } from '../reporting';

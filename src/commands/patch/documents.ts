@@ -2,9 +2,9 @@
 import { plannedText } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Location } from '../../errors';
+import type { Source } from '../../formats/document';
 import { limits } from '../../formats/limits';
 import { documentRanges, lineNumber } from '../../formats/source';
-import type { Source } from '../../formats/source';
 import { applySplices } from '../../formats/text';
 import type { Range } from '../../formats/text';
 import { blanked, splicesFrom } from '../../formats/yaml/blanked-stream';

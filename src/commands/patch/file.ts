@@ -1,10 +1,9 @@
 // What `patch` makes of one file, on its own.
 import { attempt, PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
+import type { Source } from '../../formats/document';
 import { documentRanges, parseDocument } from '../../formats/source';
-import type { Source } from '../../formats/source';
 import { decode, isUtf16 } from '../../formats/text';
-import { formatOf } from './read/embedded';
 import { reported } from '../reporting';
 import { patchDocuments } from './documents';
 import { readBytes, STANDARD_INPUT } from './inputs';
@@ -12,6 +11,7 @@ import type { Input } from './inputs';
 import { untouched } from './job';
 import type { PatchedFile, PatchJob } from './job';
 import { commandFindingsOn, minorFindingsOn } from './minor-findings';
+import { formatOf } from './read/embedded';
 import { withTemplatesJudged } from './templates';
 
 // Above this size, a file that concerns no rule is passed on unread.

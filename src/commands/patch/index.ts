@@ -3,12 +3,13 @@ import { desiredOf, selectedRules } from '../../change/options';
 import type { RuleOptions } from '../../change/options';
 import { attempt, PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
-import { openHost } from '../../host/host';
 import type { Host } from '../../host/host';
+import { openHost } from '../../host/open';
 import { profileHost, writableHost } from '../../host/profiles';
 import { versionOption } from '../../kubeadm/version';
 import type { Desired } from '../../node/desired';
 import { flexVolumeDir } from '../../rules/flex-volume-dir';
+import { counted } from '../../words';
 import type { Report } from '../report';
 import { failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
@@ -21,7 +22,6 @@ import { disagreementAmong, unnamedSiblings } from './minor-findings';
 import { diffOf, streamOf } from './output';
 import { relevanceFor } from './read/relevance';
 import { siblingFinder } from './siblings';
-import { summaryOf } from './summary';
 
 export interface PatchOptions extends RuleOptions {
   /** Files and directories. `-` is standard input, which is also the default. */
@@ -162,4 +162,18 @@ function noteOnDefaults({ paths = [], emitPatches: directory }: PatchOptions): s
 function notesOnProfile({ os }: PatchOptions, { rules, host, desired }: PatchJob): string[] {
   const isAsked = rules.includes(flexVolumeDir) && desired.flexVolumeDir === undefined;
   return os !== undefined && isAsked ? noteOnProfile(os, host) : [];
+}
+
+/** The report's last line. It names what the files were judged against, so that a forgotten --os shows. */
+function summaryOf(files: readonly PatchedFile[], options: PatchOptions, { host }: PatchJob): string {
+  const { os, root, mountinfo, inPlace, diff, check, emitPatches } = options;
+  const examined = files.filter(({ isSkipped }) => !isSkipped).length;
+  const changed = files.filter(({ before, after }) => before !== after).length;
+  const named = [os, root && `the host at ${root}`, mountinfo && `the mounts in ${mountinfo}`]
+    .filter(Boolean)
+    .join(' and ');
+  const against =
+    named || (host.kind === 'live' ? 'this machine, since no --os was given' : 'the desired values alone');
+  const isDone = inPlace === true || (!diff && !check && emitPatches === undefined);
+  return `Examined ${counted(examined, 'file')} against ${against}. ${isDone ? `Changed ${changed}` : `${changed} would change`}.`;
 }

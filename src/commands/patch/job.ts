@@ -1,8 +1,8 @@
-import type { Source } from '../../formats/source';
-import type { InputContext } from './read/snapshot';
+import type { Source } from '../../formats/document';
 import type { KubernetesVersion } from '../../kubeadm/version';
 import type { Rule } from '../../rules/rule';
 import type { ReportedChange, ReportedFinding } from '../report';
+import type { InputContext } from './read/snapshot';
 import type { Sibling } from './siblings';
 
 export interface PatchJob extends InputContext {

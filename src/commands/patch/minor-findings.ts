@@ -1,7 +1,7 @@
 // What `patch` has seen but cannot fix. Any of it may be harmless, so none fails a run.
 import { resolve } from 'node:path';
+import type { Source } from '../../formats/document';
 import { locate } from '../../formats/source';
-import type { Source } from '../../formats/source';
 import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import type { ReportedFinding } from '../report';
 import { reported } from '../reporting';

@@ -1,6 +1,6 @@
 // A template is never edited. It is judged by its literal parts, and passes if those are right.
 import { attempt, PatcherError } from '../../errors';
-import type { Source } from '../../formats/source';
+import type { Source } from '../../formats/document';
 import { holdsPlaceholder, literalParts } from '../../formats/template';
 import type { ReportedFinding } from '../report';
 import { patchDocuments } from './documents';

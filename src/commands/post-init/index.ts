@@ -1,13 +1,13 @@
 import { PatcherError } from '../../errors';
-import { openHost } from '../../host/host';
+import { openHost } from '../../host/open';
 import { hasSystemd } from '../../host/services';
 import { kubeadmOutputOf } from '../../node/read-node';
+import { runningKubeadm } from '../../node/running-kubeadm';
 import { checkAgainstHook } from '../hook/flags';
 import { repairAfterKubeadm } from '../repair';
 import type { RepairOptions } from '../repair/once';
 import type { Report } from '../report';
 import { combine, reportOf } from '../reporting';
-import { runningKubeadm } from '../../node/running-kubeadm';
 import { afterwards } from './afterwards';
 import { POST_INIT } from './options';
 import type { PostInitOptions, PostInitReport } from './options';

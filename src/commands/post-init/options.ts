@@ -1,7 +1,8 @@
-import type { AdoptedSetting } from '../adopt/options';
 import type { PreflightOptions, WaitOptions } from '../../change/options';
+import type { Source } from '../../formats/document';
+import type { AdoptedSetting } from '../adopt/options';
 import type { RepairContext } from '../repair/once';
-import type { Report } from '../report';
+import type { Report, ReportedFinding } from '../report';
 
 export const POST_INIT: RepairContext = { command: 'post-init', scope: 'unattended' };
 
@@ -19,4 +20,16 @@ export interface PostInitReport extends Report {
   kubeadmStatus?: number;
   /** The edits that were stored before an upgrade. */
   adopted?: AdoptedSetting[];
+}
+
+/** How kubeadm is run, once everything that can be done beforehand has been. */
+export interface LaunchPlan {
+  command: readonly string[];
+  /** The config that this command names. */
+  config: Source | undefined;
+  report: PostInitReport;
+  /** kubeadm must not start, and the report says why. */
+  isStopped?: boolean;
+  /** Looks at the node once kubeadm has succeeded. */
+  verify?(): Promise<ReportedFinding[]>;
 }

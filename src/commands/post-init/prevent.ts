@@ -6,7 +6,7 @@ import { waitPolicyOf } from '../../change/options';
 import { plannedText } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
-import type { Source } from '../../formats/source';
+import type { Source } from '../../formats/document';
 import { ownSource } from '../../host/named-file';
 import { withFlagValue } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
@@ -15,8 +15,7 @@ import { isReachedByPatches, patchesBetween } from '../patch/emitted-patches';
 import { planRepair } from '../repair/once';
 import { isFixedBy } from '../repair/report';
 import { reported, reportOf } from '../reporting';
-import type { LaunchPlan } from './launch-plan';
-import type { PostInitOptions } from './options';
+import type { LaunchPlan, PostInitOptions } from './options';
 
 const FIRST_WITH_PATCHES_FLAG = 22;
 

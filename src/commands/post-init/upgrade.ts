@@ -18,9 +18,8 @@ import type { AdoptContext } from '../adopt';
 import type { AdoptReport } from '../adopt/options';
 import { repairOnce } from '../repair/once';
 import { combine, reportOf, withFindings } from '../reporting';
-import type { LaunchPlan } from './launch-plan';
 import { POST_INIT } from './options';
-import type { PostInitOptions } from './options';
+import type { LaunchPlan, PostInitOptions } from './options';
 import { forecastFor, lostFindings } from './survival';
 import { blindSpotOf, unjudged, verdictOn } from './verdict';
 

@@ -1,13 +1,18 @@
 // The manifests that kubeadm is about to write, as a plan, and the gate's verdict on it.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { errorsAfter } from '../../change/carry-out/gate';
 import { judge } from '../../change/gate';
+import { inspect } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
+import { isIgnored } from '../../change/options';
 import type { RuleOptions } from '../../change/options';
 import { emptyPlan, extend } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
 import { actionsOf, refusalOf } from '../../finding';
 import type { Action } from '../../finding';
 import { parseDocuments } from '../../formats/source';
+import { ownSource } from '../../host/named-file';
 import { documentIn } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
 import { API_SERVER, ETCD } from '../../kubeadm/components';
@@ -19,13 +24,15 @@ import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
 import { whyUnreadable } from '../../settings/drift';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
+import { defaultConfigFor } from '../patch/emit-patches';
 import type { ReportedFinding } from '../report';
+import type { PostInitOptions } from './options';
 
 const FIRST_WITH_UPGRADE_CONFIGURATION = 30;
 
 const regardless = (rule: string): string => `To run it regardless, pass \`--ignore ${rule}\`.`;
 
-export function notStarted(
+function notStarted(
   cause: string,
   lines: readonly string[],
   remedy: string,
@@ -137,4 +144,26 @@ function asKubeadmReads(snapshot: Snapshot, { verb, config: given }: KubeadmComm
 function whyUnknown(snapshot: Snapshot, name: ControlPlaneName): string | undefined {
   const pod = podOf(snapshot.pods, name);
   return whyUnreadable(snapshot, name) ?? (pod && isRejected(pod) ? 'its manifest is invalid' : undefined);
+}
+
+/** On a node that has a control plane, an init or a join writes its manifests afresh too. `scratch` is a private directory. */
+export async function verdictOnRewrite(
+  options: PostInitOptions,
+  kubeadm: KubeadmCommand,
+  scratch: string,
+): Promise<ReportedFinding | undefined> {
+  if (isIgnored(configDrift, options)) return undefined;
+  const { running } = controlPlanesOf((await inspect(options, { isLocalOnly: true })).snapshot(emptyPlan));
+  if (!kubeadm.pods.some((name) => typeof running.pods.get(name) === 'object')) return undefined;
+  const blindSpot = blindSpotOf(kubeadm);
+  if (blindSpot) return unjudged([blindSpot]);
+
+  const defaults = join(scratch, 'defaults.yaml');
+  writeFileSync(defaults, defaultConfigFor(undefined));
+  const givenConfig = documentIn(kubeadm.config, 'ClusterConfiguration')
+    ? kubeadm.config
+    : ownSource(defaults);
+  const patches = kubeadm.patches ?? kubeadm.configuredPatches;
+  const inspection = await inspect({ ...options, patches }, { givenConfig, kubeadm: kubeadm.program });
+  return verdictOn(inspection, kubeadm, patches !== undefined, options);
 }

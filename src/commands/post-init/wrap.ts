@@ -1,19 +1,18 @@
+import { isIgnored } from '../../change/options';
 import { PatcherError } from '../../errors';
 import { launch } from '../../host/launch';
 import { inPrivateDirectory } from '../../host/private-directory';
 import type { KubeadmCommand } from '../../kubeadm/command';
-import { configDrift } from '../../rules/config-drift';
-import { isIgnored } from '../../change/options';
-import { watchKubeadm } from '../repair/watch';
-import { repairOnce, tryOptions } from '../repair/once';
-import { combine, failureReport, reportOf, withFindings } from '../reporting';
 import { readKubeadmCommand } from '../../node/running-kubeadm';
-import type { LaunchPlan } from './launch-plan';
+import { configDrift } from '../../rules/config-drift';
+import { repairOnce, tryOptions } from '../repair/once';
+import { watchKubeadm } from '../repair/watch';
+import { combine, failureReport, reportOf, withFindings } from '../reporting';
 import { POST_INIT } from './options';
-import type { PostInitOptions, PostInitReport } from './options';
+import type { LaunchPlan, PostInitOptions, PostInitReport } from './options';
 import { prevent } from './prevent';
-import { verdictOnRewrite } from './rewrite';
 import { beforeUpgrade } from './upgrade';
+import { verdictOnRewrite } from './verdict';
 
 /** Prepares for kubeadm, runs it, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
 export async function wrap(

@@ -1,17 +1,17 @@
 // Standing by while kubeadm runs, and fixing only what keeps it waiting.
-import { emptyPlan } from '../../change/plan';
-import { attempt, PatcherError } from '../../errors';
-import { openHost } from '../../host/host';
-import { PathWatch } from '../../host/path-watch';
-import { systemctl } from '../../host/services';
-import { kubeadmOutputOf } from '../../node/read-node';
-import { KUBELET_CONFIG, KUBELET_UNIT, MANIFESTS_DIR } from '../../kubeadm/paths';
+import { isKubeletRunning, runsOf, whyNotRestart } from '../../change/carry-out/health-checks';
 import { inspect } from '../../change/inspection';
 import { waitPolicyOf } from '../../change/options';
+import { emptyPlan } from '../../change/plan';
+import { attempt, PatcherError } from '../../errors';
+import { openHost } from '../../host/open';
+import { PathWatch } from '../../host/path-watch';
+import { systemctl } from '../../host/services';
+import { KUBELET_CONFIG, KUBELET_UNIT, MANIFESTS_DIR } from '../../kubeadm/paths';
+import { kubeadmOutputOf } from '../../node/read-node';
+import type { KubeadmRun } from '../../node/running-kubeadm';
 import type { Report } from '../report';
 import { combine, reportOf } from '../reporting';
-import type { KubeadmRun } from '../../node/running-kubeadm';
-import { isKubeletRunning, runsOf, whyNotRestart } from '../../change/carry-out/health-checks';
 import { repairOnce } from './once';
 import type { RepairOptions } from './once';
 

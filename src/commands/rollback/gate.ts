@@ -8,13 +8,14 @@ import { errorOf } from '../../change/gate';
 import { inspect } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
 import type { Entry } from '../../change/journal';
+import type { ClusterOptions, QuorumOptions } from '../../change/options';
 import { emptyPlan, planOf } from '../../change/plan';
 import { isOutOfReach } from '../../change/undo';
 import type { Undoing } from '../../change/undo';
 import type { Host } from '../../host/host';
+import type { HostOptions } from '../../host/open';
 import { CONTROL_PLANE, KUBELET } from '../../kubeadm/components';
 import { isOwnPatchFile } from '../../settings/write/own-patches';
-import type { RollbackOptions } from '.';
 
 const LATER_CHANGE =
   'It would go with a later change, which --force discards. Undo that change first, or use `set` or `unset`.';
@@ -60,4 +61,11 @@ export async function passUndo(
     if (discards && refusal.settings.length > 0) throw errorOf(refusal, LATER_CHANGE);
   await checkQuorum(proposal, options);
   return forcedNotes(overruled);
+}
+
+export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions {
+  /** The latest that has not been undone, by default. */
+  id?: string | undefined;
+  /** Restore a file even though it has changed since; with an `id`, even though that destroys something. */
+  force?: boolean | undefined;
 }

@@ -1,30 +1,24 @@
+import type { Inspection } from '../../change/inspection';
 import { readJournal, saveEntry } from '../../change/journal';
 import type { Entry, Step } from '../../change/journal';
 import { withLock } from '../../change/lock';
 import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../../change/undo';
-import type { UndoPolicy, Undoing } from '../../change/undo';
+import type { Undoing, UndoPolicy } from '../../change/undo';
 import { ApiError, caught } from '../../cluster/api';
 import { PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
-import { openHost } from '../../host/host';
-import type { Host, HostOptions } from '../../host/host';
-import { consequences } from './consequences';
-import { inspectFor, passUndo } from './gate';
-import type { Inspection } from '../../change/inspection';
-import type { ClusterOptions, QuorumOptions } from '../../change/options';
+import type { Host } from '../../host/host';
+import { openHost } from '../../host/open';
+import type { HostOptions } from '../../host/open';
+import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
 import type { Report } from '../report';
 import { reported, reportOf } from '../reporting';
-import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
+import { consequences } from './consequences';
+import { inspectFor, passUndo } from './gate';
+import type { RollbackOptions } from './gate';
 
 const UNADOPTED =
   'The settings that this had stored are hand edits again, and the next upgrade will erase them. `kubeadm-patcher preflight` lists them.';
-
-export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions {
-  /** The latest that has not been undone, by default. */
-  id?: string | undefined;
-  /** Restore a file even though it has changed since; with an `id`, even though that destroys something. */
-  force?: boolean | undefined;
-}
 
 export interface TransactionSummary {
   id: string;

@@ -1,4 +1,5 @@
 // The habits of a document, which new text follows.
+import { perObject } from '../../memo';
 import { indentAt, lineStart, newlineOf, startsLine } from '../text';
 import { canBePlain } from './plain-scalar';
 import { isCollection } from './tree';
@@ -55,7 +56,7 @@ function stepBefore(kind: Collection['kind'], text: string, node: YamlNode): str
 }
 
 /** How most strings under a node are quoted, of those that had the choice. */
-export function quotingIn(node: YamlNode): Quoting {
+export const quotingIn = perObject((node: YamlNode): Quoting => {
   if (!hasQuotes(node)) return 'plain';
   const votes = { plain: 0, single: 0, double: 0 };
   const count = (each: YamlNode): void => {
@@ -66,7 +67,7 @@ export function quotingIn(node: YamlNode): Quoting {
   count(node);
   if (votes.plain >= Math.max(votes.single, votes.double)) return 'plain';
   return votes.single > votes.double ? 'single' : 'double';
-}
+});
 
 function hasQuotes(node: YamlNode): boolean {
   if (isCollection(node)) return node.members.some(({ value }) => hasQuotes(value));

@@ -3,16 +3,16 @@ import type { Json, JsonObject } from '../../data';
 import { isObject } from '../../data';
 import type { Range } from '../text';
 
-interface Placed extends Range {
+interface Positioned extends Range {
   /** An alias refers to it, so a change here would show elsewhere. */
   isShared?: boolean;
 }
-export interface Scalar extends Placed {
+export interface Scalar extends Positioned {
   kind: 'scalar';
   value: string | number | boolean | null;
   style: 'plain' | 'single' | 'double' | 'literal' | 'folded';
 }
-export interface Alias extends Placed {
+export interface Alias extends Positioned {
   kind: 'alias';
   target: YamlNode;
 }
@@ -24,7 +24,7 @@ export interface Member {
   afterIndicator: number;
   value: YamlNode;
 }
-export interface Collection extends Placed {
+export interface Collection extends Positioned {
   kind: 'map' | 'list';
   isFlow: boolean;
   members: Member[];

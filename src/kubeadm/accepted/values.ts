@@ -1,8 +1,8 @@
 // Whether a program can read a value. `set`, `adopt` and `preflight` all ask here.
 import { isObject } from '../../data';
 import type { Json } from '../../data';
+import type { Field } from '../../formats/document';
 import { entriesOf, pathOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { holdsPlaceholder } from '../../formats/template';
 import { KUBELET } from '../components';
 import type { ComponentName } from '../components';

@@ -1,11 +1,11 @@
 // Cluster API's objects that hold a kubeadm configuration.
 import type { Path } from '../../data';
 import type { Action } from '../../finding';
+import type { Field } from '../../formats/document';
 import { child, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
-import { narrow, parseVersion } from '../../kubeadm/version';
 import { unknown } from '../../kubeadm/api';
 import type { Section } from '../../kubeadm/api';
+import { narrow, parseVersion } from '../../kubeadm/version';
 import { configFrom } from '.';
 import type { ConfigContext, KubeadmConfig } from '.';
 

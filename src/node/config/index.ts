@@ -1,8 +1,8 @@
 // What a kubeadm configuration will produce, from a file, from the cluster's ConfigMaps or from Cluster API.
 import { PatcherError } from '../../errors';
 import type { Action } from '../../finding';
+import type { Field } from '../../formats/document';
 import { child, rootOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { isJsonFile, locationOf, prospectiveDocument } from '../../formats/source';
 import { refuseTemplate } from '../../formats/template';
 import type { Host } from '../../host/host';

@@ -1,7 +1,7 @@
 // What kubeadm takes from the node rather than from its stored configuration.
 import { textAt, valueAt } from '../../data';
+import type { Field } from '../../formats/document';
 import { textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { detached } from '../../formats/source';
 import type { Host } from '../../host/host';
 import { isKnownToHave } from '../../host/view';

@@ -2,7 +2,7 @@ import { storedName } from '../../cluster/config-maps';
 import type { StoredText } from '../../cluster/config-maps';
 import type { ClusterState } from '../../cluster/state';
 import { attempt, PatcherError } from '../../errors';
-import type { Field } from '../../formats/field';
+import type { Field } from '../../formats/document';
 import { yaml } from '../../formats/yaml';
 import { firstRoot } from '../../host/view';
 import type { StoredState } from '../snapshot';

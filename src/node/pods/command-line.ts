@@ -1,8 +1,8 @@
 // A container's flags: in `command` or `args`, perhaps behind a launcher, or inside a shell's script.
 import { posix } from 'node:path';
 import { splitWords } from '../../formats/command-line';
+import type { Field } from '../../formats/document';
 import { itemsOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import type { Located } from '../../formats/located';
 
 const SHELL = /(^|\/)(ba|da|a)?sh$/;

@@ -1,6 +1,6 @@
 import { valueAt } from '../../data';
+import type { Field } from '../../formats/document';
 import { child, itemsOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { withPort } from '../../host/addresses';
 import type { Pod } from './pod';
 

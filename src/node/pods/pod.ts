@@ -1,7 +1,7 @@
 import { valueAt } from '../../data';
 import { flagName } from '../../formats/command-line';
+import type { Field } from '../../formats/document';
 import { child, itemsOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { refuseTemplate } from '../../formats/template';
 import { CONTROL_PLANE, ETCD, isControlPlaneName } from '../../kubeadm/components';
 import { validatePod } from '../../kubeadm/pod-api/validation';

@@ -1,7 +1,7 @@
 // Anything that runs pods, and the host directories that it names.
 import type { Path } from '../../data';
+import type { Field } from '../../formats/document';
 import { child, itemsOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { locatedAt } from '../../formats/located';
 import type { Located } from '../../formats/located';
 

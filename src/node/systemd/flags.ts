@@ -2,7 +2,7 @@
 import { withoutMark } from '../../formats/byte-order-mark';
 import { splitWords, usesOf } from '../../formats/command-line';
 import type { FlagUse } from '../../formats/command-line';
-import type { Field } from '../../formats/field';
+import type { Field } from '../../formats/document';
 import type { Located } from '../../formats/located';
 import { variableOf } from './service';
 import type { Argument, Service } from './service';

@@ -2,9 +2,10 @@
 import { PatcherError } from '../../errors';
 import { splitWords } from '../../formats/command-line';
 import type { Dialect } from '../../formats/command-line';
+import type { Field } from '../../formats/document';
 import { envFile } from '../../formats/env-file';
 import { entriesOf, textOf, updateText } from '../../formats/field';
-import type { Edit, Field } from '../../formats/field';
+import type { Edit } from '../../formats/field';
 import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { applySplices } from '../../formats/text';

@@ -1,9 +1,8 @@
 // A systemd unit with its drop-ins, in the order that systemd reads them.
 import { posix } from 'node:path';
+import type { Field, Source } from '../../formats/document';
 import { child, itemsOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import type { Located } from '../../formats/located';
-import type { Source } from '../../formats/source';
 import { unitFile } from '../../formats/unit-file';
 import { resolve, unfollowed } from '../../host/files';
 import type { Host } from '../../host/host';

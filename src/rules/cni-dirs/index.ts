@@ -122,7 +122,7 @@ function templateFinding(
 function addOnFindings(snapshot: Snapshot, own: readonly CniLoader[]): RuleFinding[] {
   const { host, desired, workloads } = snapshot;
   if (workloads.length === 0) return [];
-  const loaders = own.length > 0 ? own : imageCniLoaders(snapshot);
+  const loaders = own.length > 0 || snapshot.node ? own : imageCniLoaders(host);
   const named = loaders.flatMap(({ binDirs }) => binDirs.map(({ value }) => value));
   const usable = named.filter(
     (directory) => !whyUnusableBinDir(host, directory) && probe(host, directory).isWritable,

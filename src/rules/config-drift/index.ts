@@ -9,8 +9,7 @@ import { controlPlanesOf, settingIn } from '../../settings/effects/control-plane
 import { inWords } from '../../words';
 import { settingsFixedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
-import { dataDirFinding } from './data-dir';
-import { effectFindings } from './effects';
+import { dataDirFinding, effectFindings } from './effects';
 import { driftFinding, patchesFinding } from './findings';
 
 // A node's result has to stay small.

@@ -1,6 +1,6 @@
 // Which releases read each component's settings, now and after an upgrade.
 import { textAt } from '../../data';
-import type { Field } from '../../formats/field';
+import type { Field } from '../../formats/document';
 import { COMPONENTS, ETCD, isControlPlaneName, KUBELET } from '../../kubeadm/components';
 import type { ComponentName, ControlPlaneName, Flag } from '../../kubeadm/components';
 import { ETCD_TAGS, KNOWN_RELEASES } from '../../kubeadm/defaults';
@@ -42,7 +42,7 @@ interface Span {
 }
 
 /** Each release after `from`, up to `to`. Beyond the tables, one stands for them all. */
-export function stepsBetween(from: number | undefined, to: number | undefined): number[] {
+function stepsBetween(from: number | undefined, to: number | undefined): number[] {
   if (to === undefined || from === to) return [];
   if (from === undefined || to < from) return [to];
   const known = Array.from(

@@ -11,7 +11,7 @@ import { commandLineIn } from '../../node/component';
 import { hasStrayValue, lacksValue, usesAmong } from '../../node/pods/flag-words';
 import { componentsOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { exclusionsIn } from '../../settings/exclusions';
+import { exclusionsIn, mayExclude } from '../../settings/exclusions';
 import { settingsOf } from '../../settings/read';
 import { stopping } from '../rule';
 import type { Reading } from './releases';
@@ -23,13 +23,13 @@ export function valueFindings(reading: Reading): RuleFinding[] {
   const isNow = !isGenerated;
   const subject = component === KUBELET || !isNow ? `the ${component}${qualifier}` : component;
   const finding = (
-    placed: Pick<Flag, 'field'>,
+    located: Pick<Flag, 'field'>,
     cause: string,
     remedy = 'Correct the value.',
   ): RuleFinding => ({
     ...stopping(reading.component),
     message: `${subject} ${isNow ? 'has' : 'will have'} a malformed setting: ${cause}`,
-    location: whereIs(placed),
+    location: whereIs(located),
     remedy,
   });
   const line = commandLineIn(reading.component);
@@ -62,7 +62,7 @@ export function valueFindings(reading: Reading): RuleFinding[] {
 export function exclusionFindings(snapshot: Snapshot): RuleFinding[] {
   return componentsOf(snapshot).flatMap((component) => {
     const { name, subject, isGenerated, args, patched = component } = component;
-    if (!isControlPlaneName(name)) return [];
+    if (!isControlPlaneName(name) || !mayExclude(name, patched.args)) return [];
     return exclusionsIn(name, settingsOf(patched)).map(([one, other]): RuleFinding => ({
       ...stopping(component),
       message: `${subject} ${isGenerated ? 'will' : 'does'} not start with both ${one.name} and ${other.name}`,

@@ -2,6 +2,7 @@ import { unlessFailed } from '../../errors';
 import { textOf } from '../../formats/field';
 import type { Host } from '../../host/host';
 import { LAST_WITH_CNI_FLAGS } from '../../kubeadm/version';
+import { perObject } from '../../memo';
 import { flagOf } from '../../node/component';
 import { wantsCni } from '../../node/desired';
 import { effective, readKubelet } from '../../node/kubelet';
@@ -14,36 +15,22 @@ import type { CniLoader } from './loader';
 
 const ENDPOINT = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
 
-const known = new WeakMap<Snapshot | Host, CniLoader[]>();
-
 /** The node's, or those in named files. Throws only when asked: a runtime's broken file must stop no other rule. */
-export function cniLoadersOf(snapshot: Snapshot): CniLoader[] {
-  const { host, desired, node, runtimeConfigs = [] } = snapshot;
-  const loaders =
-    known.get(snapshot) ??
-    (node
-      ? readCniLoaders(host, node.kubelet, wantsCni(desired))
-      : [
-          ...runtimeConfigs.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
-          ...runtimeConfigs.filter(isCrioConfig).map((root) => crioLoader([root], root)),
-        ]);
-  known.set(snapshot, loaders);
-  return loaders;
-}
+export const cniLoadersOf = perObject(
+  ({ host, desired, node, runtimeConfigs = [] }: Snapshot): CniLoader[] => {
+    if (node) return readCniLoaders(host, node.kubelet, wantsCni(desired));
+    return [
+      ...runtimeConfigs.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
+      ...runtimeConfigs.filter(isCrioConfig).map((root) => crioLoader([root], root)),
+    ];
+  },
+);
 
 /** Those of the image that named files are meant for. They are followed, and never edited. */
-export function imageCniLoaders({ host, node }: Snapshot): CniLoader[] {
-  if (node || host.kind !== 'image') return [];
-  const read = (): CniLoader[] =>
-    readCniLoaders(
-      host,
-      unlessFailed(() => readKubelet(host)),
-      false,
-    );
-  const loaders = known.get(host) ?? unlessFailed(read) ?? [];
-  known.set(host, loaders);
-  return loaders;
-}
+export const imageCniLoaders = perObject((host: Host): CniLoader[] => {
+  const kubelet = host.kind === 'image' && unlessFailed(() => readKubelet(host));
+  return kubelet === false ? [] : (unlessFailed(() => readCniLoaders(host, kubelet, false)) ?? []);
+});
 
 /**
  * The programs on this node that load CNI plugins. With `isRequested`, the runtime that the kubelet names

@@ -1,9 +1,9 @@
 // Writes to a static pod's manifest.
 import { group } from 'd3-array';
 import type { Action } from '../../finding';
+import type { Field } from '../../formats/document';
 import { editsTo } from '../../formats/edits-to';
 import { child, insert, itemsOf, remove, removeEntry, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import type { Component, Origin } from '../../node/component';
 import { expandedIn } from '../pod-settings';
 import type { DesiredSetting, Setting } from '../setting';

@@ -2,7 +2,7 @@
 import { memoize } from 'es-toolkit';
 import { listAt, textAt } from '../../data';
 import type { Json } from '../../data';
-import type { Field } from '../../formats/field';
+import type { Field } from '../../formats/document';
 
 export function nameOf(item: Json): string | undefined {
   return textAt(item, 'name');

@@ -2,8 +2,8 @@
 import { uniqBy } from 'es-toolkit';
 import { isObject, isSameData, listAt, textAt, valueAt } from '../../data';
 import type { Json, JsonObject, Path } from '../../data';
+import type { Field } from '../../formats/document';
 import { itemsOf, pathOf, textOf } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
 import { isControlPlaneName } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';

@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../../data';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
+import type { Field } from '../../formats/document';
 import { editsTo } from '../../formats/edits-to';
 import {
   child,
@@ -17,7 +18,6 @@ import {
   set,
   textOf,
 } from '../../formats/field';
-import type { Field } from '../../formats/field';
 import { pointerTo } from '../../formats/json-patch';
 import { locationOf } from '../../formats/source';
 import { cleanPath } from '../../host/files';

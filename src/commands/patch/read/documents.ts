@@ -1,12 +1,11 @@
 // The documents of one named file that concern a rule, and those inside them.
 import { attempt, PatcherError } from '../../../errors';
+import type { Field, Source } from '../../../formats/document';
 import { itemsOf, rootOf, textOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { limits, mebibytes } from '../../../formats/limits';
 import { countValues, documentRanges, locate, parseDocument } from '../../../formats/source';
-import type { Source } from '../../../formats/source';
-import { templateError } from '../../../formats/yaml';
 import { holdsPlaceholder } from '../../../formats/template';
+import { templateError } from '../../../formats/yaml';
 import { embeddedSources, isOtherText } from './embedded';
 import type { Relevance } from './relevance';
 

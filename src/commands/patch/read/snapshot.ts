@@ -1,7 +1,6 @@
 // The snapshot of one named file, far from any node.
 import { attempt, PatcherError } from '../../../errors';
-import type { Field } from '../../../formats/field';
-import type { Source } from '../../../formats/source';
+import type { Field, Source } from '../../../formats/document';
 import type { Host } from '../../../host/host';
 import type { KubernetesVersion } from '../../../kubeadm/version';
 import { readKubeadmConfig } from '../../../node/config';

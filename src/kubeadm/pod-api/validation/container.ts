@@ -1,6 +1,6 @@
 import { valueIn } from '../../../data';
+import type { Field } from '../../../formats/document';
 import { child, entriesOf, itemsOf, textOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { resourceAmount } from '../quantity';
 import { labelOf, quoted } from './error';
 import type { Reject } from './error';

@@ -1,8 +1,8 @@
 // What Go's decoding of a pod would fail on, and what it would drop.
 import { isObject } from '../../../data';
 import type { Json, Key } from '../../../data';
+import type { Field } from '../../../formats/document';
 import { child, entriesOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { nearest } from '../../../words';
 import { canonicalQuantity } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';

@@ -1,4 +1,4 @@
-import type { Field } from '../../../formats/field';
+import type { Field } from '../../../formats/document';
 
 export interface ValidationError {
   kind: 'undecodable' | 'invalid' | 'unknown-field';

@@ -1,5 +1,5 @@
+import type { Field } from '../../../formats/document';
 import { child, itemsOf, textOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { labelOf } from './error';
 import type { Reject } from './error';
 import {

@@ -1,7 +1,7 @@
 // Checks of single values. As in Go, an empty string is the same as none.
 import { valueIn } from '../../../data';
+import type { Field } from '../../../formats/document';
 import { child, textOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { labelOf, quoted } from './error';
 import type { Reject } from './error';
 

@@ -1,6 +1,6 @@
 import { isObject, valueAt } from '../../../data';
+import type { Field } from '../../../formats/document';
 import { child, itemsOf, textOf } from '../../../formats/field';
-import type { Field } from '../../../formats/field';
 import { nearest } from '../../../words';
 import { resourceAmount } from '../quantity';
 import { POD_SHAPE, shapeIn } from '../schema';
