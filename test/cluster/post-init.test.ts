@@ -26,6 +26,25 @@ describe('the wrapper around a real kubeadm', () => {
     expect(await manifestDirectories(host)).toEqual([PLUGIN_DIR, PLUGIN_DIR, PLUGIN_DIR]);
   });
 
+  test('fixes a manifest while kubeadm waits for it, in a directory that was not there at the start', async () => {
+    const host = await sandbox();
+    const fixture = `${CHECKOUT}/fixtures/coreos-node`;
+    const manifest = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
+    // It stands in for a join, whose pods come from the cluster, and fails unless the fix comes while it runs.
+    const input = `#!/bin/sh
+[ "$1" = join ] || exec kubeadm "$@"
+sleep 1
+install -D ${fixture}/root${manifest} ${manifest}
+timeout 20 sh -c 'until grep -q ${PLUGIN_DIR} ${manifest}; do sleep 0.01; done'
+`;
+    await host.must('rm -rf /etc/kubernetes/manifests');
+    await host.must('mkdir /var/stand-in && cd /var/stand-in && cat > kubeadm && chmod +x kubeadm', {
+      input,
+    });
+    const join = ['/var/stand-in/kubeadm', 'join', 'phase', 'control-plane-prepare', 'control-plane'];
+    await expectStatus(host, 0, 'post-init', `--mountinfo=${fixture}/mountinfo`, '--', ...join);
+  });
+
   test('does nothing for a dry run', async () => {
     const host = await sandbox();
     const phase = ['kubeadm', 'init', 'phase', 'control-plane', 'all', ...FLAGS];
