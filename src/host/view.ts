@@ -1,6 +1,7 @@
 // The host as the model and the rules see it: nothing here writes.
 import { posix } from 'node:path';
 import { memoize } from 'es-toolkit';
+// The default entry has its dependencies built in, where the licence notices would miss them.
 import { Minimatch } from 'minimatch/raw';
 import { unlessFailed } from '../errors';
 import type { Field, Source } from '../formats/document';
@@ -14,8 +15,6 @@ import { exists, isWithin, listDirectory, readFile, resolve, walk } from './file
 import type { Host } from './host';
 import { probe as probeAfresh } from './probe';
 import type { Probe } from './probe';
-
-// The default entry has its dependencies built in, where the licence notices would miss them.
 
 const probesOf = perObject((host: Host) => memoize((path: string) => probeAfresh(host, path)));
 

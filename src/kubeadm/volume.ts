@@ -83,3 +83,10 @@ export function whyUnmountable(host: Host, { hostPath, type }: Volume): string |
     ? undefined
     : `The kubelet creates the file, but not ${parent}, which is missing.`;
 }
+
+/** `usual`, or else that with the first number that makes it free. */
+export function freeVolumeName(usual: string, isTaken: (name: string) => boolean): string {
+  let name = usual;
+  for (let suffix = 2; isTaken(name); suffix++) name = `${usual}-${suffix}`;
+  return name;
+}

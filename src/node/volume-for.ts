@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { cleanPath, isWithin } from '../host/files';
 import type { PathFlag } from '../kubeadm/flags/facts';
 import { isBroadDirectory } from '../kubeadm/paths';
-import { mountHolding, volumeAt } from '../kubeadm/volume';
+import { freeVolumeName, mountHolding, volumeAt } from '../kubeadm/volume';
 import type { Volume } from '../kubeadm/volume';
 import type { Component } from './component';
 
@@ -19,9 +19,10 @@ export function volumeFor(
 ): Volume | undefined {
   const volume = (present && mountHolding(present.mounts, path)) ?? smallestFor(path, use, mounts);
   if (!volume || volume.subPath || use.role === 'data') return undefined;
-  let name = volume.name;
-  for (let suffix = 2; mounts.some((each) => each.name === name); suffix++) name = `${volume.name}-${suffix}`;
-  return { ...volume, name };
+  return {
+    ...volume,
+    name: freeVolumeName(volume.name, (name) => mounts.some((each) => each.name === name)),
+  };
 }
 
 function smallestFor(

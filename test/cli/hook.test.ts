@@ -88,6 +88,7 @@ WantedBy=multi-user.target
     ['runs another program', SERVICE, service.replace('/opt/bin', '/usr/bin')],
     ['has another option', SERVICE, service.replace('--from-hook', '$& --ignore=node-ip')],
     ['has its command cancelled', SERVICE, `${service}ExecStart=\n`],
+    ['would count a finding as a failure', SERVICE, service.replace(/^SuccessExitStatus.*\n/m, '')],
     ['cannot be parsed', SERVICE, service.replace('[Service]', '[Service')],
     ['watches one path less', PATH, path.replace(/PathChanged.*\n/, '')],
     ['starts another service', PATH, path.replace('[Path]', '$&\nUnit=other.service')],

@@ -1,5 +1,5 @@
 // The API server decodes and validates a pod with the same code as the kubelet.
-import { POD_CASES, parsePod, verdictOf, type Verdict } from '../model/pod-cases';
+import { POD_CASES, parsePod, verdictOf, type Verdict } from '../kubeadm/pod-cases';
 import { startApiServer, type ApiServer } from './bed';
 import { ADDRESS } from './bed/sandbox';
 

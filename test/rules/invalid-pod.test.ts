@@ -1,4 +1,4 @@
-// test/model/pod-validation.test.ts has the table of what Kubernetes accepts; this one has how it is reported.
+// test/kubeadm/pod-validation.test.ts has the table of what Kubernetes accepts; this one has how it is reported.
 import { MANIFEST, OPT_DIR } from '../support/sample-node';
 import { API_SERVER, edited, ETCD, HEALTHY, healthyConfig, lines, manifestAt, MANIFESTS } from './nodes';
 import { SCHEDULER, stock } from './nodes';

@@ -6,7 +6,7 @@ import { firstRoot } from '../../src/host/view';
 import type { Component } from '../../src/node/component';
 import { kubeletIn } from '../../src/node/kubelet';
 import { containerIn, readPod } from '../../src/node/pods/pod';
-import { flag, mount } from '../../src/settings/desired';
+import { flag, mount, variable } from '../../src/settings/desired';
 import type { DesiredSetting } from '../../src/settings/setting';
 import { differencesBetween } from '../../src/settings/read';
 import { copiedFrom, write } from '../../src/settings/write';
@@ -88,17 +88,24 @@ test('a probe goes whole, with its fields that only repeat a default', () => {
   expect(copied(edited, POD)).toEqual(parse(edited));
 });
 
-test('a variable moves behind the one that it comes to refer to', () => {
-  const withVariables = (...env: Data[]) => changed(POD, (_, container) => (container.env = env));
-  const [plain, referring, other] = [
-    { name: 'A', value: '0' },
-    { name: 'A', value: '$(B)' },
-    { name: 'B', value: '1' },
-  ];
+test.each([
+  ['A=0 B=1', 'B=1 A=$(B)'],
+  ['A=1 C=$(A) B=2', 'B=2 A=$(B) C=$(A)'],
+  ['Q=1 P=2', 'P=2 B=3 Q=1 A=$(B)'],
+])('from the variables %s to %s, each comes after those that it refers to', (before, after) => {
+  const variablesIn = (text: string) =>
+    text.split(' ').map((each) => ({ name: each.split('=')[0], value: each.split('=')[1] }));
+  const podWith = (text: string) => changed(POD, (_, container) => (container.env = variablesIn(text)));
 
-  const { spec } = copied(withVariables(other, referring), withVariables(plain, other));
+  const { env } = copied(podWith(after), podWith(before)).spec.containers[0];
 
-  expect(spec.containers[0].env).toEqual([other, referring]);
+  expect(new Set(env)).toEqual(new Set(variablesIn(after)));
+  const names = env.map(({ name }) => `$(${name})`);
+  for (const [index, { value }] of env.entries()) expect(names.indexOf(value)).toBeLessThan(index);
+});
+
+test("a kubelet's config refuses a variable", () => {
+  expect(() => written(KUBELET, () => [variable('A', '1')])).toThrow('no env of kubelet');
 });
 
 test("a new volume does not take the name of another container's", () => {
@@ -126,6 +133,9 @@ test("a new volume does not take the name of another container's", () => {
 
 test.each([
   [['--v', '2'], flag('v', '3'), ['--v', '3']],
+  [['-kube-api-qps=4'], flag('kube-api-qps', '7'), ['--kube-api-qps=7']],
+  [['--kube_api_qps=4'], flag('kube-api-qps', '7'), ['--kube_api_qps=7']],
+  [['--', '--v=2'], flag('v', '3'), ['--v=3', '--']],
   [['--profiling'], flag('profiling', 'false'), ['--profiling=false']],
   [['--profiling', 'true'], flag('profiling', 'false'), ['--profiling=false']],
   [['--unheard-of', 'a'], flag('unheard-of', '-b'), ['--unheard-of=-b']],

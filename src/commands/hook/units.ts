@@ -12,6 +12,7 @@ import {
   SIGNATURE,
 } from '../../kubeadm/paths';
 import { directivesOf, valuesOf } from '../../node/systemd/unit';
+import type { Directive, Unit } from '../../node/systemd/unit';
 
 export interface HookUnit {
   name: string;
@@ -50,24 +51,22 @@ SuccessExitStatus=3 4
   ];
 }
 
-/** Whether an installed unit runs the same command and watches the same paths, whatever its wording. */
+/** Whether an installed unit watches the same paths and runs the same command in the same way, whatever its wording. */
 export function isCurrent({ name, text }: HookUnit, installed: string | undefined): boolean {
-  if (installed === undefined) return false;
-  return isSameData(
-    unlessFailed(() => behaviourOf(name, installed)),
-    behaviourOf(name, text),
+  const read = (contents: string): Unit => ({
+    name,
+    directives: directivesOf({ name, text: contents, format: unitFile, home: { kind: 'file', path: name } }),
+    dropIns: [],
+  });
+  const [ours, theirs] = [read(text), unlessFailed(() => read(installed ?? ''))];
+  const wordsOf = (unit: Unit, { section, key }: Directive): string[][] =>
+    valuesOf(unit, section, key).map(({ value }) => splitWords(value, 'unit').map((word) => word.value));
+  const watches = theirs?.directives.filter(({ section }) => section === 'Path') ?? [];
+  return [...ours.directives, ...watches].every(
+    (each) =>
+      each.key === 'Description' ||
+      (theirs && isSameData(wordsOf(theirs, each).sort(), wordsOf(ours, each).sort())),
   );
-}
-
-function behaviourOf(name: string, text: string): { commands: string[][]; watches: string[] } {
-  const directives = directivesOf({ name, text, format: unitFile, home: { kind: 'file', path: name } });
-  const watches = directives.filter(({ section }) => section === 'Path');
-  return {
-    commands: valuesOf({ name, directives, dropIns: [] }, 'Service', 'ExecStart').map(({ value }) =>
-      splitWords(value, 'unit').map((word) => word.value),
-    ),
-    watches: watches.map(({ key, value }) => `${key}=${value}`).sort(),
-  };
 }
 
 function quoted(word: string, position: number): string {

@@ -7,7 +7,7 @@ import type { Field } from '../../formats/document';
 import { child, insert, itemsOf, remove, set, updateText } from '../../formats/field';
 import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
-import { isControlPlaneName } from '../../kubeadm/components';
+import { ETCD, isControlPlaneName } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
 import type { Component, Origin } from '../../node/component';
 import { hasStrayValue, usesAmong } from '../../node/pods/flag-words';
@@ -21,8 +21,13 @@ export function writeFlags(
   desired: readonly DesiredSetting[],
 ): Action[] {
   if (script) return desired.flatMap((setting) => writeToScript(script, setting));
-  const own = words.slice(program + 1);
-  const uses = desired.length > 0 ? usesAmong(own, component) : [];
+  const all = words.slice(program + 1);
+  // After a bare `--` nothing is a flag, unless a launcher's program comes next.
+  const end = all.findIndex(
+    ({ value }, index) => value === '--' && (all[index + 1]?.value ?? '-').startsWith('-'),
+  );
+  const [own, beyond] = end < 0 ? [all, []] : [all.slice(0, end), all.slice(end)];
+  const uses = usesAmong(own, component);
   const usesOfFlag = (name: string): NamedUse[] => uses.filter((use) => flagName(use.name) === name);
   return desired.flatMap(({ key, value, field: model }) => {
     const name = String(key[0]);
@@ -37,27 +42,34 @@ export function writeFlags(
     return [
       ...old.flatMap((use, index) => {
         const text = wanted[index];
-        if (text === undefined) return [remove(use.first.field), remove(use.last.field)];
-        return setValue(component, use, text);
+        return text === undefined ? removeUse(use) : setValue(component, use, text);
       }),
+      ...usesAmong(beyond, component)
+        .filter((use) => flagName(use.name) === name)
+        .flatMap(removeUse),
       ...values.slice(old.length).map((text) => {
         const { parent, key: index } = previous?.last.field ?? {};
         return parent
           ? insert(parent, `--${name}=${text}`, Number(index) + 1)
-          : addFlag(container, own, name, text);
+          : addFlag(container, own, `--${name}=${text}`, beyond[0]);
       }),
     ];
   });
 }
 
+function removeUse({ first, last }: NamedUse): Action[] {
+  return [remove(first.field), remove(last.field)];
+}
+
+/** Its spelling stays, if the program reads the new value in it. */
 function setValue(component: string, use: NamedUse, value: string): Action[] {
-  const { first, last, isBare } = use;
-  if (isBare) return [set(first.field, `${first.value}=${value}`)];
+  const { name, first, last, isBare } = use;
+  // etcd takes a single dash, and the others take underscores.
+  const isMisspelt = component === ETCD ? name.includes('_') : !/^(--|-v$|-v=)/.test(first.value);
   // As a word of its own, the value might be read as an argument or as the next flag.
-  const mustJoin = first !== last && (hasStrayValue(component, use) || !/^[^-]/.test(value));
-  return mustJoin
-    ? [set(first.field, `${first.value}=${value}`), remove(last.field)]
-    : [set(last.field, wordWithValue(use, value))];
+  const mustJoin = isBare || (first !== last && (hasStrayValue(component, use) || !/^[^-]/.test(value)));
+  if (!isMisspelt && !mustJoin) return [set(last.field, wordWithValue(use, value))];
+  return [set(first.field, `--${flagName(name)}=${value}`), ...(first === last ? [] : [remove(last.field)])];
 }
 
 /** The names of those before a word of another container. */
@@ -85,7 +97,8 @@ export function insideScript({ field }: Located): PatcherError {
 }
 
 /** Among the program's own flags: in order if they are sorted, as kubeadm writes them. */
-function addFlag(container: Field, own: readonly Located[], name: string, value: string): Action {
+function addFlag(container: Field, own: readonly Located[], added: string, end: Located | undefined): Action {
+  const name = nameOfFlag(added);
   const flags = own.filter((word) => word.value.startsWith('--'));
   const hasCommandOnly = itemsOf(container, 'args').length === 0 && itemsOf(container, 'command').length > 0;
   const listName = flags[0]?.field.parent?.key ?? (hasCommandOnly ? 'command' : 'args');
@@ -93,7 +106,10 @@ function addFlag(container: Field, own: readonly Located[], name: string, value:
   const names = listed.map((word) => nameOfFlag(word.value));
   const isSorted = names.every((other, index) => (names[index - 1] ?? '') <= other);
   const next = isSorted ? listed[names.findIndex((other) => other > name)]?.field.key : undefined;
-  return insert(child(container, listName), `--${name}=${value}`, typeof next === 'number' ? next : Infinity);
+  if (typeof next === 'number') return insert(child(container, listName), added, next);
+  return end?.field.parent
+    ? insert(end.field.parent, added, Number(end.field.key))
+    : insert(child(container, listName), added);
 }
 
 function nameOfFlag(word: string): string {

@@ -1,25 +1,42 @@
 // The one way to change a setting. Each place where a component can stand has a writer.
 import { isSameData } from '../../data';
 import type { Path } from '../../data';
+import { PatcherError } from '../../errors';
+import { refuse } from '../../finding';
 import type { Action, Expectation } from '../../finding';
 import { editedCopy } from '../../formats/operations';
+import { locationOf } from '../../formats/source';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
 import { documentOf } from '../../node/component';
-import type { Component } from '../../node/component';
+import type { Component, Origin } from '../../node/component';
 import { isNodeKubelet, kubeletIn } from '../../node/kubelet';
 import { containerIn, readPod } from '../../node/pods/pod';
 import { without } from '../desired';
 import { fieldAt, settingsOf } from '../read';
-import type { DesiredSetting, Difference } from '../setting';
+import type { DesiredSetting, Difference, Setting } from '../setting';
 import { writeToConfig } from './config';
 import { writeField } from './field';
 import { writeToKubelet } from './kubelet';
 import { writeToManifest } from './manifest';
 import { writeToPatch } from './own-patches';
 
+const KINDS: Record<Origin['kind'], Setting['kind'][]> = {
+  manifest: ['flag', 'env', 'mount', 'container', 'field'],
+  // It has reasons of its own to give.
+  'kubeadm-config': ['flag', 'env', 'mount', 'container', 'field', 'command'],
+  unit: ['flag', 'field'],
+  'kubelet-config': ['field'],
+  patch: ['flag'],
+};
+
 /** What cannot be written there, or not safely, gives a `refuse` action. */
 export function write(component: Component, desired: readonly DesiredSetting[]): Action[] {
-  const { origin } = component;
+  const { name, origin, field } = component;
+  const misfit = desired.find(({ kind }) => !KINDS[origin.kind].includes(kind));
+  if (misfit) {
+    const message = `no ${misfit.kind} of ${name} can be written here`;
+    return refuse(new PatcherError('unsupported', message, 'Change it by hand.', locationOf(field)));
+  }
   if (isNodeKubelet(component)) return desired.flatMap((setting) => writeToKubelet(component, setting));
   if (origin.kind === 'manifest') return writeToManifest(component, origin, desired);
   if (origin.kind === 'kubeadm-config') return writeToConfig(component, origin, desired);

@@ -10,6 +10,7 @@ import { factsOf } from '../../kubeadm/flags';
 import { DELETE_BY_VALUE, mergePatch } from '../../kubeadm/patch-types';
 import { POD_SHAPE, shapeIn } from '../../kubeadm/pod-api/schema';
 import type { Shape } from '../../kubeadm/pod-api/schema';
+import { freeVolumeName } from '../../kubeadm/volume';
 import { documentOf } from '../../node/component';
 import type { Component } from '../../node/component';
 import { expandedIn } from '../pod-settings';
@@ -166,7 +167,11 @@ function mountPatches(
   const isInUse = (name: string | undefined): boolean => stillUsed.some((mount) => nameIn(mount) === name);
   // A name that kubeadm uses for another volume, which stays, cannot be taken over.
   const nameFor = (name: string | undefined): string =>
-    isInUse(name) && !isSameData(old.get(name), own.get(name)) ? `${name ?? ''}-local` : (name ?? '');
+    freeVolumeName(name ?? '', (each) =>
+      each === name
+        ? isInUse(name) && !isSameData(old.get(name), own.get(name))
+        : old.has(each) || own.has(each),
+    );
   const rename = (item: Json | undefined): Json => ({
     ...(isObject(item) && item),
     name: nameFor(nameIn(item)),

@@ -21,6 +21,7 @@ import {
 import { pointerTo } from '../../formats/json-patch';
 import { locationOf } from '../../formats/source';
 import { cleanPath } from '../../host/files';
+import { freeVolumeName } from '../../kubeadm/volume';
 import type { HostMount } from '../../kubeadm/volume';
 import { documentOf } from '../../node/component';
 import type { Component } from '../../node/component';
@@ -126,8 +127,7 @@ function volumesAfter(pod: Field, leaving: readonly Field[]): Volumes {
     mounted: (entry, volume, model) => {
       if (!isObject(entry) || !isObject(volume)) return entry ?? null;
       const usual = nameOf(volume) ?? '';
-      let name = usual;
-      for (let suffix = 2; isTaken(name, volume); suffix++) name = `${usual}-${suffix}`;
+      const name = freeVolumeName(usual, (each) => isTaken(each, volume));
       added.set(name, {
         volume: { ...volume, name },
         model: model && volumeNamed(rootOf(model.document), usual),
