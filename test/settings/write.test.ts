@@ -45,6 +45,8 @@ const hostPath = (name: string, path: string) => ({ name, hostPath: { path, type
 
 const POD_EDITS: Record<string, (pod: Data, container: Data) => unknown> = {
   'a flag between two others': (_, { command }) => command.splice(3, 0, '--v=3'),
+  'the first flag, overridden at the end as a patch does it': (_, { command }) =>
+    command.push(`${command.splice(1, 1)[0]}.own`),
   'a flag that is used twice': (_, { command }) => command.push('--vmodule=b=2', '--vmodule=a=1'),
   'a list of variables': (_, container) =>
     (container.env = [

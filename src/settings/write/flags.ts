@@ -3,8 +3,7 @@ import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
 import type { Action } from '../../finding';
 import { flagName, withFlag, withoutFlag, wordWithValue } from '../../formats/command-line';
-import type { Field } from '../../formats/document';
-import { child, insert, itemsOf, remove, set, updateText } from '../../formats/field';
+import { insert, remove, removeEntry, set, updateText } from '../../formats/field';
 import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { ETCD, isControlPlaneName } from '../../kubeadm/components';
@@ -14,6 +13,7 @@ import { hasStrayValue, usesAmong } from '../../node/pods/flag-words';
 import type { NamedUse } from '../../node/pods/flag-words';
 import { textsIn } from '../setting';
 import type { DesiredSetting } from '../setting';
+import { addFlag, flagsBefore, outOfPlace } from './flag-order';
 
 export function writeFlags(
   { name: component, field: container }: Component,
@@ -28,37 +28,42 @@ export function writeFlags(
   );
   const [own, beyond] = end < 0 ? [all, []] : [all.slice(0, end), all.slice(end)];
   const uses = usesAmong(own, component);
-  const usesOfFlag = (name: string): NamedUse[] => uses.filter((use) => flagName(use.name) === name);
+  const usesNamed = (name: string): NamedUse[] => uses.filter((use) => flagName(use.name) === name);
+  const moved = outOfPlace(uses, desired);
+  const staying = (name: string): NamedUse[] => (moved.has(name) ? [] : usesNamed(name));
   return desired.flatMap(({ key, value, field: model }) => {
     const name = String(key[0]);
-    const [old, values] = [usesOfFlag(name), textsIn(value)];
+    const [old, values] = [staying(name), textsIn(value)];
+    const gone = [
+      ...(moved.has(name) ? usesNamed(name) : []),
+      ...usesAmong(beyond, component).filter((use) => flagName(use.name) === name),
+    ];
     const addsUp = isControlPlaneName(component) && factsOf(component, name).repeats !== undefined;
     const wanted = addsUp || values.length !== 1 ? values : old.map(() => values[0] ?? '');
     const previous =
       old.at(-1) ??
       flagsBefore(model)
-        .flatMap((other) => usesOfFlag(other).slice(-1))
+        .flatMap((other) => staying(other).slice(-1))
         .at(-1);
+    const add = (word: string): Action => {
+      const { parent, key: index } = (previous?.last ?? (model && uses[0]?.first))?.field ?? {};
+      return parent
+        ? insert(parent, word, Number(index) + (previous ? 1 : 0))
+        : addFlag(container, own, word, beyond[0]);
+    };
     return [
+      ...gone.flatMap(removeUse),
       ...old.flatMap((use, index) => {
         const text = wanted[index];
         return text === undefined ? removeUse(use) : setValue(component, use, text);
       }),
-      ...usesAmong(beyond, component)
-        .filter((use) => flagName(use.name) === name)
-        .flatMap(removeUse),
-      ...values.slice(old.length).map((text) => {
-        const { parent, key: index } = previous?.last.field ?? {};
-        return parent
-          ? insert(parent, `--${name}=${text}`, Number(index) + 1)
-          : addFlag(container, own, `--${name}=${text}`, beyond[0]);
-      }),
+      ...values.slice(old.length).map((text) => add(`--${name}=${text}`)),
     ];
   });
 }
 
 function removeUse({ first, last }: NamedUse): Action[] {
-  return [remove(first.field), remove(last.field)];
+  return [removeEntry(first.field), removeEntry(last.field)];
 }
 
 /** Its spelling stays, if the program reads the new value in it. */
@@ -70,14 +75,6 @@ function setValue(component: string, use: NamedUse, value: string): Action[] {
   const mustJoin = isBare || (first !== last && (hasStrayValue(component, use) || !/^[^-]/.test(value)));
   if (!isMisspelt && !mustJoin) return [set(last.field, wordWithValue(use, value))];
   return [set(first.field, `--${flagName(name)}=${value}`), ...(first === last ? [] : [remove(last.field)])];
-}
-
-/** The names of those before a word of another container. */
-function flagsBefore(word: Field | undefined): string[] {
-  return textsIn(word?.parent?.value)
-    .slice(0, Number(word?.key))
-    .filter((text) => text.startsWith('--'))
-    .map((text) => flagName(nameOfFlag(text)));
 }
 
 function writeToScript(script: Located, { key, value }: DesiredSetting): Action[] {
@@ -94,27 +91,6 @@ function writeToScript(script: Located, { key, value }: DesiredSetting): Action[
 export function insideScript({ field }: Located): PatcherError {
   const remedy = 'Move them into `command`, one to an item.';
   return new PatcherError('unsafe-edit', 'the flags are inside a shell script', remedy, locationOf(field));
-}
-
-/** Among the program's own flags: in order if they are sorted, as kubeadm writes them. */
-function addFlag(container: Field, own: readonly Located[], added: string, end: Located | undefined): Action {
-  const name = nameOfFlag(added);
-  const flags = own.filter((word) => word.value.startsWith('--'));
-  const hasCommandOnly = itemsOf(container, 'args').length === 0 && itemsOf(container, 'command').length > 0;
-  const listName = flags[0]?.field.parent?.key ?? (hasCommandOnly ? 'command' : 'args');
-  const listed = flags.filter(({ field }) => field.parent?.key === listName);
-  const names = listed.map((word) => nameOfFlag(word.value));
-  const isSorted = names.every((other, index) => (names[index - 1] ?? '') <= other);
-  const next = isSorted ? listed[names.findIndex((other) => other > name)]?.field.key : undefined;
-  if (typeof next === 'number') return insert(child(container, listName), added, next);
-  return end?.field.parent
-    ? insert(end.field.parent, added, Number(end.field.key))
-    : insert(child(container, listName), added);
-}
-
-function nameOfFlag(word: string): string {
-  const equals = word.indexOf('=');
-  return word.slice('--'.length, equals < 0 ? undefined : equals);
 }
 
 /** With no expansion, pipe or second command, every word of the script is an argument of the one program. */
