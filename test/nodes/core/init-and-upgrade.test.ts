@@ -1,7 +1,8 @@
+// One node goes through these in order, so that they share an init and an upgrade.
 import { parse, stringify } from 'yaml';
-import { CONFIG, eventually, OLD_VERSION, PLUGIN_DIR, resumeControlPlane, VERSION, type Node } from '../bed';
+import { bootNode, CONFIG, eventually, OLD_VERSION, PLUGIN_DIR, VERSION, type Node } from '../bed';
 import { DEFAULT_DIR, expectFixEverywhere, expectStatus, KUBELET_CONFIG, MANIFEST } from '../operator';
-import { unfixConfigMaps } from '../operator';
+import { kubeletDirectory, storedDirectories, unfixConfigMaps } from '../operator';
 
 const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const ETCD = '/etc/kubernetes/manifests/etcd.yaml';
@@ -12,8 +13,14 @@ const FLAGS = [
   `--audit-log-path=${AUDIT_LOG}`,
 ];
 
+let node: Node;
+
+beforeAll(async () => {
+  node = await bootNode({ version: OLD_VERSION });
+});
+
 /** As the guides on kubernetes.io say to. */
-async function editByHand(node: Node) {
+async function editByHand() {
   const keys = [{ name: 'first', secret: Buffer.alloc(32, 'k').toString('base64') }];
   const files = {
     encryption: {
@@ -51,8 +58,23 @@ async function editByHand(node: Node) {
   });
 }
 
+test('wrapped, an unmodified init succeeds on a read-only host', async () => {
+  const config = await node.read(CONFIG.init);
+
+  const output = await expectStatus(node, 0, 'post-init', '--', 'kubeadm', 'init', '--config', CONFIG.init);
+
+  expect(output).toContain('Your Kubernetes control-plane has initialized successfully!');
+  expect(output).toContain('a corrected private copy of its config');
+  expect(output).not.toMatch(/restart|Changed:/);
+  expect(await node.log('kubelet')).not.toContain('MountVolume.SetUp failed');
+  expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
+  expect(await kubeletDirectory(node)).toBe(PLUGIN_DIR);
+  expect(await node.read(CONFIG.init)).toBe(config);
+  expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+  expect(await expectStatus(node, 0, 'post-init')).toContain('Nothing was changed.');
+});
+
 test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade keeps every setting", async () => {
-  const node = await resumeControlPlane({ version: OLD_VERSION });
   await unfixConfigMaps(node);
   await node.must(`sed -i /volumePluginDir/d ${KUBELET_CONFIG}; systemctl restart kubelet`);
   await node.stage(VERSION);
@@ -63,7 +85,7 @@ test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade
   await expectStatus(node, 0, 'repair', '--restart');
   expect(await predictedDiff()).not.toContain(DEFAULT_DIR);
 
-  await editByHand(node);
+  await editByHand();
   await node.kubectl('create', 'secret', 'generic', 'before', '--from-literal=word=kept');
   await node.must('grep -rq k8s:enc:aescbc /srv/etcd');
   expect(await expectStatus(node, 3, 'preflight')).toContain('Encrypted Secrets can no longer be read.');
@@ -88,4 +110,12 @@ test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade
   expect(await node.kubectl('get', 'secret', 'before', '-o', 'jsonpath={.data.word}')).toBe(btoa('kept'));
   await eventually(() => node.must(`grep -q secrets/before ${AUDIT_LOG}`));
   await expectFixEverywhere(node);
+});
+
+test('a wrapped upgrade strands no driver', async () => {
+  await node.must(`install -D /dev/null /opt/drivers/a~b/b
+    sed -i 's#${PLUGIN_DIR}#/opt/drivers#' ${KUBELET_CONFIG}; systemctl restart kubelet`);
+  await expectStatus(node, 0, 'post-init', '--', ...'kubeadm upgrade node phase kubelet-config'.split(' '));
+  expect(await node.read(KUBELET_CONFIG)).toContain(PLUGIN_DIR);
+  expect(await kubeletDirectory(node)).toBe('/opt/drivers');
 });
