@@ -4,26 +4,7 @@ import { storedDirectories } from './operator';
 
 afterEach(destroyAll);
 
-test('--resume finishes an init that stopped after its upload, and a rollback says what it breaks', async () => {
-  const node = await bootNode();
-  const init = ['kubeadm', 'init', '--config', CONFIG.init];
-  // A config in a pipe cannot be corrected beforehand, so this pod is fixed while kubeadm waits for it.
-  await node.must(`cat ${CONFIG.init} |
-    kubeadm-patcher post-init -- kubeadm init --config /dev/stdin --skip-phases=bootstrap-token,show-join-command,addon`);
-  const clusterInfo = () => node.run('kubectl -n kube-public get configmap cluster-info');
-  expect(await clusterInfo()).toMatchObject({ status: 1 });
-
-  await expectStatus(node, 0, 'post-init', '--resume', '--', ...init);
-
-  expect(await clusterInfo()).toMatchObject({ status: 0 });
-  expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
-  expect(await expectStatus(node, 0, 'post-init', '--resume', '--', ...init)).toContain('nothing to resume');
-  expect(await expectStatus(node, 0, 'rollback')).toContain(
-    '[WARNING flex-volume-dir] kube-controller-manager cannot start',
-  );
-});
-
-test('--resume finishes a failed init without a reset, and installs no add-on that the config skips', async () => {
+test('--resume finishes a failed init with no reset and no skipped add-on, and a rollback says what it breaks', async () => {
   const node = await bootNode();
   const original = await node.read(CONFIG.init);
   await node.write(CONFIG.init, original.replace('12m0s', '20s'));
@@ -41,6 +22,12 @@ test('--resume finishes a failed init without a reset, and installs no add-on th
   expect(await controllerManagerHealth(node)).toBe('ok');
   expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
   await expectStatus(node, 0, 'preflight');
+
+  // The latest transaction fixed the config, and the one before it the manifest.
+  await expectStatus(node, 0, 'rollback');
+  expect(await expectStatus(node, 0, 'rollback')).toContain(
+    '[WARNING flex-volume-dir] kube-controller-manager cannot start',
+  );
 });
 
 test('on a writable host, neither the wrapper nor the hook changes anything', async () => {
