@@ -8,7 +8,7 @@ import { buildSync } from 'esbuild';
 import { onMachine } from '../cluster/bed/job';
 import { CACHE } from '../cluster/bed/paths';
 import { temporaryDirectory } from '../support/files';
-import { bootNode, destroyAll, eventually } from './bed';
+import { destroyAll, eventually, resumeControlPlane } from './bed';
 
 afterEach(destroyAll);
 
@@ -18,7 +18,8 @@ const hasEnded = (pid: number) =>
   !existsSync(`/proc/${pid}`) || readFileSync(`/proc/${pid}/cmdline`).length === 0;
 
 test('a guest boots its own kernel, runs kubeadm init, and leaves nothing behind', async () => {
-  const node = await bootNode();
+  // The snapshot is of a boot and an init, and is made again whenever the disk or the configs change.
+  const node = await resumeControlPlane();
   const qemu = await qemuUnder(process.pid);
   expect(await node.must('uname -r')).not.toBe(`${release()}\n`);
   expect(await node.must('stat -fc %T /sys/fs/cgroup')).toBe('cgroup2fs\n');
@@ -37,7 +38,6 @@ test('a guest boots its own kernel, runs kubeadm init, and leaves nothing behind
   server.close();
   expect(attempt.stdout).toBe('');
 
-  await node.init();
   await eventually(async () =>
     expect(await node.kubectl('get', 'nodes')).toMatch(/node1 +Ready +control-plane/),
   );
