@@ -30,6 +30,6 @@ export async function cachedBy(
   });
 }
 
-export function forget(name: string): void {
+function forget(name: string): void {
   rmSync(join(CACHE, name), { recursive: true, force: true });
 }
