@@ -30,6 +30,6 @@ export async function cachedBy(
   });
 }
 
-function forget(name: string): void {
+export function forget(name: string): void {
   rmSync(join(CACHE, name), { recursive: true, force: true });
 }

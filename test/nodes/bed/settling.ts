@@ -11,7 +11,7 @@ for lease in kube-controller-manager kube-scheduler; do
 done
 answers 10257/healthz; answers 10259/healthz; answers 6443/readyz`;
 
-/** Waits until a control plane that has just resumed or joined is healthy, and stays so. */
+/** Waits until a resumed control plane is as healthy as when it was saved. */
 export async function awaitSettling(node: Node): Promise<void> {
   await node.must(SCRIPT);
 }
