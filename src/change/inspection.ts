@@ -45,6 +45,8 @@ export interface Inspection {
   /** This machine's kubeadm, and its version. */
   kubeadm: string;
   installed: KubernetesVersion | undefined;
+  /** There is a kubeadm, and nothing tells which release it will install. */
+  whyNoVersion: string | undefined;
   notChecked: string[];
   /** What stood in the way of reading the cluster. */
   findings: Finding[];
@@ -75,10 +77,12 @@ export async function inspect(
     ? 'kubeadm is running'
     : kubeconfigsFor(host, options, context.fromPod);
   const { kubeadm = 'kubeadm' } = context;
-  const [installed, state] = await Promise.all([
+  const [answer, state] = await Promise.all([
     context.isLocalOnly ? undefined : installedVersion(host, kubeadm),
     typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
   ]);
+  const installed = typeof answer === 'object' ? answer : undefined;
+  const whyNoVersion = !stated && typeof answer === 'string' ? answer : undefined;
   const version = stated ?? installed ?? parseVersion(context.fromPod?.kubeadm, 'kubeadm');
   // Until init has stored its configuration there is no cluster, and so nothing amiss with it.
   const isUnborn = state && !state.kubeadm && host.kind === 'live' && runningKubeadm()?.verb === 'init';
@@ -94,7 +98,9 @@ export async function inspect(
     cluster,
     kubeadm,
     installed,
+    whyNoVersion,
     notChecked: [
+      ...(whyNoVersion ? [`the installed release (${whyNoVersion})`] : []),
       ...(cluster ? [] : [`the cluster (${unread})`]),
       ...(cluster?.kubeadm && cluster.unlisted ? [`the cluster's nodes (${cluster.unlisted.message})`] : []),
       ...(host.hasKnownMounts ? [] : ["the image's mounts (give --mountinfo or --os)"]),
@@ -163,10 +169,14 @@ export function ownKubeconfigs(host: Host): string[] {
   return OWN_KUBECONFIGS.filter((path) => unlessFailed(() => has(host, path)) ?? true);
 }
 
-async function installedVersion(host: Host, kubeadm: string): Promise<KubernetesVersion | undefined> {
+/** Nothing if there is no kubeadm; or why it has not told its version. */
+async function installedVersion(
+  host: Host,
+  kubeadm: string,
+): Promise<KubernetesVersion | string | undefined> {
   if (host.kind !== 'live') return undefined;
-  return parseVersion(
-    versionIn(await runAsync(kubeadm, ['version', '--output=short'], {}, 30_000)),
-    'kubeadm',
-  );
+  const outcome = await runAsync(kubeadm, ['version', '--output=short'], {}, 30_000);
+  if (outcome.isMissing) return undefined;
+  const cause = outcome.isOk ? 'it prints no version' : outcome.complaint.replace(/\n.*/s, '');
+  return parseVersion(versionIn(outcome), 'kubeadm') ?? `\`kubeadm version\` fails: ${cause}`;
 }

@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from 'node:child_process';
-import { causeOf } from '../errors';
+import { causeOf, errnoOf } from '../errors';
 
 export interface Outcome {
   isOk: boolean;
@@ -35,11 +35,14 @@ export function runAsync(
   args: readonly string[],
   variables: Record<string, string>,
   timeout = 120_000,
-): Promise<Outcome> {
+): Promise<Outcome & { isMissing: boolean }> {
   const options = { env: { ...environment(), LC_ALL: 'C', ...variables }, timeout };
   return new Promise((resolve) => {
     execFile(program, args, options, (error, output, errors) => {
-      resolve({ isOk: !error, output: output.trim(), complaint: errors.trim() || causeOf(error) });
+      const complaint = error?.killed
+        ? `no answer within ${timeout / 1000} s`
+        : errors.trim() || causeOf(error);
+      resolve({ isOk: !error, output: output.trim(), complaint, isMissing: errnoOf(error) === 'ENOENT' });
     });
   });
 }

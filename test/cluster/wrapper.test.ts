@@ -196,6 +196,16 @@ describe('with encryption by hand, kubeadm is not started', () => {
   });
 });
 
+test('a kubeadm that does not tell its version starts no upgrade, and preflight says what it has not checked', async () => {
+  await node.api.write('/run/mute/kubeadm', '#!/bin/sh\necho out of memory >&2; exit 1\n', 0o755);
+
+  await expectStop(['--', '/run/mute/kubeadm', 'upgrade', 'node'], '`kubeadm version` fails: out of memory');
+  const { stdout } = await node.api.sh('PATH=/run/mute:$PATH kubeadm-patcher preflight -o json');
+  expect(JSON.parse(stdout).notChecked).toContain(
+    'the installed release (`kubeadm version` fails: out of memory)',
+  );
+});
+
 test('kubeadm is not started if a stored flag names a file that the node lacks', async () => {
   const args = 'apiServer: {extraArgs: [{name: audit-policy-file, value: /etc/kubernetes/pki/absent.yaml}]}';
   await node.store({ ...node.original, kubeadm: node.original.kubeadm.replace('apiServer: {}', args) });

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, VERSION } from '../../../test/cluster/bed';
@@ -24,23 +25,28 @@ export async function run({ scratch, runs = 31 }) {
   cpSync(join(CHECKOUT, 'fixtures/coreos-node'), scratch, { recursive: true, verbatimSymlinks: true });
   addCertificates(join(scratch, 'root'));
   const flags = ['--offline', '--kubernetes-version', VERSION, '--root', 'root', '--mountinfo', 'mountinfo'];
-  const [ours, bare] = await race(
+  execFileSync(process.execPath, ['scripts/package.mjs', 'executable'], { cwd: CHECKOUT });
+  const contender = (name, program) => ({
+    name: `\`preflight --offline\`, ${name}`,
+    command: [program, 'preflight', ...flags],
+    status: 1,
+    check: (output) => assert.match(output, /\[ERROR flex-volume-dir\]/),
+  });
+  const results = await race(
     [
-      {
-        name: '`preflight --offline`',
-        command: [PATCHER, 'preflight', ...flags],
-        status: 1,
-        check: (output) => assert.match(output, /\[ERROR flex-volume-dir\]/),
-      },
+      contender('the executable', join(CHECKOUT, 'release/kubeadm-patcher')),
+      contender('from npm', PATCHER),
       { name: '`node -e 0`', command: [process.execPath, '-e', '0'] },
     ],
     { scratch, runs },
   );
+  const [executable, installed, bare] = results;
   return {
-    rows: [ours, bare].map(rowOf),
+    rows: results.map(rowOf),
     targets: [
-      timesAsLong('At most 4 times `node -e 0`', ours, bare, 4),
-      memoryUnder('Under 80 MB', ours, 80),
+      timesAsLong('The executable takes at most 4 times `node -e 0`', executable, bare, 4),
+      timesAsLong('From npm, beside `node -e 0`', installed, bare),
+      memoryUnder('Under 80 MB', executable.megabytes > installed.megabytes ? executable : installed, 80),
     ],
   };
 }

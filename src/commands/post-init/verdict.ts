@@ -76,6 +76,10 @@ export function verdictOn(
   getsPatches: boolean,
   options: RuleOptions,
 ): ReportedFinding | undefined {
+  if (kubeadm.verb === 'upgrade' && inspection.whyNoVersion !== undefined) {
+    const remedy = 'Name the release with --kubernetes-version.';
+    return notStarted('the release that it installs is not known', [inspection.whyNoVersion], remedy);
+  }
   const before = inspection.snapshot(emptyPlan);
   const { running, next, shared } = controlPlanesOf(asKubeadmReads(before, kubeadm));
   const { pods } = getsPatches ? next : shared;
