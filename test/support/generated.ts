@@ -26,9 +26,7 @@ export function modelOf(text: string, root: string, facts: Partial<NodeFacts> = 
   const patches = config.patches?.all ?? [];
   return {
     names: config.components.map(({ name }) => name),
-    pod: (name: ControlPlaneName) =>
-      applyPatches(generatePod(name, inputs), name, patches, inputs.kubeadm),
-    kubelet: () =>
-      generateKubeletConfig({ ...inputs, instance: detached(INSTANCE, config.field) }),
+    pod: (name: ControlPlaneName) => applyPatches(generatePod(name, inputs), name, patches, inputs.kubeadm),
+    kubelet: () => generateKubeletConfig({ ...inputs, instance: detached(INSTANCE, config.field) }),
   };
 }
