@@ -32,9 +32,11 @@ export async function race(contenders, { scratch, runs, host }) {
       const timed = ['env', ...VARIABLES, 'bash', '--norc', '-c', TIMED, time, ...command];
       const line = await (host ? host.must(timed, { cwd: scratch }) : onMachine(timed, scratch));
       const [start, end, exit, user, system, kibibytes] = line.split(' ').map(Number);
-      const read = (name) => readFileSync(join(scratch, name), 'utf8');
-      if (exit !== status) throw new Error(`${command.join(' ')} exited ${exit}\n${read('stderr')}`);
-      if (round === 0) checked[index] = check?.(read('stdout'));
+      // What a sandbox writes stays inside it.
+      const read = (name) =>
+        host ? host.read(join(scratch, name)) : readFileSync(join(scratch, name), 'utf8');
+      if (exit !== status) throw new Error(`${command.join(' ')} exited ${exit}\n${await read('stderr')}`);
+      if (round === 0) checked[index] = check?.(await read('stdout'));
       else
         samples[index].push({ wall: end - start, cpu: user + system, megabytes: (kibibytes * 1024) / 1e6 });
     }

@@ -25,7 +25,7 @@ export async function run({ scratch, runs = 31 }) {
   cpSync(join(CHECKOUT, 'fixtures/coreos-node'), scratch, { recursive: true, verbatimSymlinks: true });
   addCertificates(join(scratch, 'root'));
   const flags = ['--offline', '--kubernetes-version', VERSION, '--root', 'root', '--mountinfo', 'mountinfo'];
-  execFileSync(process.execPath, ['scripts/package.mjs', 'executable'], { cwd: CHECKOUT });
+  execFileSync(process.execPath, ['scripts/package.mjs', 'executable'], { cwd: CHECKOUT, stdio: 'pipe' });
   const contender = (name, program) => ({
     name: `\`preflight --offline\`, ${name}`,
     command: [program, 'preflight', ...flags],
