@@ -64,8 +64,10 @@ export interface RuleFinding {
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
-  /** Of `config-drift`: `detail` as data. */
+  /** It rests on a table, by which this release rejects this flag. The program may show otherwise. */
+  claim?: { release: number; flag: { name: string; value: string } } | undefined;
   component?: string;
+  /** Of `config-drift`: `detail` as data. */
   settings?: ChangingSetting[];
 }
 

@@ -24,11 +24,13 @@ import { readStaticPods } from '../node/pods/static-pods';
 import { readNode } from '../node/read-node';
 import { runningKubeadm } from '../node/running-kubeadm';
 import type { Snapshot } from '../node/snapshot';
+import { componentStart } from '../rules/component-start';
 import { draftHost } from './draft';
-import { desiredOf } from './options';
-import type { ClusterOptions, PreflightOptions } from './options';
+import { desiredOf, isIgnored, waitPolicyOf } from './options';
+import type { ClusterOptions, PreflightOptions, WaitOptions } from './options';
 import { plannedText } from './plan';
 import type { Plan } from './plan';
+import { Rehearsals } from './rehearsal';
 
 // Never $KUBECONFIG or ~/.kube, which may name another cluster.
 const OWN_KUBECONFIGS = ['admin.conf', 'super-admin.conf', 'kubelet.conf'].map(
@@ -50,6 +52,7 @@ export interface Inspection {
   notChecked: string[];
   /** What stood in the way of reading the cluster. */
   findings: Finding[];
+  rehearsals: Rehearsals;
   /** The node as `plan` would leave it. */
   snapshot(plan: Plan, liveWorkloads?: readonly Json[]): Snapshot;
 }
@@ -63,6 +66,8 @@ export interface InspectionContext {
   isLocalOnly?: boolean;
   /** For a pod, which sees a running host under a root: the host's kubeconfigs as the pod can use them, and its kubeadm's version. */
   fromPod?: { kubeconfigs: string[]; kubeadm?: string | undefined };
+  /** Those of an earlier reading by the same command. */
+  rehearsals?: Rehearsals | undefined;
 }
 
 export async function inspect(
@@ -109,6 +114,7 @@ export async function inspect(
       ...(cluster?.failures ?? []).map((failure) => findingFrom('cluster', failure)),
       ...(cluster?.detour ? [{ ...findingFrom('cluster', cluster.detour, 'warning'), remedy: DETOUR }] : []),
     ],
+    rehearsals: context.rehearsals ?? rehearsalsFor(options, context),
     snapshot: (plan, liveWorkloads) => {
       const drafted = (stored: StoredText | undefined): StoredText | undefined =>
         stored && { ...stored, text: plannedText(plan, { kind: 'configmap', ...stored }) ?? stored.text };
@@ -133,6 +139,19 @@ export async function inspect(
       });
     },
   };
+}
+
+export function rehearsalsFor(
+  options: PreflightOptions & WaitOptions,
+  { isLocalOnly = false, fromPod }: InspectionContext = {},
+): Rehearsals {
+  const isImage = options.root !== undefined && !fromPod;
+  const obstacle = fromPod && 'this pod is not privileged';
+  return new Rehearsals({
+    isOff: isImage || isLocalOnly || isIgnored(componentStart, options),
+    obstacle: options.rehearsal === false ? '--no-rehearsal' : obstacle,
+    onProgress: waitPolicyOf(options).onProgress,
+  });
 }
 
 function accessFrom(host: Host, { requestTimeout }: ClusterOptions): Access {

@@ -33,6 +33,8 @@ export interface PreflightOptions extends RuleOptions, ClusterOptions {
   config?: string | undefined;
   /** The directory of this node's kubeadm patches, by the host's own path. */
   patches?: string | undefined;
+  /** False starts no container to ask a program about its configuration. */
+  rehearsal?: boolean | undefined;
 }
 
 export interface WaitOptions {

@@ -69,6 +69,10 @@ export function withQuorum(command: Command): Command {
   return command.option('--ignore-quorum', 'restart etcd although the cluster is down meanwhile');
 }
 
+export function withRehearsal(command: Command): Command {
+  return command.option('--no-rehearsal', 'start no container to ask a program about its configuration');
+}
+
 export function withPatches(command: Command): Command {
   return command.option(
     '--patches <dir>',

@@ -45,6 +45,10 @@ export interface KubeadmCommand {
   phase: string | undefined;
   /** Of an upgrade. */
   step: (typeof STEPS)[number] | undefined;
+  /** The version that `upgrade apply` is told to install. */
+  targetVersion: string | undefined;
+  /** Its pull policy lets an upgrade fetch the images that the node lacks. */
+  pullsImages: boolean;
   /** The pods whose manifests it may write. */
   pods: ControlPlaneName[];
   /** It has a flag that takes the place of a ClusterConfiguration's field. */
@@ -89,6 +93,8 @@ export function parseKubeadmCommand(
     isUnknown: !verb && !isHelp && !HARMLESS.test(words.join(' ')),
     phase: first === 'phase' ? phase.slice(0, phase[0] === 'addon' ? 2 : 1).join(' ') : undefined,
     step,
+    targetVersion: (first === 'phase' ? undefined : first) ?? (own && textOf(own, 'kubernetesVersion')),
+    pullsImages: !own || textOf(own, 'imagePullPolicy') !== 'Never',
     pods: step ? upgraded : podsCreatedBy(first === 'phase' ? phase : undefined, skipped),
     hasClusterFlags: [...flags.keys()].some((name) => CLUSTER_FLAG.test(name)),
     configPath,

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
 import type { Field } from '../formats/document';
-import { child } from '../formats/field';
+import { child, textOf } from '../formats/field';
 import { locatedAt } from '../formats/located';
 import type { Located } from '../formats/located';
 import { unitFile } from '../formats/unit-file';
@@ -26,6 +26,7 @@ import { directivesOf, readUnit } from './systemd/unit';
 
 export const STATIC_POD_PATH: KubeletOption = { flag: 'pod-manifest-path', field: 'staticPodPath', since: 0 };
 export const POD_LOGS_DIR: KubeletOption = { flag: 'pod-logs-dir', field: 'podLogsDir', since: 0 };
+const ENDPOINT: KubeletOption = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
 
 /** The one that runs on this node. Its `config` is the file that kubeadm regenerates. */
 export interface Kubelet extends Component {
@@ -140,4 +141,9 @@ export function healthzUrlOf(kubelet: Kubelet): string | undefined {
   const bound = valueOf('healthz-bind-address', 'healthzBindAddress');
   const address = typeof bound === 'string' && bound !== '' ? bound : '127.0.0.1';
   return port > 0 ? `http://${withPort(address, port)}/healthz` : undefined;
+}
+
+export function runtimeEndpointOf(kubelet: Kubelet): string | undefined {
+  const instance = kubelet.instanceConfig;
+  return effective(kubelet, ENDPOINT)?.value ?? (instance && textOf(instance, ENDPOINT.field));
 }

@@ -1,5 +1,6 @@
 import { caCertificates } from './ca-certificates';
 import { cniDirs } from './cni-dirs';
+import { componentStart } from './component-start';
 import { configDrift } from './config-drift';
 import { flagPaths } from './flag-paths';
 import { flexVolumeDir } from './flex-volume-dir';
@@ -23,6 +24,7 @@ export const rules: readonly Rule[] = [
   nodeIp,
   kubeletRootDir,
   invalidPod,
+  componentStart,
   hostPathBeside([flexVolumeDir, caCertificates]),
   volatileState,
   configDrift,

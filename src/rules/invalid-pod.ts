@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { attempt, PatcherError } from '../errors';
 import type { RuleFinding } from '../finding';
+import { child } from '../formats/field';
 import { whereIs } from '../formats/located';
 import { holdsPlaceholder } from '../formats/template';
 import { isKnownToHave } from '../host/view';
@@ -9,6 +10,7 @@ import type { ControlPlaneName } from '../kubeadm/components';
 import { hasLocalEtcd, podNamesIn } from '../kubeadm/generate';
 import { generateKubeletConfig } from '../kubeadm/generate-kubelet';
 import type { KubeadmInputs } from '../kubeadm/inputs';
+import type { Patch } from '../kubeadm/inputs';
 import { KUBELET_ROOT, KUBERNETES_DIR, MANIFESTS_DIR } from '../kubeadm/paths';
 import { SCHEMA_RELEASE } from '../kubeadm/pod-api/schema';
 import type { ValidationError } from '../kubeadm/pod-api/validation/error';
@@ -22,6 +24,8 @@ import { judgedConfigs } from '../node/snapshot';
 import type { Snapshot } from '../node/snapshot';
 import { counted } from '../words';
 import type { Rule } from './rule';
+
+const CONFIG_KEYS = ['extraArgs', 'extraVolumes', 'extraEnvs', 'apiServer', 'controllerManager', 'scheduler', 'etcd'];
 
 export const invalidPod: Rule = {
   name: 'invalid-pod',
@@ -38,6 +42,7 @@ export const invalidPod: Rule = {
         node || (isWhole(pod) && !isTemplate(pod)) ? [...manifestFindings(pod), ...pastedDashes(pod)] : [],
       ),
       ...(node?.patches?.skipped ?? []).map(skippedPatch),
+      ...(node?.patches?.all ?? []).flatMap(misshapenPatch),
       ...missingPods(snapshot),
       ...judgedConfigs(snapshot).flatMap((config) => configFindings(snapshot, config)),
     ];
@@ -98,6 +103,20 @@ function skippedPatch(file: string): RuleFinding {
     remedy:
       'Start the name with its target, such as kube-apiserver or kubeletconfiguration, and end it in .yaml or .json.',
   };
+}
+
+/** kubeadm drops what a pod does not have, without a word. */
+function misshapenPatch({ target, field }: Patch): RuleFinding[] {
+  const key = isControlPlaneName(target) && CONFIG_KEYS.find((each) => child(field, each).value !== undefined);
+  if (!key) return [];
+  return [
+    {
+      severity: 'warning',
+      message: `kubeadm ignores \`${key}\` in this patch: a patch changes the pod, and not the ClusterConfiguration`,
+      location: whereIs({ field: child(field, key) }),
+      remedy: `Move it to the ClusterConfiguration, or use \`kubeadm-patcher set ${target} --local\`.`,
+    },
+  ];
 }
 
 /** A hostPath that is mounted has rules of its own. */

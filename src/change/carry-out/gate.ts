@@ -7,15 +7,52 @@ import { errorOf, isAllowed, judge } from '../gate';
 import type { Refusal } from '../gate/refusal';
 import { selectedRules } from '../options';
 import type { RuleOptions } from '../options';
+import type { Rehearsals } from '../rehearsal';
+import { plannedPods } from '../rehearsal/candidates';
 import type { Proposal } from './planned';
 
 /** Throws the first refusal. Gives those that the operator has overruled. */
-export function passGate(proposal: Proposal, options: RuleOptions): Refusal[] {
-  const { before, after, consent = {}, wayPast, isRecovery } = proposal;
+export async function passGate(proposal: Proposal, options: RuleOptions, rehearsals: Rehearsals): Promise<Refusal[]> {
+  const { before, after, isRecovery } = proposal;
+  const overruled = refuseLosses(proposal);
+  const errors = isRecovery || before === after ? [] : errorsAfter(before, after, options).filter(({ isNew }) => isNew);
+  // What only a table says waits for the program's own answer.
+  refuseErrors(errors.filter(({ claim }) => !claim));
+  await refuseByRehearsal(proposal, rehearsals, errors);
+  return overruled;
+}
+
+/** Throws the first loss. Gives those that the operator has overruled. */
+export function refuseLosses({ before, after, consent = {}, wayPast }: Proposal): Refusal[] {
   const refusals = judge(before, after);
   for (const refusal of refusals) if (!isAllowed(refusal, consent)) throw errorOf(refusal, wayPast);
-  if (!isRecovery && before !== after) refuseNewErrors(before, after, options);
   return refusals;
+}
+
+/** `claimed` are errors that stand unless a program starts in spite of them. */
+export async function refuseByRehearsal(
+  { before, after }: Pick<Proposal, 'before' | 'after'>,
+  rehearsals: Rehearsals,
+  claimed: readonly Finding[] = [],
+): Promise<void> {
+  const pods = before === after || rehearsals.isOff ? [] : plannedPods(before, after);
+  const refusals = await rehearsals.refusals(pods, before);
+  refuseErrors(claimed.filter((finding) => !rehearsals.disproves(finding)));
+  for (const { message, detail = '', location } of refusals)
+    throw new PatcherError(
+      'unusable-value',
+      `with this change, ${message}`,
+      `${detail}\nCorrect what it names. Nothing was changed.`,
+      // A line of the planned manifest is in no file yet.
+      location?.line === undefined ? location : undefined,
+    );
+}
+
+function refuseErrors([error]: readonly Finding[]): void {
+  if (!error) return;
+  const { message, detail, remedy } = error;
+  const sentences = [detail, typeof remedy === 'string' && remedy, 'Nothing was changed.'].filter(Boolean);
+  throw new PatcherError('unusable-value', `with this change, ${message}`, sentences.join(' '));
 }
 
 export function forcedNotes(overruled: readonly Refusal[]): string[] {
@@ -42,12 +79,4 @@ export function errorsAfter(
   return found
     .map((finding) => ({ ...finding, isNew: !known.includes(identityOf(finding)) }))
     .filter(({ isNew, blocksPod }) => isNew || blocksPod);
-}
-
-function refuseNewErrors(before: Snapshot, after: Snapshot, options: RuleOptions): void {
-  const error = errorsAfter(before, after, options).find(({ isNew }) => isNew);
-  if (!error) return;
-  const { message, detail, remedy } = error;
-  const sentences = [detail, typeof remedy === 'string' && remedy, 'Nothing was changed.'].filter(Boolean);
-  throw new PatcherError('unusable-value', `with this change, ${message}`, sentences.join(' '));
 }

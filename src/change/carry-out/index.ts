@@ -5,7 +5,7 @@ import { lossesBetween, unreadableBy } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../awaited-restarts';
 import type { Refusal } from '../gate/refusal';
-import { inspect } from '../inspection';
+import { inspect, rehearsalsFor } from '../inspection';
 import type { Inspection, InspectionContext } from '../inspection';
 import { latestEntry } from '../journal';
 import { withLock } from '../lock';
@@ -52,11 +52,12 @@ export async function carryOut<P extends Planned>(
   run: Run,
   planner: Planner<P>,
 ): Promise<Result<P>> {
+  const { rehearsals = rehearsalsFor(options, run) } = run;
   const plan = async (isRepeat: boolean): Promise<Round<P>> => {
-    const inspection = await inspect(options, run);
+    const inspection = await inspect(options, { ...run, rehearsals });
     await refuseForeignCluster(inspection, options);
     const planned = await planner(inspection, isRepeat);
-    const overruled = passGate(planned, options);
+    const overruled = await passGate(planned, options, rehearsals);
     return { ...planned, ...schedule(planned, run.restartPolicy), overruled, made: [] };
   };
   const first = await plan(false);

@@ -7,7 +7,7 @@ import {
   withCluster,
   withHost,
   withOutput,
-  withPatches,
+  withPatches, withRehearsal,
   withRules,
   withWaiting,
 } from '../options';
@@ -24,7 +24,7 @@ export function addPostInit(program: Command): void {
     .option('--config <file>', 'also fix this kubeadm config')
     .option('--resume', 'finish a failed `kubeadm init`, without a reset')
     .addOption(new Option('--from-hook').hideHelp());
-  having(command, withPatches, withWaiting, withRules, withHost, withCluster, withOutput)
+  having(command, withPatches, withRehearsal, withWaiting, withRules, withHost, withCluster, withOutput)
     .addHelpText(
       'after',
       examples(

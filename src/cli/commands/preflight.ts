@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { PreflightOptions } from '../../change/options';
-import { examples, having, withCluster, withHost, withOutput, withPatches, withRules } from '../options';
+import { examples, having, withCluster, withHost, withOutput, withPatches, withRehearsal, withRules } from '../options';
 import type { OutputOptions } from '../options';
 import { printReport } from '../terminal';
 
@@ -9,7 +9,7 @@ export function addPreflight(program: Command): void {
     .command('preflight')
     .description('report what is broken now and what the next kubeadm run will break')
     .option('--config <file>', 'also check this kubeadm config; without a cluster, compare the node with it');
-  having(command, withPatches, withRules, withHost, withCluster, withOutput)
+  having(command, withPatches, withRehearsal, withRules, withHost, withCluster, withOutput)
     .addHelpText(
       'after',
       examples(

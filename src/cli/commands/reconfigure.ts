@@ -9,7 +9,7 @@ import {
   withHost,
   withIgnore,
   withOutput,
-  withPatches,
+  withPatches, withRehearsal,
   withQuorum,
   withTimeout,
   withVersion,
@@ -99,7 +99,7 @@ function withShared(command: Command): Command {
   return having(
     command,
     withQuorum,
-    withPatches,
+    withPatches, withRehearsal,
     withTimeout,
     withIgnore,
     withVersion,

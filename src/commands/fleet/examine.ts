@@ -4,7 +4,7 @@ import { inspect } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
 import type { PreflightOptions } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
-import { attempt, PatcherError, unlessFailed } from '../../errors';
+import { PatcherError, unlessFailed } from '../../errors';
 import { findingFrom } from '../../finding';
 import type { Host } from '../../host/host';
 import { openHost } from '../../host/open';
@@ -42,13 +42,13 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
     const inspection = await inspect(options, {
       fromPod: { kubeconfigs: hostKubeconfigs(host, scratch), kubeadm: installed },
     });
-    const { findings, notChecked } = await diagnose(inspection, options);
+    const { findings, notChecked } = await diagnose(inspection, options, emptyPlan, { isThorough: true });
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
       result: { findings, settings, notChecked },
       fixable: [
         ...(fleet.repair ? fixableIn(inspection, options) : []),
-        ...(fleet.apply ? unappliedIn(inspection, options) : []),
+        ...(fleet.apply ? await unappliedIn(inspection, options) : []),
       ],
       storedVersion: storedVersionOf(inspection),
     };
@@ -69,14 +69,15 @@ function fixableIn(inspection: Inspection, options: PreflightOptions): string[] 
 }
 
 /** A node that cannot take the configuration counts too: its turn stops the fleet, and says what it lacks. */
-function unappliedIn(inspection: Inspection, options: PreflightOptions): string[] {
-  const planned = attempt(() => {
-    const reconfiguration = planApply(inspection, options);
-    passGate(reconfiguration, options);
-    return reconfiguration;
-  });
-  if (!(planned instanceof PatcherError)) return planned.fixed.map(({ message }) => message);
-  return planned.code === 'unusable-value' || planned.code === 'unsafe-edit' ? [planned.message] : [];
+async function unappliedIn(inspection: Inspection, options: PreflightOptions): Promise<string[]> {
+  try {
+    const planned = planApply(inspection, options);
+    await passGate(planned, options, inspection.rehearsals);
+    return planned.fixed.map(({ message }) => message);
+  } catch (error) {
+    if (!(error instanceof PatcherError)) throw error;
+    return error.code === 'unusable-value' || error.code === 'unsafe-edit' ? [error.message] : [];
+  }
 }
 
 function settingsOf(host: Host, snapshot: Snapshot, kubeadm: string | undefined): NodeResult['settings'] {

@@ -1,4 +1,5 @@
 import type { PreflightOptions, WaitOptions } from '../../change/options';
+import type { Rehearsals } from '../../change/rehearsal';
 import type { Source } from '../../formats/document';
 import type { AdoptedSetting } from '../adopt/options';
 import type { RepairContext } from '../repair/once';
@@ -30,6 +31,8 @@ export interface LaunchPlan {
   report: PostInitReport;
   /** kubeadm must not start, and the report says why. */
   isStopped?: boolean;
+  /** Those that were held beforehand, for the report. */
+  rehearsals?: Rehearsals;
   /** Looks at the node once kubeadm has succeeded. */
   verify?(): Promise<ReportedFinding[]>;
 }

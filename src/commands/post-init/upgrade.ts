@@ -1,7 +1,8 @@
 // What goes before a `kubeadm upgrade`, which overwrites whatever is only in this node's files.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inspect } from '../../change/inspection';
+import { inspect, rehearsalsFor } from '../../change/inspection';
+import type { Inspection } from '../../change/inspection';
 import { isIgnored, waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
 import { attempt, PatcherError } from '../../errors';
@@ -12,16 +13,18 @@ import { documentIn, withFlagValue } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
 import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
-import { removedSettings } from '../../rules/removed-settings';
 import { adoptOnce } from '../adopt';
 import type { AdoptContext } from '../adopt';
 import type { AdoptReport } from '../adopt/options';
 import { repairOnce } from '../repair/once';
+import type { ReportedFinding } from '../report';
 import { combine, reportOf, withFindings } from '../reporting';
 import { POST_INIT } from './options';
-import type { LaunchPlan, PostInitOptions } from './options';
+import type { LaunchPlan, PostInitOptions, PostInitReport } from './options';
+import { rehearseNextRelease } from './rehearse';
 import { forecastFor, lostFindings } from './survival';
 import { blindSpotOf, unjudged, verdictOn } from './verdict';
+import { isRejection, withoutDisproved, wouldNotRun } from './would-not-run';
 
 // These phases refuse patches, and write none of the files.
 const OTHER_PHASES = [
@@ -33,7 +36,6 @@ const OTHER_PHASES = [
   'preflight',
   'upload-config',
 ];
-const WOULD_NOT_RUN = `kubeadm was not started, because the new release would not run. To upgrade regardless, pass \`--ignore ${removedSettings.name}\`.`;
 
 /** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
 export async function beforeUpgrade(
@@ -46,19 +48,27 @@ export async function beforeUpgrade(
   const blindSpot = writes && blindSpotOf(kubeadm);
   if (blindSpot)
     return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
-  const context = { ...POST_INIT, givenConfig: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true };
+  const rehearsals = rehearsalsFor(options);
+  const context = { ...POST_INIT, givenConfig: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true, rehearsals };
+  const rehearse = async (inspection: Inspection, getsPatches: boolean): Promise<ReportedFinding[]> =>
+    outputOf(kubeadm) === 'manifests' ? rehearseNextRelease(inspection, kubeadm, getsPatches, options, scratch) : [];
+  const stopped = (report: PostInitReport, causes: readonly ReportedFinding[]): LaunchPlan => ({
+    ...unchanged,
+    isStopped: true,
+    report: wouldNotRun(report, causes, rehearsals),
+  });
+  const namesPatches = (kubeadm.patches ?? kubeadm.configuredPatches) !== undefined;
+
   const repaired = await repairOnce(options, context);
-  const rejected = repaired.findings.filter(
-    ({ rule, severity }) => rule === removedSettings.name && severity !== 'warning',
-  );
-  if (rejected.length > 0) {
-    const stop = withFindings(
-      repaired,
-      rejected.map((finding) => ({ ...finding, severity: 'at-risk' })),
-    );
-    return { ...unchanged, isStopped: true, report: { ...stop, notes: [...repaired.notes, WOULD_NOT_RUN] } };
+  if (repaired.findings.some(isRejection) || !writes) {
+    const inspection = await inspect(options, context);
+    // The program may take what a table rejects.
+    const refusals = await rehearse(inspection, writes !== undefined || namesPatches);
+    const rejections = withoutDisproved(repaired.findings.filter(isRejection), inspection);
+    if (rejections.length > 0) return stopped(repaired, rejections);
+    if (!writes)
+      return refusals.length > 0 ? stopped(repaired, refusals) : { ...unchanged, report: repaired, rehearsals };
   }
-  if (!writes) return { ...unchanged, report: repaired };
 
   const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
   if (writes === 'add-ons')
@@ -70,14 +80,17 @@ export async function beforeUpgrade(
   const inspection = await inspect(options, context);
   const snapshot = inspection.snapshot(emptyPlan);
   const plan = withPatches(unchanged, kubeadm, snapshot, scratch);
+  const refusals = await rehearse(inspection, plan !== undefined);
   const stop = writes === 'manifests' && verdictOn(inspection, kubeadm, plan !== undefined, options);
   if (stop) return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
+  if (refusals.length > 0) return stopped(report, refusals);
   const { changes, patched } = forecastFor(snapshot, plan !== undefined);
   for (const message of changes) waitPolicyOf(options).onProgress({ message });
   const expected = [...adopted.filter(({ storedIn }) => storedIn !== null), ...patched];
   return {
     ...(plan ?? unchanged),
     report: { ...report, notes: changes.map((line) => `${line}.`) },
+    rehearsals,
     verify: async () => lostFindings(expected, snapshot, await read()),
   };
 }

@@ -119,7 +119,7 @@ export function verdictOn(
 
   // What has a fix gets it while kubeadm waits for the pod.
   const [first, ...others] = errorsAfter(before, after, options).filter(
-    (finding) => actionsOf(finding).length === 0 || refusalOf(finding),
+    (finding) => (actionsOf(finding).length === 0 || refusalOf(finding)) && !inspection.rehearsals.disproves(finding),
   );
   if (!first) return undefined;
   const remedy = typeof first.remedy === 'string' ? first.remedy : 'Correct that first.';
@@ -136,7 +136,7 @@ export function verdictOn(
  * Our own `--config` means nothing to kubeadm. It reads the stored configuration, except that an init goes by the one
  * that it is given, and so does an upgrade before 1.30.
  */
-function asKubeadmReads(snapshot: Snapshot, { verb, config: given }: KubeadmCommand): Snapshot {
+export function asKubeadmReads(snapshot: Snapshot, { verb, config: given }: KubeadmCommand): Snapshot {
   const { cluster, node, version } = snapshot;
   const isOld = verb === 'upgrade' && (version?.minor ?? 0) < FIRST_WITH_UPGRADE_CONFIGURATION;
   if (verb !== 'init' && !(isOld && documentIn(given, 'ClusterConfiguration')))

@@ -108,6 +108,7 @@ async function run(
     givenConfig: config,
     kubeadm: program,
     isUpgrade: verb === 'upgrade',
+    rehearsals: plan.rehearsals,
     continues: during.transaction ?? continues,
   });
   const report = withFindings(combine(early, late), [...lost, ...late.findings]);

@@ -20,18 +20,19 @@ import { selectedRules } from '../../change/options';
 import type { PreflightOptions } from '../../change/options';
 import type { Report } from '../report';
 import { reported, reportOf, versionPart } from '../reporting';
+import { rehearseNode, withRefusals } from './rehearse';
 
-/** Reports what is broken now, and what the next kubeadm run will break. Writes nothing. */
+/** Reports what is broken now, and what the next kubeadm run will break. Changes nothing. */
 export async function preflight(options: PreflightOptions = {}): Promise<Report> {
-  return diagnose(await inspect(options), options, emptyPlan, { probesAll: true });
+  return diagnose(await inspect(options), options, emptyPlan, { isThorough: true });
 }
 
-/** Of the node as `plan` would leave it. */
+/** Of the node as `plan` would leave it. `isThorough` also probes every pod, and rehearses what has yet to run. */
 export async function diagnose(
   inspection: Inspection,
   options: PreflightOptions,
   plan: Plan = emptyPlan,
-  { probesAll = false } = {},
+  { isThorough = false } = {},
 ): Promise<Report> {
   const rules = selectedRules(options);
   const bare = inspection.snapshot(plan);
@@ -39,7 +40,9 @@ export async function diagnose(
   const isListed = !(workloads instanceof ApiError);
   const snapshot = isListed && workloads.length > 0 ? inspection.snapshot(plan, workloads) : bare;
 
-  const found = rules.flatMap((rule) => check(rule, snapshot));
+  const { rehearsals } = inspection;
+  const refusals = isThorough ? await rehearseNode(rehearsals, bare) : [];
+  const found = rules.flatMap((rule) => check(rule, snapshot)).filter((finding) => !rehearsals.disproves(finding));
   const caveats = found.flatMap((finding) =>
     actionsOf(finding).flatMap((action) =>
       action.kind === 'caveat' ? [caveatFinding(finding.rule, action)] : [],
@@ -49,12 +52,11 @@ export async function diagnose(
     rules.some(({ name }) => name === rule),
   );
   const health = await Promise.all([
-    healthOfPods(bare, probesAll),
-    ...(probesAll ? [healthOfPeers(inspection, bare, options)] : []),
+    healthOfPods(bare, isThorough),
+    ...(isThorough ? [healthOfPeers(inspection, bare, options)] : []),
   ]);
   const findings = distinct([
-    ...health.flatMap((each) => each.findings),
-    ...found,
+    ...withRefusals([...health.flatMap((each) => each.findings), ...found], refusals),
     ...awaited.map((each) => awaitingRestart(each)),
     ...failuresOf(snapshot),
     ...inspection.findings,
@@ -69,7 +71,7 @@ export async function diagnose(
       ...inspection.notChecked,
       ...health.flatMap((each) => each.notChecked),
       ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
-    ]),
+    ], rehearsals.coverage()),
     ...versionPart(snapshot.version),
   });
 }

@@ -60,6 +60,7 @@ async function crashOf(pod: Pod, kubelet: Kubelet | undefined): Promise<Finding 
     return undefined;
   return {
     rule: 'health',
+    component: pod.name,
     severity: isLasting(line) ? 'error' : 'warning',
     message: `${pod.name} is down: ${line}`,
     location: { file: run.log },

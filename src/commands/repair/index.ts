@@ -1,3 +1,4 @@
+import { refuseByRehearsal } from '../../change/carry-out/gate';
 import { checkAgainstHook } from '../hook/flags';
 import { inspect } from '../../change/inspection';
 import { checkRestartOption, waitPolicyOf } from '../../change/options';
@@ -26,7 +27,9 @@ export async function repair(options: RepairOptions = {}): Promise<Report> {
 
 async function dryRun(options: RepairOptions): Promise<Report> {
   const inspection = await inspect(options);
-  const { plan, refusals } = planRepair(inspection, options, 'all');
+  const planned = planRepair(inspection, options, 'all');
+  await refuseByRehearsal(planned, inspection.rehearsals);
+  const { plan, refusals } = planned;
   const units = options.restart ? plan.restarts.map(({ unit }) => unit) : [];
   return {
     ...(await diagnose(inspection, options)),

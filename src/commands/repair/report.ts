@@ -34,7 +34,7 @@ export function repairReport({ rounds, last, transaction }: Result<Planned & Fix
   const stopped = new Set(needed.map(({ unit }) => unit).filter((unit) => invocationOf(unit) === undefined));
   const findings: Finding[] = [
     ...stillUnhealthy.map(unhealthyFinding),
-    ...leftOver(last, true),
+    ...leftOver(last, true).filter((finding) => !inspection.rehearsals.disproves(finding)),
     ...awaited.map((each) => awaitingRestart(each, obstacles.get(each.unit))),
     ...inspection.findings,
     ...[...unstored].map(([{ name }, error]) => ({
@@ -53,7 +53,7 @@ export function repairReport({ rounds, last, transaction }: Result<Planned & Fix
     mended: fixed.map((finding) => reported(finding, 'This run')),
     changes: [...reportedChanges(made), ...restartsOf(restarted)],
     diff: diffOf(made),
-    ...coverageOf(last.after, last.rules, inspection.notChecked),
+    ...coverageOf(last.after, last.rules, inspection.notChecked, inspection.rehearsals.coverage()),
     notes: [...stopped].map((unit) => `${unit} is not running. The change takes effect when it starts.`),
     ...versionPart(last.after.version),
     ...(id !== undefined && made.length > 0 && { transaction: id }),

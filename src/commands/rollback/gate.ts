@@ -1,7 +1,7 @@
 // An undo is a plan like any other.
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
-import { forcedNotes, passGate } from '../../change/carry-out/gate';
+import { forcedNotes, refuseLosses } from '../../change/carry-out/gate';
 import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
 import { checkQuorum } from '../../change/carry-out/quorum';
 import { errorOf } from '../../change/gate';
@@ -53,9 +53,8 @@ export async function passUndo(
     after: inspection.snapshot(planOf(undoings.flatMap(({ changes }) => changes))),
     consent: { forced: isForced ? ([...CONTROL_PLANE, KUBELET] as const) : [], isClusterWide: isForced },
     wayPast: `If you have prepared for that, run \`kubeadm-patcher rollback ${id} --force\`.`,
-    isRecovery: true,
   };
-  const overruled = passGate(proposal, {});
+  const overruled = refuseLosses(proposal);
   // Naming one transaction is no consent to what another has done.
   for (const refusal of overruled)
     if (discards && refusal.settings.length > 0) throw errorOf(refusal, LATER_CHANGE);

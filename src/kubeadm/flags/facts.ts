@@ -40,6 +40,8 @@ export interface FlagFacts {
   follows?: string;
   /** The flags without which the program rejects it. */
   needs?: readonly string[];
+  /** The same for an item of its list. */
+  itemsNeed?: Record<string, string>;
   /** The flags beside which the program exits. `NAME=GATE` is a list that names this gate. */
   excludes?: readonly string[];
   /** It does the work of the flags that it excludes, so kubeadm's default for one of them can go. */
@@ -52,8 +54,23 @@ export interface FlagFacts {
   /** kubeadm derives the probes from it. */
   aimsProbes?: true;
   noOp?: NoOp;
-  /** The release that drops each API of the file that it names, and what to use instead. */
-  fileApis?: { removed: Record<string, number | undefined>; successor: string };
+  /** What the file that it names is, if that is a Kubernetes object. */
+  config?: ConfigFile;
+}
+
+export interface ConfigFile {
+  kind: string;
+  /** The other kinds that the program may read. */
+  alsoTakes?: RegExp;
+  /** What the program says when something in it is wrong. It often leaves the path out. */
+  complaints: RegExp;
+  /** The release that drops each of its APIs, and what to use instead. */
+  apis?: { removed: Record<string, number | undefined>; successor: string };
+}
+
+export function removalOf({ apis }: ConfigFile, apiVersion: string): number | undefined {
+  const version = apiVersion.replace(/.*\//, '');
+  return apis && Object.hasOwn(apis.removed, version) ? apis.removed[version] : undefined;
 }
 
 export const FILE: PathFlag = { access: 'read', kind: 'file' };

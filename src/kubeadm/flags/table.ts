@@ -11,7 +11,14 @@ const LOG: PathFlag = { access: 'write', kind: 'file', role: 'log' };
 const file: FlagFacts = { path: FILE };
 const optionalFile: FlagFacts = { path: { ...FILE, role: 'optional' } };
 const kubeconfig: FlagFacts = { path: KUBECONFIG };
-const encryptionConfig: FlagFacts = { path: { ...FILE, holds: 'encryption' } };
+const encryptionConfig: FlagFacts = {
+  path: { ...FILE, holds: 'encryption' },
+  config: {
+    kind: 'EncryptionConfiguration',
+    alsoTakes: /^EncryptionConfig$/,
+    complaints: /encryption|\bresources\[\d|\bKMS/i,
+  },
+};
 const data: FlagFacts = { path: { access: 'write', kind: 'directory', role: 'data' } };
 const list: FlagFacts = { repeats: 'lists' };
 const plugins: FlagFacts = { ...list, items: 'admissionPlugin' };
@@ -75,20 +82,31 @@ export const FLAGS: Record<ComponentName, Table> = {
   'kube-apiserver': {
     ...SERVER,
     'admission-control': { ...list, ...replacing('enable-admission-plugins', 'disable-admission-plugins') },
-    'admission-control-config-file': { path: { ...FILE, holds: 'admission' } },
+    'admission-control-config-file': {
+      path: { ...FILE, holds: 'admission' },
+      config: { kind: 'AdmissionConfiguration', complaints: /admission|plugin config/i },
+    },
     'advertise-address': { scope: 'node' },
     'api-audiences': { ...list, follows: 'service-account-issuer' },
     // `-` is standard output.
     'audit-log-path': { path: LOG },
     'audit-policy-file': {
       ...file,
-      fileApis: { removed: { v1alpha1: 24, v1beta1: 24 }, successor: 'audit.k8s.io/v1' },
+      config: {
+        kind: 'Policy',
+        complaints: /audit policy/i,
+        apis: { removed: { v1alpha1: 24, v1beta1: 24 }, successor: 'audit.k8s.io/v1' },
+      },
     },
     'audit-webhook-config-file': kubeconfig,
-    'authentication-config': file,
+    'authentication-config': {
+      ...file,
+      config: { kind: 'AuthenticationConfiguration', complaints: /authentication config|\bjwt\[\d/i },
+    },
     'authentication-token-webhook-config-file': kubeconfig,
     'authorization-config': {
       path: { ...FILE, holds: 'authorization' },
+      config: { kind: 'AuthorizationConfiguration', complaints: /authorization config|\bauthorizers\b/i },
       ...replacing(
         'authorization-mode',
         'authorization-webhook-config-file',
@@ -100,6 +118,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     'authorization-mode': {
       ...list,
       choices: ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'],
+      itemsNeed: { ABAC: 'authorization-policy-file', Webhook: 'authorization-webhook-config-file' },
     },
     'authorization-policy-file': file,
     'authorization-webhook-config-file': kubeconfig,
@@ -112,8 +131,17 @@ export const FLAGS: Record<ComponentName, Table> = {
     'cors-allowed-origins': list,
     'debug-socket-path': { path: { access: 'write', kind: 'socket', role: 'optional' } },
     'disable-admission-plugins': plugins,
-    'egress-selector-config-file': { path: { ...FILE, holds: 'egress' } },
-    'enable-admission-plugins': plugins,
+    'egress-selector-config-file': {
+      path: { ...FILE, holds: 'egress' },
+      config: { kind: 'EgressSelectorConfiguration', complaints: /egress ?select/i },
+    },
+    'enable-admission-plugins': {
+      ...plugins,
+      itemsNeed: {
+        EventRateLimit: 'admission-control-config-file',
+        ImagePolicyWebhook: 'admission-control-config-file',
+      },
+    },
     'enable-swagger-ui': { noOp: { since: 14 } },
     'encryption-provider-config': encryptionConfig,
     'etcd-cafile': file,
@@ -156,7 +184,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     'ssh-keyfile': optionalFile,
     'strict-transport-security-directives': list,
     'token-auth-file': file,
-    'tracing-config-file': file,
+    'tracing-config-file': { ...file, config: { kind: 'TracingConfiguration', complaints: /tracing/i } },
     'watch-cache-sizes': list,
   },
   'kube-controller-manager': {
@@ -188,9 +216,13 @@ export const FLAGS: Record<ComponentName, Table> = {
     ...API_CLIENT,
     config: {
       path: { ...FILE, holds: 'scheduler' },
-      fileApis: {
-        removed: { v1alpha1: 19, v1alpha2: 19, v1beta1: 23, v1beta2: 28, v1beta3: 29 },
-        successor: 'kubescheduler.config.k8s.io/v1, which 1.25 and later read',
+      config: {
+        kind: 'KubeSchedulerConfiguration',
+        complaints: /profile|plugin|decod|KubeSchedulerConfiguration|percentageOfNodesToScore|parallelism/i,
+        apis: {
+          removed: { v1alpha1: 19, v1alpha2: 19, v1beta1: 23, v1beta2: 28, v1beta3: 29 },
+          successor: 'kubescheduler.config.k8s.io/v1, which 1.25 and later read',
+        },
       },
     },
     'policy-config-file': file,

@@ -6,27 +6,29 @@ import { apiOf } from '../../kubeadm/api';
 import type { KubeadmConfig } from '../../node/config';
 import { settingInFile } from '../../node/named-paths';
 import { whereIs } from '../../formats/located';
+import { removalOf } from '../../kubeadm/flags/facts';
 import type { Snapshot } from '../../node/snapshot';
 import { runningRelease } from './releases';
 import type { Reading } from './releases';
 
 export function componentApiFindings({ host, node }: Snapshot, reading: Reading): RuleFinding[] {
   const { name: component, component: container, args, running, coming } = reading;
-  const flag = args.findLast(({ name }) => factsOf(component, name).fileApis);
-  const apis = flag && factsOf(component, flag.name).fileApis;
+  const flag = args.findLast(({ name }) => factsOf(component, name).config?.apis);
+  const config = flag && factsOf(component, flag.name).config;
   const path = node && flag?.value;
   const setting =
     !container.isGenerated && path ? settingInFile(host, container, path, 'apiVersion') : undefined;
   const apiVersion = setting?.value ?? '';
-  const removed = apis?.removed[apiVersion.replace(/.*\//, '')];
-  const release = [running ?? 0, ...coming].find((each) => removed !== undefined && each >= removed);
-  if (!apis || release === undefined) return [];
+  const removed = (config && removalOf(config, apiVersion)) ?? Infinity;
+  const release = coming.find((each) => each >= removed);
+  // What the present release does not read is for `component-start`.
+  if (release === undefined || (running ?? 0) >= removed) return [];
   return [
     {
-      severity: release === running ? 'error' : 'at-risk',
-      message: `${programOf(component, release)} ${release === running ? 'does' : 'will'} not read ${apiVersion}, which was removed in 1.${removed ?? ''}`,
+      severity: 'at-risk',
+      message: `${programOf(component, release)} will not read ${apiVersion}, which was removed in 1.${removed}`,
       location: whereIs(setting),
-      remedy: `Rewrite the file as ${apis.successor}.`,
+      remedy: `Rewrite the file as ${config?.apis?.successor ?? ''}.`,
     },
   ];
 }

@@ -9,13 +9,13 @@ import { componentApiFindings, kubeadmApiFindings } from './config-apis';
 import { readingsOf, runningRelease } from './releases';
 import type { Reading } from './releases';
 import { findingsIn, gatesOf } from './settings';
-import { exclusionFindings, valueFindings } from './values';
+import { valueFindings } from './values';
 
 export const removedSettings: Rule = {
   name: 'removed-settings',
   summary:
     'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin and config API in use.',
-  why: 'A program exits at once on a flag or a feature gate that it no longer has, on a value of the wrong form, and on two flags that exclude each other. kubeadm checks none of these. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
+  why: 'A program exits at once on a flag or a feature gate that it no longer has, and on a value of the wrong form. kubeadm checks neither. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
   fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone. To look ahead before you install a release, give --kubernetes-version.',
   options: [],
   isAdvisory: true,
@@ -26,7 +26,6 @@ export const removedSettings: Rule = {
       ...valueFindings(reading),
       ...componentApiFindings(snapshot, reading),
     ]),
-    ...exclusionFindings(snapshot),
     ...[...snapshot.configs, snapshot.cluster?.config ?? []]
       .flat()
       .flatMap((config) => kubeadmApiFindings(snapshot, config)),

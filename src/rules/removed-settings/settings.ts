@@ -187,10 +187,11 @@ function describe(reading: Reading, rejection: Rejection, fix: Fix | undefined):
       ? `--${name}`
       : `the ${NOUNS[kind]} ${name}${kind === 'gate' && state !== undefined ? `=${String(state)}` : ''}`;
   const subject = `${qualifier && component !== KUBELET ? 'the ' : ''}${programOf(component, release)}${qualifier}`;
-  const location = whereIs(rejection);
+  const flag = reading.args.find(({ field }) => field === rejection.field);
+  const about = { component, location: whereIs(rejection), claim: flag && { release, flag } };
   const remedy = remedyFor(reading, rejection);
   if ((verdict === 'unknown' || verdict === 'too-new') && knowledgeOf(component, release) !== 'run')
-    return { location, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
+    return { ...about, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
   const cause = {
     removed: `which was removed in ${versionOf(component, Math.min(entry?.removed ?? release, release))}`,
     locked: `which is locked to ${String(!state)} from ${versionOf(component, entry?.locked ?? release)}`,
@@ -200,7 +201,7 @@ function describe(reading: Reading, rejection: Rejection, fix: Fix | undefined):
   }[verdict];
   const isNow = release === running;
   return {
-    location,
+    ...about,
     severity: isNow ? 'error' : 'at-risk',
     message: `${subject} ${isNow ? 'does' : 'will'} not start with ${setting}, ${cause}`,
     remedy:

@@ -1,18 +1,14 @@
-// The values that a program cannot read, and the settings that it does not take together.
+// The values that a program cannot read.
 import type { RuleFinding } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { whereIs } from '../../formats/located';
 import { suggestion } from '../../kubeadm/accepted/judge';
 import { expectedFlagForm, malformedFields, unknownChoice } from '../../kubeadm/accepted/values';
-import { isControlPlaneName, KUBELET } from '../../kubeadm/components';
+import { KUBELET } from '../../kubeadm/components';
 import type { Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
 import { commandLineIn } from '../../node/component';
 import { hasStrayValue, lacksValue, usesAmong } from '../../node/pods/flag-words';
-import { componentsOf } from '../../node/snapshot';
-import type { Snapshot } from '../../node/snapshot';
-import { exclusionsIn, mayExclude } from '../../settings/exclusions';
-import { settingsOf } from '../../settings/read';
 import { stopping } from '../rule';
 import type { Reading } from './releases';
 
@@ -57,19 +53,4 @@ export function valueFindings(reading: Reading): RuleFinding[] {
       finding(each, `${each.name} takes ${each.form}`),
     ),
   ];
-}
-
-export function exclusionFindings(snapshot: Snapshot): RuleFinding[] {
-  return componentsOf(snapshot).flatMap((component) => {
-    const { name, subject, isGenerated, args, patched = component } = component;
-    if (!isControlPlaneName(name) || !mayExclude(name, patched.args)) return [];
-    return exclusionsIn(name, settingsOf(patched)).map(([one, other]): RuleFinding => ({
-      ...stopping(component),
-      message: `${subject} ${isGenerated ? 'will' : 'does'} not start with both ${one.name} and ${other.name}`,
-      location: whereIs(isGenerated ? (args.find((flag) => flag.name === one.key[0]) ?? component) : one),
-      remedy: isGenerated
-        ? 'Take one of them out of the configuration or the patches. `kubeadm-patcher adopt` then stores what the node has in a form that works.'
-        : 'Remove one of them.',
-    }));
-  });
 }

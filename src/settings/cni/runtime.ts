@@ -1,19 +1,16 @@
 import { unlessFailed } from '../../errors';
-import { textOf } from '../../formats/field';
 import type { Host } from '../../host/host';
 import { LAST_WITH_CNI_FLAGS } from '../../kubeadm/version';
 import { perObject } from '../../memo';
 import { flagOf } from '../../node/component';
 import { wantsCni } from '../../node/desired';
-import { effective, readKubelet } from '../../node/kubelet';
+import { readKubelet, runtimeEndpointOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
 import type { Snapshot } from '../../node/snapshot';
 import { containerdLoader, isContainerdConfig, readContainerd } from './containerd';
 import { crioLoader, isCrioConfig, readCrio } from './crio';
 import { kubeletLoader, usesCniFlags } from './loader';
 import type { CniLoader } from './loader';
-
-const ENDPOINT = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
 
 /** The node's, or those in named files. Throws only when asked: a runtime's broken file must stop no other rule. */
 export const cniLoadersOf = perObject(
@@ -37,7 +34,7 @@ export const imageCniLoaders = perObject((host: Host): CniLoader[] => {
  * counts even if none of its files is found.
  */
 function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: boolean): CniLoader[] {
-  const endpoint = kubelet && endpointOf(kubelet);
+  const endpoint = kubelet && runtimeEndpointOf(kubelet);
   const isOld = kubelet && (kubelet.release ?? 0) <= LAST_WITH_CNI_FLAGS && usesCniFlags(kubelet);
   // Docker leaves networking to the kubelet, though a containerd runs beneath it.
   const usesDocker =
@@ -49,9 +46,4 @@ function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: b
     mayBe('crio') ? readCrio(host, isAssumed) : undefined,
     isOld ? kubeletLoader(kubelet) : undefined,
   ].filter((loader) => loader !== undefined);
-}
-
-function endpointOf(kubelet: Kubelet): string | undefined {
-  const instance = kubelet.instanceConfig;
-  return effective(kubelet, ENDPOINT)?.value ?? (instance && textOf(instance, ENDPOINT.field));
 }

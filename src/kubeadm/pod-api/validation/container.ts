@@ -1,6 +1,7 @@
 import { valueIn } from '../../../data';
 import type { Field } from '../../../formats/document';
 import { child, entriesOf, itemsOf, textOf } from '../../../formats/field';
+import { nearest } from '../../../words';
 import { resourceAmount } from '../quantity';
 import { labelOf, quoted } from './error';
 import type { Reject } from './error';
@@ -17,6 +18,12 @@ import {
 
 const ENV_NAME = /^[ -<>-~]+$/;
 const ENV_SOURCES = ['fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef'];
+const POD_FIELDS = [
+  ...['metadata.name', 'metadata.namespace', 'metadata.uid', 'spec.nodeName', 'spec.serviceAccountName'],
+  ...['status.hostIP', 'status.hostIPs', 'status.podIP', 'status.podIPs'],
+];
+// `spec.host` is the old name of `spec.nodeName`.
+const OTHER_POD_FIELDS = /^(spec\.host|metadata\.(labels|annotations)\['.+'\])$/;
 const RESOURCE_NAME = /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//;
 
 export function checkContainer(container: Field, reject: Reject): void {
@@ -52,7 +59,15 @@ function checkVariable(variable: Field, reject: Reject): void {
     reject(source, `${labelOf(variable)} has both value and valueFrom`, 'Keep only one.');
   }
   checkOneOf(source, 'source', ENV_SOURCES, reject);
-  if (isSet(source, 'fieldRef')) requireText(child(source, 'fieldRef'), 'fieldPath', reject);
+  if (isSet(source, 'fieldRef')) checkFieldPath(child(source, 'fieldRef'), reject);
+}
+
+function checkFieldPath(reference: Field, reject: Reject): void {
+  const path = requireText(reference, 'fieldPath', reject);
+  if (path === undefined || POD_FIELDS.includes(path) || OTHER_POD_FIELDS.test(path)) return;
+  const meant = nearest(path, POD_FIELDS);
+  const remedy = meant ? `Did you mean ${meant}?` : `Use one of ${POD_FIELDS.join(', ')}, or one label or annotation.`;
+  reject(child(reference, 'fieldPath'), `a variable cannot take the field ${quoted(path)}`, remedy);
 }
 
 function checkResources(resources: Field, reject: Reject): void {

@@ -1,0 +1,49 @@
+// What was rehearsed and what was not, for the report's last line.
+import { groups } from 'd3-array';
+import { ETCD } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import type { Coverage } from '../../rules/rule';
+import { inWords } from '../../words';
+import type { Answer } from './answer';
+
+const DEFAULT_REPOSITORY = 'registry.k8s.io';
+
+export interface Rehearsed {
+  name: ControlPlaneName;
+  image: string;
+  answer: Answer;
+}
+
+export function tagOf(image: string): string {
+  return /:([^:/@]+)(@.*)?$/.exec(image.replace(/(?<!:[^/]*)@.*/, ''))?.[1] ?? image;
+}
+
+export function coverageFrom(all: readonly Rehearsed[]): Coverage {
+  const causeOf = ({ answer }: Rehearsed): string | undefined => {
+    if (answer.kind !== 'not-rehearsed') return undefined;
+    return answer.isImageMissing ? `${answer.cause}; \`${pullCommand(all)}\` fetches the images` : answer.cause;
+  };
+  const lines = groups(all, causeOf).map(([cause, same]) => ({
+    cause,
+    subject: `a rehearsal of ${inWords(
+      groups(same, ({ image }) => tagOf(image)).map(
+        ([tag, release]) => `${[...new Set(release.map(({ name }) => name))].join('/')} ${tag}`,
+      ),
+    )}`,
+  }));
+  return {
+    checked: lines.flatMap(({ cause, subject }) => (cause === undefined ? [subject] : [])),
+    notChecked: lines.flatMap(({ cause, subject }) => (cause === undefined ? [] : [`${subject} (${cause})`])),
+  };
+}
+
+/** For the release that came last. */
+function pullCommand(all: readonly Rehearsed[]): string {
+  const image = all.findLast(({ name }) => name !== ETCD)?.image;
+  const repository = image?.replace(/\/[^/]*$/, '') ?? DEFAULT_REPOSITORY;
+  return [
+    'kubeadm config images pull',
+    ...(image === undefined ? [] : [`--kubernetes-version ${tagOf(image)}`]),
+    ...(repository === DEFAULT_REPOSITORY ? [] : [`--image-repository ${repository}`]),
+  ].join(' ');
+}
