@@ -1,4 +1,4 @@
-import { creationFailureIn, fatalLineIn, isLasting } from '../../src/host/fatal-line';
+import { complaintIn, creationFailureIn, fatalLineIn, isLasting } from '../../src/host/fatal-line';
 
 const KLOG = 'E1226 09:16:40.123456       1 run.go:72] ';
 
@@ -37,4 +37,32 @@ test("the runtime's reason is quoted without the kubelet's wrapping, and keeps i
   expect(creationFailureIn([line])).toMatch(
     /^RunContainerError: failed to create .{400,500}error mounting \/bin\/x: not a directory$/,
   );
+});
+
+describe('a whole complaint', () => {
+  const KEY = 'c2VjcmV0IGlzIHNlY3VyZSwgb3IgaXMgaXQ/Cg==';
+
+  test.each([
+    ['klog', [String.raw`${KLOG}"command failed" err="level: Unsupported value: \"All\""`], 'level: Unsupported value: "All"'],
+    ['several lines', [`${KLOG}"command failed" err=<`, '\tSyntax error', '\t | a +', ' >'], 'Syntax error\n | a +'],
+    ['JSON', ['{"level":"fatal","msg":"discovery failed","error":"no members","stacktrace":"main"}'], 'discovery failed: no members'],
+    ['before its usage', ['flag provided but not defined: -quota', 'Usage:', '  etcd [flags]'], 'flag provided but not defined: -quota'],
+    ['bare, after the log', ['"teleporter" is not in the list of known controllers'], '"teleporter" is not in the list of known controllers'],
+    ['a panic', ['panic: no such level', '', 'goroutine 1 [running]:', 'main.main()'], 'panic: no such level'],
+  ])('is read from %s', (_, lines, complaint) => {
+    expect(complaintIn(['I1226 09:16:40.123456 starting', ...lines])).toBe(complaint);
+  });
+
+  test.each([
+    [String.raw`${KLOG}"command failed" err="Object 'Kind' is missing in 'keys:\n- name: hunter2\n'"`],
+    ['Error: "kube-apiserver" does not take any arguments, got ["hunter2"]'],
+    ['Error: cannot use https://admin:hunter2@proxy.example.test'],
+    ['Error: invalid value "hunter2" for ETCD_NAME'],
+    [`Error: bad key ${KEY}`],
+  ])('shows no secret: %s', (line) => {
+    const complaint = complaintIn([line], line.includes('ETCD_') ? ['hunter2'] : []);
+
+    expect(complaint).toContain('***');
+    expect(complaint).not.toMatch(new RegExp(`hunter2|${KEY.slice(0, 8)}`));
+  });
 });

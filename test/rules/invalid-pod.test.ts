@@ -129,6 +129,13 @@ testRule('invalid-pod', {
       files: { ...externalEtcd, [CONFIG]: healthyConfig() },
       findings: [lacks('etcd')],
     },
+    {
+      name: 'a patch in the shape of a ClusterConfiguration',
+      files: patched('kube-apiserver.yaml', 'extraArgs:\n- {name: profiling, value: "false"}\n'),
+      findings: [
+        warning('kubeadm ignores `extraArgs` in this patch: a patch changes the pod, and not the ClusterConfiguration', { at: `${PATCHES}/kube-apiserver.yaml` }),
+      ],
+    },
     failing(
       'a JSON patch whose path is absent',
       'etcd+json.yaml',

@@ -24,6 +24,7 @@ export async function startStandIn(node: Host, version: string): Promise<void> {
   await node.must(
     `mkdir -p ${STAND_IN} /opt/bin; touch ${KUBELET_LOG}
      cp "$SOURCE/container.sh" ${STAND_IN}; install "$SOURCE/journalctl.sh" /opt/bin/journalctl
+     install "$SOURCE/ctr.sh" /opt/bin/ctr; install -D /dev/null /run/containerd/containerd.sock
      "$ESBUILD" "$SOURCE/main.ts" --bundle --platform=node --log-level=warning --outfile=${STAND_IN}/kubelet.cjs \\
        --banner:js="process.title = 'kubelet';"`,
     {

@@ -54,11 +54,11 @@ test("after one set, audit events appear in the host's file", async () => {
   expect((await storedTexts(node)).kubeadm).toContain(POLICY);
 });
 
-test("a bad policy is undone without a wait for the timeout, in the API server's own words", async () => {
+test("unrehearsed, a bad policy is undone without a wait for the timeout, in the API server's own words", async () => {
   const before = [await node.read(API_SERVER), await storedVersion()];
 
   const start = Date.now();
-  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `audit-policy-file=${BAD_POLICY}`);
+  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `audit-policy-file=${BAD_POLICY}`, '--no-rehearsal');
 
   expect(output).toMatch(/does not run with the change: .*Unsupported value: \\?"Everything/);
   expect(output).toContain('Every change was undone.');
@@ -71,7 +71,7 @@ test('it is undone too when the terminal hangs up meanwhile', async () => {
   const before = [await node.read(API_SERVER), await storedVersion()];
 
   const output = await node.must(`
-    setsid kubeadm-patcher set kube-apiserver audit-policy-file=${BAD_POLICY} >/run/set.log 2>&1 & pid=$!
+    setsid kubeadm-patcher set kube-apiserver audit-policy-file=${BAD_POLICY} --no-rehearsal >/run/set.log 2>&1 & pid=$!
     until grep -q ${BAD_POLICY} ${API_SERVER}; do sleep 0.1; done
     kill -HUP -- -$pid; sleep 0.5; kill -INT -- -$pid
     wait $pid || echo "exit $?"; cat /run/set.log`);
@@ -84,7 +84,7 @@ test('preflight quotes a component that is down, and unset brings it back', asyn
   await node.must(`sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none/' ${SCHEDULER}`);
 
   await eventually(async () =>
-    expect(await expectStatus(node, 1, 'preflight')).toMatch(/kube-scheduler is down: .*unknown tls version/),
+    expect(await expectStatus(node, 1, 'preflight', '--no-rehearsal')).toMatch(/kube-scheduler is down: .*unknown tls version/),
   );
   await expectStatus(node, 0, 'unset', 'kube-scheduler', 'tls-min-version');
 });

@@ -74,9 +74,12 @@ describe('of three etcd members', () => {
     nodes.push(await nodes[0].join());
   });
 
-  test('one is restarted while the others are healthy', async () => {
-    await expectStatus(nodes[1], 0, 'set', 'etcd', 'quota-backend-bytes=4294967296');
+  test('one that has joined is rehearsed, and restarted while the others are healthy', async () => {
+    expect(await nodes[1].read(ETCD)).toContain('--initial-cluster-state=existing');
 
+    const output = await expectStatus(nodes[1], 0, 'set', 'etcd', 'quota-backend-bytes=4294967296');
+
+    expect(output).toMatch(/ Checked: [^(]*a rehearsal of etcd/);
     expect(await quotaOf(nodes[1])).toBe(4294967296);
   });
 

@@ -74,6 +74,18 @@ test('wrapped, an unmodified init succeeds on a read-only host', async () => {
   expect(await expectStatus(node, 0, 'post-init')).toContain('Nothing was changed.');
 });
 
+test('a bad audit level is refused by a rehearsal, and the API server runs on', async () => {
+  const policy = '/etc/kubernetes/audit/bad.yaml';
+  await node.write(policy, stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level: 'Everything' }] }));
+  const state = async () => [await node.read(API_SERVER), await node.must('pgrep -x kube-apiserver')];
+  const before = await state();
+
+  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `audit-policy-file=${policy}`);
+
+  expect(output).toMatch(/In a rehearsal, it said: .*Unsupported value: "Everything"/);
+  expect(await state()).toEqual(before);
+});
+
 test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade keeps every setting", async () => {
   await unfixConfigMaps(node);
   await node.must(`sed -i /volumePluginDir/d ${KUBELET_CONFIG}; systemctl restart kubelet`);
@@ -96,6 +108,8 @@ test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade
   const { status, stdout, stderr } = await node.run(['kubeadm-patcher', 'post-init', '--', ...upgrade]);
 
   expect([status, stdout + stderr]).toEqual([0, expect.not.stringContaining('a dry run of kubeadm')]);
+  expect(stderr).toContain(`rehearsing kube-apiserver v${VERSION}`);
+  expect(stderr).not.toContain('not checked: a rehearsal');
   expect(await node.read(CONFIG.upgrade)).toBe(config);
   expect(await node.read(MANIFEST)).toContain(`kube-controller-manager:v${VERSION}`);
   expect(parse(await node.read(API_SERVER)).spec.containers[0]).toMatchObject({

@@ -1,0 +1,4 @@
+import { VERSION } from '../../bed';
+import { compareWithCluster } from './compare';
+
+compareWithCluster(VERSION);
