@@ -26,7 +26,11 @@ import { directivesOf, readUnit } from './systemd/unit';
 
 export const STATIC_POD_PATH: KubeletOption = { flag: 'pod-manifest-path', field: 'staticPodPath', since: 0 };
 export const POD_LOGS_DIR: KubeletOption = { flag: 'pod-logs-dir', field: 'podLogsDir', since: 0 };
-const ENDPOINT: KubeletOption = { flag: 'container-runtime-endpoint', field: 'containerRuntimeEndpoint', since: 0 };
+const ENDPOINT: KubeletOption = {
+  flag: 'container-runtime-endpoint',
+  field: 'containerRuntimeEndpoint',
+  since: 0,
+};
 
 /** The one that runs on this node. Its `config` is the file that kubeadm regenerates. */
 export interface Kubelet extends Component {

@@ -28,7 +28,12 @@ export function lenient(rule: Rule): Rule {
 }
 
 /** What the rules that ran have compared, and what neither they nor `unread` have. */
-export function coverageOf(snapshot: Snapshot, rules: readonly Rule[], unread: readonly string[], rehearsed: Coverage): Coverage {
+export function coverageOf(
+  snapshot: Snapshot,
+  rules: readonly Rule[],
+  unread: readonly string[],
+  rehearsed: Coverage,
+): Coverage {
   const parts = [...rules.map((rule) => unlessFailed(() => rule.coverage?.(snapshot))), rehearsed];
   const ignored = allRules
     .filter(({ name }) => !rules.some((rule) => rule.name === name))

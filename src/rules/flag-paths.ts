@@ -57,7 +57,9 @@ function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
   const isDue = (obstacle: PathObstacle): boolean => {
     // A config file that does not parse is for `component-start`.
     if (obstacle.kind === 'unreadable' && obstacle.error.code === 'syntax')
-      return !obstacle.named.label.startsWith('--') || !factsOf(name, flagName(obstacle.named.flag.name)).config;
+      return (
+        !obstacle.named.label.startsWith('--') || !factsOf(name, flagName(obstacle.named.flag.name)).config
+      );
     return (
       obstacle.kind !== 'missing' ||
       !CREDENTIAL.test(obstacle.hostPath) ||

@@ -25,7 +25,15 @@ import type { Snapshot } from '../node/snapshot';
 import { counted } from '../words';
 import type { Rule } from './rule';
 
-const CONFIG_KEYS = ['extraArgs', 'extraVolumes', 'extraEnvs', 'apiServer', 'controllerManager', 'scheduler', 'etcd'];
+const CONFIG_KEYS = [
+  'extraArgs',
+  'extraVolumes',
+  'extraEnvs',
+  'apiServer',
+  'controllerManager',
+  'scheduler',
+  'etcd',
+];
 
 export const invalidPod: Rule = {
   name: 'invalid-pod',
@@ -107,7 +115,8 @@ function skippedPatch(file: string): RuleFinding {
 
 /** kubeadm drops what a pod does not have, without a word. */
 function misshapenPatch({ target, field }: Patch): RuleFinding[] {
-  const key = isControlPlaneName(target) && CONFIG_KEYS.find((each) => child(field, each).value !== undefined);
+  const key =
+    isControlPlaneName(target) && CONFIG_KEYS.find((each) => child(field, each).value !== undefined);
   if (!key) return [];
   return [
     {

@@ -43,12 +43,36 @@ describe('a whole complaint', () => {
   const KEY = 'c2VjcmV0IGlzIHNlY3VyZSwgb3IgaXMgaXQ/Cg==';
 
   test.each([
-    ['klog', [String.raw`${KLOG}"command failed" err="level: Unsupported value: \"All\""`], 'level: Unsupported value: "All"'],
-    ['several lines', [`${KLOG}"command failed" err=<`, '\tSyntax error', '\t | a +', ' >'], 'Syntax error\n | a +'],
-    ['JSON', ['{"level":"fatal","msg":"discovery failed","error":"no members","stacktrace":"main"}'], 'discovery failed: no members'],
-    ['before its usage', ['flag provided but not defined: -quota', 'Usage:', '  etcd [flags]'], 'flag provided but not defined: -quota'],
-    ['bare, after the log', ['"teleporter" is not in the list of known controllers'], '"teleporter" is not in the list of known controllers'],
-    ['a panic', ['panic: no such level', '', 'goroutine 1 [running]:', 'main.main()'], 'panic: no such level'],
+    [
+      'klog',
+      [String.raw`${KLOG}"command failed" err="level: Unsupported value: \"All\""`],
+      'level: Unsupported value: "All"',
+    ],
+    [
+      'several lines',
+      [`${KLOG}"command failed" err=<`, '\tSyntax error', '\t | a +', ' >'],
+      'Syntax error\n | a +',
+    ],
+    [
+      'JSON',
+      ['{"level":"fatal","msg":"discovery failed","error":"no members","stacktrace":"main"}'],
+      'discovery failed: no members',
+    ],
+    [
+      'before its usage',
+      ['flag provided but not defined: -quota', 'Usage:', '  etcd [flags]'],
+      'flag provided but not defined: -quota',
+    ],
+    [
+      'bare, after the log',
+      ['"teleporter" is not in the list of known controllers'],
+      '"teleporter" is not in the list of known controllers',
+    ],
+    [
+      'a panic',
+      ['panic: no such level', '', 'goroutine 1 [running]:', 'main.main()'],
+      'panic: no such level',
+    ],
   ])('is read from %s', (_, lines, complaint) => {
     expect(complaintIn(['I1226 09:16:40.123456 starting', ...lines])).toBe(complaint);
   });

@@ -19,12 +19,23 @@ const leftovers = () =>
 
 beforeAll(async () => {
   node = await resumeControlPlane({ version: OLD_VERSION });
-  await node.write(POLICY, stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level: 'Metadata', resources: [{ resources: ['configmaps'] }] }] }));
+  await node.write(
+    POLICY,
+    stringify({
+      apiVersion: 'audit.k8s.io/v1',
+      kind: 'Policy',
+      rules: [{ level: 'Metadata', resources: [{ resources: ['configmaps'] }] }],
+    }),
+  );
 });
 afterAll(destroyAll);
 
 test('a good change is rehearsed and made, and leaves no container', async () => {
-  const settings = [`audit-policy-file=${POLICY}`, `audit-log-path=${AUDIT_LOG}`, `runtime-config=${GONE}=true`];
+  const settings = [
+    `audit-policy-file=${POLICY}`,
+    `audit-log-path=${AUDIT_LOG}`,
+    `runtime-config=${GONE}=true`,
+  ];
 
   const output = await expectStatus(node, 0, 'set', 'kube-apiserver', ...settings);
 
@@ -40,7 +51,9 @@ test('a setting that 1.34 rejects, and that no table knows, stops the wrapper be
   const upgrade = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
   const output = await expectStatus(node, 3, 'post-init', '--', ...upgrade);
 
-  expect(output).toMatch(new RegExp(`kube-apiserver v${VERSION} will not start[^]*${GONE}[^]*kubeadm was not started`));
+  expect(output).toMatch(
+    new RegExp(`kube-apiserver v${VERSION} will not start[^]*${GONE}[^]*kubeadm was not started`),
+  );
   expect(output).not.toContain('[upgrade');
   expect([await node.read(API_SERVER), await storedTexts(node)]).toEqual(before);
   await node.stage(OLD_VERSION);
@@ -58,7 +71,9 @@ describe('with the control plane stopped', () => {
 
   test("etcd's data and the audit log are untouched, and nothing is dialled", async () => {
     const state = () =>
-      node.must(`find /var/lib/etcd /var/log/kubernetes -printf '%p %s %T@ %C@\\n' -type f -exec cksum {} \\;`);
+      node.must(
+        `find /var/lib/etcd /var/log/kubernetes -printf '%p %s %T@ %C@\\n' -type f -exec cksum {} \\;`,
+      );
     const before = await state();
     // The API server dials etcd there. Our own probes go to other ports.
     node.start([
@@ -69,7 +84,9 @@ describe('with the control plane stopped', () => {
 
     const { stdout } = await node.run(['kubeadm-patcher', ...preflight]);
 
-    expect(stdout).toMatch(/Checked: .*a rehearsal of etcd \S+ and kube-apiserver\/kube-controller-manager\/kube-scheduler v/);
+    expect(stdout).toMatch(
+      /Checked: .*a rehearsal of etcd \S+ and kube-apiserver\/kube-controller-manager\/kube-scheduler v/,
+    );
     expect(await state()).toBe(before);
     expect((await node.run('test -e /run/dialled')).status).toBe(1);
   });
@@ -88,9 +105,13 @@ describe('with the control plane stopped', () => {
 
     // It listens on the real one's port, in its own network. The real one still counts as down.
     const { stdout } = await node.run(['kubeadm-patcher', ...preflight, '--no-rehearsal']);
-    expect(stdout).toMatch(new RegExp(`Not checked: .*a rehearsal of [^(]*${REHEARSED}[^(]*\\(--no-rehearsal`));
+    expect(stdout).toMatch(
+      new RegExp(`Not checked: .*a rehearsal of [^(]*${REHEARSED}[^(]*\\(--no-rehearsal`),
+    );
 
-    await node.must(`test -d /proc/${pid}; ours=$(</run/command.pid); kill -KILL $(pgrep -P $ours -x ctr) $ours`);
+    await node.must(
+      `test -d /proc/${pid}; ours=$(</run/command.pid); kill -KILL $(pgrep -P $ours -x ctr) $ours`,
+    );
     await command.result;
     await eventually(() => node.must(`! test -d /proc/${pid}`), { timeout: 30 });
     expect(await leftovers()).toContain('kubeadm-patcher-');

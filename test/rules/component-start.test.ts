@@ -18,23 +18,54 @@ testRule('component-start', {
   base: HEALTHY,
   valid: [
     { name: 'an audit policy', files: naming('audit-policy-file', POLICY) },
-    { name: 'one with a byte-order mark and CRLF', files: naming('audit-policy-file', `\ufeff${POLICY.replaceAll('\n', '\r\n')}`) },
-    { name: 'one before a broken second document', files: naming('audit-policy-file', `# Ours.\n---\n${POLICY}---\nrules: [\n`) },
-    { name: 'a mistake inside it, which is for the program to find', files: naming('audit-policy-file', POLICY.replace('None', 'Everything')) },
-    { name: 'an admission config in the form without a kind', files: naming('admission-control-config-file', 'podNodeSelectorPluginConfig: {}\n') },
+    {
+      name: 'one with a byte-order mark and CRLF',
+      files: naming('audit-policy-file', `\ufeff${POLICY.replaceAll('\n', '\r\n')}`),
+    },
+    {
+      name: 'one before a broken second document',
+      files: naming('audit-policy-file', `# Ours.\n---\n${POLICY}---\nrules: [\n`),
+    },
+    {
+      name: 'a mistake inside it, which is for the program to find',
+      files: naming('audit-policy-file', POLICY.replace('None', 'Everything')),
+    },
+    {
+      name: 'an admission config in the form without a kind',
+      files: naming('admission-control-config-file', 'podNodeSelectorPluginConfig: {}\n'),
+    },
     {
       name: 'EventRateLimit with a config',
-      files: { ...flags('--enable-admission-plugins=EventRateLimit', `--admission-control-config-file=${FILE}`), [FILE]: 'kind: AdmissionConfiguration\n' },
+      files: {
+        ...flags('--enable-admission-plugins=EventRateLimit', `--admission-control-config-file=${FILE}`),
+        [FILE]: 'kind: AdmissionConfiguration\n',
+      },
     },
   ],
   invalid: [
-    { name: 'an empty encryption config', files: naming('encryption-provider-config', ''), findings: stops('encryption-provider-config', 'it is empty') },
-    { name: 'an audit policy that is all comment', files: naming('audit-policy-file', '# Later.\n'), findings: stops('audit-policy-file', 'it is empty') },
-    { name: 'an audit policy that is prose', files: naming('audit-policy-file', 'log everything\n'), findings: stops('audit-policy-file', 'it is not a YAML map') },
+    {
+      name: 'an empty encryption config',
+      files: naming('encryption-provider-config', ''),
+      findings: stops('encryption-provider-config', 'it is empty'),
+    },
+    {
+      name: 'an audit policy that is all comment',
+      files: naming('audit-policy-file', '# Later.\n'),
+      findings: stops('audit-policy-file', 'it is empty'),
+    },
+    {
+      name: 'an audit policy that is prose',
+      files: naming('audit-policy-file', 'log everything\n'),
+      findings: stops('audit-policy-file', 'it is not a YAML map'),
+    },
     {
       name: 'an encryption config that is not YAML, once',
       files: naming('encryption-provider-config', 'kind: EncryptionConfiguration\nresources:\n\t- a\n'),
-      findings: stops('encryption-provider-config', 'invalid YAML: tabs are not allowed as indentation', `${FILE}:3`),
+      findings: stops(
+        'encryption-provider-config',
+        'invalid YAML: tabs are not allowed as indentation',
+        `${FILE}:3`,
+      ),
     },
     {
       name: 'a file of another kind',
@@ -44,17 +75,33 @@ testRule('component-start', {
     {
       name: 'an API that the release has dropped',
       files: naming('audit-policy-file', POLICY.replace('v1', 'v1beta1')),
-      findings: [error('kube-apiserver 1.34 does not read audit.k8s.io/v1beta1, which was removed in 1.24', { at: `${FILE}:1` })],
+      findings: [
+        error('kube-apiserver 1.34 does not read audit.k8s.io/v1beta1, which was removed in 1.24', {
+          at: `${FILE}:1`,
+        }),
+      ],
     },
     {
       name: 'EventRateLimit without a config',
       files: flags('--enable-admission-plugins=EventRateLimit'),
-      findings: [error('kube-apiserver does not start with EventRateLimit and no --admission-control-config-file', { at: API_SERVER })],
+      findings: [
+        error('kube-apiserver does not start with EventRateLimit and no --admission-control-config-file', {
+          at: API_SERVER,
+        }),
+      ],
     },
     {
       name: 'an empty file that only the configuration names',
-      files: { [FILE]: '', [CONFIG]: healthyConfig([`apiServer: {extraArgs: [{name: audit-policy-file, value: ${FILE}}]}`]) },
-      findings: [atRisk('the kube-apiserver that kubeadm will write will not start with the file of --audit-policy-file: it is empty', { at: FILE })],
+      files: {
+        [FILE]: '',
+        [CONFIG]: healthyConfig([`apiServer: {extraArgs: [{name: audit-policy-file, value: ${FILE}}]}`]),
+      },
+      findings: [
+        atRisk(
+          'the kube-apiserver that kubeadm will write will not start with the file of --audit-policy-file: it is empty',
+          { at: FILE },
+        ),
+      ],
     },
   ],
 });
@@ -62,5 +109,7 @@ testRule('component-start', {
 test('under --root, the report says that no program has read the config files', async () => {
   const { options } = sampleNode({ ...HEALTHY, ...naming('audit-policy-file', POLICY) });
 
-  expect((await preflight(options)).notChecked).toContain('the settings in own.yaml (only a rehearsal on the node reads them)');
+  expect((await preflight(options)).notChecked).toContain(
+    'the settings in own.yaml (only a rehearsal on the node reads them)',
+  );
 });

@@ -133,7 +133,10 @@ testRule('invalid-pod', {
       name: 'a patch in the shape of a ClusterConfiguration',
       files: patched('kube-apiserver.yaml', 'extraArgs:\n- {name: profiling, value: "false"}\n'),
       findings: [
-        warning('kubeadm ignores `extraArgs` in this patch: a patch changes the pod, and not the ClusterConfiguration', { at: `${PATCHES}/kube-apiserver.yaml` }),
+        warning(
+          'kubeadm ignores `extraArgs` in this patch: a patch changes the pod, and not the ClusterConfiguration',
+          { at: `${PATCHES}/kube-apiserver.yaml` },
+        ),
       ],
     },
     failing(

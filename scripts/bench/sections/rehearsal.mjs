@@ -11,7 +11,12 @@ const CASES = [
   { name: '`set`, good, with `--no-rehearsal`', level: 'None', options: ['--no-rehearsal'], status: 0 },
   { name: '`set`, good', level: 'None', options: [], status: 0 },
   { name: '`set`, refused by the rehearsal', level: 'Everything', options: [], status: 2 },
-  { name: '`set`, undone, with `--no-rehearsal`', level: 'Everything', options: ['--no-rehearsal'], status: 2 },
+  {
+    name: '`set`, undone, with `--no-rehearsal`',
+    level: 'Everything',
+    options: ['--no-rehearsal'],
+    status: 2,
+  },
 ];
 
 /** Each starts from the same snapshot, so that none meets a cluster that is still settling from the last. */
@@ -21,7 +26,13 @@ async function secondsFor({ level, options, status }) {
     const file = `${DIRECTORY}/policy.yaml`;
     await node.write(file, policy(level));
     const start = performance.now();
-    const result = await node.run(['kubeadm-patcher', 'set', 'kube-apiserver', `audit-policy-file=${file}`, ...options]);
+    const result = await node.run([
+      'kubeadm-patcher',
+      'set',
+      'kube-apiserver',
+      `audit-policy-file=${file}`,
+      ...options,
+    ]);
     const seconds = (performance.now() - start) / 1000;
     const output = result.stdout + result.stderr;
     const isRehearsed = /In a rehearsal, it said|(?<!Not )Checked: [^(]*a rehearsal/.test(output);
@@ -41,7 +52,11 @@ export async function run({ runs = 2 }) {
   return {
     rows: CASES.map(({ name }, index) => ({ Command: name, Time: `${times[index].toFixed(1)} s` })),
     targets: [
-      ['A refusal takes at most a third of a good `set`', `${(refused / good).toFixed(2)} times`, refused <= good / 3],
+      [
+        'A refusal takes at most a third of a good `set`',
+        `${(refused / good).toFixed(2)} times`,
+        refused <= good / 3,
+      ],
       ['A rehearsal adds at most a fifth', `${(good / plain).toFixed(2)} times`, good <= plain * 1.2],
     ],
   };

@@ -12,10 +12,15 @@ import { plannedPods } from '../rehearsal/candidates';
 import type { Proposal } from './planned';
 
 /** Throws the first refusal. Gives those that the operator has overruled. */
-export async function passGate(proposal: Proposal, options: RuleOptions, rehearsals: Rehearsals): Promise<Refusal[]> {
+export async function passGate(
+  proposal: Proposal,
+  options: RuleOptions,
+  rehearsals: Rehearsals,
+): Promise<Refusal[]> {
   const { before, after, isRecovery } = proposal;
   const overruled = refuseLosses(proposal);
-  const errors = isRecovery || before === after ? [] : errorsAfter(before, after, options).filter(({ isNew }) => isNew);
+  const errors =
+    isRecovery || before === after ? [] : errorsAfter(before, after, options).filter(({ isNew }) => isNew);
   // What only a table says waits for the program's own answer.
   refuseErrors(errors.filter(({ claim }) => !claim));
   await refuseByRehearsal(proposal, rehearsals, errors);

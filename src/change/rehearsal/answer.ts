@@ -44,7 +44,8 @@ export const IMAGE_IS_MISSING: Answer = {
 };
 
 export function answerFrom(ending: Ending, { env, mounts }: Container): Answer {
-  if (ending.kind === 'not-run') return NO_IMAGE.test(ending.cause) ? IMAGE_IS_MISSING : notRehearsed(ending.cause);
+  if (ending.kind === 'not-run')
+    return NO_IMAGE.test(ending.cause) ? IMAGE_IS_MISSING : notRehearsed(ending.cause);
   if (ending.kind !== 'exit')
     return ending.kind === 'enough' ? { kind: 'accepted' } : notRehearsed(`no answer within ${SECONDS} s`);
 

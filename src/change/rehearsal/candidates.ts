@@ -37,7 +37,8 @@ export async function unprovedPods(now: Snapshot, rehearsals: Rehearsals): Promi
     CONTROL_PLANE.map(async (name): Promise<Candidate[]> => {
       const component = runningIn(now, name);
       if (!component) return [];
-      if ((await standingOf(component, name, now)) !== 'proved') return [{ name, component, role: 'present' }];
+      if ((await standingOf(component, name, now)) !== 'proved')
+        return [{ name, component, role: 'present' }];
       rehearsals.noteStarted(component);
       return [];
     }),
@@ -53,7 +54,8 @@ export function nextPods(
 ): Candidate[] {
   return podNamesIn(inputs.cluster).flatMap((name): Candidate[] => {
     const present = runningIn(now, name);
-    const component = present && unlessFailed(() => generate(name, withImageAmong(images ?? [], name, inputs)));
+    const component =
+      present && unlessFailed(() => generate(name, withImageAmong(images ?? [], name, inputs)));
     if (!component || isSameProgram(present, component)) return [];
     const isRun = knowledgeOf('kube-apiserver', inputs.kubeadm.releases.last) === 'run';
     const guessed = isRun ? [] : generateFlags(name, inputs).filter(({ isBuiltIn }) => isBuiltIn);
@@ -80,7 +82,11 @@ function isSameProgram(a: Component, b: Component): boolean {
  * kubeadm's tag for etcd differs between its patch releases, and `--kubernetes-version 1.35` names no patch release.
  * In those cases, the newest image of that minor release stands for it.
  */
-function withImageAmong(images: readonly string[], name: ControlPlaneName, inputs: KubeadmInputs): KubeadmInputs {
+function withImageAmong(
+  images: readonly string[],
+  name: ControlPlaneName,
+  inputs: KubeadmInputs,
+): KubeadmInputs {
   const isExact =
     name === ETCD
       ? Boolean(textAt(inputs.cluster.field.value, 'etcd', 'local', 'imageTag'))

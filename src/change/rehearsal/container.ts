@@ -20,7 +20,11 @@ import { withoutNetwork } from './without-network';
 const HOSTS = '/etc/hosts';
 
 /** Or why there can be none. Throws if a file that it names cannot be looked at. */
-export function containerFor(component: Component, name: ControlPlaneName, snapshot: Snapshot): Container | string {
+export function containerFor(
+  component: Component,
+  name: ControlPlaneName,
+  snapshot: Snapshot,
+): Container | string {
   const { field } = component;
   const { host, pods, node } = snapshot;
   if (itemsOf(field, 'command').length === 0) return "its pod relies on the image's entrypoint";
@@ -85,7 +89,9 @@ function mountsFor(
 ): Mount[] | string {
   const others = otherMountPaths.map(cleanPath);
   const written = paths.filter(({ use }) => use?.access === 'write').map(({ path }) => path);
-  const read = paths.filter(({ use }) => use?.access !== 'write' && use?.kind !== 'socket').map(({ path }) => path);
+  const read = paths
+    .filter(({ use }) => use?.access !== 'write' && use?.kind !== 'socket')
+    .map(({ path }) => path);
   const sockets = [
     ...paths.filter(({ use }) => use?.kind === 'socket').map(({ path }) => path),
     ...command.flatMap((word) => word.match(/(?<=unixs?:\/\/)\/[^,]+/g) ?? []),
@@ -120,7 +126,9 @@ function mountsFor(
       return isNeeded ? [{ target, source: file.source }] : [];
     }),
     // A socket takes connections through a read-only mount, and a KMS plugin is not to be called.
-    ...sockets.filter((path) => inside(path)?.isEmptied === false).map((target) => ({ target, empty: 'file' as const })),
+    ...sockets
+      .filter((path) => inside(path)?.isEmptied === false)
+      .map((target) => ({ target, empty: 'file' as const })),
   ];
   return [...new Map(all.map((mount) => [mount.target, mount])).values()].sort(
     (a, b) => a.target.length - b.target.length,

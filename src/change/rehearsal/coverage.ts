@@ -21,7 +21,9 @@ export function tagOf(image: string): string {
 export function coverageFrom(all: readonly Rehearsed[]): Coverage {
   const causeOf = ({ answer }: Rehearsed): string | undefined => {
     if (answer.kind !== 'not-rehearsed') return undefined;
-    return answer.isImageMissing ? `${answer.cause}; \`${pullCommand(all)}\` fetches the images` : answer.cause;
+    return answer.isImageMissing
+      ? `${answer.cause}; \`${pullCommand(all)}\` fetches the images`
+      : answer.cause;
   };
   const lines = groups(all, causeOf).map(([cause, same]) => ({
     cause,

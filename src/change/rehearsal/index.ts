@@ -66,7 +66,8 @@ export class Rehearsals {
   async refusals(candidates: readonly Candidate[], now: Snapshot): Promise<Finding[]> {
     if (this.isOff) return [];
     const runtime = this.runtimeOf(now);
-    const isSweepDue = typeof runtime === 'object' && !this.isSwept && (candidates.length > 0 || hasLeftovers());
+    const isSweepDue =
+      typeof runtime === 'object' && !this.isSwept && (candidates.length > 0 || hasLeftovers());
     const sweep = isSweepDue ? removeLeftovers(runtime) : undefined;
     this.isSwept ||= isSweepDue;
 
@@ -74,7 +75,9 @@ export class Rehearsals {
     for (const candidate of candidates) {
       const { name, component, role } = candidate;
       const { answer, blame } =
-        typeof runtime === 'string' ? { answer: notRehearsed(runtime) } : await this.judge(candidate, now, runtime);
+        typeof runtime === 'string'
+          ? { answer: notRehearsed(runtime) }
+          : await this.judge(candidate, now, runtime);
       this.held.set(`${name} ${role}`, { name, image: textOf(component.field, 'image') ?? '', answer });
       if (answer.kind === 'accepted') this.noteStarted(component);
       if (answer.kind === 'refused') findings.push(findingOn(candidate, answer.complaint, blame));
@@ -102,7 +105,8 @@ export class Rehearsals {
   /** Nothing if the runtime does not tell. */
   async images(now: Snapshot): Promise<string[] | undefined> {
     const runtime = this.runtimeOf(now);
-    const listing = typeof runtime === 'string' ? undefined : await runAsync(runtime.tool, runtime.listImages, {}, 30_000);
+    const listing =
+      typeof runtime === 'string' ? undefined : await runAsync(runtime.tool, runtime.listImages, {}, 30_000);
     return listing?.isOk ? listing.output.split('\n') : undefined;
   }
 
@@ -147,7 +151,12 @@ export class Rehearsals {
       : { answer, blame };
   }
 
-  private async ask(component: Component, name: ControlPlaneName, now: Snapshot, runtime: Runtime): Promise<Answer> {
+  private async ask(
+    component: Component,
+    name: ControlPlaneName,
+    now: Snapshot,
+    runtime: Runtime,
+  ): Promise<Answer> {
     const container = attempt(() => containerFor(component, name, now));
     if (container instanceof PatcherError) return notRehearsed(container.message);
     if (typeof container === 'string') return notRehearsed(container);
@@ -162,16 +171,28 @@ export class Rehearsals {
 }
 
 /** Differs once anything has changed that the program reads. */
-function questionOf(container: Container, component: Component, name: ControlPlaneName, { host }: Snapshot): string {
+function questionOf(
+  container: Container,
+  component: Component,
+  name: ControlPlaneName,
+  { host }: Snapshot,
+): string {
   const times = allPathsOf(component, name, host).map(({ path, use }) => {
     const mount = use?.access === 'read' && mountHolding(component.mounts, path);
     return mount && changedAt(hostPathOf(mount, path));
   });
   // A directory that the kubelet has made since then is as empty as its stand-in.
-  return JSON.stringify([{ ...container, mounts: component.mounts.map(({ hostPath, mountPath }) => [hostPath, mountPath]) }, times]);
+  return JSON.stringify([
+    { ...container, mounts: component.mounts.map(({ hostPath, mountPath }) => [hostPath, mountPath]) },
+    times,
+  ]);
 }
 
-function findingOn({ name, component, role }: Candidate, complaint: string, blame: Blame | undefined): Finding {
+function findingOn(
+  { name, component, role }: Candidate,
+  complaint: string,
+  blame: Blame | undefined,
+): Finding {
   const isNext = role === 'next';
   const subject = isNext ? `${name} ${tagOf(textOf(component.field, 'image') ?? '')} will` : `${name} does`;
   const culprit = blame && `${blame.isInFile ? 'the file of ' : ''}--${blame.flag.name}`;

@@ -22,7 +22,8 @@ export async function rehearseUpgrade(
   const find = async (): Promise<ReturnType<typeof nextPods>> =>
     nextPods(now, inputs, await rehearsals.images(now)).filter(({ name }) => pods.includes(name));
   const candidates = await find();
-  if (!pull || !candidates.some(({ isImageMissing }) => isImageMissing)) return rehearsals.refusals(candidates, now);
+  if (!pull || !candidates.some(({ isImageMissing }) => isImageMissing))
+    return rehearsals.refusals(candidates, now);
   await pull();
   return rehearsals.refusals(await find(), now);
 }

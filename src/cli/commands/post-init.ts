@@ -7,7 +7,8 @@ import {
   withCluster,
   withHost,
   withOutput,
-  withPatches, withRehearsal,
+  withPatches,
+  withRehearsal,
   withRules,
   withWaiting,
 } from '../options';

@@ -1,6 +1,15 @@
 import type { Command } from 'commander';
 import type { PreflightOptions } from '../../change/options';
-import { examples, having, withCluster, withHost, withOutput, withPatches, withRehearsal, withRules } from '../options';
+import {
+  examples,
+  having,
+  withCluster,
+  withHost,
+  withOutput,
+  withPatches,
+  withRehearsal,
+  withRules,
+} from '../options';
 import type { OutputOptions } from '../options';
 import { printReport } from '../terminal';
 

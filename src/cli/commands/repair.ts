@@ -6,7 +6,8 @@ import {
   withCluster,
   withHost,
   withOutput,
-  withPatches, withRehearsal,
+  withPatches,
+  withRehearsal,
   withQuorum,
   withRules,
   withWaiting,
@@ -21,7 +22,17 @@ export function addRepair(program: Command): void {
     .option('--config <file>', 'also fix this kubeadm config')
     .option('--dry-run', 'print the diff, change nothing, and exit as preflight would')
     .option('--restart', 'restart the kubelet or the runtime if its configuration changed');
-  having(command, withQuorum, withPatches, withRehearsal, withWaiting, withRules, withHost, withCluster, withOutput)
+  having(
+    command,
+    withQuorum,
+    withPatches,
+    withRehearsal,
+    withWaiting,
+    withRules,
+    withHost,
+    withCluster,
+    withOutput,
+  )
     .addHelpText(
       'after',
       examples(

@@ -43,7 +43,13 @@ export async function rehearseNextRelease(
     writeFileSync(file, JSON.stringify({ ...(isObject(value) && value), kubernetesVersion: version }));
     const endpoint = now.node?.kubelet && runtimeEndpointOf(now.node.kubelet);
     onProgress({ message: `pulling the images of ${version ?? 'the next release'}` });
-    const args = ['config', 'images', 'pull', `--config=${file}`, ...(endpoint ? [`--cri-socket=${endpoint}`] : [])];
+    const args = [
+      'config',
+      'images',
+      'pull',
+      `--config=${file}`,
+      ...(endpoint ? [`--cri-socket=${endpoint}`] : []),
+    ];
     const { isOk } = await runAsync(inspection.kubeadm, args, {}, PULL_TIMEOUT);
     if (!isOk) onProgress({ message: 'not every image could be pulled' });
   };
@@ -53,6 +59,7 @@ export async function rehearseNextRelease(
     pull: kubeadm.pullsImages ? pull : undefined,
   });
   // The report comes only after the upgrade.
-  for (const line of inspection.rehearsals.coverage().notChecked) onProgress({ message: `not checked: ${line}` });
+  for (const line of inspection.rehearsals.coverage().notChecked)
+    onProgress({ message: `not checked: ${line}` });
   return refusals.map((finding) => reported(finding));
 }

@@ -49,9 +49,17 @@ export async function beforeUpgrade(
   if (blindSpot)
     return { ...unchanged, isStopped: true, report: reportOf({ findings: [unjudged([blindSpot])] }) };
   const rehearsals = rehearsalsFor(options);
-  const context = { ...POST_INIT, givenConfig: unchanged.config, kubeadm: kubeadm.program, isUpgrade: true, rehearsals };
+  const context = {
+    ...POST_INIT,
+    givenConfig: unchanged.config,
+    kubeadm: kubeadm.program,
+    isUpgrade: true,
+    rehearsals,
+  };
   const rehearse = async (inspection: Inspection, getsPatches: boolean): Promise<ReportedFinding[]> =>
-    outputOf(kubeadm) === 'manifests' ? rehearseNextRelease(inspection, kubeadm, getsPatches, options, scratch) : [];
+    outputOf(kubeadm) === 'manifests'
+      ? rehearseNextRelease(inspection, kubeadm, getsPatches, options, scratch)
+      : [];
   const stopped = (report: PostInitReport, causes: readonly ReportedFinding[]): LaunchPlan => ({
     ...unchanged,
     isStopped: true,
@@ -67,7 +75,9 @@ export async function beforeUpgrade(
     const rejections = withoutDisproved(repaired.findings.filter(isRejection), inspection);
     if (rejections.length > 0) return stopped(repaired, rejections);
     if (!writes)
-      return refusals.length > 0 ? stopped(repaired, refusals) : { ...unchanged, report: repaired, rehearsals };
+      return refusals.length > 0
+        ? stopped(repaired, refusals)
+        : { ...unchanged, report: repaired, rehearsals };
   }
 
   const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);

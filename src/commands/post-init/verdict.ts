@@ -119,7 +119,8 @@ export function verdictOn(
 
   // What has a fix gets it while kubeadm waits for the pod.
   const [first, ...others] = errorsAfter(before, after, options).filter(
-    (finding) => (actionsOf(finding).length === 0 || refusalOf(finding)) && !inspection.rehearsals.disproves(finding),
+    (finding) =>
+      (actionsOf(finding).length === 0 || refusalOf(finding)) && !inspection.rehearsals.disproves(finding),
   );
   if (!first) return undefined;
   const remedy = typeof first.remedy === 'string' ? first.remedy : 'Correct that first.';

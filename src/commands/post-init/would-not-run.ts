@@ -13,7 +13,10 @@ export function isRejection({ rule, severity }: ReportedFinding): boolean {
   return (rule === removedSettings.name || rule === componentStart.name) && severity !== 'warning';
 }
 
-export function withoutDisproved(findings: readonly ReportedFinding[], inspection: Inspection): ReportedFinding[] {
+export function withoutDisproved(
+  findings: readonly ReportedFinding[],
+  inspection: Inspection,
+): ReportedFinding[] {
   const disproved = check(removedSettings, inspection.snapshot(emptyPlan))
     .filter((finding) => inspection.rehearsals.disproves(finding))
     .map(({ message }) => message);

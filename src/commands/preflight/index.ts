@@ -42,7 +42,9 @@ export async function diagnose(
 
   const { rehearsals } = inspection;
   const refusals = isThorough ? await rehearseNode(rehearsals, bare) : [];
-  const found = rules.flatMap((rule) => check(rule, snapshot)).filter((finding) => !rehearsals.disproves(finding));
+  const found = rules
+    .flatMap((rule) => check(rule, snapshot))
+    .filter((finding) => !rehearsals.disproves(finding));
   const caveats = found.flatMap((finding) =>
     actionsOf(finding).flatMap((action) =>
       action.kind === 'caveat' ? [caveatFinding(finding.rule, action)] : [],
@@ -67,11 +69,16 @@ export async function diagnose(
   const fixer = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
   return reportOf({
     findings: findings.map((finding) => reported(finding, fixer)),
-    ...coverageOf(snapshot, rules, [
-      ...inspection.notChecked,
-      ...health.flatMap((each) => each.notChecked),
-      ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
-    ], rehearsals.coverage()),
+    ...coverageOf(
+      snapshot,
+      rules,
+      [
+        ...inspection.notChecked,
+        ...health.flatMap((each) => each.notChecked),
+        ...(isListed ? [] : [`the cluster's workloads (${workloads.message})`]),
+      ],
+      rehearsals.coverage(),
+    ),
     ...versionPart(snapshot.version),
   });
 }

@@ -15,9 +15,13 @@ export async function rehearseNode(rehearsals: Rehearsals, now: Snapshot): Promi
   const running = now.pods.find(({ version }) => version)?.version;
   const next = inputs?.kubeadm.version?.replace(/^v/, '');
   // `1.34` is no other release than v1.34.3.
-  if (!inputs || !running || !next || `${running.text}.`.replace(/^v/, '').startsWith(`${next}.`)) return present;
+  if (!inputs || !running || !next || `${running.text}.`.replace(/^v/, '').startsWith(`${next}.`))
+    return present;
   const patches = now.node?.patches?.all ?? inputs.patches;
-  const coming = await rehearseUpgrade(rehearsals, now, { inputs: { ...inputs, patches }, pods: CONTROL_PLANE });
+  const coming = await rehearseUpgrade(rehearsals, now, {
+    inputs: { ...inputs, patches },
+    pods: CONTROL_PLANE,
+  });
   return [...present, ...coming.filter(({ detail }) => !present.some((each) => each.detail === detail))];
 }
 

@@ -38,11 +38,15 @@ export async function reconfigure(
   const isStored = stillUnhealthy.length === 0 && !last.awaitsCluster;
   const unstored = last.stored.changes.size === 0 && !last.awaitsCluster ? [] : [NOT_STORED];
   const isProved = inspection.host.kind !== 'live' || isKubeletRunning();
-  const report = reportOn(outcome, await diagnose(await inspect(options, { rehearsals: inspection.rehearsals }), options), {
-    changes: [...reportedChanges(made), ...restartsOf(restarted)],
-    diff: diffOf(made),
-    ...(id !== undefined && { transaction: id }),
-  });
+  const report = reportOn(
+    outcome,
+    await diagnose(await inspect(options, { rehearsals: inspection.rehearsals }), options),
+    {
+      changes: [...reportedChanges(made), ...restartsOf(restarted)],
+      diff: diffOf(made),
+      ...(id !== undefined && { transaction: id }),
+    },
+  );
   return {
     ...withFindings(report, [
       ...stillUnhealthy.map((each) => reported(unhealthyFinding(each))),

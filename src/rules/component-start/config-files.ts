@@ -110,6 +110,9 @@ function firstDocument(host: Host, file: string): Field | undefined {
 
 /** Where no program can be asked. */
 export function unreadConfigFiles(snapshot: Snapshot): string[] {
-  const files = snapshot.host.kind === 'live' ? [] : namedFiles(snapshot).map(({ file }) => posix.basename(file));
-  return files.length > 0 ? [`the settings in ${inWords(files)} (only a rehearsal on the node reads them)`] : [];
+  const files =
+    snapshot.host.kind === 'live' ? [] : namedFiles(snapshot).map(({ file }) => posix.basename(file));
+  return files.length > 0
+    ? [`the settings in ${inWords(files)} (only a rehearsal on the node reads them)`]
+    : [];
 }

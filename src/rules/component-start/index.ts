@@ -10,6 +10,10 @@ export const componentStart: Rule = {
   fix: "Nothing is changed. On a running node, what has yet to run is rehearsed with the release's own program, and the finding quotes it.",
   options: [],
   isAdvisory: true,
-  check: (snapshot) => [...configFileFindings(snapshot), ...exclusionFindings(snapshot), ...needFindings(snapshot)],
+  check: (snapshot) => [
+    ...configFileFindings(snapshot),
+    ...exclusionFindings(snapshot),
+    ...needFindings(snapshot),
+  ],
   coverage: (snapshot) => ({ notChecked: unreadConfigFiles(snapshot) }),
 };

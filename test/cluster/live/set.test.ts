@@ -58,7 +58,14 @@ test("unrehearsed, a bad policy is undone without a wait for the timeout, in the
   const before = [await node.read(API_SERVER), await storedVersion()];
 
   const start = Date.now();
-  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `audit-policy-file=${BAD_POLICY}`, '--no-rehearsal');
+  const output = await expectStatus(
+    node,
+    2,
+    'set',
+    'kube-apiserver',
+    `audit-policy-file=${BAD_POLICY}`,
+    '--no-rehearsal',
+  );
 
   expect(output).toMatch(/does not run with the change: .*Unsupported value: \\?"Everything/);
   expect(output).toContain('Every change was undone.');
@@ -84,7 +91,9 @@ test('preflight quotes a component that is down, and unset brings it back', asyn
   await node.must(`sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none/' ${SCHEDULER}`);
 
   await eventually(async () =>
-    expect(await expectStatus(node, 1, 'preflight', '--no-rehearsal')).toMatch(/kube-scheduler is down: .*unknown tls version/),
+    expect(await expectStatus(node, 1, 'preflight', '--no-rehearsal')).toMatch(
+      /kube-scheduler is down: .*unknown tls version/,
+    ),
   );
   await expectStatus(node, 0, 'unset', 'kube-scheduler', 'tls-min-version');
 });

@@ -76,7 +76,10 @@ test('wrapped, an unmodified init succeeds on a read-only host', async () => {
 
 test('a bad audit level is refused by a rehearsal, and the API server runs on', async () => {
   const policy = '/etc/kubernetes/audit/bad.yaml';
-  await node.write(policy, stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level: 'Everything' }] }));
+  await node.write(
+    policy,
+    stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level: 'Everything' }] }),
+  );
   const state = async () => [await node.read(API_SERVER), await node.must('pgrep -x kube-apiserver')];
   const before = await state();
 

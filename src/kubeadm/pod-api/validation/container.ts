@@ -66,7 +66,9 @@ function checkFieldPath(reference: Field, reject: Reject): void {
   const path = requireText(reference, 'fieldPath', reject);
   if (path === undefined || POD_FIELDS.includes(path) || OTHER_POD_FIELDS.test(path)) return;
   const meant = nearest(path, POD_FIELDS);
-  const remedy = meant ? `Did you mean ${meant}?` : `Use one of ${POD_FIELDS.join(', ')}, or one label or annotation.`;
+  const remedy = meant
+    ? `Did you mean ${meant}?`
+    : `Use one of ${POD_FIELDS.join(', ')}, or one label or annotation.`;
   reject(child(reference, 'fieldPath'), `a variable cannot take the field ${quoted(path)}`, remedy);
 }
 

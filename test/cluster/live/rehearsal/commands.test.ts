@@ -14,16 +14,27 @@ const UPGRADE = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--confi
 
 let node: ControlPlane;
 
-const policy = (level: string) => stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level }] });
+const policy = (level: string) =>
+  stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level }] });
 const encryption = (secret: string) =>
   stringify({
     apiVersion: 'apiserver.config.k8s.io/v1',
     kind: 'EncryptionConfiguration',
-    resources: [{ resources: ['secrets'], providers: [{ identity: {} }, { aescbc: { keys: [{ name: 'first', secret }] } }] }],
+    resources: [
+      {
+        resources: ['secrets'],
+        providers: [{ identity: {} }, { aescbc: { keys: [{ name: 'first', secret }] } }],
+      },
+    ],
   });
 /** The images that have been run since the last call. */
-const containers = async () => (await node.must('touch /run/ctr.log; cat /run/ctr.log; : >/run/ctr.log')).match(/[^/\n]+$/gm) ?? [];
-const everything = async () => [await node.read(API_SERVER), await storedTexts(node), await node.must('pgrep -x kube-apiserver')];
+const containers = async () =>
+  (await node.must('touch /run/ctr.log; cat /run/ctr.log; : >/run/ctr.log')).match(/[^/\n]+$/gm) ?? [];
+const everything = async () => [
+  await node.read(API_SERVER),
+  await storedTexts(node),
+  await node.must('pgrep -x kube-apiserver'),
+];
 
 beforeAll(async () => {
   [node] = await startControlPlanes();
@@ -37,25 +48,47 @@ test('a steady node starts nothing', async () => {
   expect(await containers()).toEqual([]);
 });
 
-test.each([[[]], [['--dry-run']]])("a bad policy is refused in the API server's words, and nothing is touched: %j", async (options) => {
-  const before = await everything();
+test.each([[[]], [['--dry-run']]])(
+  "a bad policy is refused in the API server's words, and nothing is touched: %j",
+  async (options) => {
+    const before = await everything();
 
-  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `audit-policy-file=${BAD_POLICY}`, ...options);
+    const output = await expectStatus(
+      node,
+      2,
+      'set',
+      'kube-apiserver',
+      `audit-policy-file=${BAD_POLICY}`,
+      ...options,
+    );
 
-  expect(output).toContain(`error: ${BAD_POLICY}: with this change, kube-apiserver does not start with the file of --audit-policy-file`);
-  expect(output).toMatch(/Unsupported value: "Everything"[^]*Nothing was changed\./);
-  expect(await everything()).toEqual(before);
-  expect(await containers()).toEqual([`kube-apiserver:v${OLD_VERSION}`]);
-});
+    expect(output).toContain(
+      `error: ${BAD_POLICY}: with this change, kube-apiserver does not start with the file of --audit-policy-file`,
+    );
+    expect(output).toMatch(/Unsupported value: "Everything"[^]*Nothing was changed\./);
+    expect(await everything()).toEqual(before);
+    expect(await containers()).toEqual([`kube-apiserver:v${OLD_VERSION}`]);
+  },
+);
 
 test('a complaint of several lines is quoted whole', async () => {
   const file = '/etc/kubernetes/audit/authentication.yaml';
-  const jwt = [{ issuer: { url: 'https://issuer.example.test', audiences: ['a'] }, claimMappings: { username: { expression: 'claims.sub +' } } }];
-  await node.write(file, stringify({ apiVersion: 'apiserver.config.k8s.io/v1beta1', kind: 'AuthenticationConfiguration', jwt }));
+  const jwt = [
+    {
+      issuer: { url: 'https://issuer.example.test', audiences: ['a'] },
+      claimMappings: { username: { expression: 'claims.sub +' } },
+    },
+  ];
+  await node.write(
+    file,
+    stringify({ apiVersion: 'apiserver.config.k8s.io/v1beta1', kind: 'AuthenticationConfiguration', jwt }),
+  );
 
   const output = await expectStatus(node, 2, 'set', 'kube-apiserver', `authentication-config=${file}`);
 
-  expect(output).toMatch(/claimMappings\.username\.expression.*Syntax error.*\n +\| claims\.sub \+\n +\| \.+\^/);
+  expect(output).toMatch(
+    /claimMappings\.username\.expression.*Syntax error.*\n +\| claims\.sub \+\n +\| \.+\^/,
+  );
 });
 
 test('a good change is rehearsed once, although it is planned again under the lock', async () => {
@@ -76,7 +109,9 @@ test('a file that has broken under a running pod is an error, stops a restart, a
     await node.write(ENCRYPTION, text);
     const output = await expectStatus(node, 1, 'preflight');
 
-    expect(output).toContain(`[ERROR component-start] kube-apiserver does not start with the file of --encryption-provider-config\n  ${ENCRYPTION}\n`);
+    expect(output).toContain(
+      `[ERROR component-start] kube-apiserver does not start with the file of --encryption-provider-config\n  ${ENCRYPTION}\n`,
+    );
     expect(output).not.toContain(secret.slice(0, 12));
     expect(await expectStatus(node, 2, 'set', 'kube-apiserver', 'v=3')).toContain('In a rehearsal, it said');
   }
@@ -86,41 +121,71 @@ test('a file that has broken under a running pod is an error, stops a restart, a
 });
 
 test('a pod that is down has one finding, and each of its two faults can be mended', async () => {
-  await node.must(`sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none\\n    - --tls-cipher-suites=TLS_ROT13/' ${SCHEDULER}`);
-  await eventually(async () => (await node.pods()).some(({ failures, name }) => name === 'kube-scheduler' && failures > 0));
+  await node.must(
+    `sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none\\n    - --tls-cipher-suites=TLS_ROT13/' ${SCHEDULER}`,
+  );
+  await eventually(async () =>
+    (await node.pods()).some(({ failures, name }) => name === 'kube-scheduler' && failures > 0),
+  );
 
   const { findings } = JSON.parse((await patcher(node, 'preflight', '-o=json')).stdout);
   expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
-    { rule: 'component-start', message: 'kube-scheduler does not start with --tls-cipher-suites', location: { file: SCHEDULER, excerpt: expect.stringContaining('tls-cipher-suites') } },
+    {
+      rule: 'component-start',
+      message: 'kube-scheduler does not start with --tls-cipher-suites',
+      location: { file: SCHEDULER, excerpt: expect.stringContaining('tls-cipher-suites') },
+    },
   ]);
 
-  expect(await expectStatus(node, 1, 'unset', 'kube-scheduler', 'tls-cipher-suites')).toContain('it does not start without the change either');
+  expect(await expectStatus(node, 1, 'unset', 'kube-scheduler', 'tls-cipher-suites')).toContain(
+    'it does not start without the change either',
+  );
   await expectStatus(node, 0, 'unset', 'kube-scheduler', 'tls-min-version');
 });
 
 test('what only the container breaks is no refusal, if the pod that runs fails in the same way', async () => {
   // No valid setting is known that does this, so the container is made to spoil one.
   await node.must('mv /opt/bin/ctr /opt/bin/real-ctr');
-  await node.write('/opt/bin/ctr', '#!/bin/bash\nexec real-ctr "${@/--leader-elect=true/--leader-elect=perhaps}"\n', 0o755);
+  await node.write(
+    '/opt/bin/ctr',
+    '#!/bin/bash\nexec real-ctr "${@/--leader-elect=true/--leader-elect=perhaps}"\n',
+    0o755,
+  );
   await node.settled();
 
-  const output = await expectStatus(node, 0, 'set', 'kube-scheduler', 'v=3', '--dry-run').finally(() => node.must('mv /opt/bin/real-ctr /opt/bin/ctr'));
+  const output = await expectStatus(node, 0, 'set', 'kube-scheduler', 'v=3', '--dry-run').finally(() =>
+    node.must('mv /opt/bin/real-ctr /opt/bin/ctr'),
+  );
 
-  expect(output).toMatch(/Not checked: .*a rehearsal of kube-scheduler \S+ \(the pod that runs fails it too: .*perhaps/);
+  expect(output).toMatch(
+    /Not checked: .*a rehearsal of kube-scheduler \S+ \(the pod that runs fails it too: .*perhaps/,
+  );
   expect(await containers()).toHaveLength(2);
 });
 
 test.each([
   ['ctr is not installed', 'mv /opt/bin/ctr /opt/ctr', 'mv /opt/ctr /opt/bin'],
-  ['not on this node; `kubeadm config images pull --kubernetes-version v1.33.4 --image-repository bed.test`', `mv ${IMAGES} /opt/images`, `mv /opt/images ${IMAGES}`],
-  ['less than 512 MiB are free', 'echo "MemAvailable: 300000 kB" >/run/meminfo; mount --bind /run/meminfo /proc/meminfo', 'umount /proc/meminfo'],
+  [
+    'not on this node; `kubeadm config images pull --kubernetes-version v1.33.4 --image-repository bed.test`',
+    `mv ${IMAGES} /opt/images`,
+    `mv /opt/images ${IMAGES}`,
+  ],
+  [
+    'less than 512 MiB are free',
+    'echo "MemAvailable: 300000 kB" >/run/meminfo; mount --bind /run/meminfo /proc/meminfo',
+    'umount /proc/meminfo',
+  ],
   ['no runtime is at', 'rm /run/containerd/containerd.sock', 'touch /run/containerd/containerd.sock'],
 ])('a change goes on without a rehearsal, and says why: %s', async (cause, takeAway, giveBack) => {
   await node.must(takeAway);
 
-  const output = await expectStatus(node, 0, 'set', 'kube-scheduler', 'v=4', '--dry-run').finally(() => node.must(giveBack));
+  const output = await expectStatus(node, 0, 'set', 'kube-scheduler', 'v=4', '--dry-run').finally(() =>
+    node.must(giveBack),
+  );
 
-  expect(output.slice(output.indexOf('Not checked: '))).toContain(`a rehearsal of kube-scheduler v${OLD_VERSION} (${cause}`);
+  expect(output.slice(output.indexOf('Not checked: '))).toContain(
+    `a rehearsal of kube-scheduler v${OLD_VERSION} (${cause}`,
+  );
 });
 
 test('the program is right where a table says otherwise', async () => {
@@ -148,31 +213,52 @@ describe('a setting that only the next release rejects', () => {
   test('is not checked without the images, and the report says how to get them', async () => {
     const output = await expectStatus(node, 0, 'preflight', '--kubernetes-version', `v${VERSION}`);
 
-    expect(output).toContain(`\`kubeadm config images pull --kubernetes-version v${VERSION} --image-repository bed.test\``);
+    expect(output).toContain(
+      `\`kubeadm config images pull --kubernetes-version v${VERSION} --image-repository bed.test\``,
+    );
     expect(await containers()).toEqual([]);
   });
 
   test('has the wrapper pull them, unless its pull policy is Never', async () => {
     // The sandbox has no registry, and no upgrade is wanted.
-    await node.write('/run/bin/kubeadm', `#!/bin/sh\necho "$@" >>/run/kubeadm.log; [ "$1" != version ] || echo v${VERSION}\n`, 0o755);
+    await node.write(
+      '/run/bin/kubeadm',
+      `#!/bin/sh\necho "$@" >>/run/kubeadm.log; [ "$1" != version ] || echo v${VERSION}\n`,
+      0o755,
+    );
     const pulls = async (config: string) => {
       await patcher(node, 'post-init', '--', '/run/bin/kubeadm', ...UPGRADE.slice(1, -1), config);
-      return (await node.must('cat /run/kubeadm.log; rm /run/kubeadm.log')).match(/^(config images pull|upgrade apply v\S+ --yes)/gm);
+      return (await node.must('cat /run/kubeadm.log; rm /run/kubeadm.log')).match(
+        /^(config images pull|upgrade apply v\S+ --yes)/gm,
+      );
     };
-    await node.write('/run/upgrade.yaml', (await node.read(CONFIG.upgrade)).replaceAll('Never', 'IfNotPresent'));
+    await node.write(
+      '/run/upgrade.yaml',
+      (await node.read(CONFIG.upgrade)).replaceAll('Never', 'IfNotPresent'),
+    );
 
     expect(await pulls(CONFIG.upgrade)).toEqual([`upgrade apply v${VERSION} --yes`]);
-    expect(await pulls('/run/upgrade.yaml')).toEqual(['config images pull', `upgrade apply v${VERSION} --yes`]);
+    expect(await pulls('/run/upgrade.yaml')).toEqual([
+      'config images pull',
+      `upgrade apply v${VERSION} --yes`,
+    ]);
   });
 
-  test.each([[[]], [['--kubernetes-version=1.34']]])('is at risk once they are there: %j', async (options) => {
-    await node.stage(VERSION);
+  test.each([[[]], [['--kubernetes-version=1.34']]])(
+    'is at risk once they are there: %j',
+    async (options) => {
+      await node.stage(VERSION);
 
-    const output = await expectStatus(node, 3, 'preflight', ...options);
+      const output = await expectStatus(node, 3, 'preflight', ...options);
 
-    expect(output).toMatch(new RegExp(`kube-apiserver v${VERSION} will not start with --runtime-config\n[^]*${GONE}`));
-    expect(output).toContain(`a rehearsal of kube-apiserver/kube-controller-manager/kube-scheduler v${VERSION}`);
-  });
+      expect(output).toMatch(
+        new RegExp(`kube-apiserver v${VERSION} will not start with --runtime-config\n[^]*${GONE}`),
+      );
+      expect(output).toContain(
+        `a rehearsal of kube-apiserver/kube-controller-manager/kube-scheduler v${VERSION}`,
+      );
+    },
+  );
 
   test('stops the wrapper, which upgrades once it is gone', async () => {
     const output = await expectStatus(node, 3, 'post-init', '--', ...UPGRADE);
@@ -180,7 +266,9 @@ describe('a setting that only the next release rejects', () => {
     expect(await node.read(API_SERVER)).toContain(`:v${OLD_VERSION}`);
 
     await expectStatus(node, 0, 'unset', 'kube-apiserver', 'runtime-config');
-    expect(await expectStatus(node, 0, 'post-init', '--', ...UPGRADE)).toContain(`rehearsing kube-apiserver v${VERSION}`);
+    expect(await expectStatus(node, 0, 'post-init', '--', ...UPGRADE)).toContain(
+      `rehearsing kube-apiserver v${VERSION}`,
+    );
     expect(await node.read(API_SERVER)).toContain(`:v${VERSION}`);
   });
 });

@@ -61,10 +61,17 @@ export function compareWithCluster(version: string) {
       const isWorking = await works(node, component);
       // A pod that has proved itself would not be rehearsed.
       await node.must(['touch', manifestOf(component)]);
-      const report = JSON.parse((await patcher(node, 'preflight', '--offline', '-o=json', `--ignore=${OTHER_RULES}`)).stdout);
+      const report = JSON.parse(
+        (await patcher(node, 'preflight', '--offline', '-o=json', `--ignore=${OTHER_RULES}`)).stdout,
+      );
       const findings = report.findings.filter(({ rule }) => rule === 'component-start');
-      if (process.env.KUBEADM_BED_VERBOSE) process.stderr.write(`${JSON.stringify([each.name, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`);
-      const isRehearsed = report.checked.some((line) => line.startsWith('a rehearsal') && line.includes(component));
+      if (process.env.KUBEADM_BED_VERBOSE)
+        process.stderr.write(
+          `${JSON.stringify([each.name, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`,
+        );
+      const isRehearsed = report.checked.some(
+        (line) => line.startsWith('a rehearsal') && line.includes(component),
+      );
       return { isWorking, findings, isRehearsed };
     }
 
@@ -78,7 +85,11 @@ export function compareWithCluster(version: string) {
     });
 
     test.each(own(VALID))('valid: $name', async (each) => {
-      expect(await tryOut(each)).toEqual({ isWorking: true, findings: [], isRehearsed: !each.isUnrehearsable });
+      expect(await tryOut(each)).toEqual({
+        isWorking: true,
+        findings: [],
+        isRehearsed: !each.isUnrehearsable,
+      });
     });
 
     test.each(own(BROKEN))('broken: $name', async (each) => {
