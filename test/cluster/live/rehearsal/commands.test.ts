@@ -128,7 +128,7 @@ test('a pod that is down has one finding, and each of its two faults can be mend
     (await node.pods()).some(({ failures, name }) => name === 'kube-scheduler' && failures > 0),
   );
 
-  const { findings } = JSON.parse((await patcher(node, 'preflight', '-o=json')).stdout);
+  const { findings } = JSON.parse((await patcher(node, 'preflight', '--output=json')).stdout);
   expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
     {
       rule: 'component-start',

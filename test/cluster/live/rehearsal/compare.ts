@@ -62,7 +62,7 @@ export function compareWithCluster(version: string) {
       // A pod that has proved itself would not be rehearsed.
       await node.must(['touch', manifestOf(component)]);
       const report = JSON.parse(
-        (await patcher(node, 'preflight', '--offline', '-o=json', `--ignore=${OTHER_RULES}`)).stdout,
+        (await patcher(node, 'preflight', '--offline', '--output=json', `--ignore=${OTHER_RULES}`)).stdout,
       );
       const findings = report.findings.filter(({ rule }) => rule === 'component-start');
       if (process.env.KUBEADM_BED_VERBOSE)
