@@ -109,7 +109,7 @@ function readConfigFile(host: Host, path: string): Field {
   });
 }
 
-/** Nothing if the default is in effect. */
+/** Of an option that is a path. Nothing if the default is in effect. */
 export function effective(kubelet: Kubelet, option: KubeletOption): Located | undefined {
   const flag = flagOf(kubelet, option.flag);
   if (flag) return flag;
@@ -148,6 +148,8 @@ export function healthzUrlOf(kubelet: Kubelet): string | undefined {
 }
 
 export function runtimeEndpointOf(kubelet: Kubelet): string | undefined {
-  const instance = kubelet.instanceConfig;
-  return effective(kubelet, ENDPOINT)?.value ?? (instance && textOf(instance, ENDPOINT.field));
+  const inFiles = [winningFile(kubelet, ENDPOINT), kubelet.instanceConfig].map(
+    (file) => file && textOf(file, ENDPOINT.field),
+  );
+  return [flagOf(kubelet, ENDPOINT.flag)?.value, ...inFiles].find(Boolean);
 }

@@ -34,6 +34,7 @@ testRule('component-start', {
       name: 'an admission config in the form without a kind',
       files: naming('admission-control-config-file', 'podNodeSelectorPluginConfig: {}\n'),
     },
+    { name: 'an empty tracing config', files: naming('tracing-config-file', '') },
     {
       name: 'EventRateLimit with a config',
       files: {

@@ -25,17 +25,25 @@ export async function rehearseNode(rehearsals: Rehearsals, now: Snapshot): Promi
   return [...present, ...coming.filter(({ detail }) => !present.some((each) => each.detail === detail))];
 }
 
+/** A program names only its first fault, and not always where that is. */
+function isSameFault(finding: Finding, { rule, component, location }: Finding): boolean {
+  if (finding.rule === rule) return finding.component === component;
+  return (
+    location !== undefined &&
+    finding.location?.file === location.file &&
+    (location.line === undefined || finding.location.line === location.line)
+  );
+}
+
 /** One fault gets one finding: a rule's, which may have a fix; or else the rehearsal's, which quotes all of it. */
 export function withRefusals(findings: readonly Finding[], refusals: readonly Finding[]): Finding[] {
   const serious = findings.filter(({ severity }) => severity === 'error' || severity === 'at-risk');
-  const isKnown = ({ location, severity }: Finding): boolean =>
+  const isKnown = (refusal: Finding): boolean =>
     serious.some(
       (each) =>
         each.rule !== 'health' &&
-        (each.severity === severity || each.severity === 'error') &&
-        each.location !== undefined &&
-        each.location.file === location?.file &&
-        (location.line === undefined || each.location.line === location.line),
+        (each.severity === refusal.severity || each.severity === 'error') &&
+        isSameFault(each, refusal),
     );
   const added = refusals.filter((refusal) => !isKnown(refusal));
   const isExplained = ({ rule, component }: Finding): boolean =>

@@ -62,6 +62,7 @@ export interface ConfigFile {
   kind: string;
   /** The other kinds that the program may read. */
   alsoTakes?: RegExp;
+  mayBeEmpty?: boolean;
   /** What the program says when something in it is wrong. It often leaves the path out. */
   complaints: RegExp;
   /** The release that drops each of its APIs, and what to use instead. */

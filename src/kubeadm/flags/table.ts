@@ -184,7 +184,10 @@ export const FLAGS: Record<ComponentName, Table> = {
     'ssh-keyfile': optionalFile,
     'strict-transport-security-directives': list,
     'token-auth-file': file,
-    'tracing-config-file': { ...file, config: { kind: 'TracingConfiguration', complaints: /tracing/i } },
+    'tracing-config-file': {
+      ...file,
+      config: { kind: 'TracingConfiguration', mayBeEmpty: true, complaints: /tracing/i },
+    },
     'watch-cache-sizes': list,
   },
   'kube-controller-manager': {

@@ -63,6 +63,7 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
   const stops = (cause: string, remedy: string, location: Location | undefined): RuleFinding[] => [
     {
       ...stopping(component),
+      component: name,
       message: `${subject} ${isGenerated ? 'will' : 'does'} not start with the file of --${flag}: ${cause}`,
       location,
       remedy,
@@ -71,7 +72,8 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
   const root = attempt(() => firstDocument(host, file));
   if (root instanceof PatcherError)
     return root.code === 'syntax' ? stops(root.message, root.remedy, root.location ?? { file }) : [];
-  if (!root) return stops('it is empty', `Write the ${config.kind} into it.`, { file });
+  if (!root)
+    return config.mayBeEmpty ? [] : stops('it is empty', `Write the ${config.kind} into it.`, { file });
   if (typeof root.value !== 'object' || Array.isArray(root.value))
     return stops('it is not a YAML map', `Write the ${config.kind} into it.`, { file });
 
@@ -91,6 +93,7 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
   return [
     {
       ...stopping(component),
+      component: name,
       message: `${programOf(name, release)} does not read ${apiVersion}, which was removed in 1.${removed}`,
       location: whereIs({ field: child(root, 'apiVersion') }),
       remedy: `Rewrite the file as ${config.apis?.successor ?? ''}.`,

@@ -17,6 +17,7 @@ export function exclusionFindings(snapshot: Snapshot): RuleFinding[] {
     if (!isControlPlaneName(name) || !mayExclude(name, patched.args)) return [];
     return exclusionsIn(name, settingsOf(patched)).map(([one, other]): RuleFinding => ({
       ...stopping(component),
+      component: name,
       message: `${subject} ${isGenerated ? 'will' : 'does'} not start with both ${one.name} and ${other.name}`,
       location: whereIs(isGenerated ? (args.find((flag) => flag.name === one.key[0]) ?? component) : one),
       remedy: isGenerated
@@ -38,6 +39,7 @@ export function needFindings(snapshot: Snapshot): RuleFinding[] {
         .filter(() => isFullyKnown(snapshot, component))
         .map(([item, needed]): RuleFinding => ({
           ...stopping(component),
+          component: name,
           message: `${subject} ${isGenerated ? 'will' : 'does'} not start with ${item} and no --${needed}`,
           location: whereIs(component.args.includes(flag) ? flag : component),
           remedy: `Give it --${needed}, or take ${item} out of --${flag.name}.`,

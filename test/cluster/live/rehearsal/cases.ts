@@ -134,7 +134,6 @@ export const BROKEN: Case[] = [
     { authorizers: [{ type: 'Magic', name: 'magic' }] },
     { 'authorization-mode': null },
   ),
-  tracing('an empty tracing config', ''),
   tracing('a sampling rate above a million', { samplingRatePerMillion: 2_000_000 }),
   egress('an empty egress config', ''),
   egress('an egress selection of no known name', {
@@ -175,10 +174,11 @@ export const BROKEN: Case[] = [
   scheduling('a scheduler config of a removed API', { apiVersion: 'kubescheduler.config.k8s.io/v1beta3' }),
   scheduling('more than all nodes to score', { percentageOfNodesToScore: 150 }),
   scheduling('a misspelt field', { parallelisme: 4 }),
-  scheduler('a lease that is shorter than its renewal', {
-    'leader-elect': 'true',
-    'leader-elect-lease-duration': '1s',
-  }),
+  scheduler(
+    'a lease that is shorter than its renewal',
+    { 'leader-elect': 'true', 'leader-elect-lease-duration': '1s' },
+    { slips: true },
+  ),
   etcd('a heartbeat that does not suit the election timeout', { 'heartbeat-interval': '900' }),
   etcd('a compaction mode that does not exist', {
     'auto-compaction-mode': 'weekly',
@@ -248,6 +248,7 @@ export const VALID: Case[] = [
   ),
   authentication('an issuer that cannot be reached', jwt({ expression: "'a:' + claims.sub" })),
   authorization('structured authorization', authorizers, { 'authorization-mode': null }),
+  tracing('an empty tracing config', ''),
   tracing('a trace collector that cannot be reached', {
     endpoint: '192.0.2.99:4317',
     samplingRatePerMillion: 1,

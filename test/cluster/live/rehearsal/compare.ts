@@ -67,7 +67,7 @@ export function compareWithCluster(version: string) {
       const findings = report.findings.filter(({ rule }) => rule === 'component-start');
       if (process.env.KUBEADM_BED_VERBOSE)
         process.stderr.write(
-          `${JSON.stringify([each.name, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`,
+          `${JSON.stringify([`${each.name} ${new Date().toISOString().slice(14, 19)}`, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`,
         );
       const isRehearsed = report.checked.some(
         (line) => line.startsWith('a rehearsal') && line.includes(component),
