@@ -5,6 +5,7 @@ import { sampleNode } from '../support/sample-node';
 
 const RULES = [
   'removed-settings',
+  'component-start',
   'flex-volume-dir',
   'host-path',
   'stray-manifest',

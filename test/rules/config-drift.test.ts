@@ -18,7 +18,7 @@ const storing = (section: string, ...flags: string[]) => {
   return { [CONFIG]: healthyConfig([`${section}: ${JSON.stringify({ extraArgs })}`]) };
 };
 const encrypted = {
-  [KEYS]: '',
+  [KEYS]: 'kind: EncryptionConfiguration\n',
   [API_SERVER]: withVolume(
     withFlags(stock(API_SERVER), '--audit-log-maxage=30', `--encryption-provider-config=${KEYS}`),
     { name: 'enc', path: '/etc/kubernetes/enc' },

@@ -14,6 +14,8 @@ const AUDIT = { name: 'etc-audit', path: '/etc/audit' };
 const LOG = '/var/log/trail/api.log';
 const LOGS = { name: 'var-log-trail', path: '/var/log/trail', isWritable: true };
 const KEYS = { name: 'srv-keys', path: '/srv/keys' };
+// An empty config file would be a finding of `component-start`.
+const CONTENT = '{}\n';
 const FLAG_LINE = `${API_SERVER}:42`;
 
 const pod =
@@ -38,7 +40,7 @@ const mounts = (
   volume: Volume,
 ) => ({
   name,
-  files: { ...apiServer([flag]), [path]: '', ...files },
+  files: { ...apiServer([flag]), [path]: CONTENT, ...files },
   findings: [cannotOpen(path, `${label} is not mounted`, at)],
   output: apiServer([flag], volume),
 });
@@ -83,7 +85,7 @@ const willNotOpen = (at: string) =>
 const PATCH = '/etc/kubernetes/patches/kube-apiserver+json.yaml';
 
 testRule('flag-paths', {
-  base: { ...HEALTHY, [POLICY]: '' },
+  base: { ...HEALTHY, [POLICY]: CONTENT },
   valid: [
     { name: 'a file in a mounted directory', files: apiServer([AUDITING], AUDIT) },
     {
@@ -193,7 +195,7 @@ testRule('flag-paths', {
     },
     {
       name: 'a link that leaves its mount, and mounts the target',
-      files: { ...apiServer([AUDITING], AUDIT), [POLICY]: { link: '/srv/keys/a' }, '/srv/keys/a': '' },
+      files: { ...apiServer([AUDITING], AUDIT), [POLICY]: { link: '/srv/keys/a' }, '/srv/keys/a': CONTENT },
       findings: [cannotOpen(POLICY, 'it leads to /srv/keys/a, which is not mounted')],
       output: apiServer([AUDITING], AUDIT, KEYS),
     },
@@ -262,10 +264,13 @@ testRule('flag-paths', {
     },
     {
       name: 'a followed file that cannot be parsed',
-      files: { ...apiServer([ENCRYPTION]), [`${PKI}/enc.yaml`]: 'a: 1\nb: "c' },
+      files: {
+        ...apiServer([WEBHOOK]),
+        [`${PKI}/hook.conf`]: 'a: 1\nb: "c',
+      },
       findings: [
-        unknown(`cannot tell what ${PKI}/enc.yaml names: invalid YAML: missing closing "quote`, {
-          at: `${PKI}/enc.yaml:2`,
+        unknown(`cannot tell what ${PKI}/hook.conf names: invalid YAML: missing closing "quote`, {
+          at: `${PKI}/hook.conf:2`,
         }),
       ],
     },
@@ -279,7 +284,7 @@ testRule('flag-paths', {
       name: "a config that lacks the node's volume, and gives it the same one",
       files: {
         ...apiServer([AUDITING], { name: 'audit', path: '/srv/audit', mountPath: '/etc/audit' }),
-        '/srv/audit/policy.yaml': '',
+        '/srv/audit/policy.yaml': CONTENT,
         ...config(),
       },
       findings: [willNotOpen(`${CONFIG}:8`)],

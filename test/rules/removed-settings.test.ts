@@ -216,14 +216,14 @@ test("the flags that kubeadm drops by itself are no finding, but an operator's c
   expect(node.read('/var/lib/kubelet/kubeadm-flags.env')).toContain('--pod-infra-container-image');
 });
 
-test("a scheduler's config of a removed API is named", async () => {
-  const node = nodeOf();
+test("a scheduler's config of an API that a coming release drops is named", async () => {
+  const node = nodeOf('1.25.3');
   node.write({ '/etc/kubernetes/scheduler.conf': 'apiVersion: kubescheduler.config.k8s.io/v1beta3\n' });
   node.addFlag('kube-scheduler', '--config=/etc/kubernetes/scheduler.conf');
 
-  expect(await summaryOf(node)).toEqual([
-    'error: kube-scheduler 1.33 does not read kubescheduler.config.k8s.io/v1beta3, which was removed in 1.29',
-  ]);
+  expect(await summaryOf(node, { kubernetesVersion: '1.29' })).toContain(
+    'at-risk: kube-scheduler 1.29 does not read kubescheduler.config.k8s.io/v1beta3, which was removed in 1.29',
+  );
 });
 
 test.each([
