@@ -222,7 +222,7 @@ test("a scheduler's config of an API that a coming release drops is named", asyn
   node.addFlag('kube-scheduler', '--config=/etc/kubernetes/scheduler.conf');
 
   expect(await summaryOf(node, { kubernetesVersion: '1.29' })).toContain(
-    'at-risk: kube-scheduler 1.29 does not read kubescheduler.config.k8s.io/v1beta3, which was removed in 1.29',
+    'at-risk: kube-scheduler 1.29 will not read kubescheduler.config.k8s.io/v1beta3, which was removed in 1.29',
   );
 });
 
