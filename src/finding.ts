@@ -64,8 +64,8 @@ export interface RuleFinding {
   blocksPod?: boolean;
   /** It differs from a value that the operator asked for. */
   isRequested?: boolean;
-  /** It rests on a table, by which this release rejects this flag. The program may show otherwise. */
-  claim?: { release: number; flag: { name: string; value: string } } | undefined;
+  /** We only believe that this release, or any, rejects this flag. The program may show otherwise. */
+  claim?: { release?: number; flag: { name: string; value: string } } | undefined;
   component?: string;
   /** Of `config-drift`: `detail` as data. */
   settings?: ChangingSetting[];

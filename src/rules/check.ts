@@ -70,8 +70,15 @@ export function identityOf({ message, location }: Finding): string {
 export function distinct(findings: readonly Finding[]): Finding[] {
   const keyOf = (finding: Finding): string =>
     [identityOf(finding), finding.location?.line, finding.location?.column].join('\n');
+  // That a component stops on a line says more than that we cannot read it.
+  const placeOf = ({ location }: Finding): string | undefined =>
+    location?.column === undefined ? undefined : [location.file, location.line, location.column].join('\n');
+  const stopping = new Set(findings.filter(({ claim }) => claim).map(placeOf));
+  const told = findings.filter(
+    (each) => each.severity !== 'unknown' || !placeOf(each) || !stopping.has(placeOf(each)),
+  );
   // The first of several is kept, in the place of the last.
-  return groups(findings.toReversed(), keyOf)
+  return groups(told.toReversed(), keyOf)
     .flatMap(([, same]) => same.slice(-1))
     .reverse();
 }

@@ -1,10 +1,8 @@
 import { unlessFailed } from '../errors';
 import type { RuleFinding } from '../finding';
-import { flagName } from '../formats/command-line';
 import { whereIs } from '../formats/located';
 import { has, isKnownToHave } from '../host/view';
 import { isControlPlaneName } from '../kubeadm/components';
-import { factsOf } from '../kubeadm/flags';
 import { KUBERNETES_DIR } from '../kubeadm/paths';
 import { hostPathOf, whyUnmountable } from '../kubeadm/volume';
 import type { Volume } from '../kubeadm/volume';
@@ -54,18 +52,10 @@ function hasCredentials({ host }: Snapshot): boolean {
 function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
   const { name, isGenerated, patched = component } = component;
   if (!isControlPlaneName(name)) return [];
-  const isDue = (obstacle: PathObstacle): boolean => {
-    // A config file that does not parse is for `component-start`.
-    if (obstacle.kind === 'unreadable' && obstacle.error.code === 'syntax')
-      return (
-        !obstacle.named.label.startsWith('--') || !factsOf(name, flagName(obstacle.named.flag.name)).config
-      );
-    return (
-      obstacle.kind !== 'missing' ||
-      !CREDENTIAL.test(obstacle.hostPath) ||
-      (!isGenerated && hasCredentials(snapshot))
-    );
-  };
+  const isDue = (obstacle: PathObstacle): boolean =>
+    obstacle.kind !== 'missing' ||
+    !CREDENTIAL.test(obstacle.hostPath) ||
+    (!isGenerated && hasCredentials(snapshot));
   const obstacles = obstaclesOf(patched, name, snapshot.node && snapshot.host).filter(isDue);
   const volumes = obstacles.map((obstacle) => volumeFixing(snapshot, component, obstacle));
   return obstacles.map((obstacle, index): RuleFinding => {

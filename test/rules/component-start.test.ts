@@ -1,5 +1,6 @@
 import { preflight } from '../../src';
 import { sampleNode } from '../support/sample-node';
+import { TOLERATED } from '../support/tolerated-yaml';
 import { API_SERVER, HEALTHY, healthyConfig, stock } from './nodes';
 import { withFlags } from './pod-edits';
 import { atRisk, CONFIG, error, testRule } from './rule-tester';
@@ -34,6 +35,7 @@ testRule('component-start', {
       name: 'an admission config in the form without a kind',
       files: naming('admission-control-config-file', 'podNodeSelectorPluginConfig: {}\n'),
     },
+    ...Object.entries(TOLERATED).map(([name, text]) => ({ name, files: naming('audit-policy-file', text) })),
     { name: 'an empty tracing config', files: naming('tracing-config-file', '') },
     {
       name: 'EventRateLimit with a config',
@@ -66,6 +68,15 @@ testRule('component-start', {
         'encryption-provider-config',
         'invalid YAML: tabs are not allowed as indentation',
         `${FILE}:3`,
+      ),
+    },
+    {
+      name: 'a bracket that is never closed',
+      files: naming('audit-policy-file', 'rules: [None\nkind: Policy\n'),
+      findings: stops(
+        'audit-policy-file',
+        'invalid YAML: flow sequence in block collection must be sufficiently indented and end with a ]',
+        `${FILE}:2`,
       ),
     },
     {

@@ -97,7 +97,9 @@ export class Rehearsals {
       (component) =>
         claim !== undefined &&
         component.name === subject &&
-        releaseOf(component, versionOfImage(textOf(component.field, 'image'))?.text) === claim.release &&
+        [undefined, releaseOf(component, versionOfImage(textOf(component.field, 'image'))?.text)].includes(
+          claim.release,
+        ) &&
         component.args.some(({ name, value }) => name === claim.flag.name && value === claim.flag.value),
     );
   }

@@ -9,15 +9,18 @@ import type { ReportedFinding } from '../report';
 import { withFindings } from '../reporting';
 import type { PostInitReport } from './options';
 
+const RULES = [removedSettings, componentStart];
+
 export function isRejection({ rule, severity }: ReportedFinding): boolean {
-  return (rule === removedSettings.name || rule === componentStart.name) && severity !== 'warning';
+  return RULES.some(({ name }) => name === rule) && severity !== 'warning';
 }
 
 export function withoutDisproved(
   findings: readonly ReportedFinding[],
   inspection: Inspection,
 ): ReportedFinding[] {
-  const disproved = check(removedSettings, inspection.snapshot(emptyPlan))
+  const snapshot = inspection.snapshot(emptyPlan);
+  const disproved = RULES.flatMap((rule) => check(rule, snapshot))
     .filter((finding) => inspection.rehearsals.disproves(finding))
     .map(({ message }) => message);
   return findings.filter(({ message }) => !disproved.includes(message));

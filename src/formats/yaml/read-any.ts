@@ -36,6 +36,17 @@ export function readAny(text: string): YamlNode {
   return convert(document?.contents ?? null, 0, 0, reading);
 }
 
+/**
+ * Of text that is not YAML: whether Kubernetes may read it all the same. Its parser takes lines in brackets or quotes at
+ * any indentation, a comment with no space before it, and a carriage return alone.
+ */
+export function mayBeTolerated(text: string): boolean {
+  const { message = '', pos = [0] } = compose(text)[0]?.errors[0] ?? {};
+  const closer = /(?<=in block collection.* end with a )[\]}]|(?<=^Missing closing )["']/.exec(message)?.[0];
+  if (closer) return text.includes(closer, pos[0]);
+  return message.startsWith('Comments must be separated') || /\r(?!\n)/.test(text);
+}
+
 /** At most two documents. */
 function compose(text: string): (Document.Parsed | undefined)[] {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });

@@ -10,11 +10,12 @@ import { child, rootOf, textOf } from '../../formats/field';
 import { whereIs } from '../../formats/located';
 import { documentRanges, parseDocument } from '../../formats/source';
 import { yaml } from '../../formats/yaml';
+import { mayBeTolerated } from '../../formats/yaml/read-any';
 import type { Host } from '../../host/host';
 import { hostSource, probe } from '../../host/view';
 import { programOf } from '../../kubeadm/accepted/judge';
 import { isControlPlaneName } from '../../kubeadm/components';
-import type { ControlPlaneName } from '../../kubeadm/components';
+import type { ControlPlaneName, Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
 import { removalOf } from '../../kubeadm/flags/facts';
 import type { ConfigFile } from '../../kubeadm/flags/facts';
@@ -30,7 +31,7 @@ import { stopping } from '../rule';
 interface NamedFile {
   component: Component;
   name: ControlPlaneName;
-  flag: string;
+  flag: Flag;
   /** On the host. */
   file: string;
   config: ConfigFile;
@@ -42,16 +43,15 @@ function namedFiles(snapshot: Snapshot): NamedFile[] {
   const all = (node ? componentsOf(snapshot) : []).flatMap((component) => {
     const { name, patched = component } = component;
     if (!isControlPlaneName(name)) return [];
-    return pathsInFlags(patched, name).flatMap(({ flag: { name: spelt }, path }): NamedFile[] => {
-      const flag = flagName(spelt);
-      const { config } = factsOf(name, flag);
+    return pathsInFlags(patched, name).flatMap(({ flag, path }): NamedFile[] => {
+      const { config } = factsOf(name, flagName(flag.name));
       const mount = config && mountHolding(patched.mounts, path);
       const file = mount && hostPathOf(mount, path);
       const isThere = file && unlessFailed(() => probe(host, file))?.entry?.kind === 'file';
       return config && isThere ? [{ component, name, flag, file, config }] : [];
     });
   });
-  return uniqBy(all, ({ flag, file }) => `${flag} ${file}`);
+  return uniqBy(all, ({ flag, file }) => `${flag.name} ${file}`);
 }
 
 export function configFileFindings(snapshot: Snapshot): RuleFinding[] {
@@ -64,14 +64,20 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
     {
       ...stopping(component),
       component: name,
-      message: `${subject} ${isGenerated ? 'will' : 'does'} not start with the file of --${flag}: ${cause}`,
+      message: `${subject} ${isGenerated ? 'will' : 'does'} not start with the file of --${flag.name}: ${cause}`,
       location,
       remedy,
     },
   ];
   const root = attempt(() => firstDocument(host, file));
-  if (root instanceof PatcherError)
-    return root.code === 'syntax' ? stops(root.message, root.remedy, root.location ?? { file }) : [];
+  if (root instanceof PatcherError) {
+    if (root.code !== 'syntax' || mayBeTolerated(hostSource(host, file, yaml).text)) return [];
+    // The program's parser is not ours.
+    return stops(root.message, root.remedy, root.location ?? { file }).map((each) => ({
+      ...each,
+      claim: { flag },
+    }));
+  }
   if (!root)
     return config.mayBeEmpty ? [] : stops('it is empty', `Write the ${config.kind} into it.`, { file });
   if (typeof root.value !== 'object' || Array.isArray(root.value))
@@ -81,7 +87,7 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
   if (kind && kind !== config.kind && !config.alsoTakes?.test(kind))
     return stops(
       `its kind is not ${config.kind}`,
-      `Correct its kind, or point --${flag} at the right file.`,
+      `Correct its kind, or point --${flag.name} at the right file.`,
       whereIs({ field: child(root, 'kind') }),
     );
 

@@ -1,5 +1,6 @@
 // Configurations to try on the real programs. Whether one works is found out by running it in a cluster.
 import { stringify } from 'yaml';
+import { TOLERATED } from '../../../support/tolerated-yaml';
 
 export const FILES = '/etc/kubernetes/own';
 export const LOGS = '/var/log/own';
@@ -215,6 +216,7 @@ export const VALID: Case[] = [
     `---\n${METADATA}---\nrules: [level: {\n`,
     toStdout,
   ),
+  ...Object.entries(TOLERATED).map(([name, text]) => audit(name, text, toStdout)),
   audit(
     'an audit webhook that cannot be reached',
     metadata,
