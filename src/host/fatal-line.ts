@@ -16,11 +16,12 @@ const [HEAD, TAIL] = [150, 350];
 const LOGGED = /^([IWEF]\d{4} |\{")/;
 const AFTER_COMPLAINT = /^(Usage:|goroutine \d|\[signal )/;
 const KLOG_HEADER = /^[EF]\d{4} [\d:.]+ +\d+ \S+\] /;
-// Where a program repeats what it could not read: a whole file, a stray word, or a key.
+// Where a program repeats what it could not read: a whole file, a line, a stray word, or a key.
 const REPEATED = [
   /(?<=is missing in ')[^]*(?=')/g,
   /(?<=does not take any arguments, got \[).*(?=\])/g,
   /(?<=')[^']*(?=' is not a valid flag)/g,
+  /(?<=reading policy file .*, line \d+: ).*/g,
   /(?<=cannot unmarshal !!\w+ `)[^`]*/g,
   /(?<![\w/.-])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])[A-Za-z\d+][A-Za-z\d+/]{21,}={1,2}/g,
 ];
@@ -37,7 +38,10 @@ export function complaintIn(lines: readonly string[], hidden: readonly string[] 
     .join('\n')
     // klog's way to write a value of several lines.
     .replace(/^"command failed" err=<\n([^]*)\n >$/, (_, body: string) => body.replace(/^\t/gm, ''));
-  const secrets = [...REPEATED, ...hidden.filter((value) => value.length > 5)];
+  const secrets = [
+    ...hidden.filter((value) => value.length > 5).sort((a, b) => b.length - a.length),
+    ...REPEATED,
+  ];
   const shown = secrets.reduce<string>((each, secret) => each.replaceAll(secret, '***'), text);
   return masked(withBareUrls(shown)).trim().slice(0, LONGEST_COMPLAINT) || undefined;
 }

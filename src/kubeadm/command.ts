@@ -47,7 +47,7 @@ export interface KubeadmCommand {
   step: (typeof STEPS)[number] | undefined;
   /** The version that `upgrade apply` is told to install. */
   targetVersion: string | undefined;
-  /** Its pull policy lets an upgrade fetch the images that the node lacks. */
+  /** An upgrade fetches the images that the node lacks in its preflight phase, if its pull policy lets it. */
   pullsImages: boolean;
   /** The pods whose manifests it may write. */
   pods: ControlPlaneName[];
@@ -84,6 +84,9 @@ export function parseKubeadmCommand(
     booleanIn(flags.get(flag) ?? '') ?? (own && child(own, field).value);
   const isHelp = booleanIn(flags.get('help') ?? '') === true;
   const skipped = skippedPhases(command, flags.has('skip-phases') ? undefined : config);
+  const skipsPreflight = (
+    flags.has('skip-phases') || !own ? skipped : itemsOf(own, 'skipPhases').map((each) => textOf(each))
+  ).includes('preflight');
   const upgraded = CONTROL_PLANE.filter(
     (name) => name !== ETCD || option('etcd-upgrade', 'etcdUpgrade') !== false,
   );
@@ -94,7 +97,7 @@ export function parseKubeadmCommand(
     phase: first === 'phase' ? phase.slice(0, phase[0] === 'addon' ? 2 : 1).join(' ') : undefined,
     step,
     targetVersion: (first === 'phase' ? undefined : first) ?? (own && textOf(own, 'kubernetesVersion')),
-    pullsImages: !own || textOf(own, 'imagePullPolicy') !== 'Never',
+    pullsImages: first !== 'phase' && !skipsPreflight && (!own || textOf(own, 'imagePullPolicy') !== 'Never'),
     pods: step ? upgraded : podsCreatedBy(first === 'phase' ? phase : undefined, skipped),
     hasClusterFlags: [...flags.keys()].some((name) => CLUSTER_FLAG.test(name)),
     configPath,

@@ -2,7 +2,7 @@
 import type { Action } from '../finding';
 import { flagName } from '../formats/command-line';
 import type { Field } from '../formats/document';
-import { rootOf } from '../formats/field';
+import { rootOf, textOf } from '../formats/field';
 import type { Located } from '../formats/located';
 import { cleanPath } from '../host/files';
 import type { Section } from '../kubeadm/api';
@@ -100,4 +100,8 @@ export function commandLineIn({ origin }: Component): CommandLine | undefined {
 /** A kubelet that takes its KubeletConfiguration from the cluster. */
 export function isJoining({ origin }: Component): boolean {
   return origin.kind === 'kubeadm-config' && origin.purpose === 'join';
+}
+
+export function imageOf({ field }: Component): string {
+  return textOf(field, 'image') ?? '';
 }

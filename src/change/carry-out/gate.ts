@@ -41,16 +41,17 @@ export async function refuseByRehearsal(
   claimed: readonly Finding[] = [],
 ): Promise<void> {
   const pods = before === after || rehearsals.isOff ? [] : plannedPods(before, after);
-  const refusals = await rehearsals.refusals(pods, before);
+  const [refusal] = await rehearsals.refusals(pods, before);
   refuseErrors(claimed.filter((finding) => !rehearsals.disproves(finding)));
-  for (const { message, detail = '', location } of refusals)
-    throw new PatcherError(
-      'unusable-value',
-      `with this change, ${message}`,
-      `${detail}\nCorrect what it names. Nothing was changed.`,
-      // A line of the planned manifest is in no file yet.
-      location?.line === undefined ? location : undefined,
-    );
+  if (!refusal) return;
+  const { message, detail = '', location } = refusal;
+  throw new PatcherError(
+    'unusable-value',
+    `with this change, ${message}`,
+    `${detail}\nCorrect what it names. Nothing was changed.`,
+    // A line of the planned manifest is in no file yet.
+    location?.line === undefined ? location : undefined,
+  );
 }
 
 function refuseErrors([error]: readonly Finding[]): void {

@@ -1,31 +1,23 @@
 // What has yet to run: the pods of a plan, those that are down or stale, and the next release's.
 import { isSameData, textAt } from '../../data';
 import { unlessFailed } from '../../errors';
-import { child, textOf } from '../../formats/field';
-import { qualifiedImage } from '../../host/containers/runtime';
+import { child } from '../../formats/field';
+import { qualifiedImage, tagOf } from '../../host/containers/image';
 import { knowledgeOf } from '../../kubeadm/accepted';
 import { CONTROL_PLANE, ETCD } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { generateFlags, podNamesIn } from '../../kubeadm/generate';
 import type { KubeadmInputs } from '../../kubeadm/inputs';
-import { documentOf } from '../../node/component';
+import { documentOf, imageOf } from '../../node/component';
 import type { Component } from '../../node/component';
 import { generate } from '../../node/generate';
-import { isInRejectedPod } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { controlPlanesOf } from '../../settings/effects/control-planes';
-import { tagOf } from './coverage';
 import type { Candidate, Rehearsals } from './index';
-import { standingOf } from './standing';
-
-function runningIn(snapshot: Snapshot, name: ControlPlaneName): Component | undefined {
-  const component = controlPlanesOf(snapshot).running.pods.get(name);
-  return typeof component === 'object' && !isInRejectedPod(snapshot, component) ? component : undefined;
-}
+import { presentIn, standingOf } from './standing';
 
 export function plannedPods(before: Snapshot, after: Snapshot): Candidate[] {
   return CONTROL_PLANE.flatMap((name): Candidate[] => {
-    const [old, component] = [runningIn(before, name), runningIn(after, name)];
+    const [old, component] = [presentIn(before, name), presentIn(after, name)];
     const isChanged = component && !isSameData(old && documentOf(old).value, documentOf(component).value);
     return isChanged ? [{ name, component, role: 'planned' }] : [];
   });
@@ -35,7 +27,7 @@ export function plannedPods(before: Snapshot, after: Snapshot): Candidate[] {
 export async function unprovedPods(now: Snapshot, rehearsals: Rehearsals): Promise<Candidate[]> {
   const found = await Promise.all(
     CONTROL_PLANE.map(async (name): Promise<Candidate[]> => {
-      const component = runningIn(now, name);
+      const component = presentIn(now, name);
       if (!component) return [];
       if ((await standingOf(component, name, now)) !== 'proved')
         return [{ name, component, role: 'present' }];
@@ -53,7 +45,7 @@ export function nextPods(
   images: readonly string[] | undefined,
 ): Candidate[] {
   return podNamesIn(inputs.cluster).flatMap((name): Candidate[] => {
-    const present = runningIn(now, name);
+    const present = presentIn(now, name);
     const component =
       present && unlessFailed(() => generate(name, withImageAmong(images ?? [], name, inputs)));
     if (!component || isSameProgram(present, component)) return [];
@@ -62,10 +54,6 @@ export function nextPods(
     const isImageMissing = images?.includes(qualifiedImage(imageOf(component))) === false;
     return [{ name, component, role: 'next', guessed, isImageMissing }];
   });
-}
-
-function imageOf({ field }: Component): string {
-  return textOf(field, 'image') ?? '';
 }
 
 /** As etcd often is, from one release to the next. */

@@ -1,21 +1,21 @@
 // A component as a throwaway container: the same image, command and files, and nothing that it could harm.
 import { textOf, itemsOf, child } from '../../formats/field';
-import { qualifiedImage } from '../../host/containers/runtime';
+import { qualifiedImage } from '../../host/containers/image';
 import type { Container, Mount } from '../../host/containers/runtime';
 import { cleanPath, isWithin } from '../../host/files';
 import type { Host } from '../../host/host';
 import { has, probe } from '../../host/view';
+import { ETCD } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { hostPathOf, mountHolding } from '../../kubeadm/volume';
 import type { HostMount } from '../../kubeadm/volume';
-import { commandLineIn } from '../../node/component';
+import { commandLineIn, imageOf } from '../../node/component';
 import type { Component } from '../../node/component';
 import { nodeFactsOf } from '../../node/config/node-facts';
-import { allPathsOf } from '../../node/named-paths';
-import type { NamedPath } from '../../node/named-paths';
 import { nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { withoutNetwork } from './without-network';
+import { adaptedToContainer } from './adapt';
+import { pathsOpenedBy } from './files';
 
 const HOSTS = '/etc/hosts';
 
@@ -39,11 +39,11 @@ export function containerFor(
   if (needed !== undefined) return `only the kubelet knows ${needed}`;
   if ([...known.values()].some((value) => /[\r\n]/.test(value))) return 'a variable has several lines';
 
-  const mounts = mountsFor(component, allPathsOf(component, name, host), command, host);
+  const mounts = mountsFor(component, name, command, host);
   if (typeof mounts === 'string') return mounts;
   return {
-    image: qualifiedImage(textOf(field, 'image') ?? ''),
-    ...withoutNetwork(name, { command, env: [...known] }, address, node?.addresses() ?? []),
+    image: qualifiedImage(imageOf(component)),
+    ...adaptedToContainer(name, { command, env: [...known] }, address, node?.addresses() ?? []),
     workingDir: textOf(field, 'workingDir'),
     mounts,
   };
@@ -82,37 +82,35 @@ function expand(text: string, variables: ReadonlyMap<string, string>): string {
 }
 
 function mountsFor(
-  { mounts, otherMountPaths }: Component,
-  paths: readonly NamedPath[],
+  component: Component,
+  name: ControlPlaneName,
   command: readonly string[],
   host: Host,
 ): Mount[] | string {
+  const { mounts, otherMountPaths } = component;
+  const paths = pathsOpenedBy(component, name, host);
   const others = otherMountPaths.map(cleanPath);
-  const written = paths.filter(({ use }) => use?.access === 'write').map(({ path }) => path);
-  const read = paths
-    .filter(({ use }) => use?.access !== 'write' && use?.kind !== 'socket')
-    .map(({ path }) => path);
+  const written = paths.filter(({ use }) => use?.access === 'write').map(({ target }) => target);
+  const read = paths.filter(({ use }) => use?.access !== 'write' && use?.kind !== 'socket');
   const sockets = [
-    ...paths.filter(({ use }) => use?.kind === 'socket').map(({ path }) => path),
+    ...paths.filter(({ use }) => use?.kind === 'socket').map(({ target }) => target),
     ...command.flatMap((word) => word.match(/(?<=unixs?:\/\/)\/[^,]+/g) ?? []),
   ];
 
-  const filled = read.find((path) => others.some((point) => isWithin(path, point)));
-  if (filled !== undefined) return `${filled} is not on a hostPath`;
+  const filled = read.find(({ target }) => others.some((point) => isWithin(target, point)));
+  if (filled) return `${filled.target} is not on a hostPath`;
   // What is mounted below a read-only mount stays writable.
   const exposed = written.find((path) => mountHolding(mounts, path)?.isReadOnly);
   if (exposed !== undefined) return `it would write ${exposed} in a read-only mount`;
   const absent = mounts.find((mount) => mount.type === 'File' && !has(host, sourceOf(mount)));
   if (absent) return `the host has no ${absent.hostPath}`;
 
-  const volumes = mounts.map((mount) => standIn(mount, written, host));
-  const inside = (path: string): { source: string; isEmptied: boolean } | undefined => {
+  // A variable or a config file may put etcd's data anywhere, so it sees no directory of the host.
+  const volumes = mounts.map((mount) => standIn(mount, mount.isReadOnly && name !== ETCD, written, host));
+  const volumeAround = (path: string): Mount | undefined => {
     const mount = mountHolding(mounts, path);
     const volume = mount && volumes[mounts.indexOf(mount)];
-    const source = mount && hostPathOf(mount, path);
-    return volume && source && volume.target !== path && has(host, source)
-      ? { source, isEmptied: 'empty' in volume }
-      : undefined;
+    return volume?.target === path ? undefined : volume;
   };
   const all: Mount[] = [
     // etcd may listen on localhost.
@@ -120,15 +118,20 @@ function mountsFor(
     ...volumes,
     ...others.map((target) => ({ target, empty: 'directory' as const })),
     // kubeadm mounts etcd's certificates writable.
-    ...read.flatMap((target) => {
-      const file = inside(target);
-      const isNeeded = file?.isEmptied && probe(host, file.source).entry?.kind === 'file';
-      return isNeeded ? [{ target, source: file.source }] : [];
-    }),
+    ...read.flatMap(({ path, target, source }) =>
+      source !== undefined && probe(host, source).entry?.kind === 'file'
+        ? [path, target]
+            .filter((each) => 'empty' in (volumeAround(each) ?? {}))
+            .map((each) => ({ target: each, source }))
+        : [],
+    ),
     // A socket takes connections through a read-only mount, and a KMS plugin is not to be called.
-    ...sockets
-      .filter((path) => inside(path)?.isEmptied === false)
-      .map((target) => ({ target, empty: 'file' as const })),
+    ...sockets.flatMap((target) => {
+      const volume = volumeAround(target);
+      const isThere =
+        volume && 'source' in volume && has(host, volume.source + target.slice(volume.target.length));
+      return isThere ? [{ target, empty: 'file' as const }] : [];
+    }),
   ];
   return [...new Map(all.map((mount) => [mount.target, mount])).values()].sort(
     (a, b) => a.target.length - b.target.length,
@@ -139,10 +142,10 @@ function sourceOf(mount: HostMount): string {
   return hostPathOf(mount, cleanPath(mount.mountPath));
 }
 
-function standIn(mount: HostMount, written: readonly string[], host: Host): Mount {
+function standIn(mount: HostMount, showsDirectory: boolean, written: readonly string[], host: Host): Mount {
   const [target, source] = [cleanPath(mount.mountPath), sourceOf(mount)];
   const kind = probe(host, source).entry?.kind ?? (mount.type === 'FileOrCreate' ? 'other' : undefined);
   if (kind === 'file' && !written.includes(target)) return { target, source };
   if (kind === 'file' || kind === 'other') return { target, empty: 'file' };
-  return kind && mount.isReadOnly ? { target, source } : { target, empty: 'directory' };
+  return kind && showsDirectory ? { target, source } : { target, empty: 'directory' };
 }

@@ -1,5 +1,6 @@
 // What was rehearsed and what was not, for the report's last line.
 import { groups } from 'd3-array';
+import { tagOf } from '../../host/containers/image';
 import { ETCD } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import type { Coverage } from '../../rules/rule';
@@ -12,10 +13,6 @@ export interface Rehearsed {
   name: ControlPlaneName;
   image: string;
   answer: Answer;
-}
-
-export function tagOf(image: string): string {
-  return /:([^:/@]+)(@.*)?$/.exec(image.replace(/(?<!:[^/]*)@.*/, ''))?.[1] ?? image;
 }
 
 export function coverageFrom(all: readonly Rehearsed[]): Coverage {
@@ -43,9 +40,11 @@ export function coverageFrom(all: readonly Rehearsed[]): Coverage {
 function pullCommand(all: readonly Rehearsed[]): string {
   const image = all.findLast(({ name }) => name !== ETCD)?.image;
   const repository = image?.replace(/\/[^/]*$/, '') ?? DEFAULT_REPOSITORY;
+  // kubeadm takes no version without a patch release.
+  const version = (name: string): string => tagOf(name).replace(/^v(\d+\.\d+)$/, 'stable-$1');
   return [
     'kubeadm config images pull',
-    ...(image === undefined ? [] : [`--kubernetes-version ${tagOf(image)}`]),
+    ...(image === undefined ? [] : [`--kubernetes-version ${version(image)}`]),
     ...(repository === DEFAULT_REPOSITORY ? [] : [`--image-repository ${repository}`]),
   ].join(' ');
 }

@@ -1,36 +1,31 @@
 // Asks a component's own program about a configuration that it has yet to run with.
-import { existsSync } from 'node:fs';
 import { attempt, PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
-import { textOf } from '../../formats/field';
 import { whereIs } from '../../formats/located';
-import { containerd, crio } from '../../host/containers/runtime';
-import type { Container, Runtime } from '../../host/containers/runtime';
+import { tagOf } from '../../host/containers/image';
+import { runtimeAt } from '../../host/containers/runtime';
+import type { Runtime } from '../../host/containers/runtime';
 import { hasLeftovers, removeLeftovers, runThrowaway } from '../../host/containers/throwaway';
 import { runAsync } from '../../host/programs';
 import type { ControlPlaneName, Flag } from '../../kubeadm/components';
 import { versionOfImage } from '../../kubeadm/version';
-import { hostPathOf, mountHolding } from '../../kubeadm/volume';
+import { imageOf } from '../../node/component';
 import type { Component } from '../../node/component';
 import { runtimeEndpointOf } from '../../node/kubelet';
-import { allPathsOf } from '../../node/named-paths';
 import { releaseOf } from '../../node/pods/release';
 import type { Snapshot } from '../../node/snapshot';
 import { componentStart } from '../../rules/component-start';
 import type { Coverage } from '../../rules/rule';
-import { controlPlanesOf } from '../../settings/effects/control-planes';
 import type { WaitPolicy } from '../health-check';
 import { answerFrom, hasStarted, IMAGE_IS_MISSING, notRehearsed } from './answer';
 import type { Answer } from './answer';
 import { blameFor } from './blame';
 import type { Blame } from './blame';
 import { containerFor } from './container';
-import { coverageFrom, tagOf } from './coverage';
+import { coverageFrom } from './coverage';
 import type { Rehearsed } from './coverage';
-import { changedAt, standingOf } from './standing';
-
-const CONTAINERD = '/run/containerd/containerd.sock';
-const CRIO = '/run/crio/crio.sock';
+import { filesChangedAt, keysReadBy } from './files';
+import { presentIn, standingOf } from './standing';
 
 export interface Candidate {
   name: ControlPlaneName;
@@ -78,7 +73,7 @@ export class Rehearsals {
         typeof runtime === 'string'
           ? { answer: notRehearsed(runtime) }
           : await this.judge(candidate, now, runtime);
-      this.held.set(`${name} ${role}`, { name, image: textOf(component.field, 'image') ?? '', answer });
+      this.held.set(`${name} ${role}`, { name, image: imageOf(component), answer });
       if (answer.kind === 'accepted') this.noteStarted(component);
       if (answer.kind === 'refused') findings.push(findingOn(candidate, answer.complaint, blame));
     }
@@ -97,9 +92,7 @@ export class Rehearsals {
       (component) =>
         claim !== undefined &&
         component.name === subject &&
-        [undefined, releaseOf(component, versionOfImage(textOf(component.field, 'image'))?.text)].includes(
-          claim.release,
-        ) &&
+        [undefined, releaseOf(component, versionOfImage(imageOf(component))?.text)].includes(claim.release) &&
         component.args.some(({ name, value }) => name === claim.flag.name && value === claim.flag.value),
     );
   }
@@ -118,12 +111,7 @@ export class Rehearsals {
 
   /** Or why there is none to use. */
   private runtimeOf({ node }: Snapshot): Runtime | string {
-    if (this.policy.obstacle !== undefined) return this.policy.obstacle;
-    const endpoint = node?.kubelet && runtimeEndpointOf(node.kubelet)?.replace(/^unix:\/\//, '');
-    const socket = endpoint ?? [CONTAINERD, CRIO].find(existsSync) ?? CONTAINERD;
-    if (/cri-?docker|dockershim/.test(socket)) return 'the runtime is neither containerd nor CRI-O';
-    if (!existsSync(socket)) return `no runtime is at ${socket}`;
-    return (socket.includes('crio') ? crio : containerd)(socket);
+    return this.policy.obstacle ?? runtimeAt(node?.kubelet && runtimeEndpointOf(node.kubelet));
   }
 
   /** Only an exit that is the configuration's fault stays a refusal. */
@@ -134,8 +122,7 @@ export class Rehearsals {
   ): Promise<{ answer: Answer; blame?: Blame | undefined }> {
     const answer = isImageMissing ? IMAGE_IS_MISSING : await this.ask(component, name, now, runtime);
     if (answer.kind !== 'refused') return { answer };
-    const running = controlPlanesOf(now).running.pods.get(name);
-    const present = typeof running === 'object' ? running : undefined;
+    const present = presentIn(now, name);
     const blame = blameFor(answer.complaint, component, name, present, now.host);
     if (blame && guessed.some((flag) => flag.name === blame.flag.name))
       return { answer: notRehearsed(`it is not known whether kubeadm writes --${blame.flag.name}`) };
@@ -148,7 +135,7 @@ export class Rehearsals {
     if (control?.kind !== 'refused') return { answer, blame };
     // A change that mends one of two faults is a good change.
     if (standing === 'down') return { answer: notRehearsed('it does not start without the change either') };
-    return control.complaint === answer.complaint
+    return isSameComplaint(control.complaint, answer.complaint)
       ? { answer: notRehearsed(`the pod that runs fails it too: ${answer.complaint.replace(/\s+/g, ' ')}`) }
       : { answer, blame };
   }
@@ -162,32 +149,22 @@ export class Rehearsals {
     const container = attempt(() => containerFor(component, name, now));
     if (container instanceof PatcherError) return notRehearsed(container.message);
     if (typeof container === 'string') return notRehearsed(container);
-    const question = questionOf(container, component, name, now);
+    // The pod's mounts: a directory that the kubelet has made since is as empty as its stand-in was.
+    const mounts = component.mounts.map(({ hostPath, mountPath }) => [hostPath, mountPath]);
+    const question = JSON.stringify([{ ...container, mounts }, filesChangedAt(component, name, now.host)]);
     const known = this.answers.get(question);
     if (known) return known;
     this.policy.onProgress({ message: `rehearsing ${name} ${tagOf(container.image)}` });
-    const answer = answerFrom(await runThrowaway(runtime, container, hasStarted(name)), container);
+    const ending = await runThrowaway(runtime, container, hasStarted(name));
+    const answer = answerFrom(ending, container, keysReadBy(component, name, now.host));
     this.answers.set(question, answer);
     return answer;
   }
 }
 
-/** Differs once anything has changed that the program reads. */
-function questionOf(
-  container: Container,
-  component: Component,
-  name: ControlPlaneName,
-  { host }: Snapshot,
-): string {
-  const times = allPathsOf(component, name, host).map(({ path, use }) => {
-    const mount = use?.access === 'read' && mountHolding(component.mounts, path);
-    return mount && changedAt(hostPathOf(mount, path));
-  });
-  // A directory that the kubelet has made since then is as empty as its stand-in.
-  return JSON.stringify([
-    { ...container, mounts: component.mounts.map(({ hostPath, mountPath }) => [hostPath, mountPath]) },
-    times,
-  ]);
+/** Go prints the addresses of some values, which differ from run to run. */
+function isSameComplaint(a: string, b: string): boolean {
+  return a.replace(/0x[\da-f]+/g, '') === b.replace(/0x[\da-f]+/g, '');
 }
 
 function findingOn(
@@ -196,7 +173,7 @@ function findingOn(
   blame: Blame | undefined,
 ): Finding {
   const isNext = role === 'next';
-  const subject = isNext ? `${name} ${tagOf(textOf(component.field, 'image') ?? '')} will` : `${name} does`;
+  const subject = isNext ? `${name} ${tagOf(imageOf(component))} will` : `${name} does`;
   const culprit = blame && `${blame.isInFile ? 'the file of ' : ''}--${blame.flag.name}`;
   return {
     rule: componentStart.name,

@@ -6,6 +6,7 @@ import { waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
 import { rehearseUpgrade } from '../../change/rehearsal/upgrade';
 import { isObject } from '../../data';
+import { masked } from '../../formats/secrets';
 import { runAsync } from '../../host/programs';
 import type { KubeadmCommand } from '../../kubeadm/command';
 import { runtimeEndpointOf } from '../../node/kubelet';
@@ -50,8 +51,9 @@ export async function rehearseNextRelease(
       `--config=${file}`,
       ...(endpoint ? [`--cri-socket=${endpoint}`] : []),
     ];
-    const { isOk } = await runAsync(inspection.kubeadm, args, {}, PULL_TIMEOUT);
-    if (!isOk) onProgress({ message: 'not every image could be pulled' });
+    const outcome = await runAsync(inspection.kubeadm, args, {}, PULL_TIMEOUT);
+    if (!outcome.isOk)
+      onProgress({ message: `the pull has failed: ${masked(outcome.complaint.replace(/\n.*/s, ''))}` });
   };
   const refusals = await rehearseUpgrade(inspection.rehearsals, now, {
     inputs,

@@ -24,7 +24,7 @@ import type { LaunchPlan, PostInitOptions, PostInitReport } from './options';
 import { rehearseNextRelease } from './rehearse';
 import { forecastFor, lostFindings } from './survival';
 import { blindSpotOf, unjudged, verdictOn } from './verdict';
-import { isRejection, withoutDisproved, wouldNotRun } from './would-not-run';
+import { isRejection, rejectionsOn, wouldNotRun } from './would-not-run';
 
 // These phases refuse patches, and write none of the files.
 const OTHER_PHASES = [
@@ -72,7 +72,7 @@ export async function beforeUpgrade(
     const inspection = await inspect(options, context);
     // The program may take what a table rejects.
     const refusals = await rehearse(inspection, writes !== undefined || namesPatches);
-    const rejections = withoutDisproved(repaired.findings.filter(isRejection), inspection);
+    const rejections = rejectionsOn(inspection, options);
     if (rejections.length > 0) return stopped(repaired, rejections);
     if (!writes)
       return refusals.length > 0

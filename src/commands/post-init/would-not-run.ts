@@ -1,29 +1,31 @@
 // An upgrade that is not started, because a program of the new release would exit.
 import type { Inspection } from '../../change/inspection';
+import { selectedRules } from '../../change/options';
+import type { RuleOptions } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
 import type { Rehearsals } from '../../change/rehearsal';
+import type { Finding } from '../../finding';
 import { check } from '../../rules/check';
 import { componentStart } from '../../rules/component-start';
 import { removedSettings } from '../../rules/removed-settings';
 import type { ReportedFinding } from '../report';
-import { withFindings } from '../reporting';
+import { reported, withFindings } from '../reporting';
 import type { PostInitReport } from './options';
 
-const RULES = [removedSettings, componentStart];
+const RULES = [removedSettings.name, componentStart.name];
 
-export function isRejection({ rule, severity }: ReportedFinding): boolean {
-  return RULES.some(({ name }) => name === rule) && severity !== 'warning';
+export function isRejection({ rule, severity }: Pick<Finding, 'rule' | 'severity'>): boolean {
+  return RULES.includes(rule) && severity !== 'warning';
 }
 
-export function withoutDisproved(
-  findings: readonly ReportedFinding[],
-  inspection: Inspection,
-): ReportedFinding[] {
+/** Without those that a rehearsal has disproved. */
+export function rejectionsOn(inspection: Inspection, options: RuleOptions): ReportedFinding[] {
   const snapshot = inspection.snapshot(emptyPlan);
-  const disproved = RULES.flatMap((rule) => check(rule, snapshot))
-    .filter((finding) => inspection.rehearsals.disproves(finding))
-    .map(({ message }) => message);
-  return findings.filter(({ message }) => !disproved.includes(message));
+  return selectedRules(options)
+    .filter(({ name }) => RULES.includes(name))
+    .flatMap((rule) => check(rule, snapshot))
+    .filter((finding) => isRejection(finding) && !inspection.rehearsals.disproves(finding))
+    .map((finding) => reported(finding));
 }
 
 export function wouldNotRun(

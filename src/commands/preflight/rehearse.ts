@@ -1,4 +1,5 @@
 // What the programs themselves say of the pods that have yet to run.
+import { uniqBy } from 'es-toolkit';
 import type { Rehearsals } from '../../change/rehearsal';
 import { unprovedPods } from '../../change/rehearsal/candidates';
 import { rehearseUpgrade } from '../../change/rehearsal/upgrade';
@@ -22,7 +23,8 @@ export async function rehearseNode(rehearsals: Rehearsals, now: Snapshot): Promi
     inputs: { ...inputs, patches },
     pods: CONTROL_PLANE,
   });
-  return [...present, ...coming.filter(({ detail }) => !present.some((each) => each.detail === detail))];
+  // What stops a program now most likely stops the next one too.
+  return uniqBy([...present, ...coming], ({ component }) => component);
 }
 
 /** A program names only its first fault, and not always where that is. */

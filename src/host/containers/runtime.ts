@@ -1,5 +1,8 @@
 // The node's container runtime, by its own command-line tool.
+import { existsSync } from 'node:fs';
 
+const CONTAINERD = '/run/containerd/containerd.sock';
+const CRIO = '/run/crio/crio.sock';
 const LABEL = 'kubeadm-patcher/rehearsal';
 
 /** A container with no network, which can write to nothing of the host's. */
@@ -30,7 +33,6 @@ export interface Launch extends Omit<Container, 'env' | 'mounts'> {
 /** Each command is the tool's arguments. */
 export interface Runtime {
   tool: string;
-  socket: string;
   run(launch: Launch): string[];
   /** Prints the name of each image. */
   listImages: string[];
@@ -41,18 +43,25 @@ export interface Runtime {
   failureIn(lines: readonly string[], status: number | null): string | undefined;
 }
 
+/** The one at the kubelet's `endpoint`; or why there is none to use. */
+export function runtimeAt(endpoint: string | undefined): Runtime | string {
+  const socket = endpoint?.replace(/^unix:\/\//, '') ?? [CONTAINERD, CRIO].find(existsSync) ?? CONTAINERD;
+  if (/cri-?docker|dockershim/.test(socket)) return 'the runtime is neither containerd nor CRI-O';
+  if (!existsSync(socket)) return `no runtime is at ${socket}`;
+  return socket.includes('crio') ? crio() : containerd(socket);
+}
+
 /** Both tools read a mount as one line of CSV. */
 function mountOption(fields: readonly string[]): string {
   const quoted = fields.map((field) => (/[,"\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field));
   return `--mount=${quoted.join(',')}`;
 }
 
-export function containerd(socket: string): Runtime {
+function containerd(socket: string): Runtime {
   // The kubelet's images are in this namespace. It lists only the containers that it has made itself.
   const ctr = (...args: string[]): string[] => [`--address=${socket}`, '--namespace=k8s.io', ...args];
   return {
     tool: 'ctr',
-    socket,
     run: ({ id, image, command, workingDir, mounts, envFile, pidNamespace, memory, directory }) =>
       ctr(
         ...['run', '--rm', `--label=${LABEL}=true`, `--memory-limit=${memory}`],
@@ -75,10 +84,9 @@ export function containerd(socket: string): Runtime {
 }
 
 /** CRI-O has no tool that starts a container outside a pod, but podman shares its images. */
-export function crio(socket: string): Runtime {
+function crio(): Runtime {
   return {
     tool: 'podman',
-    socket,
     run: ({ id, image, command, workingDir, mounts, envFile, pidNamespace, memory }) => [
       ...['run', '--rm', '--pull=never', `--name=${id}`, `--label=${LABEL}=true`, `--memory=${memory}`],
       ...['--network=none', '--http-proxy=false', `--pid=ns:${pidNamespace}`, `--env-file=${envFile}`],
@@ -100,11 +108,4 @@ export function crio(socket: string): Runtime {
     failureIn: (lines, status) =>
       status !== null && status >= 125 && status <= 127 ? `podman: ${lines.at(-1) ?? ''}` : undefined,
   };
-}
-
-/** As a runtime stores it: with its registry, and with a digest in place of the tag if it has both. */
-export function qualifiedImage(image: string): string {
-  const hasRegistry = /^([^/]*[.:][^/]*|localhost)\//.test(image);
-  const full = hasRegistry ? image : `docker.io/${image.includes('/') ? '' : 'library/'}${image}`;
-  return /[:@][^/]*$/.test(full) ? full.replace(/:[^:/@]+@/, '@') : `${full}:latest`;
 }

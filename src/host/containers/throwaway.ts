@@ -17,7 +17,7 @@ const ID = /^kubeadm-patcher-(\d+)-([^-]+)-/;
 const MIB = 2 ** 20;
 // The programs take less than 100 MiB, and etcd's empty log takes 128 MiB of its tmpfs.
 const MEMORY = 512 * MIB;
-export const SECONDS = 90;
+export const SECONDS_TO_ANSWER = 90;
 const CLEAN_UP = 20_000;
 const MOST_LINES = 2_000;
 
@@ -77,7 +77,7 @@ function writeFiles({ env, mounts }: Container, directory: string): Pick<Launch,
  */
 async function openPidNamespace(): Promise<{ path: string; close: () => void } | string> {
   // /proc is still the host's, so the first word that cat prints is its id there.
-  const inside = ['timeout', String(SECONDS + CLEAN_UP / 1000), 'cat', '/proc/self/stat', '-'];
+  const inside = ['timeout', String(SECONDS_TO_ANSWER + CLEAN_UP / 1000), 'cat', '/proc/self/stat', '-'];
   const holder = start('unshare', ['--pid', '--fork', '--kill-child', ...inside]);
   const lines: string[] = [];
   const pid = await new Promise<string | undefined>((resolve) => {
@@ -108,7 +108,7 @@ async function watch(
     end();
     timers.push(setTimeout(() => tool.kill('SIGKILL'), CLEAN_UP));
   };
-  timers.push(setTimeout(stop, SECONDS * 1000, 'timeout'));
+  timers.push(setTimeout(stop, SECONDS_TO_ANSWER * 1000, 'timeout'));
   const { status, failure } = await readLines(tool, (line) => {
     if (stopped) return;
     if (lines.push(line) > MOST_LINES) lines.shift();

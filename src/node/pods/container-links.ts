@@ -50,6 +50,18 @@ export function resolveInContainer(host: Host, volumes: readonly Volume[], path:
   return resolve(containerFiles(host, volumes), path).path;
 }
 
+/** The links that `resolveInContainer` follows, and last its result. */
+export function routeInContainer(host: Host, volumes: readonly Volume[], path: string): string[] {
+  const files = containerFiles(host, volumes);
+  const links: string[] = [];
+  const entry = (step: string): Entry | undefined => {
+    if (files.entry(step)?.kind === 'link') links.push(step);
+    return files.entry(step);
+  };
+  const { path: target } = resolve({ entry }, path);
+  return [...links, target];
+}
+
 function containerFiles(host: Host, volumes: readonly Volume[]): { entry(path: string): Entry | undefined } {
   const mounts = volumes
     .filter(({ hostPath }) => hostPath.startsWith('/'))

@@ -69,6 +69,7 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
       remedy,
     },
   ];
+  const rewrite = `Point --${flag.name} at the right file, or write the ${config.kind} into this one.`;
   const root = attempt(() => firstDocument(host, file));
   if (root instanceof PatcherError) {
     if (root.code !== 'syntax' || mayBeTolerated(hostSource(host, file, yaml).text)) return [];
@@ -78,10 +79,9 @@ function findingsOn({ component, name, flag, file, config }: NamedFile, host: Ho
       claim: { flag },
     }));
   }
-  if (!root)
-    return config.mayBeEmpty ? [] : stops('it is empty', `Write the ${config.kind} into it.`, { file });
+  if (!root) return config.mayBeEmpty ? [] : stops('it is empty', rewrite, { file });
   if (typeof root.value !== 'object' || Array.isArray(root.value))
-    return stops('it is not a YAML map', `Write the ${config.kind} into it.`, { file });
+    return stops('it is not a YAML map', rewrite, { file });
 
   const kind = textOf(root, 'kind');
   if (kind && kind !== config.kind && !config.alsoTakes?.test(kind))

@@ -304,6 +304,12 @@ export const VALID: Case[] = [
   etcd('etcd as one of three founders', {
     'initial-cluster': `a=https://192.0.2.8:2380,b=https://192.0.2.9:2380,node1=https://${ADDRESS}:2380`,
   }),
+  etcd('etcd under a name that its initial cluster lacks', { name: 'other' }, { isUnrehearsable: true }),
+  etcd(
+    'etcd with a peer URL that its initial cluster lacks',
+    { 'initial-advertise-peer-urls': `https://${ADDRESS}:2380,https://127.0.0.1:2380` },
+    { isUnrehearsable: true },
+  ),
   etcd('etcd that logs only errors', { 'log-level': 'error' }),
   etcd('etcd that logs to a file', { 'log-outputs': `${LOGS}/etcd.log` }),
   etcd('etcd on localhost and every address', {

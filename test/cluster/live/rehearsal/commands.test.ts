@@ -120,6 +120,52 @@ test('a file that has broken under a running pod is an error, stops a restart, a
   expect(await expectStatus(node, 0, 'preflight')).toMatch(/Checked: .*a rehearsal of kube-apiserver/);
 });
 
+test.each([
+  ['32 bytes', (key) => `{name: a, ${key}}`, 32],
+  ['24 bytes, which has no padding', (key) => `{name: a, secret ${key}}`, 24],
+])('a key of %s is not shown if the program takes it for a field', async (_, entry, bytes) => {
+  const key = Buffer.alloc(bytes, 'secret').toString('base64');
+  const good = await node.read(ENCRYPTION);
+  await node.write(ENCRYPTION, encryption('KEY').replace(/name: first\s+secret: KEY/, entry(key)));
+
+  const output = await expectStatus(node, 1, 'preflight').finally(() => node.write(ENCRYPTION, good));
+
+  expect(output).toMatch(/unknown field .*keys\[0\].*\*\*\*/);
+  expect(output).not.toContain(key.slice(0, 12));
+});
+
+test('a line of another file is not shown if the program takes it for a policy', async () => {
+  const file = '/etc/kubernetes/audit/tokens.csv';
+  await node.write(file, 'hunter2,admin,1\n');
+
+  const settings = ['authorization-mode=Node,RBAC,ABAC', `authorization-policy-file=${file}`];
+  const output = await expectStatus(node, 2, 'set', 'kube-apiserver', ...settings);
+
+  expect(output).toContain('line 1: ***');
+  expect(output).not.toContain('hunter2');
+});
+
+test('a link into a writable mount is followed, and pointing it elsewhere is a change', async () => {
+  await node.write('/srv/rw/good.yaml', policy('None'));
+  await node.write('/srv/rw/bad.yaml', policy('Everything'));
+  await node.must('mkdir /srv/ro; ln -s /srv/rw/good.yaml /srv/ro/policy.yaml');
+  const volumes = ['--volume=/srv/ro:/srv/ro:ro', '--volume=/srv/rw:/srv/rw'];
+
+  expect(
+    await expectStatus(node, 0, 'set', 'kube-apiserver', 'audit-policy-file=/srv/ro/policy.yaml', ...volumes),
+  ).toMatch(/Checked: [^(]*a rehearsal of kube-apiserver/);
+
+  await node.must('ln -sf /srv/rw/bad.yaml /srv/ro/policy.yaml');
+  expect(await expectStatus(node, 1, 'preflight')).toContain('Unsupported value: "Everything"');
+  await node.must('ln -sf /srv/rw/good.yaml /srv/ro/policy.yaml');
+});
+
+test('a scheduler that serves nothing gives its answer too', async () => {
+  expect(await expectStatus(node, 0, 'set', 'kube-scheduler', 'secure-port=0', '--dry-run')).toMatch(
+    /Checked: [^(]*a rehearsal of kube-scheduler/,
+  );
+});
+
 test('a pod that is down has one finding, and each of its two faults can be mended', async () => {
   await node.must(
     `sed -i 's/^    - --leader-elect=true/&\\n    - --tls-min-version=none\\n    - --tls-cipher-suites=TLS_ROT13/' ${SCHEDULER}`,
@@ -219,15 +265,15 @@ describe('a setting that only the next release rejects', () => {
     expect(await containers()).toEqual([]);
   });
 
-  test('has the wrapper pull them, unless its pull policy is Never', async () => {
+  test('has the wrapper pull them, if kubeadm would', async () => {
     // The sandbox has no registry, and no upgrade is wanted.
     await node.write(
       '/run/bin/kubeadm',
       `#!/bin/sh\necho "$@" >>/run/kubeadm.log; [ "$1" != version ] || echo v${VERSION}\n`,
       0o755,
     );
-    const pulls = async (config: string) => {
-      await patcher(node, 'post-init', '--', '/run/bin/kubeadm', ...UPGRADE.slice(1, -1), config);
+    const pulls = async (config: string, ...options: string[]) => {
+      await patcher(node, 'post-init', '--', '/run/bin/kubeadm', ...UPGRADE.slice(1, -1), config, ...options);
       return (await node.must('cat /run/kubeadm.log; rm /run/kubeadm.log')).match(
         /^(config images pull|upgrade apply v\S+ --yes)/gm,
       );
@@ -237,8 +283,10 @@ describe('a setting that only the next release rejects', () => {
       (await node.read(CONFIG.upgrade)).replaceAll('Never', 'IfNotPresent'),
     );
 
-    expect(await pulls(CONFIG.upgrade)).toEqual([`upgrade apply v${VERSION} --yes`]);
-    expect(await pulls('/run/upgrade.yaml')).toEqual([
+    expect(await pulls(CONFIG.upgrade, '--skip-phases=addon')).toEqual([`upgrade apply v${VERSION} --yes`]);
+    // This config skips the preflight phase.
+    expect(await pulls('/run/upgrade.yaml')).toEqual([`upgrade apply v${VERSION} --yes`]);
+    expect(await pulls('/run/upgrade.yaml', '--skip-phases=addon')).toEqual([
       'config images pull',
       `upgrade apply v${VERSION} --yes`,
     ]);

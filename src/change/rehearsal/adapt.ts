@@ -1,4 +1,4 @@
-// The valid settings that would fail in a container with only loopback, or keep its answer from us.
+// The valid settings that would fail in a container with only loopback, or keep the program's answer from us.
 import { flagName, flagValues } from '../../formats/command-line';
 import { parseAddress } from '../../host/addresses';
 import type { Container } from '../../host/containers/runtime';
@@ -8,7 +8,7 @@ import type { ControlPlaneName } from '../../kubeadm/components';
 type Invocation = Pick<Container, 'command' | 'env'>;
 
 /** `address` is the one that the node advertises, and `own` are all that it has. */
-export function withoutNetwork(
+export function adaptedToContainer(
   name: ControlPlaneName,
   { command, env }: Invocation,
   address: string,
