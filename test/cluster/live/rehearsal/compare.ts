@@ -1,4 +1,5 @@
 // Runs each configuration in a real cluster, and then asks `preflight` about it.
+// All of them take ten minutes for each release, so without REHEARSALS=all only the first few of each component run.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
 import { eventually, startControlPlanes, type ControlPlane } from '../../bed';
@@ -52,7 +53,10 @@ export function compareWithCluster(version: string) {
   });
 
   describe.each(COMPONENTS)(`%s ${version}`, (component) => {
-    const own = (cases: Case[]) => cases.filter((each) => each.component === component);
+    const own = (cases: Case[], few: number) =>
+      cases
+        .filter((each) => each.component === component)
+        .slice(0, process.env.REHEARSALS === 'all' ? Infinity : few);
     let stock: string;
 
     async function tryOut(each: Case) {
@@ -67,7 +71,7 @@ export function compareWithCluster(version: string) {
       const findings = report.findings.filter(({ rule }) => rule === 'component-start');
       if (process.env.KUBEADM_BED_VERBOSE)
         process.stderr.write(
-          `${JSON.stringify([`${each.name} ${new Date().toISOString().slice(14, 19)}`, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`,
+          `${JSON.stringify([each.name, findings, report.notChecked.filter((line) => /rehears/.test(line))])}\n`,
         );
       const isRehearsed = report.checked.some(
         (line) => line.startsWith('a rehearsal') && line.includes(component),
@@ -84,7 +88,7 @@ export function compareWithCluster(version: string) {
       await works(node, component);
     });
 
-    test.each(own(VALID))('valid: $name', async (each) => {
+    test.each(own(VALID, 4))('valid: $name', async (each) => {
       expect(await tryOut(each)).toEqual({
         isWorking: true,
         findings: [],
@@ -92,7 +96,7 @@ export function compareWithCluster(version: string) {
       });
     });
 
-    test.each(own(BROKEN))('broken: $name', async (each) => {
+    test.each(own(BROKEN, 1))('broken: $name', async (each) => {
       const findings = each.slips ? [] : [expect.objectContaining({ severity: 'error' })];
       expect(await tryOut(each)).toMatchObject({ isWorking: false, findings });
     });
