@@ -25,6 +25,8 @@ async function secondsFor({ level, options, status }) {
   try {
     const file = `${DIRECTORY}/policy.yaml`;
     await node.write(file, policy(level));
+    // Warms the command's caches. On a steady node it rehearses nothing, so ctr's stay cold.
+    await node.must(['kubeadm-patcher', 'preflight']);
     const start = performance.now();
     const result = await node.run([
       'kubeadm-patcher',
@@ -50,7 +52,11 @@ export async function run({ runs = 2 }) {
   const times = samples.map(median);
   const [plain, good, refused] = times;
   return {
-    rows: CASES.map(({ name }, index) => ({ Command: name, Time: `${times[index].toFixed(1)} s` })),
+    rows: CASES.map(({ name }, index) => ({
+      Command: name,
+      Time: `${times[index].toFixed(1)} s`,
+      Rounds: samples[index].map((each) => `${each.toFixed(0)} s`).join(', '),
+    })),
     targets: [
       [
         'A refusal takes at most a third of a good `set`',
