@@ -1,4 +1,5 @@
 import { PatcherError } from '../errors';
+import { tagIn } from '../host/containers/image';
 
 export interface KubernetesVersion {
   text: string;
@@ -38,7 +39,7 @@ export function versionOption(text: string | undefined): KubernetesVersion | und
 }
 
 export function versionOfImage(image: string | undefined): KubernetesVersion | undefined {
-  return parseVersion(/:([^:/@]+)(@.*)?$/.exec(image?.replace(/@.*/, '') ?? '')?.[1], 'image tag');
+  return parseVersion(tagIn(image ?? ''), 'image tag');
 }
 
 /** The version if it is one of `releases`. If not, some other kubeadm will read the file. */

@@ -61,6 +61,12 @@ export function hostPathOf(mount: Volume, path: string): string {
   return cleanPath(posix.join(mount.hostPath, mount.subPath ?? '', inside));
 }
 
+/** Where the host has a container's `path`. Nothing if no mount holds it. */
+export function hostPathIn(mounts: readonly HostMount[], path: string): string | undefined {
+  const mount = mountHolding(mounts, path);
+  return mount && hostPathOf(mount, path);
+}
+
 /** Why the kubelet or the runtime would fail to set up the volume, and so never start the pod. */
 export function whyUnmountable(host: Host, { hostPath, type }: Volume): string | undefined {
   if (!hostPath.startsWith('/')) return `The hostPath "${hostPath}" is not an absolute path.`;

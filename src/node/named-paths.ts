@@ -15,7 +15,7 @@ import type { ControlPlaneName, Flag } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
 import type { PathFlag } from '../kubeadm/flags/facts';
 import { PATH_FIELDS } from '../kubeadm/flags/file-fields';
-import { hostPathOf, mountHolding } from '../kubeadm/volume';
+import { hostPathIn } from '../kubeadm/volume';
 import { flagOf } from './component';
 import type { Component } from './component';
 
@@ -62,9 +62,9 @@ export function pathsInFlags(component: Component, name: ControlPlaneName): Name
 /** With those in the files that the container can read. */
 export function allPathsOf(component: Component, name: ControlPlaneName, host: Host): NamedPath[] {
   const follow = (named: NamedPath, depth: number): NamedPath[] => {
-    const mount = depth > 0 && mountHolding(component.mounts, named.path);
-    const inner = mount && unlessFailed(() => pathsInFile(host, hostPathOf(mount, named.path), named));
-    return [named, ...(inner || []).flatMap((each) => follow(each, depth - 1))];
+    const file = depth > 0 ? hostPathIn(component.mounts, named.path) : undefined;
+    const inner = file === undefined ? undefined : unlessFailed(() => pathsInFile(host, file, named));
+    return [named, ...(inner ?? []).flatMap((each) => follow(each, depth - 1))];
   };
   return pathsInFlags(component, name).flatMap((named) => follow(named, DEEPEST));
 }
@@ -76,8 +76,8 @@ export function settingInFile(
   path: string,
   key: string,
 ): Located | undefined {
-  const mount = mountHolding(mounts, path);
-  const root = mount && unlessFailed(() => firstRoot(hostSource(host, hostPathOf(mount, path), yaml)));
+  const file = hostPathIn(mounts, path);
+  const root = file === undefined ? undefined : unlessFailed(() => firstRoot(hostSource(host, file, yaml)));
   return root && locatedAt(child(root, key));
 }
 

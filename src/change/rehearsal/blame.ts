@@ -6,7 +6,7 @@ import type { Host } from '../../host/host';
 import { has } from '../../host/view';
 import type { ControlPlaneName, Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
-import { hostPathOf, mountHolding } from '../../kubeadm/volume';
+import { hostPathIn } from '../../kubeadm/volume';
 import type { Component } from '../../node/component';
 import { allPathsOf } from '../../node/named-paths';
 
@@ -39,8 +39,7 @@ export function blameFor(
     location: flag.field.document.index === undefined ? undefined : whereIs(flag),
   });
   const inFile = (flag: Flag, path: string): Blame => {
-    const mount = mountHolding(component.mounts, path);
-    const file = mount && hostPathOf(mount, path);
+    const file = hostPathIn(component.mounts, path);
     return file && has(host, file) ? { ...inFlag(flag), isInFile: true, location: { file } } : inFlag(flag);
   };
   // A short name, a number or a truth value may be any word of a sentence.

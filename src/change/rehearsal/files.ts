@@ -4,7 +4,7 @@ import { unlessFailed } from '../../errors';
 import { readFile } from '../../host/files';
 import type { Host } from '../../host/host';
 import type { ControlPlaneName } from '../../kubeadm/components';
-import { hostPathOf, mountHolding } from '../../kubeadm/volume';
+import { hostPathIn } from '../../kubeadm/volume';
 import type { Component } from '../../node/component';
 import { allPathsOf } from '../../node/named-paths';
 import type { NamedPath } from '../../node/named-paths';
@@ -25,13 +25,8 @@ export function pathsOpenedBy(component: Component, name: ControlPlaneName, host
   return allPathsOf(component, name, host).map((named) => {
     const route = routeInContainer(host, component.mounts, named.path);
     const target = route.at(-1) ?? named.path;
-    return { ...named, route, target, source: onHost(component, target) };
+    return { ...named, route, target, source: hostPathIn(component.mounts, target) };
   });
-}
-
-function onHost({ mounts }: Component, path: string): string | undefined {
-  const mount = mountHolding(mounts, path);
-  return mount && hostPathOf(mount, path);
 }
 
 function filesReadBy(component: Component, name: ControlPlaneName, host: Host): OpenedPath[] {
@@ -42,7 +37,7 @@ function filesReadBy(component: Component, name: ControlPlaneName, host: Host): 
 /** When a file that it reads, or a link on the way to one, was last changed. */
 export function filesChangedAt(component: Component, name: ControlPlaneName, host: Host): number {
   const files = filesReadBy(component, name, host).flatMap(({ route }) =>
-    route.flatMap((path) => onHost(component, path) ?? []),
+    route.flatMap((path) => hostPathIn(component.mounts, path) ?? []),
   );
   return Math.max(0, ...files.map(changedAt));
 }

@@ -156,7 +156,9 @@ export class Rehearsals {
     if (known) return known;
     this.policy.onProgress({ message: `rehearsing ${name} ${tagOf(container.image)}` });
     const ending = await runThrowaway(runtime, container, hasStarted(name));
-    const answer = answerFrom(ending, container, keysReadBy(component, name, now.host));
+    // Only a program that has exited is quoted.
+    const keys = ending.kind === 'exit' ? keysReadBy(component, name, now.host) : [];
+    const answer = answerFrom(ending, container, keys);
     this.answers.set(question, answer);
     return answer;
   }

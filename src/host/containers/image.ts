@@ -7,7 +7,11 @@ export function qualifiedImage(image: string): string {
   return /[:@][^/]*$/.test(full) ? full.replace(/:[^:/@]+@/, '@') : `${full}:latest`;
 }
 
+export function tagIn(image: string): string | undefined {
+  return /:([^:/@]+)$/.exec(image.replace(/@.*/, ''))?.[1];
+}
+
 /** The whole name, if it has no tag. */
 export function tagOf(image: string): string {
-  return /:([^:/@]+)$/.exec(image.replace(/@.*/, ''))?.[1] ?? image;
+  return tagIn(image) ?? image;
 }

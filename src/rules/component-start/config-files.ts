@@ -20,7 +20,7 @@ import { factsOf } from '../../kubeadm/flags';
 import { removalOf } from '../../kubeadm/flags/facts';
 import type { ConfigFile } from '../../kubeadm/flags/facts';
 import { versionOfImage } from '../../kubeadm/version';
-import { hostPathOf, mountHolding } from '../../kubeadm/volume';
+import { hostPathIn } from '../../kubeadm/volume';
 import type { Component } from '../../node/component';
 import { pathsInFlags } from '../../node/named-paths';
 import { componentsOf } from '../../node/snapshot';
@@ -45,8 +45,7 @@ function namedFiles(snapshot: Snapshot): NamedFile[] {
     if (!isControlPlaneName(name)) return [];
     return pathsInFlags(patched, name).flatMap(({ flag, path }): NamedFile[] => {
       const { config } = factsOf(name, flagName(flag.name));
-      const mount = config && mountHolding(patched.mounts, path);
-      const file = mount && hostPathOf(mount, path);
+      const file = config && hostPathIn(patched.mounts, path);
       const isThere = file && unlessFailed(() => probe(host, file))?.entry?.kind === 'file';
       return config && isThere ? [{ component, name, flag, file, config }] : [];
     });
