@@ -73,6 +73,7 @@ const tables = {
   gates: gateEntriesOf(kubernetes, first),
   etcdGates: entriesOf(etcd, firstEtcd, ({ gates }) => gates.etcd),
   admissionPlugins: entriesOf(kubernetes, first, ({ admissionPlugins }) => admissionPlugins),
+  apiVersions: entriesOf(kubernetes, first, ({ apiVersions }) => apiVersions),
   kubeletFields: entriesOf(kubernetes, first, ({ kubeletFields }) => kubeletFields),
 };
 writeFileSync(TABLES, print(tables));

@@ -66,6 +66,10 @@ export interface RuleFinding {
   isRequested?: boolean;
   /** We only believe that this release, or any, rejects this flag. The program may show otherwise. */
   claim?: { release?: number; flag: { name: string; value: string } } | undefined;
+  /** It comes with a later release. A look several releases ahead lists each `setting` once, under its first. */
+  due?: { release: number; setting: string } | undefined;
+  /** An upgrade is the remedy, so it must not keep one from starting. */
+  isCuredByUpgrade?: boolean;
   component?: string;
   /** Of `config-drift`: `detail` as data. */
   settings?: ChangingSetting[];
@@ -76,6 +80,8 @@ export interface Finding extends RuleFinding {
   rule: string;
   /** Of the failure that it reports, if it reports one. */
   code?: ErrorCode;
+  /** In a look several releases ahead: the release before which it has to change. */
+  before?: string | undefined;
 }
 
 export function actionsOf({ remedy }: RuleFinding): Action[] {

@@ -1,4 +1,5 @@
-// What one release accepts: the servers' flags, each component's gates, admission plugins and kubelet fields.
+// What one release accepts: the servers' flags, each component's gates, admission plugins, API versions and kubelet fields.
+import { askApiVersions } from './api-versions.mjs';
 import { bed } from './bed.mjs';
 import { askFlags, flagsInHelp, flagsInLog } from './flags.mjs';
 import { askGates, askLocks, gatesInHelp, gatesInMetrics } from './gates.mjs';
@@ -69,6 +70,7 @@ export async function askRelease(programs, version, candidates) {
     flags: await flagsOf(programs, candidates),
     gates: await gatesOf(programs, version, candidates),
     admissionPlugins: await admissionPluginsOf(programs[API_SERVER]),
+    apiVersions: await askApiVersions(programs[API_SERVER]),
     kubeletFields: withTypes(kubeletFieldsIn(programs[KUBELET].path)),
   };
 }
@@ -88,6 +90,7 @@ export async function askOldRelease(programs, previous, candidates) {
     flags: await flagsOf(programs, candidates),
     gates: Object.fromEntries(COMPONENTS.map((name) => [name, gates])),
     admissionPlugins: await admissionPluginsOf(apiServer),
+    apiVersions: await askApiVersions(apiServer),
     kubeletFields: {},
   };
 }

@@ -15,12 +15,13 @@ const GATE_STATES = {
   lockedOff: { default: false, isLocked: true },
 };
 
-export function withChanges(previous, { flags = {}, gates, admissionPlugins, kubeletFields }) {
+export function withChanges(previous, { flags = {}, gates, admissionPlugins, apiVersions, kubeletFields }) {
   const next = structuredClone(previous);
   for (const [name, changes] of Object.entries(flags))
     change(next.flags[name], changes, (type) => ({ type }));
   for (const names of Object.values(next.gates)) change(names, gates, (key) => GATE_STATES[key]);
   change(next.admissionPlugins, admissionPlugins, () => ({}));
+  change(next.apiVersions, apiVersions, () => ({}));
   change(next.kubeletFields, kubeletFields, (type) => ({ type }));
   return next;
 }

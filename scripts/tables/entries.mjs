@@ -11,12 +11,15 @@ function entryOf(history, name, first) {
   const states = accepting.map(([, names]) => names[name]);
   const last = states.at(-1);
   const unlocked = states.findLastIndex((state) => !state.isLocked || state.default !== last.default);
+  const otherDefault = states.findLastIndex((state) => state.default !== last.default);
+  const flipped = otherDefault < 0 ? undefined : releases[otherDefault + 1];
   const isOneType = states.every(({ type }, index) => releases[index] < first || type === last.type);
   const gaps = rejecting.filter((release) => release > releases[0] && release < releases.at(-1));
   const entry = {
     type: isOneType ? last.type : 'string',
     added: releases[0] > first ? releases[0] : undefined,
     default: last.default,
+    flipped: flipped > first ? flipped : undefined,
     locked: releases[unlocked + 1],
     removed: rejecting.find((release) => release > releases.at(-1)),
     gaps: gaps.length > 0 ? gaps : undefined,

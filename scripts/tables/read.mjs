@@ -58,7 +58,8 @@ export const CHANGES = {
   // - kubernetes/kubernetes, test/compatibility_lifecycle/reference/: versioned_feature_list.yaml at 5e9fea7
   //   (during 1.38) for additions, defaults and locks, and feature_list.md at 0062353 (during 1.36)
   // - a copy of its pkg/features/kube_features.go from 1.37. A gate that a later list lacks was removed.
-  // - its CHANGELOG/, and pull requests 133742 and 134994
+  // - its CHANGELOG/, and pull requests 132807, 133684, 133686, 133687, 133742, 134994, 138002 and 140014
+  // - kubernetes/api, by tag, and pull requests 134784 and 138572, for API versions
   // - kubernetes/website, the reference pages of the API server and the controller manager for 1.37
   // - siderolabs/go-kubernetes, kubernetes/upgrade/checks.go
   35: {
@@ -72,8 +73,9 @@ export const CHANGES = {
       'kube-scheduler': { list: 'min-compatibility-version' },
     },
     gates: {
-      removed: `ComponentSLIs SizeMemoryBackedVolumes StrictCostEnforcementForVAP StrictCostEnforcementForWebhooks
-        UserNamespacesPodSecurityStandards`,
+      removed: `AllowServiceLBStatusOnNonLB ComponentSLIs CronJobsScheduledAnnotation LoadBalancerIPMode
+        PodIndexLabel ProbeHostPodSecurityStandards SizeMemoryBackedVolumes StatefulSetAutoDeletePVC
+        StrictCostEnforcementForVAP StrictCostEnforcementForWebhooks UserNamespacesPodSecurityStandards`,
       on: `AuthorizePodWebsocketUpgradeCreatePermission CSIServiceAccountTokenSecrets
         ClearingNominatedNodeNameAfterBinding ContainerRestartRules DeploymentReplicaSetTerminatingReplicas EnvFiles
         HPAConfigurableTolerance HostnameOverride ImageVolume InOrderInformersBatchProcess InformerResourceVersion
@@ -82,7 +84,7 @@ export const CHANGES = {
         StructuredAuthenticationConfigurationJWKSMetrics WatchListClient`,
       off: `CRDObservedGenerationTracking ChangeContainerStatusOnKubeletRestart
         CloudControllerManagerWatchBasedRoutesReconciliation ConstrainedImpersonation DRADeviceTaintRules
-        GangScheduling GenericWorkload ImageVolumeWithDigest InPlacePodLevelResourcesVerticalScaling
+        GangScheduling GenericWorkload InPlacePodLevelResourcesVerticalScaling
         MutablePVNodeAffinity MutablePodResourcesForSuspendedJobs MutableSchedulingDirectivesForSuspendedJobs
         NodeDeclaredFeatures RestartAllContainersOnContainerExits TaintTolerationComparisonOperators
         UserNamespacesHostNetworkSupport VolumeLimitScaling`,
@@ -92,20 +94,20 @@ export const CHANGES = {
       lockedOff: 'AllowOverwriteTerminationGracePeriodSeconds',
     },
     admissionPlugins: { added: 'NodeDeclaredFeatureValidator' },
+    apiVersions: { removed: 'storagemigration.k8s.io/v1alpha1', added: 'storagemigration.k8s.io/v1beta1' },
   },
   36: {
     flags: {
       'kube-apiserver': { list: 'tls-curve-preferences' },
       'kube-controller-manager': {
         list: 'tls-curve-preferences',
-        int: 'concurrent-disruption-syncs concurrent-resourceclaim-syncs',
+        int: 'concurrent-resourceclaim-syncs',
       },
       'kube-scheduler': { list: 'tls-curve-preferences' },
     },
     gates: {
-      removed: `AllowServiceLBStatusOnNonLB CSIMigrationPortworx CronJobsScheduledAnnotation HonorPVReclaimPolicy
-        InTreePluginPortworxUnregister LoadBalancerIPMode MemoryManager PodIndexLabel ProbeHostPodSecurityStandards
-        ServiceTrafficDistribution StatefulSetAutoDeletePVC StructuredAuthorizationConfiguration TopologyAwareHints
+      removed: `CSIMigrationPortworx HonorPVReclaimPolicy InTreePluginPortworxUnregister MemoryManager
+        ServiceTrafficDistribution StructuredAuthorizationConfiguration TopologyAwareHints
         WatchFromStorageWithoutResourceVersion`,
       on: `AllowServiceExternalIPs AtomicFIFO CRDObservedGenerationTracking ClientsAllowCARotation
         ClientsAllowTLSCacheGC ComponentFlagz ComponentStatusz ConstrainedImpersonation CustomCPUCFSQuotaPeriod
@@ -119,7 +121,7 @@ export const CHANGES = {
         StaleControllerConsistencyReplicaSet StaleControllerConsistencyStatefulSet StrictIPCIDRValidation
         UnknownVersionInteroperabilityProxy UnlockWhileProcessingFIFO WatchCacheInitializationPostStartHook`,
       off: `CRIListStreaming ControllerManagerReleaseLeaderElectionLockOnExit DRAListTypeAttributes
-        DRANodeAllocatableResources DRAResourcePoolStatus DRAWorkloadResourceClaims
+        DRANodeAllocatableResources DRAResourcePoolStatus DRAWorkloadResourceClaims ImageVolumeWithDigest
         ManifestBasedAdmissionControlConfig NativeHistograms PersistentVolumeClaimUnusedSinceTime
         PodLevelResourceManagers PodsAPI ShardedListAndWatch TopologyAwareWorkloadScheduling WorkloadAwarePreemption
         WorkloadWithJob`,
@@ -130,9 +132,16 @@ export const CHANGES = {
       lockedOff: 'GitRepoVolumeDriver SeparateCacheWatchRPC',
     },
     admissionPlugins: { added: 'JobValidation PodGroupProtection PodGroupWorkloadExists PodResizeValidator' },
+    apiVersions: {
+      removed: 'autoscaling/v2beta1 autoscaling/v2beta2 scheduling.k8s.io/v1alpha1',
+      added: 'scheduling.k8s.io/v1alpha2',
+    },
     kubeletFields: { string: 'memoryReservationPolicy', list: 'tlsCurvePreferences' },
   },
   37: {
+    flags: {
+      'kube-controller-manager': { removed: 'concurrent-service-syncs', int: 'concurrent-disruption-syncs' },
+    },
     gates: {
       removed: `APIServerTracing AnonymousAuthConfigurableEndpoints AnyVolumeDataSource AuthorizeNodeWithSelectors
         AuthorizeWithSelectors BtreeWatchCache ConsistentListFromCache GangScheduling
@@ -164,12 +173,14 @@ export const CHANGES = {
       lockedOff: 'DeclarativeValidationTakeover',
     },
     admissionPlugins: { removed: 'JobValidation PodGroupWorkloadExists' },
+    apiVersions: { removed: 'scheduling.k8s.io/v1alpha2' },
     kubeletFields: { map: 'defaultPodSysctls' },
   },
 };
 
 // Sources:
 // - etcd's server/etcdmain/config.go, in a fork of 3.5, and server/features/etcd_features.go
+// - etcd v3.7.0, server/embed/config.go and server/features/etcd_features.go
 // - etcd-io/website, v3.6: upgrades/upgrade_3_6.md and op-guide/configuration.md
 export const ETCD_CHANGES = {
   // All that 3.5 has of a known type, since etcd's help gives none, and what it adds. 3.4 is asked about each.
@@ -186,14 +197,14 @@ export const ETCD_CHANGES = {
           peer-auto-tls peer-client-cert-auth pre-vote socket-reuse-address socket-reuse-port strict-reconfig-check
           unsafe-no-fsync`,
         int: `backend-batch-limit experimental-compaction-batch-limit experimental-distributed-tracing-sampling-rate
-          experimental-max-learners quota-backend-bytes`,
+          quota-backend-bytes`,
         uint: `auth-token-ttl bcrypt-cost election-timeout experimental-bootstrap-defrag-threshold-megabytes
           experimental-snapshot-catchup-entries heartbeat-interval max-concurrent-streams max-request-bytes
           max-snapshots max-txn-ops max-wals proxy-dial-timeout proxy-failure-wait proxy-read-timeout
           proxy-refresh-interval proxy-write-timeout self-signed-cert-validity snapshot-count`,
         duration: `backend-batch-interval experimental-compact-hash-check-time experimental-compaction-sleep-interval
           experimental-corrupt-check-time experimental-downgrade-check-time experimental-warning-apply-duration
-          experimental-warning-unary-request-duration experimental-watch-progress-notify-interval
+          experimental-watch-progress-notify-interval
           grpc-keepalive-interval grpc-keepalive-min-time grpc-keepalive-timeout raft-read-timeout
           raft-write-timeout`,
         list: `advertise-client-urls cipher-suites cors host-whitelist initial-advertise-peer-urls
@@ -216,7 +227,8 @@ export const ETCD_CHANGES = {
         uint: 'bootstrap-defrag-threshold-megabytes snapshot-catchup-entries',
         duration: `compact-hash-check-time compaction-sleep-interval corrupt-check-time discovery-dial-timeout
           discovery-keepalive-time discovery-keepalive-timeout discovery-request-timeout downgrade-check-time
-          warning-apply-duration warning-unary-request-duration watch-progress-notify-interval`,
+          experimental-warning-unary-request-duration warning-apply-duration warning-unary-request-duration
+          watch-progress-notify-interval`,
         list: 'discovery-endpoints',
         boolMap: 'feature-gates',
         string: `discovery-cacert discovery-cert discovery-key discovery-password discovery-token discovery-user
@@ -233,19 +245,21 @@ export const ETCD_CHANGES = {
   7: {
     flags: {
       etcd: {
-        removed: `experimental-bootstrap-defrag-threshold-megabytes experimental-compact-hash-check-enabled
+        removed: `discovery discovery-proxy
+          experimental-bootstrap-defrag-threshold-megabytes experimental-compact-hash-check-enabled
           experimental-compact-hash-check-time experimental-compaction-batch-limit
           experimental-compaction-sleep-interval experimental-corrupt-check-time
           experimental-distributed-tracing-address experimental-distributed-tracing-instance-id
           experimental-distributed-tracing-sampling-rate experimental-distributed-tracing-service-name
           experimental-downgrade-check-time experimental-enable-distributed-tracing
           experimental-enable-lease-checkpoint experimental-enable-lease-checkpoint-persist
-          experimental-initial-corrupt-check experimental-max-learners experimental-memory-mlock
+          experimental-initial-corrupt-check experimental-memory-mlock
           experimental-peer-skip-client-san-verification experimental-snapshot-catchup-entries
           experimental-stop-grpc-service-on-defrag experimental-txn-mode-write-with-shared-buffer
           experimental-warning-apply-duration experimental-warning-unary-request-duration
           experimental-watch-progress-notify-interval`,
       },
     },
+    gates: { on: 'FastLeaseKeepAlive', off: 'PriorityRequest' },
   },
 };

@@ -7,7 +7,7 @@ import { PatcherError, unlessFailed } from '../errors';
 import { findingFrom } from '../finding';
 import type { Finding } from '../finding';
 import type { Source } from '../formats/document';
-import { ownAddresses, serverUrl } from '../host/addresses';
+import { serverUrl } from '../host/addresses';
 import type { Host } from '../host/host';
 import { ownSource, readOwnFile } from '../host/named-file';
 import { openHost } from '../host/open';
@@ -135,7 +135,7 @@ export async function inspect(
           kubelet: drafted(cluster.kubelet),
         },
         liveWorkloads,
-        addresses: isRunning ? ownAddresses : () => undefined,
+        isRunning,
       });
     },
   };

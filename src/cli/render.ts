@@ -82,9 +82,21 @@ export function renderFinding(finding: ReportedFinding, colors: Colors): string 
     ...(location ? [`  ${placeOf(finding)}`] : []),
     ...excerptOf(finding, colors),
     ...(detail === undefined ? [] : indented(detail)),
-    ...indented(remedy),
+    ...(remedy === '' ? [] : indented(remedy)),
     '',
   ].join('\n');
+}
+
+/** Those of an upgrade plan stand under their release. Commands that cure several in a row are shown after the last. */
+function renderFindings(findings: readonly ReportedFinding[], colors: Colors): string[] {
+  const isPlan = findings.some(({ before }) => before);
+  return findings.map((finding, index) => {
+    const { before, remedy } = finding;
+    const isFirst = isPlan && (index === 0 || findings[index - 1]?.before !== before);
+    const heading = isFirst ? `${colors.bold(before ? `Before ${before}:` : 'Now:')}\n\n` : '';
+    const isShared = remedy.includes('\n  ') && findings[index + 1]?.remedy === remedy;
+    return heading + renderFinding(isShared ? { ...finding, remedy: '' } : finding, colors);
+  });
 }
 
 export function renderFailure(failure: Failure, colors: Colors): string {
@@ -162,7 +174,7 @@ export function renderReport(
     renderDiff(printable(diff), colors),
     ...renderAdopted(report.adopted ?? [], tense),
     changes.length > 0 ? heading + renderChanges(changes) : '',
-    ...findings.map((finding) => renderFinding(finding, colors)),
+    ...renderFindings(findings, colors),
     [...closing, lastLine.join(' ')]
       .filter(Boolean)
       .map((line) => `${line}\n`)

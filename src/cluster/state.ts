@@ -1,6 +1,7 @@
 // What the rules need to know of a cluster.
 import { isObject, listAt, textAt, valueAt } from '../data';
-import type { Json } from '../data';
+import type { Json, JsonObject } from '../data';
+import { readAddOns } from './add-ons';
 import { ApiError, caught, collect, connect, except } from './api';
 import type { Api } from './api';
 import { readStored } from './config-maps';
@@ -16,6 +17,8 @@ export interface ClusterNode {
   address: string | undefined;
   osImage: string;
   kubeletVersion: string | undefined;
+  /** As in containerd://1.7.24. */
+  runtimeVersion: string | undefined;
   isFromClusterApi: boolean;
 }
 
@@ -34,6 +37,8 @@ export interface ClusterState {
   unlisted?: ApiError | undefined;
   /** Or why they cannot be listed. Absent with a kubelet's credentials. */
   mirrorPods?: MirrorPod[] | string | undefined;
+  /** Or why they cannot be read. Absent with a kubelet's credentials. */
+  addOns?: JsonObject | string | undefined;
   /** Why the kubeconfig's own server was not used. */
   detour?: ApiError | undefined;
   failures: ApiError[];
@@ -95,10 +100,11 @@ async function readRest(
   kubeadm: StoredText | ApiError,
   isReadOnly: boolean,
 ): Promise<ClusterState> {
-  const [kubelet, nodes, mirrorPods] = await Promise.all([
+  const [kubelet, nodes, mirrorPods, addOns] = await Promise.all([
     readKubeletConfig(api, kubeadm instanceof ApiError ? '' : kubeadm.text).catch(caught),
     isReadOnly ? undefined : collect(api, '/api/v1/nodes', factsOf).catch(caught),
     isReadOnly ? undefined : readMirrorPods(api).catch(caught),
+    isReadOnly ? undefined : readAddOns(api).catch((error: unknown) => caught(error).message),
   ]);
   const unlessRefused = <T>(result: T | ApiError): T | undefined =>
     result instanceof ApiError ? undefined : result;
@@ -113,6 +119,7 @@ async function readRest(
       mirrorPods instanceof ApiError
         ? `the other nodes' pods cannot be listed: ${mirrorPods.message}`
         : mirrorPods,
+    addOns,
     // If both are missing, the cause is one.
     failures: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
   };
@@ -144,6 +151,7 @@ function factsOf(node: Json): ClusterNode[] {
       address: textAt(internal, 'address'),
       osImage,
       kubeletVersion: textAt(node, 'status', 'nodeInfo', 'kubeletVersion'),
+      runtimeVersion: textAt(node, 'status', 'nodeInfo', 'containerRuntimeVersion'),
       isFromClusterApi: machine !== undefined,
     },
   ];

@@ -14,6 +14,8 @@ export interface ReportedFinding {
   detail?: string;
   remedy: string;
   location: Location | null;
+  /** In a look several releases ahead: the release before which it has to change, such as `1.36`. */
+  before?: string;
   /** Of `config-drift`: the component, and what the next upgrade changes in it. */
   component?: string;
   settings?: ChangingSetting[];

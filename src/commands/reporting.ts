@@ -54,7 +54,7 @@ export function failureReport({ code, message, remedy, location }: PatcherError)
 
 /** `fixer` is the command that would make the fix. */
 export function reported(finding: Finding, fixer?: string): ReportedFinding {
-  const { rule, severity, message, detail, location, component, settings } = finding;
+  const { rule, severity, message, detail, location, before, component, settings } = finding;
   return {
     rule,
     severity,
@@ -62,6 +62,7 @@ export function reported(finding: Finding, fixer?: string): ReportedFinding {
     ...(detail && { detail }),
     remedy: remedyOf(finding, fixer),
     location: location ?? null,
+    ...(before && { before }),
     ...(component && settings && { component, settings }),
   };
 }

@@ -1,5 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { causeOf, errnoOf } from '../errors';
+import type { Host } from './host';
 
 export interface Outcome {
   isOk: boolean;
@@ -50,6 +52,25 @@ export function runAsync(
 /** The Kubernetes version that a program prints, such as `v1.34.3`. */
 export function versionPrintedBy(program: string, ...args: string[]): string | undefined {
   return versionIn(run(program, args));
+}
+
+const installedVersions = new Map<string, string | undefined>();
+
+/** What `--version` prints, as in 1.7.24. Nothing unless the host is this machine. Each file is asked once. */
+export function installedVersionOf({ kind }: Host, program: string): string | undefined {
+  if (kind !== 'live') return undefined;
+  const key = `${program} ${changedAt(program)}`;
+  if (!installedVersions.has(key))
+    installedVersions.set(key, /\sv?(\d+\.\d+\.\d+)/.exec(run(program, ['--version'], 30_000).output)?.[1]);
+  return installedVersions.get(key);
+}
+
+function changedAt(path: string): number {
+  try {
+    return statSync(path).ctimeMs;
+  } catch {
+    return 0;
+  }
 }
 
 export function versionIn({ output }: Outcome): string | undefined {

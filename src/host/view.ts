@@ -4,15 +4,17 @@ import { memoize } from 'es-toolkit';
 // The default entry has its dependencies built in, where the licence notices would miss them.
 import { Minimatch } from 'minimatch/raw';
 import { unlessFailed } from '../errors';
+import { withoutMark } from '../formats/byte-order-mark';
 import type { Field, Source } from '../formats/document';
 import { envFile } from '../formats/env-file';
 import { rootOf, textOf } from '../formats/field';
 import type { Format } from '../formats/format';
 import { parseDocuments } from '../formats/source';
-import { decode } from '../formats/text';
+import { decode, isUtf16 } from '../formats/text';
 import { perObject } from '../memo';
 import { exists, isWithin, listDirectory, readFile, resolve, walk } from './files';
 import type { Host } from './host';
+import { mountAt } from './mounts';
 import { probe as probeAfresh } from './probe';
 import type { Probe } from './probe';
 
@@ -54,6 +56,19 @@ export function filesBelow(host: Host, directory: string): string[] {
 
 export function bytesOf(host: Host, path: string): Buffer | undefined {
   return readFile(host.files, path)?.bytes;
+}
+
+/** Of a file whose program takes any bytes in a comment, such as fstab. None if it is absent or no regular file. */
+export function linesAt(host: Host, path: string): string[] {
+  const bytes = resolve(host.files, path).entry?.kind === 'file' ? bytesOf(host, path) : undefined;
+  return bytes ? withoutMark(isUtf16(bytes) ? decode(bytes, path) : bytes.toString()).split(/\r?\n/) : [];
+}
+
+/** Nothing if the host's mounts do not show it. */
+export function cgroupVersionOf(host: Host): 1 | 2 | undefined {
+  const typeAt = (path: string): string | undefined => mountAt(host.mounts(), `/sys/fs/cgroup${path}`)?.type;
+  if (!host.hasKnownMounts) return undefined;
+  return typeAt('') === 'cgroup2' ? 2 : typeAt('/memory') === 'cgroup' ? 1 : undefined;
 }
 
 // Neither glob(3), as systemd calls it, nor Go's filepath.Glob has the shell's extensions.

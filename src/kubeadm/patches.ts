@@ -10,9 +10,11 @@ import { yaml } from '../formats/yaml';
 import { unfollowed, walk } from '../host/files';
 import type { Host } from '../host/host';
 import { hostSource } from '../host/view';
+import { isControlPlaneName } from './components';
 import type { Kubeadm, Patch } from './inputs';
 import { jsonPatch, mergePatch, PatchFailure, strategicMerge } from './patch-types';
-import { POD_SHAPE, SCHEMA_RELEASE, withoutUnknownFields } from './pod-api/schema';
+import { POD_SHAPE, SCHEMA_RELEASE, withoutUnknownFields, WORKLOAD_SHAPE } from './pod-api/schema';
+import type { Shape } from './pod-api/schema';
 import { validatePod } from './pod-api/validation';
 
 export const DEFAULT_PATCHES_DIR = '/etc/kubernetes/patches';
@@ -85,7 +87,7 @@ export function applyPatches(
   const own = patches.filter((patch) => patch.target === target);
   const result = own.reduce(applyPatch, data);
   const last = own.at(-1);
-  if (!last || target === KUBELET_TARGET) return result;
+  if (!last || !isControlPlaneName(target)) return result;
   // kubeadm decodes the result into a Pod before it writes it.
   const pod = rootOf(prospectiveDocument(last.field.document.source, result));
   const failure = validatePod(pod).find(({ kind }) => kind === 'undecodable');
@@ -100,10 +102,15 @@ function applyPatch(data: Json, { target, type, field }: Patch): Json {
     if (!isObject(patch))
       throw new PatchFailure(`a ${type} patch is a map; for a list of operations, name it +json`);
     if (type === 'merge') return mergePatch(data, patch);
-    return strategicMerge(data, patch, target === KUBELET_TARGET ? undefined : POD_SHAPE);
+    return strategicMerge(data, patch, shapeOf(target));
   } catch (error) {
     throw error instanceof PatchFailure ? cannotApply(field, error.message) : error;
   }
+}
+
+function shapeOf(target: string): Shape | undefined {
+  if (target === KUBELET_TARGET) return undefined;
+  return isControlPlaneName(target) ? POD_SHAPE : WORKLOAD_SHAPE;
 }
 
 function cannotApply(field: Field, cause: string): PatcherError {

@@ -23,6 +23,21 @@ export function etcdTagOf({ cluster, kubeadm, facts }: KubeadmInputs): string {
   return textAt(cluster.field.value, 'etcd', 'local', 'imageTag') || (facts.etcdTag ?? usual);
 }
 
+/** `controlPlaneEndpoint`, in parts. */
+export function endpointOf({
+  cluster,
+}: KubeadmInputs): { host: string; port: string | undefined } | undefined {
+  const endpoint = textAt(cluster.field.value, 'controlPlaneEndpoint');
+  const [, inBrackets, plain, port] = /^(?:\[(.*)\]|([^:]*))(?::(\d+))?$/.exec(endpoint ?? '') ?? [];
+  return endpoint ? { host: inBrackets ?? plain ?? endpoint, port } : undefined;
+}
+
+/** The URL at which kubeadm tells kube-proxy to find the API. */
+export function serverOf(inputs: KubeadmInputs): string {
+  const { host = inputs.facts.address, port = inputs.facts.port } = endpointOf(inputs) ?? {};
+  return `https://${withPort(host, port)}`;
+}
+
 export function valuesOf(inputs: KubeadmInputs): Values {
   const { cluster, kubeadm, facts } = inputs;
   const data = cluster.field.value;

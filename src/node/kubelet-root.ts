@@ -8,8 +8,9 @@ import { holdersOf, processesNamed } from '../host/processes';
 import { freeBytes, usageOf } from '../host/space';
 import { bytesOf, filesBelow, has, probe } from '../host/view';
 import { KUBELET_ROOT, KUBELET_UNIT, UNITS_DIR } from '../kubeadm/paths';
+import { FSTAB, readFstab } from './fstab';
 import type { Kubelet } from './kubelet';
-import { readUnit, valuesOf } from './systemd/unit';
+import { readUnit, unitNameOf, valuesOf } from './systemd/unit';
 
 export const ROOT_MOUNT_UNIT = 'var-lib-kubelet.mount';
 
@@ -86,26 +87,19 @@ function fromUnit(host: Host): KubeletRoot['declared'] {
 }
 
 function fstabEntryFor(host: Host, point: string): { source: string; isAtBoot: boolean } | undefined {
-  const lines = (bytesOf(host, '/etc/fstab')?.toString() ?? '')
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/));
-  const [source, , , options = ''] =
-    lines.findLast(([first = '#', second = '']) => !first.startsWith('#') && cleanPath(second) === point) ??
-    [];
-  if (source === undefined) return undefined;
-  return { source: cleanPath(source), isAtBoot: !options.split(',').includes('noauto') };
+  const entry = readFstab(host).findLast((each) => cleanPath(each.point) === point);
+  return entry && { source: cleanPath(entry.source), isAtBoot: !entry.options.includes('noauto') };
 }
 
 function fromFstab(host: Host): KubeletRoot['declared'] {
   const entry = fstabEntryFor(host, KUBELET_ROOT);
-  return entry && { ...entry, file: '/etc/fstab' };
+  return entry && { ...entry, file: FSTAB };
 }
 
 /** A mount point at or above `to`, and not above `from`, for which fstab or a unit has a disk that is not there now. */
 export function absentMountAbove(host: Host, to: string, from: string): string | undefined {
   for (let point = to; !isWithin(from, point); point = posix.dirname(point)) {
-    const unit = `${point.slice(1).replaceAll('-', '\\x2d').replaceAll('/', '-')}.mount`;
-    const isDeclared = fstabEntryFor(host, point) ?? readUnit(host, unit);
+    const isDeclared = fstabEntryFor(host, point) ?? readUnit(host, unitNameOf(point, 'mount'));
     if (isDeclared && mountAt(host.mounts(), point)?.point !== point) return point;
   }
   return undefined;

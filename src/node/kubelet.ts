@@ -1,10 +1,10 @@
 // The kubelet's effective settings: last flag, then --config-dir, then --config, then the default.
 import { posix } from 'node:path';
-import type { Json } from '../data';
 import { PatcherError, unlessFailed } from '../errors';
+import type { Location } from '../errors';
 import type { Field } from '../formats/document';
-import { child, textOf } from '../formats/field';
-import { locatedAt } from '../formats/located';
+import { child, pathOf, textOf } from '../formats/field';
+import { locatedAt, whereIs } from '../formats/located';
 import type { Located } from '../formats/located';
 import { unitFile } from '../formats/unit-file';
 import { yaml } from '../formats/yaml';
@@ -12,6 +12,7 @@ import { withPort } from '../host/addresses';
 import { walk } from '../host/files';
 import type { Host } from '../host/host';
 import { firstRoot, has, hostSource } from '../host/view';
+import { booleanIn } from '../kubeadm/accepted/judge';
 import { isKubeletConfiguration } from '../kubeadm/api';
 import { KUBELET } from '../kubeadm/components';
 import type { KubeletOption } from '../kubeadm/components';
@@ -20,7 +21,7 @@ import { componentWith, flagOf } from './component';
 import type { Component } from './component';
 import { flagsAmong } from './pods/flag-words';
 import { serviceUses } from './systemd/flags';
-import { readService } from './systemd/service';
+import { programIn, readService } from './systemd/service';
 import type { Service } from './systemd/service';
 import { directivesOf, readUnit } from './systemd/unit';
 
@@ -43,6 +44,8 @@ export interface Kubelet extends Component {
   isConfigured: boolean;
   /** Its minor version, if known. */
   release?: number | undefined;
+  /** If its `config` is generated: what from. */
+  sharedConfig?: Field | undefined;
 }
 
 const RUNNING = { name: KUBELET, subject: 'the kubelet', isGenerated: false };
@@ -133,17 +136,54 @@ function readsField({ release }: Kubelet, option: KubeletOption, file: Field): b
   return [option.field, 'logging'].some((key) => child(file, key).value !== undefined);
 }
 
+/** The value in effect of a flag, or else of its field, which may have dots. Nothing for the default. */
+export function settingOf(kubelet: Kubelet, flag: string, field?: string): Located | undefined {
+  const { config, dropIns } = kubelet;
+  const winner = [config, ...dropIns]
+    .flatMap((file) => (file && field !== undefined ? [child(file, ...field.split('.'))] : []))
+    .findLast(({ value }) => value !== undefined);
+  const value = winner?.value;
+  const isScalar = winner && value !== undefined && typeof value !== 'object';
+  return flagOf(kubelet, flag) ?? (isScalar ? { value: String(value), field: winner } : undefined);
+}
+
+export function switchOf(kubelet: Kubelet, flag: string, field: string): boolean | undefined {
+  return booleanIn(settingOf(kubelet, flag, field)?.value ?? '');
+}
+
+/** A generated config is in no file yet, so its settings are shown where they are stored. */
+export function locationIn({ config, sharedConfig }: Kubelet, setting?: Located): Location | undefined {
+  const isGenerated = sharedConfig && setting?.field.document === config?.document;
+  return whereIs(isGenerated && setting ? { field: child(sharedConfig, ...pathOf(setting.field)) } : setting);
+}
+
+/** The same for a path. In a config file, it is relative to that file. */
+export function pathSettingOf(kubelet: Kubelet, flag: string, field?: string): Located | undefined {
+  const setting = settingOf(kubelet, flag, field);
+  const base = flagOf(kubelet, flag) ? '/' : posix.dirname(flagOf(kubelet, 'config')?.value ?? '/');
+  return setting?.value
+    ? { ...setting, value: posix.resolve('/', base, setting.value.replace(/^unix:\/\//, '')) }
+    : undefined;
+}
+
+/** Nothing if the unit starts it through another program. */
+export function programOf({ service }: Kubelet): string | undefined {
+  return programIn(service, KUBELET);
+}
+
+/** `kubeadm upgrade` to 1.35 takes this flag out of its own file, and 1.35.0 fails if it finds the file empty. */
+export function isLeftToKubeadm(flag: string, { document }: Field, running = 0): boolean {
+  return (
+    flag === 'pod-infra-container-image' &&
+    document.source.name.endsWith('/kubeadm-flags.env') &&
+    running < 35
+  );
+}
+
 /** Nothing if the endpoint is turned off. */
 export function healthzUrlOf(kubelet: Kubelet): string | undefined {
-  const { config, dropIns } = kubelet;
-  const valueOf = (flag: string, field: string): Json | undefined =>
-    flagOf(kubelet, flag)?.value ??
-    [config, ...dropIns]
-      .map((file) => file && child(file, field).value)
-      .findLast((value) => value !== undefined);
-  const port = Number(valueOf('healthz-port', 'healthzPort') ?? 10248);
-  const bound = valueOf('healthz-bind-address', 'healthzBindAddress');
-  const address = typeof bound === 'string' && bound !== '' ? bound : '127.0.0.1';
+  const port = Number(settingOf(kubelet, 'healthz-port', 'healthzPort')?.value ?? 10248);
+  const address = settingOf(kubelet, 'healthz-bind-address', 'healthzBindAddress')?.value || '127.0.0.1';
   return port > 0 ? `http://${withPort(address, port)}/healthz` : undefined;
 }
 

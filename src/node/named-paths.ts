@@ -72,13 +72,30 @@ export function allPathsOf(component: Component, name: ControlPlaneName, host: H
 /** A top-level setting of a file that the container reads. Nothing if that cannot be read. */
 export function settingInFile(
   host: Host,
-  { mounts }: Component,
+  component: Component,
   path: string,
   key: string,
 ): Located | undefined {
-  const file = hostPathIn(mounts, path);
-  const root = file === undefined ? undefined : unlessFailed(() => firstRoot(hostSource(host, file, yaml)));
+  const root = fileIn(host, component, path);
   return root && locatedAt(child(root, key));
+}
+
+/** The `apiVersion` of each webhook plugin's config, inside the admission config or in a file of its own. */
+export function webhookAdmissionApisOf(host: Host, apiServer: Component): Located[] {
+  const path = flagOf(apiServer, 'admission-control-config-file')?.value;
+  const root = path === undefined ? undefined : fileIn(host, apiServer, path);
+  return (root ? itemsOf(root, 'plugins') : [])
+    .filter((plugin) => /^(Mutating|Validating)AdmissionWebhook$/.test(textOf(plugin, 'name') ?? ''))
+    .flatMap((plugin) => {
+      const own = absolute(posix.dirname(path ?? ''), textOf(plugin, 'path') ?? '');
+      const inline = locatedAt(child(plugin, 'configuration', 'apiVersion'));
+      return inline ?? settingInFile(host, apiServer, own, 'apiVersion') ?? [];
+    });
+}
+
+function fileIn(host: Host, { mounts }: Component, path: string): Field | undefined {
+  const file = hostPathIn(mounts, path);
+  return file === undefined ? undefined : unlessFailed(() => firstRoot(hostSource(host, file, yaml)));
 }
 
 /** `file` is where the host has what `named` names. Throws if it cannot be read. */

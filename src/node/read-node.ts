@@ -7,6 +7,7 @@ import { rootOf } from '../formats/field';
 import { whereIs } from '../formats/located';
 import { parseDocuments, prospectiveDocument } from '../formats/source';
 import { yaml } from '../formats/yaml';
+import { ownAddresses } from '../host/addresses';
 import type { Host } from '../host/host';
 import { bytesOf, isKnownToHave, namesIn } from '../host/view';
 import { kubeadmDocument } from '../kubeadm/api';
@@ -38,7 +39,7 @@ export interface NodeInputs {
   isKubeletActive: boolean;
   cluster?: ClusterState | undefined;
   liveWorkloads?: readonly Json[] | undefined;
-  addresses: () => string[] | undefined;
+  isRunning: boolean;
 }
 
 export function readNode(inputs: NodeInputs): Snapshot {
@@ -77,7 +78,8 @@ export function readNode(inputs: NodeInputs): Snapshot {
       patches,
       isKubeletActive: inputs.isKubeletActive,
       hasHook: hookCommandOf(host) !== undefined,
-      addresses: inputs.addresses,
+      isRunning: inputs.isRunning,
+      addresses: inputs.isRunning ? ownAddresses : () => undefined,
     },
     cluster,
     failures,

@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import type { MirrorPod } from '../cluster/mirror-pods';
 import type { ClusterNode } from '../cluster/state';
+import type { JsonObject } from '../data';
 import { unlessFailed } from '../errors';
 import type { PatcherError } from '../errors';
 import type { Field } from '../formats/document';
@@ -53,6 +54,8 @@ export interface NodeState {
   hasHook: boolean;
   /** systemd runs the kubelet, or is about to. Asked only if its root is to move. */
   isKubeletActive: boolean;
+  /** It is a running machine, and not an image. Its /proc and /run then tell what is in effect. */
+  isRunning: boolean;
   /** Nothing if they are not known, as under --root. */
   addresses(): string[] | undefined;
 }
@@ -68,6 +71,8 @@ export interface StoredState {
   nodes: ClusterNode[] | undefined;
   /** Or why they cannot be listed. */
   mirrorPods: MirrorPod[] | string;
+  /** The objects of CoreDNS and kube-proxy, or why they cannot be read. */
+  addOns: JsonObject | string | undefined;
   /** Another tool that writes them. */
   owner: Owner | undefined;
 }
@@ -134,6 +139,18 @@ export function nodeNameOf({ host, node }: Snapshot): string | undefined {
     /\bname: system:node:([^\s@]+)/.exec(text(`${KUBERNETES_DIR}/kubelet.conf`) ?? '')?.[1] ||
     (host.kind === 'live' ? hostname() : text('/etc/hostname'));
   return name?.trim().toLowerCase();
+}
+
+/** Nothing unless the cluster's nodes can be listed. */
+export function ownNodeOf(snapshot: Snapshot): ClusterNode | undefined {
+  const nodes = snapshot.cluster?.nodes ?? [];
+  const own = nodes.length > 0 ? nodeNameOf(snapshot) : undefined;
+  return nodes.find(({ name }) => name === own);
+}
+
+/** kubeadm has set this node up as one. */
+export function hasControlPlane({ node, pods }: Snapshot): boolean {
+  return node !== undefined && pods.some(({ isControlPlane }) => isControlPlane);
 }
 
 /** The node's own, and those to which a named config gives flags. */

@@ -1,10 +1,12 @@
 import { caCertificates } from './ca-certificates';
+import { certificates } from './certificates';
 import { cniDirs } from './cni-dirs';
 import { componentStart } from './component-start';
 import { configDrift } from './config-drift';
 import { flagPaths } from './flag-paths';
 import { flexVolumeDir } from './flex-volume-dir';
 import { hostPathBeside } from './host-path';
+import { hostSetup } from './host-setup';
 import { invalidPod } from './invalid-pod';
 import { kubeletRootDir } from './kubelet-root-dir';
 import { nodeIp } from './node-ip';
@@ -26,6 +28,8 @@ export const rules: readonly Rule[] = [
   invalidPod,
   componentStart,
   hostPathBeside([flexVolumeDir, caCertificates]),
+  certificates,
+  hostSetup,
   volatileState,
   configDrift,
 ];

@@ -16,6 +16,8 @@ const RULES = [
   'config-drift',
   'flag-paths',
   'invalid-pod',
+  'certificates',
+  'host-setup',
   'volatile-state',
 ];
 

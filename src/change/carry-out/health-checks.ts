@@ -11,7 +11,7 @@ import { argumentsOf, processesNamed } from '../../host/processes';
 import { run, versionPrintedBy } from '../../host/programs';
 import { invocationOf, mainProcessOf, recentLog } from '../../host/services';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
-import { effective, healthzUrlOf, POD_LOGS_DIR } from '../../node/kubelet';
+import { effective, healthzUrlOf, POD_LOGS_DIR, programOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
 import { healthOf } from '../../node/pods/health';
 import type { Pod } from '../../node/pods/pod';
@@ -185,8 +185,8 @@ async function kubeletConfigz(): Promise<string | undefined> {
 /** Mid-upgrade, a restart would start a kubelet that is newer than its API server. */
 export function whyNotRestart(unit: string, kubelet: Kubelet | undefined): string | undefined {
   const [running] = unit === KUBELET_UNIT ? processesNamed('kubelet') : [];
-  const program = kubelet?.service.words[0]?.replace(/^[-@+!:]+/, '');
-  if (!running || program === undefined || !/(^|\/)kubelet$/.test(program)) return undefined;
+  const program = kubelet && programOf(kubelet);
+  if (!running || program === undefined) return undefined;
   const [old, onDisk] = [`/proc/${running.pid}/exe`, program].map((each) =>
     versionPrintedBy(each, '--version'),
   );

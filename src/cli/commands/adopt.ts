@@ -18,7 +18,7 @@ export function addAdopt(program: Command): void {
   const command = program
     .command('adopt')
     .description("store this node's hand edits, so that the next upgrade keeps them")
-    .argument('[components...]', `${COMPONENTS} (default: all)`)
+    .argument('[components...]', `${COMPONENTS}, coredns, kube-proxy (default: all)`)
     .option('--cluster-wide', 'store them for every node, although others lack them')
     .option('--from-backup [dir]', "take the edits from kubeadm's latest backup, or from this directory")
     .option('--config <file>', 'without a cluster, store them in this kubeadm config')

@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { carryOut } from '../../change/carry-out';
 import type { Result, Run } from '../../change/carry-out';
 import type { Planned } from '../../change/carry-out/planned';
@@ -13,7 +14,8 @@ import { ownerLines } from '../../settings/persist/owners';
 import { patchesDirectoryOf } from '../../settings/write/own-patches';
 import { diagnose } from '../preflight';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
-import { componentsNamed, prepare } from './job';
+import { adoptAddOns } from './add-ons';
+import { ADD_ON_NAMES, componentsNamed, prepare } from './job';
 import type { Policy, Preparation } from './job';
 import type { AdoptedSetting, AdoptOptions, AdoptReport } from './options';
 import { planAdoption } from './plan';
@@ -24,11 +26,11 @@ const AFTER_BACKUP =
 
 export type AdoptContext = Omit<Run, 'restartPolicy'> & Policy;
 
-type PlannedAdoption = Planned & Preparation & Pick<Adoption, 'outcomes'>;
+type PlannedAdoption = Planned & Preparation & Pick<Adoption, 'outcomes'> & { addOns: AdoptedSetting[] };
 
 /** Stores this node's hand edits, so that kubeadm writes them again. Changes no manifest, and restarts nothing. */
 export async function adopt(options: AdoptOptions = {}): Promise<AdoptReport> {
-  componentsNamed(options);
+  componentsNamed(options, ADD_ON_NAMES);
   refuseWhileKubeadmRuns(options);
   return adoptOnce(options, { command: 'adopt' });
 }
@@ -41,9 +43,12 @@ export async function adoptOnce(options: AdoptOptions, context: AdoptContext): P
     const before = asEdited(job.read(job.base));
     const planWithout = async (
       refusals: readonly Refusal[],
-    ): Promise<Pick<PlannedAdoption, 'stored' | 'outcomes' | 'after'>> => {
-      const { plan: stored, outcomes } = await planAdoption(job, refusals);
-      return { stored, outcomes, after: stored === emptyPlan ? before : asEdited(job.read(stored)) };
+    ): Promise<Pick<PlannedAdoption, 'stored' | 'outcomes' | 'addOns' | 'after'>> => {
+      const { plan, outcomes } = await planAdoption(job, refusals);
+      const base = plan === emptyPlan ? job.base : plan;
+      const { plan: whole, adopted: addOns } = adoptAddOns(base, job.read(base), options, context);
+      const stored = whole === base ? plan : whole;
+      return { stored, outcomes, addOns, after: stored === emptyPlan ? before : asEdited(job.read(stored)) };
     };
     const everything = await planWithout([]);
     const losses = judge(before, everything.after).filter(({ kind }) => kind === 'loss');
@@ -70,15 +75,21 @@ async function reportOn(
   const { inspection, after, stored: plan, findings, notChecked, notes } = last;
   const state = await diagnose(inspection, options, plan);
   // A round that met a stale ConfigMap had written its patches already.
-  const earlier = rounds.slice(0, -1).flatMap(({ outcomes, made }) => (made.length > 0 ? outcomes : []));
+  const done = [...rounds.slice(0, -1).filter(({ made }) => made.length > 0), last];
   const keyOf = ({ component, difference }: Outcome): string => `${component} ${difference.name}`;
-  const outcomes = [...new Map([...earlier, ...last.outcomes].map((each) => [keyOf(each), each])).values()];
+  const outcomes = [
+    ...new Map(done.flatMap((round) => round.outcomes).map((each) => [keyOf(each), each])).values(),
+  ];
+  const addOns = uniqBy(
+    done.toReversed().flatMap((round) => round.addOns),
+    ({ component, name }) => `${component} ${name}`,
+  );
   const changes = transaction?.made ?? [...plan.changes.values()];
   const stored = outcomes.filter(({ to }) => to !== 'nowhere');
   const owner = after.cluster?.owner;
   return {
     ...withFindings(state, [...findings.map((finding) => reported(finding)), ...state.findings]),
-    adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
+    adopted: [...outcomes.map((outcome) => adoptedSetting(after, outcome)), ...addOns],
     changes: reportedChanges(changes),
     diff: diffOf(changes),
     ...(transaction?.id && { transaction: transaction.id }),

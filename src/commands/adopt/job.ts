@@ -8,6 +8,7 @@ import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import { realPathOf } from '../../host/open';
 import { has } from '../../host/view';
+import { ADD_ONS } from '../../kubeadm/add-ons';
 import { COMPONENTS } from '../../kubeadm/components';
 import type { ComponentName } from '../../kubeadm/components';
 import { flagOf } from '../../node/component';
@@ -32,6 +33,8 @@ export interface Policy {
   yieldsInConflict?: boolean;
   /** Why everything has to go into patches. */
   whyLocal?: string;
+  /** kubeadm is asked for an add-on by name, so one that was deleted is meant to come back. */
+  restoresAddOns?: boolean;
 }
 
 export interface Preparation {
@@ -45,14 +48,21 @@ export interface Preparation {
   notes: string[];
 }
 
-export function componentsNamed({ components = [] }: AdoptOptions): readonly ComponentName[] {
-  const unknown = components.find((name) => !COMPONENTS.some((each) => each === name));
+export const ADD_ON_NAMES = ADD_ONS.map(({ name }) => name);
+
+/** `others` may be named too, and are left out. */
+export function componentsNamed(
+  { components = [] }: AdoptOptions,
+  others: readonly string[] = [],
+): readonly ComponentName[] {
+  const known = [...COMPONENTS, ...others];
+  const unknown = components.find((name) => !known.includes(name));
   if (unknown === undefined)
     return COMPONENTS.filter((name) => components.length === 0 || components.includes(name));
   throw new PatcherError(
     'usage',
     `there is no component "${unknown}"`,
-    `The components are ${COMPONENTS.join(', ')}.`,
+    `The components are ${known.join(', ')}.`,
   );
 }
 
@@ -77,7 +87,7 @@ export function prepare(
       "Run this on a node of a cluster, or name the cluster's kubeadm config with --config.",
     );
 
-  const results = componentsNamed(options).map((name) => ({
+  const results = componentsNamed(options, ADD_ON_NAMES).map((name) => ({
     name,
     result:
       typeof config === 'string'

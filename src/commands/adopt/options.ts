@@ -2,7 +2,7 @@ import type { PreflightOptions, WaitOptions } from '../../change/options';
 import type { Report } from '../report';
 
 export interface AdoptOptions extends PreflightOptions, Pick<WaitOptions, 'onProgress'> {
-  /** By default, all of them. */
+  /** By default, all of them, and the add-ons `coredns` and `kube-proxy`. */
   components?: readonly string[] | undefined;
   /** Share whatever the configuration can express, although other nodes lack it. */
   clusterWide?: boolean | undefined;

@@ -1,10 +1,8 @@
-// Kubernetes' version skew policy: a kubelet is never newer than the API server, and at most three releases older.
+// Each node's kubelet, against the control plane that runs and the next one.
+import { skewOf } from '../../kubeadm/skew';
 import { parseVersion } from '../../kubeadm/version';
 import { removedSettings } from '../../rules/removed-settings';
 import type { ReportedFinding } from '../report';
-
-// An older kubelet may be only two behind.
-const FIRST_THREE_BEHIND = 25;
 
 export interface Versions {
   /** By node. */
@@ -24,21 +22,9 @@ export function skewCheck(
     minorOf(versions?.target) || kubeadms.reduce((most, each) => Math.max(most, minorOf(each)), server);
   return (node) => {
     const kubelet = minorOf(versions?.kubelets.get(node));
-    const newest = kubelet + (kubelet >= FIRST_THREE_BEHIND ? 3 : 2);
-    const outside =
-      kubelet > 0 ? [server, next].find((each) => each > 0 && (each < kubelet || each > newest)) : undefined;
-    if (outside === undefined) return [];
-    return [
-      {
-        rule: removedSettings.name,
-        severity: 'at-risk',
-        message: `a kubelet of 1.${kubelet} ${outside === server ? 'is' : 'would be'} outside the skew policy of a control plane of 1.${outside}`,
-        remedy:
-          outside < kubelet
-            ? 'Upgrade the control plane before any kubelet.'
-            : `Upgrade it before the control plane passes 1.${newest}.`,
-        location: null,
-      },
-    ];
+    const skew = [server, next]
+      .map((each) => (kubelet > 0 && each > 0 ? skewOf(kubelet, each, each === server) : undefined))
+      .find(Boolean);
+    return skew ? [{ rule: removedSettings.name, severity: 'at-risk', ...skew, location: null }] : [];
   };
 }

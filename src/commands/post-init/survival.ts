@@ -3,6 +3,7 @@ import { KUBELET } from '../../kubeadm/components';
 import { containerAmong } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
+import { addOnDrifts } from '../../settings/add-ons';
 import { describe } from '../../settings/describe';
 import { nodeDrift } from '../../settings/drift';
 import { settingsOf } from '../../settings/read';
@@ -17,18 +18,34 @@ export interface Forecast {
   patched: { component: string; name: string }[];
 }
 
-export function forecastFor(snapshot: Snapshot, getsPatches: boolean): Forecast {
-  const { drifts } = nodeDrift(snapshot);
+/** Of these components and add-ons; or of all, if none is named. */
+export function forecastFor(
+  snapshot: Snapshot,
+  getsPatches: boolean,
+  components: readonly string[],
+): Forecast {
+  const isNamed = (name: string): boolean => components.length === 0 || components.includes(name);
+  const drifts = nodeDrift(snapshot).drifts.filter(({ name }) => isNamed(name));
+  const addOns = addOnDrifts(snapshot).drifts.filter(({ addOn }) => isNamed(addOn.name));
+  const change = (component: string, name: string, now = 'not set', after = 'not set'): string =>
+    `${component}: ${name} changes from ${now} to ${after}`;
+  const patched = [
+    ...drifts.flatMap((drift) => drift.patched.map(({ name }) => ({ component: drift.name, name }))),
+    ...addOns.flatMap((drift) => drift.patched.map((name) => ({ component: drift.addOn.name, name }))),
+  ];
   return {
-    changes: drifts.flatMap(({ name: component, settings, patched }) =>
-      [...settings, ...(getsPatches ? [] : patched)].map(
-        ({ name, actual, after }) =>
-          `${component}: ${name} changes from ${describe(actual) ?? 'not set'} to ${describe(after) ?? 'not set'}`,
+    changes: [
+      ...drifts.flatMap((drift) =>
+        [...drift.settings, ...(getsPatches ? [] : drift.patched)].map(({ name, actual, after }) =>
+          change(drift.name, name, describe(actual), describe(after)),
+        ),
       ),
-    ),
-    patched: drifts.flatMap(({ name: component, patched }) =>
-      getsPatches ? patched.map(({ name }) => ({ component, name })) : [],
-    ),
+      ...addOns.flatMap(({ addOn, settings, returnsIn }) => [
+        ...settings.map(({ name, now, after }) => change(addOn.name, name, now, after)),
+        ...(returnsIn === undefined ? [] : [`${addOn.name} is installed again`]),
+      ]),
+    ],
+    patched: getsPatches ? patched : [],
   };
 }
 
@@ -37,9 +54,12 @@ export function lostFindings(
   before: Snapshot,
   after: Snapshot,
 ): ReportedFinding[] {
+  const { drifts } = addOnDrifts(after);
   const lost = expected.filter(
     ({ component, name }) =>
-      !isSame(settingAmong(before, component, name), settingAmong(after, component, name)),
+      drifts.some(
+        ({ addOn, settings }) => addOn.name === component && settings.some((each) => each.name === name),
+      ) || !isSame(settingAmong(before, component, name), settingAmong(after, component, name)),
   );
   if (lost.length === 0) return [];
   const lines = [...new Set(lost.map(({ component, name }) => `${component}: ${name}`))];

@@ -9,13 +9,16 @@ import { attempt, PatcherError } from '../../errors';
 import { child, set } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
 import { ownSource } from '../../host/named-file';
+import { ADD_ONS, KUBE_PROXY } from '../../kubeadm/add-ons';
 import { documentIn, withFlagValue } from '../../kubeadm/command';
 import type { KubeadmCommand } from '../../kubeadm/command';
+import { COMPONENTS } from '../../kubeadm/components';
 import type { Snapshot } from '../../node/snapshot';
 import { configDrift } from '../../rules/config-drift';
 import { adoptOnce } from '../adopt';
 import type { AdoptContext } from '../adopt';
-import type { AdoptReport } from '../adopt/options';
+import { ADD_ON_NAMES } from '../adopt/job';
+import type { AdoptOptions, AdoptReport } from '../adopt/options';
 import { repairOnce } from '../repair/once';
 import type { ReportedFinding } from '../report';
 import { combine, reportOf, withFindings } from '../reporting';
@@ -27,15 +30,7 @@ import { blindSpotOf, unjudged, verdictOn } from './verdict';
 import { isRejection, rejectionsOn, wouldNotRun } from './would-not-run';
 
 // These phases refuse patches, and write none of the files.
-const OTHER_PHASES = [
-  '',
-  'addon',
-  'addon kube-proxy',
-  'bootstrap-token',
-  'post-upgrade',
-  'preflight',
-  'upload-config',
-];
+const OTHER_PHASES = ['', 'addon', 'bootstrap-token', 'post-upgrade', 'preflight', 'upload-config'];
 
 /** Fixes the node, stores its edits, and has kubeadm take the patches. `scratch` is a private directory. */
 export async function beforeUpgrade(
@@ -81,20 +76,25 @@ export async function beforeUpgrade(
   }
 
   const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
-  if (writes === 'add-ons')
-    return { ...(withPatches(unchanged, kubeadm, await read(), scratch) ?? unchanged), report: repaired };
-
-  const adoption = await adoptWhatCanBe(options, { ...context, command: 'adopt', yieldsInConflict: true });
+  const named = ADD_ONS.find(({ name }) => kubeadm.phase === `addon ${name}`);
+  const addOns = named ? [named.name] : ADD_ON_NAMES;
+  const components = { manifests: [], 'kubelet config': COMPONENTS, 'add-ons': addOns }[writes];
+  const adoption = await adoptWhatCanBe(
+    { ...options, components },
+    { ...context, command: 'adopt', yieldsInConflict: true, restoresAddOns: named !== undefined },
+  );
   const adopted = adoption?.adopted ?? [];
   const report = { ...(adoption ? combine(repaired, adoption) : repaired), adopted };
   const inspection = await inspect(options, context);
   const snapshot = inspection.snapshot(emptyPlan);
-  const plan = withPatches(unchanged, kubeadm, snapshot, scratch);
+  // Until it can patch kube-proxy, that phase refuses the flag.
+  const takesPatches = named !== KUBE_PROXY || (snapshot.version?.minor ?? 0) >= named.patchedSince;
+  const plan = takesPatches ? withPatches(unchanged, kubeadm, snapshot, scratch) : undefined;
   const refusals = await rehearse(inspection, plan !== undefined);
   const stop = writes === 'manifests' && verdictOn(inspection, kubeadm, plan !== undefined, options);
   if (stop) return { ...unchanged, isStopped: true, report: { ...withFindings(report, [stop]), adopted } };
   if (refusals.length > 0) return stopped(report, refusals);
-  const { changes, patched } = forecastFor(snapshot, plan !== undefined);
+  const { changes, patched } = forecastFor(snapshot, plan !== undefined, components);
   for (const message of changes) waitPolicyOf(options).onProgress({ message });
   const expected = [...adopted.filter(({ storedIn }) => storedIn !== null), ...patched];
   return {
@@ -108,13 +108,13 @@ export async function beforeUpgrade(
 /** A phase that we do not know may write anything. */
 function outputOf({ phase }: KubeadmCommand): 'manifests' | 'kubelet config' | 'add-ons' | undefined {
   if (phase === 'kubelet-config') return 'kubelet config';
-  if (phase === 'addon all' || phase === 'addon coredns') return 'add-ons';
+  if (phase?.startsWith('addon ')) return 'add-ons';
   return phase !== undefined && OTHER_PHASES.includes(phase) ? undefined : 'manifests';
 }
 
 /** A failure stops nothing here. Whether the upgrade may go on depends on what it would then destroy. */
 async function adoptWhatCanBe(
-  options: PostInitOptions,
+  options: PostInitOptions & AdoptOptions,
   context: AdoptContext,
 ): Promise<AdoptReport | undefined> {
   const { onProgress } = waitPolicyOf(options);

@@ -24,7 +24,8 @@ export function rejectionsOn(inspection: Inspection, options: RuleOptions): Repo
   return selectedRules(options)
     .filter(({ name }) => RULES.includes(name))
     .flatMap((rule) => check(rule, snapshot))
-    .filter((finding) => isRejection(finding) && !inspection.rehearsals.disproves(finding))
+    .filter((finding) => isRejection(finding) && !finding.isCuredByUpgrade)
+    .filter((finding) => !inspection.rehearsals.disproves(finding))
     .map((finding) => reported(finding));
 }
 

@@ -12,6 +12,7 @@ import { liveWorkload } from '../../node/read-node';
 import type { Snapshot } from '../../node/snapshot';
 import type { Rule } from '../../rules/rule';
 import { caveatFinding, check, coverageOf, distinct, failuresOf } from '../../rules/check';
+import { accessToKubelets } from './kubelet-access';
 import { healthOfPeers } from './peer-stores';
 import { healthOfPods } from './pod-health';
 import { inspect } from '../../change/inspection';
@@ -21,6 +22,7 @@ import type { PreflightOptions } from '../../change/options';
 import type { Report } from '../report';
 import { reported, reportOf, versionPart } from '../reporting';
 import { rehearseNode, withRefusals } from './rehearse';
+import { asUpgradePlan, looksSeveralAhead } from './upgrade-plan';
 
 /** Reports what is broken now, and what the next kubeadm run will break. Changes nothing. */
 export async function preflight(options: PreflightOptions = {}): Promise<Report> {
@@ -55,7 +57,9 @@ export async function diagnose(
   );
   const health = await Promise.all([
     healthOfPods(bare, isThorough),
-    ...(isThorough ? [healthOfPeers(inspection, bare, options)] : []),
+    ...(isThorough
+      ? [healthOfPeers(inspection, bare, options), accessToKubelets(inspection, bare, options)]
+      : []),
   ]);
   const findings = distinct([
     ...withRefusals([...health.flatMap((each) => each.findings), ...found], refusals),
@@ -67,8 +71,9 @@ export async function diagnose(
   const hasOptions =
     options.config !== undefined || Object.values(snapshot.desired).some((value) => value !== undefined);
   const fixer = hasOptions ? 'With the same options, `kubeadm-patcher repair`' : undefined;
+  const ordered = looksSeveralAhead(snapshot) ? asUpgradePlan(findings, snapshot) : findings;
   return reportOf({
-    findings: findings.map((finding) => reported(finding, fixer)),
+    findings: ordered.map((finding) => reported(finding, fixer)),
     ...coverageOf(
       snapshot,
       rules,

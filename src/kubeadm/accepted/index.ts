@@ -19,7 +19,7 @@ const VALUE_TYPES = [
 ] as const;
 
 export type ValueType = (typeof VALUE_TYPES)[number];
-export type Kind = 'flag' | 'gate' | 'admissionPlugin' | 'kubeletField';
+export type Kind = 'flag' | 'gate' | 'admissionPlugin' | 'apiVersion' | 'kubeletField';
 export type Verdict = 'accepted' | 'unknown' | 'too-new' | 'removed' | 'locked';
 
 /** A release is a minor version: etcd's for etcd, and Kubernetes' for the others. */
@@ -33,6 +33,8 @@ export interface Entry {
   type?: ValueType;
   /** A gate's default in the last release that has it. */
   default?: boolean;
+  /** The first release with that default, if an earlier one of the tables had the other. */
+  flipped?: number;
   /** The first release in which a gate is locked to that default. */
   locked?: number;
 }
@@ -51,6 +53,8 @@ function tableOf(kind: Kind, component: ComponentName): Record<string, Row> {
       return component === ETCD ? tables.etcdGates : tables.gates;
     case 'admissionPlugin':
       return component === API_SERVER ? tables.admissionPlugins : {};
+    case 'apiVersion':
+      return component === API_SERVER ? tables.apiVersions : {};
     case 'kubeletField':
       return component === KUBELET ? tables.kubeletFields : {};
   }

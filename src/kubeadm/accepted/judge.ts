@@ -11,6 +11,7 @@ export const NOUNS: Record<Kind, string> = {
   flag: 'flag',
   gate: 'feature gate',
   admissionPlugin: 'admission plugin',
+  apiVersion: 'API version',
   kubeletField: 'field',
 };
 

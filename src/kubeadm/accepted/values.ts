@@ -32,19 +32,26 @@ export function unknownChoice(component: ComponentName, flag: string, value: str
 export interface Name {
   kind: Kind;
   name: string;
-  /** Of a gate. */
+  /** Whether it is turned on. */
   state?: boolean | undefined;
 }
 
-/** The gates or admission plugins in a flag's value. */
+/** The gates, admission plugins or API versions in a flag's value. */
 export function namesIn(component: ComponentName, flag: string, value: string): Name[] {
-  const facts = factsOf(component, flag);
-  const kind = facts.items;
-  if (!kind || isExpanded(value)) return [];
-  return itemsIn(facts, [value]).map((item) => {
-    const [name = '', state = ''] = itemParts(item);
-    return { kind, name, state: kind === 'gate' ? booleanIn(state) : undefined };
-  });
+  const items = isExpanded(value) ? [] : itemsIn(factsOf(component, flag), [value]);
+  return items.flatMap((item) => nameIn(component, flag, item) ?? []);
+}
+
+/** Nothing for an item that names none, such as `api/all=true`. */
+export function nameIn(component: ComponentName, flag: string, item: string): Name | undefined {
+  const kind = factsOf(component, flag).items;
+  const [name = '', state = ''] = itemParts(item);
+  if (!kind || name === '') return undefined;
+  if (kind !== 'apiVersion')
+    return { kind, name, state: kind === 'gate' ? booleanIn(state) : flag.startsWith('enable') };
+  // A resource may follow the version.
+  const version = /^(?!api\/)[^/]+\/[^/]+/.exec(name)?.[0];
+  return version === undefined ? undefined : { kind, name: version, state: booleanIn(state) ?? true };
 }
 
 export interface MalformedField {

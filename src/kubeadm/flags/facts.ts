@@ -2,7 +2,7 @@
 
 export interface PathFlag {
   access: 'read' | 'write';
-  kind: 'file' | 'directory' | 'socket';
+  kind: 'file' | 'directory' | 'socket' | 'any';
   /** What the file is, if it names further files. */
   holds?: 'kubeconfig' | 'encryption' | 'admission' | 'authorization' | 'scheduler' | 'egress';
   /**
@@ -31,7 +31,9 @@ export interface FlagFacts {
    */
   repeats?: 'lists' | 'items';
   /** What the items of its list name. */
-  items?: 'gate' | 'admissionPlugin';
+  items?: 'gate' | 'admissionPlugin' | 'apiVersion';
+  /** Of the kubelet: the same setting in its config, with dots. */
+  field?: string;
   /** The only items that it takes. */
   choices?: readonly string[];
   /** The program's own value, which the first use replaces. `unknown` if it depends on the build. */

@@ -8,7 +8,10 @@ type Table = Record<string, FlagFacts | undefined>;
 
 const LOG: PathFlag = { access: 'write', kind: 'file', role: 'log' };
 
+const WRITTEN: PathFlag = { access: 'write', kind: 'directory' };
+
 const file: FlagFacts = { path: FILE };
+const directory: FlagFacts = { path: { ...FILE, kind: 'directory' } };
 const optionalFile: FlagFacts = { path: { ...FILE, role: 'optional' } };
 const kubeconfig: FlagFacts = { path: KUBECONFIG };
 const encryptionConfig: FlagFacts = {
@@ -170,7 +173,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     'peer-ca-file': file,
     'proxy-client-cert-file': file,
     'proxy-client-key-file': file,
-    'runtime-config': list,
+    'runtime-config': { ...list, items: 'apiVersion' },
     'service-account-api-audiences': list,
     'service-account-issuer': { repeats: 'items' },
     'service-account-key-file': { ...file, repeats: 'items' },
@@ -204,6 +207,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     'cluster-signing-kubelet-serving-key-file': signer,
     'cluster-signing-legacy-unknown-cert-file': signer,
     'cluster-signing-legacy-unknown-key-file': signer,
+    'concurrent-service-syncs': { noOp: { since: 31 } },
     controllers: list,
     'enable-taint-manager': { noOp: { value: true } },
     [FLEX_VOLUME_FLAG]: { path: false },
@@ -286,12 +290,23 @@ export const FLAGS: Record<ComponentName, Table> = {
   },
   kubelet: {
     ...KUBERNETES,
+    'cert-dir': { path: WRITTEN },
+    'client-ca-file': { ...file, field: 'authentication.x509.clientCAFile' },
     'cloud-config': ofBuiltInCloud,
+    'config-dir': directory,
     'container-runtime': { noOp: { value: ['remote'], since: 24 } },
+    'image-credential-provider-bin-dir': directory,
+    'image-credential-provider-config': { path: { ...FILE, kind: 'any' } },
+    'image-service-endpoint': { path: SOCKET, field: 'imageServiceEndpoint' },
     'iptables-drop-bit': { noOp: { since: 28 } },
     'iptables-masquerade-bit': { noOp: { since: 28 } },
     'keep-terminated-pod-volumes': { noOp: { value: false } },
     'pod-infra-container-image': { noOp: { since: 30 } },
+    'pod-logs-dir': { path: WRITTEN, field: 'podLogsDir' },
     'register-schedulable': { noOp: { value: true } },
+    // The kubelet starts without it, and then no pod does.
+    'resolv-conf': { ...file, field: 'resolvConf' },
+    'tls-cert-file': { ...file, field: 'tlsCertFile', needs: ['tls-private-key-file'] },
+    'tls-private-key-file': { ...file, field: 'tlsPrivateKeyFile', needs: ['tls-cert-file'] },
   },
 };

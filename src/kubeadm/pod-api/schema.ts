@@ -36,6 +36,9 @@ function shapeOf(notation: string): Shape {
 
 export const POD_SHAPE: Shape = shapeOf('Pod');
 
+/** Of a Deployment or a DaemonSet, as far as its pods go. */
+export const WORKLOAD_SHAPE: Shape = { fields: { spec: { fields: { template: POD_SHAPE } } } };
+
 /** The minor release that the table was taken from. */
 export const SCHEMA_RELEASE: number = table.release;
 

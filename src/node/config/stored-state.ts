@@ -33,6 +33,7 @@ export function readStoredState(
     isMixed: cluster.nodes ? distributions.size > 1 : !cluster.isReadOnly,
     nodes: cluster.nodes,
     mirrorPods: cluster.mirrorPods ?? "a kubelet's credentials cannot change the shared configuration",
+    addOns: cluster.addOns,
     owner,
   };
 }

@@ -86,6 +86,12 @@ export function readService(host: Host, unit: Unit): Service | undefined {
   };
 }
 
+/** The path by which the service starts that program. Nothing if it starts another, such as a wrapper. */
+export function programIn({ words: [first = ''] }: Service, name: string): string | undefined {
+  const path = first.replace(/^[-@+!:]+/, '');
+  return path === name || path.endsWith(`/${name}`) ? path : undefined;
+}
+
 export function variableOf(
   { assignments }: Pick<Service, 'assignments'>,
   name: string,

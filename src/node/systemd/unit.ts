@@ -10,7 +10,7 @@ import { firstRoot, hostSource, namesIn } from '../../host/view';
 import { UNITS_DIR } from '../../kubeadm/paths';
 
 // A file hides those of the same name further down.
-const SEARCH_PATH = [
+export const SEARCH_PATH = [
   '/etc/systemd/system.control',
   '/run/systemd/system.control',
   '/run/systemd/generator.early',
@@ -80,4 +80,12 @@ export function valuesOf(unit: Unit, section: string, key: string): Directive[] 
 
 export function dropInPath(unit: string, file: string): string {
   return posix.join(UNITS_DIR, `${unit}.d`, file);
+}
+
+/** The name of the unit for a device or a mount point. */
+export function unitNameOf(path: string, type: 'mount' | 'swap'): string {
+  const escaped = path
+    .slice(1)
+    .replace(/^\.|[^\w:./]/g, (character) => `\\x${Buffer.from(character).toString('hex')}`);
+  return `${escaped.replaceAll('/', '-')}.${type}`;
 }

@@ -3,6 +3,7 @@ import { whereIs } from '../../formats/located';
 import type { ComponentName } from '../../kubeadm/components';
 import { documentOf } from '../../node/component';
 import type { Snapshot } from '../../node/snapshot';
+import { addOnDrifts } from '../../settings/add-ons';
 import { describe } from '../../settings/describe';
 import type { Drift } from '../../settings/drift';
 import type { DriftedSetting } from '../../settings/drift/compare';
@@ -70,9 +71,14 @@ function changeOf(
   };
 }
 
-function lineFor({ name, kind, line, now, after, consequence }: ChangingSetting): string {
+export function changeInWords({ name, kind, now, after }: ChangingSetting): string {
+  return `${name}: ${now ?? 'not set'} -> ${after ?? 'not set'}${NOTES[kind]}`;
+}
+
+function lineFor(setting: ChangingSetting): string {
+  const { line, consequence } = setting;
   const place = (line === null ? '' : `line ${line}`).padEnd(8);
-  const change = `${place}  ${name}: ${now ?? 'not set'} -> ${after ?? 'not set'}${NOTES[kind]}`;
+  const change = `${place}  ${changeInWords(setting)}`;
   return consequence === undefined ? change : `${change}\n${' '.repeat(place.length + 4)}${consequence}`;
 }
 
@@ -101,15 +107,20 @@ function remedyFor(
 
 export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding | undefined {
   const { node, version } = snapshot;
-  if (!node?.patches || drifts.every(({ patched }) => patched.length === 0)) return undefined;
+  const ofAddOns = addOnDrifts(snapshot).drifts.flatMap(({ addOn, patched }) =>
+    patched.map((name) => ({ name: `${addOn.name}: ${name}`, consequence: undefined })),
+  );
+  if (!node?.patches || (ofAddOns.length === 0 && drifts.every(({ patched }) => patched.length === 0)))
+    return undefined;
   const { running, shared } = controlPlanesOf(snapshot);
   const losses = lossesBetween(running, shared);
-  const settings = drifts.flatMap(({ name: component, patched }) =>
+  const ofNode = drifts.flatMap(({ name: component, patched }) =>
     patched.map((each) => ({
       name: `${component}: ${each.name}`,
       consequence: consequenceOf(component, each, losses),
     })),
   );
+  const settings = [...ofNode, ...ofAddOns];
   const isLoss = settings.some(({ consequence }) => consequence);
   const { directory } = node.patches;
   const target =

@@ -1,7 +1,9 @@
 import type { RuleFinding } from '../../finding';
 import { API_SERVER, CONTROLLER_MANAGER } from '../../kubeadm/components';
 import { KNOWN_RELEASES } from '../../kubeadm/defaults';
+import { hasControlPlane } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
+import { addOnDrifts } from '../../settings/add-ons';
 import { describe } from '../../settings/describe';
 import { comparedConfig, nodeDrift } from '../../settings/drift';
 import type { Drift } from '../../settings/drift';
@@ -9,6 +11,7 @@ import { controlPlanesOf, settingIn } from '../../settings/effects/control-plane
 import { inWords } from '../../words';
 import { settingsFixedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
+import { addOnFindings } from './add-ons';
 import { dataDirFinding, effectFindings } from './effects';
 import { driftFinding, patchesFinding } from './findings';
 
@@ -17,8 +20,9 @@ const MOST_PUBLISHED = 12;
 
 export const configDrift: Rule = {
   name: 'config-drift',
-  summary: "kubeadm would write this node's pods and kubelet config as they are now.",
-  why: "An upgrade builds the four manifests and the kubelet's config from nothing, out of two ConfigMaps and the patches that it is given. Every edit made by hand is erased, and kubeadm reports success. Without its encryption config, the API server can no longer read the cluster's Secrets.",
+  summary:
+    "kubeadm would write this node's pods and kubelet config, and the cluster's CoreDNS and kube-proxy, as they are now.",
+  why: "An upgrade builds the four manifests and the kubelet's config from nothing, out of two ConfigMaps and the patches that it is given. Every edit made by hand is erased, in CoreDNS and kube-proxy too, and kubeadm reports success. Without its encryption config, the API server can no longer read the cluster's Secrets.",
   fix: 'Nothing is changed. Each setting is listed with its line, its value now and its value after the upgrade, the destructive losses first. `kubeadm-patcher adopt` stores them, so that the upgrade keeps them.',
   options: [],
   isAdvisory: true,
@@ -33,6 +37,7 @@ export const configDrift: Rule = {
     return [
       ...(hasControlPlane(snapshot) ? effectFindings(snapshot, drifts) : []),
       ...findings.sort((a, b) => isDestructive(b) - isDestructive(a)),
+      ...addOnFindings(snapshot),
       ...[patchesFinding(snapshot, drifts), dataDirFinding(snapshot)].filter(
         (finding) => finding !== undefined,
       ),
@@ -42,10 +47,6 @@ export const configDrift: Rule = {
   settings: (snapshot) =>
     hasControlPlane(snapshot) ? Object.fromEntries(nodeDrift(snapshot).drifts.flatMap(published)) : {},
 };
-
-function hasControlPlane({ node, pods }: Snapshot): boolean {
-  return node !== undefined && pods.some(({ isControlPlane }) => isControlPlane);
-}
 
 /** One cause gets one finding, and the other rule's has the fix. */
 function withoutFlexVolume(snapshot: Snapshot, drift: Drift): Drift {
@@ -62,14 +63,19 @@ function coverage(snapshot: Snapshot): Partial<Coverage> {
   if (typeof config === 'string') return { notChecked: [`drift (${config})`] };
   const { drifts, uncompared: reasons } = nodeDrift(snapshot);
   const names = drifts.map(({ actual }) => actual.subject);
-  const what = names.length === 5 ? 'the control plane and the kubelet' : inWords(names);
+  const addOns = addOnDrifts(snapshot);
+  const what = inWords([
+    ...(names.length === 5 ? ['the control plane', 'the kubelet'] : names),
+    ...addOns.drifts.map(({ addOn }) => addOn.subject),
+  ]);
   const reference = cluster?.config?.inputs ? 'the stored configuration' : '--config';
   const namesFor = (reason: string): string =>
     inWords(reasons.flatMap((each) => (each.reason === reason ? [each.name] : [])));
   return {
-    checked: names.length > 0 ? [`${what} against ${reference}`] : [],
+    checked: what ? [`${what} against ${reference}`] : [],
     notChecked: [
       ...new Set(reasons.map(({ reason }) => `drift of ${namesFor(reason)} (${reason})`)),
+      ...addOns.reasons.map((reason) => `drift of the add-ons (${reason})`),
       ...peerCoverage(snapshot),
       ...(version && version.minor > KNOWN_RELEASES.last ? [`the new defaults of ${version.text}`] : []),
     ],

@@ -7,8 +7,8 @@ import type { KubeadmConfig } from '../../node/config';
 import { settingInFile } from '../../node/named-paths';
 import { whereIs } from '../../formats/located';
 import { removalOf } from '../../kubeadm/flags/facts';
+import { runningRelease } from '../../node/releases';
 import type { Snapshot } from '../../node/snapshot';
-import { runningRelease } from './releases';
 import type { Reading } from './releases';
 
 export function componentApiFindings({ host, node }: Snapshot, reading: Reading): RuleFinding[] {
@@ -29,6 +29,7 @@ export function componentApiFindings({ host, node }: Snapshot, reading: Reading)
       message: `${programOf(component, release)} will not read ${apiVersion}, which was removed in 1.${removed}`,
       location: whereIs(setting),
       remedy: `Rewrite the file as ${config?.apis?.successor ?? ''}.`,
+      due: { release, setting: apiVersion },
     },
   ];
 }
@@ -53,6 +54,7 @@ export function kubeadmApiFindings(snapshot: Snapshot, config: KubeadmConfig): R
       message: `kubeadm 1.${next} will not read ${api.name}, which was removed in 1.${api.releases.last + 1}`,
       location: whereIs({ field }),
       remedy: `With kubeadm 1.${api.releases.last}, run \`kubeadm config migrate --old-config ${old} --new-config NEW\`.${upload}`,
+      due: { release: api.releases.last + 1, setting: `${source.name} ${api.name}` },
     },
   ];
 }

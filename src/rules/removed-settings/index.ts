@@ -2,33 +2,53 @@ import type { RuleFinding } from '../../finding';
 import { knowledgeOf } from '../../kubeadm/accepted';
 import { versionOf } from '../../kubeadm/accepted/judge';
 import { ETCD } from '../../kubeadm/components';
+import { gatesOf } from '../../node/gates';
+import { runningRelease } from '../../node/releases';
+import { judgedConfigs } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { inWords } from '../../words';
 import type { Coverage, Rule } from '../rule';
+import { apiServerFindings } from './api-server';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
-import { readingsOf, runningRelease } from './releases';
+import { patchReleaseFindings, pinnedTagFindings } from './etcd';
+import { dependencyFindings } from './gate-dependencies';
+import { kubeadmGateFindings } from './kubeadm-gates';
+import { newBehaviourFindings } from './new-behaviour';
+import { readingsOf } from './releases';
 import type { Reading } from './releases';
-import { findingsIn, gatesOf } from './settings';
+import { findingsIn } from './settings';
+import { skewFindings } from './skew';
+import { staticPodFindings } from './static-pods';
 import { valueFindings } from './values';
 
 export const removedSettings: Rule = {
   name: 'removed-settings',
   summary:
-    'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin and config API in use.',
-  why: 'A program exits at once on a flag or a feature gate that it no longer has, and on a value of the wrong form. kubeadm checks neither. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time.',
+    'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin, API version and static pod in use.',
+  why: 'A program exits at once on a flag or a feature gate that it no longer has, and on a value of the wrong form. kubeadm checks neither. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time, and a kubelet may lag only three behind.',
   fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone. To look ahead before you install a release, give --kubernetes-version.',
   options: [],
   isAdvisory: true,
   check: (snapshot) => [
     ...stepFindings(snapshot),
+    ...skewFindings(snapshot),
     ...readingsOf(snapshot).flatMap((reading) => [
-      ...findingsIn(reading),
+      ...findingsIn(snapshot, reading),
+      ...dependencyFindings(reading),
       ...valueFindings(reading),
       ...componentApiFindings(snapshot, reading),
+      ...apiServerFindings(snapshot, reading),
+      ...patchReleaseFindings(snapshot, reading),
     ]),
+    ...staticPodFindings(snapshot),
     ...[...snapshot.configs, snapshot.cluster?.config ?? []]
       .flat()
       .flatMap((config) => kubeadmApiFindings(snapshot, config)),
+    ...judgedConfigs(snapshot).flatMap((config) => [
+      ...kubeadmGateFindings(snapshot, config),
+      ...pinnedTagFindings(snapshot, config),
+    ]),
+    ...newBehaviourFindings(snapshot),
   ],
   coverage,
 };
@@ -63,7 +83,7 @@ function isUnversioned({ running, coming, isExact }: Reading): boolean {
 
 function coverage(snapshot: Snapshot): Partial<Coverage> {
   const readings = readingsOf(snapshot).filter(
-    ({ args, component }) => args.length + gatesOf(component).length > 0,
+    ({ name, args, component }) => args.length + gatesOf(name, component).length > 0,
   );
   const versionsWith = (knowledge: string): string[] => [
     ...new Set(

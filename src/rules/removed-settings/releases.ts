@@ -1,26 +1,28 @@
 // Which releases read each component's settings, now and after an upgrade.
 import { textAt } from '../../data';
-import type { Field } from '../../formats/document';
 import { COMPONENTS, ETCD, isControlPlaneName, KUBELET } from '../../kubeadm/components';
 import type { ComponentName, ControlPlaneName, Flag } from '../../kubeadm/components';
-import { ETCD_TAGS, KNOWN_RELEASES } from '../../kubeadm/defaults';
-import { parseVersion } from '../../kubeadm/version';
+import { ETCD_TAGS } from '../../kubeadm/defaults';
 import { commandLineIn } from '../../node/component';
 import type { Component } from '../../node/component';
 import type { KubeadmConfig } from '../../node/config';
 import { defaultFlagsOf } from '../../node/config/node-facts';
-import { kubeletIn } from '../../node/kubelet';
+import { isLeftToKubeadm, kubeletIn, programOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
 import { componentInPatch } from '../../node/patch';
-import { containerIn, podOf } from '../../node/pods/pod';
+import { containerAmong, containerIn, podOf } from '../../node/pods/pod';
 import type { Pod } from '../../node/pods/pod';
 import { etcdReleaseOf, releaseOf } from '../../node/pods/release';
-import { judgedConfigs, nodeNameOf } from '../../node/snapshot';
+import { kubeletSpan, runningRelease, stepsBetween, targetOf } from '../../node/releases';
+import type { Span } from '../../node/releases';
+import { judgedConfigs } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { isOwnPatch } from '../../settings/write/own-patches';
 
 export interface Reading extends Span {
   component: Component;
+  /** The other settings that the program gets, where `component` holds only some. Later ones win. */
+  whole: Component[];
   name: ComponentName;
   /** For messages, after the program's name and release, as in " that kubeadm will set up". */
   qualifier: string;
@@ -32,30 +34,6 @@ export interface Reading extends Span {
   owner?: string | undefined;
 }
 
-interface Span {
-  /** The release that reads the settings now. Nothing if they are only stored, or it is not known. */
-  running: number | undefined;
-  /** Those that will read them, in order. */
-  coming: number[];
-  /** The release in which a fix must change nothing. */
-  present: number | undefined;
-}
-
-/** Each release after `from`, up to `to`. Beyond the tables, one stands for them all. */
-function stepsBetween(from: number | undefined, to: number | undefined): number[] {
-  if (to === undefined || from === to) return [];
-  if (from === undefined || to < from) return [to];
-  const known = Array.from(
-    { length: Math.max(0, Math.min(to, KNOWN_RELEASES.last) - from) },
-    (_, step) => from + step + 1,
-  );
-  return to > KNOWN_RELEASES.last ? [...known, to] : known;
-}
-
-export function runningRelease({ pods }: Snapshot): number | undefined {
-  return pods.find(({ version }) => version)?.version?.minor;
-}
-
 export function readingsOf(snapshot: Snapshot): Reading[] {
   const { pods, configs, node, cluster } = snapshot;
   const stored = cluster?.isReadOnly === false ? cluster.config : undefined;
@@ -65,11 +43,6 @@ export function readingsOf(snapshot: Snapshot): Reading[] {
     ...[...configs, ...(stored ? [stored] : [])].flatMap((config) => configReadings(snapshot, config)),
     ...patchReadings(snapshot),
   ];
-}
-
-/** Under `patch`, a file is judged against its own version unless another is asked for. */
-function targetOf({ node, version }: Snapshot): number | undefined {
-  return node || version?.source === '--kubernetes-version' ? version?.minor : undefined;
 }
 
 /** etcd's own releases, unless the configuration holds it at one. */
@@ -99,7 +72,7 @@ function podReadings(snapshot: Snapshot, pod: Pod): Reading[] {
     if (!isControlPlaneName(name)) return [];
     const span = podSpan(snapshot, name, pod);
     const isExact = !commandLineIn(container)?.script;
-    const reading = { component: container, name, qualifier: '', ...span, isExact, args };
+    const reading = { component: container, whole: [container], name, qualifier: '', ...span, isExact, args };
     const writer = pod.version?.minor ?? runningRelease(snapshot);
     if (span.coming.length === 0 || writer === undefined) return [reading];
     // The next kubeadm drops its own flags by itself.
@@ -113,37 +86,38 @@ function podReadings(snapshot: Snapshot, pod: Pod): Reading[] {
   });
 }
 
-function kubeletSpan(snapshot: Snapshot): Span {
-  const nodes = snapshot.cluster?.nodes ?? [];
-  const own = nodes.length > 0 ? nodeNameOf(snapshot) : undefined;
-  const reported = parseVersion(nodes.find(({ name }) => name === own)?.kubeletVersion, 'image tag')?.minor;
-  const running = reported ?? runningRelease(snapshot);
-  const coming = stepsBetween(running, targetOf(snapshot));
-  return { running, coming, present: running ?? (coming[0] === undefined ? undefined : coming[0] - 1) };
-}
-
 function kubeletReadings(snapshot: Snapshot, kubelet: Kubelet): Reading[] {
-  const { service, config, dropIns, instanceConfig } = kubelet;
+  const { config, dropIns, instanceConfig } = kubelet;
   const base = { name: KUBELET, qualifier: '', ...kubeletSpan(snapshot) } as const;
+  const whole = layersOf(kubelet);
   const files = [config, ...dropIns, instanceConfig].filter((file) => file !== undefined);
   return [
     {
       ...base,
+      whole,
       component: { ...kubelet, config: undefined },
-      isExact: /(^|[/@:+!-])kubelet$/.test(service.words[0] ?? ''),
+      isExact: programOf(kubelet) !== undefined,
       args: kubelet.args.filter(({ name, field }) => !isLeftToKubeadm(name, field, base.running)),
     },
-    ...files.map((file) => ({ ...base, component: kubeletIn(file), isExact: true, args: [] })),
+    ...files.map((file) => ({ ...base, whole, component: kubeletIn(file), isExact: true, args: [] })),
   ];
 }
 
-/** `kubeadm upgrade` to 1.35 takes this flag out of its own file, and 1.35.0 fails if it finds the file empty. */
-export function isLeftToKubeadm(flag: string, { document }: Field, running = 0): boolean {
-  return (
-    flag === 'pod-infra-container-image' &&
-    document.source.name.endsWith('/kubeadm-flags.env') &&
-    running < 35
-  );
+/** Its config, its drop-ins and its flags, in the order in which they override each other. */
+export function layersOf(kubelet: Kubelet): Component[] {
+  const files = [kubelet.config ?? [], kubelet.dropIns].flat();
+  return [...files.map(kubeletIn), { ...kubelet, config: undefined }];
+}
+
+/** The Kubernetes release that brings one of a reading's coming releases. They differ for etcd. */
+export function upgradeTo(
+  snapshot: Snapshot,
+  { name }: Pick<Reading, 'name'>,
+  release: number,
+): number | undefined {
+  if (name !== ETCD) return release;
+  const steps = stepsBetween(runningRelease(snapshot), targetOf(snapshot));
+  return steps.find((step) => etcdSteps(snapshot, undefined, [step]).includes(release));
 }
 
 /** The next kubeadm run writes from it, be that an upgrade or a join at the present version. */
@@ -166,7 +140,8 @@ function configReadings(snapshot: Snapshot, config: KubeadmConfig): Reading[] {
   return [...pods, ...config.kubelets].flatMap((component): Reading[] => {
     const name = COMPONENTS.find((each) => each === component.name);
     const args = component.args.filter(({ isBuiltIn }) => !isBuiltIn);
-    return name ? [{ ...base, ...(name === ETCD && etcd()), component, name, args }] : [];
+    const whole = [component.patched ?? component];
+    return name ? [{ ...base, ...(name === ETCD && etcd()), component, whole, name, args }] : [];
   });
 }
 
@@ -180,9 +155,11 @@ function patchReadings(snapshot: Snapshot): Reading[] {
     const { running, coming, present } =
       name === KUBELET ? kubeletSpan(snapshot) : podSpan(snapshot, name, podOf(pods, name));
     const own = name === ETCD ? undefined : snapshot.version?.minor;
+    const actual = name === KUBELET ? node?.kubelet : containerAmong(pods, name);
     return [
       {
         component,
+        whole: [...(actual ? [actual] : []), component],
         name,
         qualifier: ' that kubeadm will patch',
         running: undefined,

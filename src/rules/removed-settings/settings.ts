@@ -1,20 +1,22 @@
-// The flags, feature gates and admission plugins that a release rejects.
+// The flags, feature gates, admission plugins and API versions that a release rejects.
 import type { Fix, RuleFinding } from '../../finding';
 import { flagName } from '../../formats/command-line';
 import { whereIs } from '../../formats/located';
 import { holdsPlaceholder } from '../../formats/template';
 import { entryOf, knowledgeOf, namesOf, verdictOf } from '../../kubeadm/accepted';
 import type { Entry, Kind, Verdict } from '../../kubeadm/accepted';
-import { booleanIn, itemParts, NOUNS, programOf, suggestion, versionOf } from '../../kubeadm/accepted/judge';
+import { NOUNS, programOf, suggestion, versionOf } from '../../kubeadm/accepted/judge';
+import { nameIn } from '../../kubeadm/accepted/values';
 import { KUBELET } from '../../kubeadm/components';
 import type { Flag } from '../../kubeadm/components';
 import { factsOf } from '../../kubeadm/flags';
-import type { Component } from '../../node/component';
+import { gatesOf } from '../../node/gates';
+import { isLeftToKubeadm } from '../../node/kubelet';
+import type { Snapshot } from '../../node/snapshot';
 import { flag, noFlag, without } from '../../settings/desired';
-import { settingsOf } from '../../settings/read';
-import type { DesiredSetting, Setting } from '../../settings/setting';
+import type { DesiredSetting } from '../../settings/setting';
 import { write } from '../../settings/write';
-import { isLeftToKubeadm } from './releases';
+import { upgradeTo } from './releases';
 import type { Reading } from './releases';
 import { remedyAfterRemoval, hasNoEffect, successorOf } from './successors';
 
@@ -34,25 +36,16 @@ interface Rejection extends Use {
   release: number;
 }
 
-export function findingsIn(reading: Reading): RuleFinding[] {
+type Describe = (rejection: Rejection, fix: Fix | undefined) => RuleFinding;
+
+export function findingsIn(snapshot: Snapshot, reading: Reading): RuleFinding[] {
   const flags = new Map(reading.args.map((flag) => [flagName(flag.name), flag]));
-  const gates = gatesOf(reading.component).flatMap((gate) => {
-    const { key, field, value } = gate;
-    const rejection = rejectionOf(reading, {
-      kind: 'gate',
-      name: String(key[1]),
-      field,
-      state: value === true,
-    });
-    return rejection
-      ? [
-          describe(
-            reading,
-            rejection,
-            isNoOp(reading, rejection) ? dropping(reading, without(gate)) : undefined,
-          ),
-        ]
-      : [];
+  const describe: Describe = (rejection, fix) => findingOf(snapshot, reading, rejection, fix);
+  const gates = gatesOf(reading.name, { ...reading.component, args: [] }).flatMap((gate) => {
+    const rejection = rejectionOf(reading, { kind: 'gate', ...gate });
+    if (!rejection) return [];
+    const removal = without({ kind: 'field', key: ['featureGates', gate.name] });
+    return [describe(rejection, isNoOp(reading, rejection) ? dropping(reading, removal) : undefined)];
   });
   return [
     ...[...flags].flatMap(([name, flag]) => {
@@ -60,19 +53,12 @@ export function findingsIn(reading: Reading): RuleFinding[] {
         ? undefined
         : rejectionOf(reading, { kind: 'flag', name, field: flag.field });
       return rejection
-        ? [describe(reading, rejection, flagFix(reading, rejection, flag))]
-        : itemFindings(reading, name);
+        ? [describe(rejection, flagFix(reading, rejection, flag))]
+        : itemFindings(reading, name, describe);
     }),
     ...gates,
     ...cloudFindings(reading),
   ];
-}
-
-/** Those in a KubeletConfiguration. */
-export function gatesOf(component: Component): Setting[] {
-  return [...(component.config ? settingsOf(component).values() : [])].filter(
-    ({ key, value }) => key.length === 2 && key[0] === 'featureGates' && typeof value === 'boolean',
-  );
 }
 
 /** The controller manager and the kubelet keep the flag, but only for `external`. */
@@ -90,6 +76,7 @@ function cloudFindings({ name: component, qualifier, args, running, coming }: Re
       message: `${programOf(component, release)}${qualifier} has no built-in cloud provider ${flag.value}`,
       location: whereIs(flag),
       remedy: "Run the provider's own cloud controller manager, and set the flag to external.",
+      due: release === running ? undefined : { release, setting: `${component} flag cloud-provider` },
     },
   ];
 }
@@ -112,20 +99,15 @@ function rejectionOf(
   return undefined;
 }
 
-function itemFindings(reading: Reading, name: string): RuleFinding[] {
-  const kind = factsOf(reading.name, name).items;
-  const uses = kind ? reading.args.filter((each) => flagName(each.name) === name) : [];
-  if (!kind || uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
+function itemFindings(reading: Reading, name: string, describe: Describe): RuleFinding[] {
+  const uses = factsOf(reading.name, name).items
+    ? reading.args.filter((each) => flagName(each.name) === name)
+    : [];
+  if (uses.some(({ value }) => holdsPlaceholder(value) || value.includes('$'))) return [];
   const items = uses.flatMap(({ value, field }) =>
     value.split(',').flatMap((text) => {
-      const [item = '', state = ''] = itemParts(text);
-      const use = {
-        kind,
-        name: item,
-        field,
-        state: kind === 'gate' ? booleanIn(state) : name.startsWith('enable'),
-      };
-      return item === '' ? [] : [{ text, rejection: rejectionOf(reading, use) }];
+      const use = nameIn(reading.name, name, text);
+      return text.trim() === '' ? [] : [{ text, rejection: use && rejectionOf(reading, { ...use, field }) }];
     }),
   );
   const kept = items.filter(({ rejection }) => !rejection || !isNoOp(reading, rejection));
@@ -133,7 +115,7 @@ function itemFindings(reading: Reading, name: string): RuleFinding[] {
   const desired = rest === '' ? noFlag(name) : flag(name, rest);
   return items.flatMap((item) =>
     item.rejection
-      ? [describe(reading, item.rejection, kept.includes(item) ? undefined : dropping(reading, desired))]
+      ? [describe(item.rejection, kept.includes(item) ? undefined : dropping(reading, desired))]
       : [],
   );
 }
@@ -144,7 +126,7 @@ function isNoOp(
   { kind, state, entry, verdict }: Rejection,
 ): boolean {
   if (verdict !== 'removed' || !entry) return false;
-  if (kind === 'admissionPlugin') return state === false;
+  if (kind !== 'gate') return state === false;
   const last = (entry.removed ?? Infinity) - 1;
   const isDefaultKnown = entry.locked !== undefined || knowledgeOf(component, last) !== 'none';
   return isDefaultKnown && state === entry.default && present >= Math.min(entry.locked ?? Infinity, last);
@@ -179,7 +161,12 @@ function flagFix(reading: Reading, { name, verdict, release }: Rejection, { valu
   };
 }
 
-function describe(reading: Reading, rejection: Rejection, fix: Fix | undefined): RuleFinding {
+function findingOf(
+  snapshot: Snapshot,
+  reading: Reading,
+  rejection: Rejection,
+  fix: Fix | undefined,
+): RuleFinding {
   const { name: component, qualifier, running, owner } = reading;
   const { kind, name, state, verdict, release, entry } = rejection;
   const setting =
@@ -188,7 +175,9 @@ function describe(reading: Reading, rejection: Rejection, fix: Fix | undefined):
       : `the ${NOUNS[kind]} ${name}${kind === 'gate' && state !== undefined ? `=${String(state)}` : ''}`;
   const subject = `${qualifier && component !== KUBELET ? 'the ' : ''}${programOf(component, release)}${qualifier}`;
   const flag = reading.args.find(({ field }) => field === rejection.field);
-  const about = { component, location: whereIs(rejection), claim: flag && { release, flag } };
+  const step = release === running ? undefined : upgradeTo(snapshot, reading, release);
+  const due = step === undefined ? undefined : { release: step, setting: `${component} ${kind} ${name}` };
+  const about = { component, location: whereIs(rejection), claim: flag && { release, flag }, due };
   const remedy = remedyFor(reading, rejection);
   if ((verdict === 'unknown' || verdict === 'too-new') && knowledgeOf(component, release) !== 'run')
     return { ...about, severity: 'warning', message: `${subject} is not known to accept ${setting}`, remedy };
@@ -220,6 +209,8 @@ function remedyFor(
   if (kind === 'flag' && name.includes(' ')) return 'Join the flag and its value with =, as in --name=value.';
   if (verdict === 'unknown' || verdict === 'too-new')
     return suggestion(name, namesOf(kind, component, release));
+  if (kind === 'apiVersion')
+    return 'Move its clients and objects to a later version, and then take it out of --runtime-config.';
   if (kind !== 'gate') {
     const successor = kind === 'flag' ? successorOf(component, name) : undefined;
     const entryOfSuccessor = entryOf('flag', component, successor ?? '');

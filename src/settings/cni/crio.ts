@@ -1,4 +1,4 @@
-// CRI-O's CNI settings. A flag wins, then a variable, then the files under crio.conf.d, then crio.conf.
+// CRI-O's CNI settings.
 import { posix } from 'node:path';
 import { PatcherError } from '../../errors';
 import { refuse } from '../../finding';
@@ -9,20 +9,19 @@ import { locatedAt } from '../../formats/located';
 import type { Located } from '../../formats/located';
 import { locationOf } from '../../formats/source';
 import { toml } from '../../formats/toml';
-import { cleanPath, walk } from '../../host/files';
+import { cleanPath } from '../../host/files';
 import type { Host } from '../../host/host';
-import { firstRoot, has, hostSource } from '../../host/view';
+import { firstRoot, hostSource } from '../../host/view';
 import { DEFAULT_CNI_BIN_DIR, DEFAULT_CNI_CONF_DIR } from '../../kubeadm/paths';
+import { CRIO_UNIT, variableFor } from '../../node/runtimes/crio';
+import type { Crio } from '../../node/runtimes/crio';
 import { serviceUses } from '../../node/systemd/flags';
-import { readService, variableOf } from '../../node/systemd/service';
+import { variableOf } from '../../node/systemd/service';
 import type { Service } from '../../node/systemd/service';
-import { readUnit } from '../../node/systemd/unit';
 import { setServiceFlag, setVariable } from '../write/service';
 import { pathInEffect, setList, typed } from './loader';
 import type { CniLoader } from './loader';
 
-const UNIT = 'crio.service';
-const CONFIG = '/etc/crio/crio.conf';
 const OWN_DROP_IN = '90-kubeadm-patcher.conf';
 
 /** An option that the unit gives CRI-O. */
@@ -31,29 +30,14 @@ interface Override {
   set(value: string): Action[];
 }
 
-export function readCrio(host: Host, isAssumed: boolean): CniLoader | undefined {
-  const unit = readUnit(host, UNIT);
-  const service = unit && readService(host, unit);
+export function nodeCrioLoader(host: Host, { service, config, dropIns, files }: Crio): CniLoader | undefined {
   const override = (flag: string): Override | undefined => service && overrideOf(host, service, flag);
-  const config = override('config')?.uses.at(-1)?.value ?? CONFIG;
-  const dropIns = override('config-dir')?.uses.at(-1)?.value ?? `${CONFIG}.d`;
-
-  // Every file in the directory counts, whatever its name.
-  const paths = [config, ...(dropIns ? walk(host.files, dropIns) : [])].filter(
-    (path) => path && has(host, path),
-  );
-  if (paths.length === 0 && !isAssumed && !unit) return undefined;
-  const read = (path: string): Field | undefined => firstRoot(hostSource(host, path, toml));
-  const files = new Map(paths.map((path) => [path, read(path)]));
   const own = dropIns ? posix.join(dropIns, OWN_DROP_IN) : config;
-  const fallback = files.get(own) ?? read(own);
+  const fallback =
+    files.find(({ document }) => document.source.name === own) ?? firstRoot(hostSource(host, own, toml));
   if (!fallback) return undefined;
 
-  const loader = crioLoader(
-    [...files.values()].filter((file) => file !== undefined),
-    fallback,
-    UNIT,
-  );
+  const loader = crioLoader(files, fallback, CRIO_UNIT);
   const [binDirs, confDir] = [override('cni-plugin-dir'), override('cni-config-dir')];
   return {
     ...loader,
@@ -65,11 +49,10 @@ export function readCrio(host: Host, isAssumed: boolean): CniLoader | undefined 
   };
 }
 
-/** Each flag has a variable, such as CONTAINER_CNI_PLUGIN_DIR, which Flatcar's extension sets. */
 function overrideOf(host: Host, service: Service, flag: string): Override | undefined {
   const uses = serviceUses(service, flag);
   if (uses.length > 0) return { uses, set: (value) => setServiceFlag(host, service, flag, value) };
-  const name = `CONTAINER_${flag.replaceAll('-', '_').toUpperCase()}`;
+  const name = variableFor(flag);
   const variable = variableOf(service, name);
   return variable?.value
     ? { uses: [variable], set: (value) => setVariable(host, service, name, flag, value) }

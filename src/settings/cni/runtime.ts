@@ -6,9 +6,11 @@ import { flagOf } from '../../node/component';
 import { wantsCni } from '../../node/desired';
 import { readKubelet, runtimeEndpointOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
+import { CONTAINERD_UNIT, isContainerdConfig, readContainerd } from '../../node/runtimes/containerd';
+import { readCrio } from '../../node/runtimes/crio';
 import type { Snapshot } from '../../node/snapshot';
-import { containerdLoader, isContainerdConfig, readContainerd } from './containerd';
-import { crioLoader, isCrioConfig, readCrio } from './crio';
+import { containerdLoader } from './containerd';
+import { crioLoader, isCrioConfig, nodeCrioLoader } from './crio';
 import { kubeletLoader, usesCniFlags } from './loader';
 import type { CniLoader } from './loader';
 
@@ -17,7 +19,9 @@ export const cniLoadersOf = perObject(
   ({ host, desired, node, runtimeConfigs = [] }: Snapshot): CniLoader[] => {
     if (node) return readCniLoaders(host, node.kubelet, wantsCni(desired));
     return [
-      ...runtimeConfigs.filter(isContainerdConfig).flatMap((root) => containerdLoader([root]) ?? []),
+      ...runtimeConfigs
+        .filter(isContainerdConfig)
+        .flatMap((root) => containerdLoader({ files: [root], version: () => undefined }) ?? []),
       ...runtimeConfigs.filter(isCrioConfig).map((root) => crioLoader([root], root)),
     ];
   },
@@ -41,9 +45,10 @@ function readCniLoaders(host: Host, kubelet: Kubelet | undefined, isRequested: b
     isOld && flagOf(kubelet, 'container-runtime')?.value !== 'remote' && endpoint === undefined;
   const mayBe = (name: string): boolean => !usesDocker && (endpoint?.includes(name) ?? true);
   const isAssumed = isRequested && endpoint !== undefined;
+  const crio = mayBe('crio') ? readCrio(host, isAssumed) : undefined;
   return [
-    mayBe('containerd') ? readContainerd(host, isAssumed) : undefined,
-    mayBe('crio') ? readCrio(host, isAssumed) : undefined,
+    mayBe('containerd') ? containerdLoader(readContainerd(host, isAssumed), CONTAINERD_UNIT) : undefined,
+    crio && nodeCrioLoader(host, crio),
     isOld ? kubeletLoader(kubelet) : undefined,
   ].filter((loader) => loader !== undefined);
 }

@@ -6,7 +6,6 @@ import { insert, remove, set, textOf } from '../../formats/field';
 import { renderYaml } from '../../formats/yaml';
 import { has } from '../../host/view';
 import { KUBELET } from '../../kubeadm/components';
-import type { ComponentName } from '../../kubeadm/components';
 import type { Patch } from '../../kubeadm/inputs';
 import { DEFAULT_PATCHES_DIR, KUBELET_TARGET } from '../../kubeadm/patches';
 import { SIGNATURE } from '../../kubeadm/paths';
@@ -34,8 +33,8 @@ export function patchesDirectoryOf({ node }: Snapshot): string {
   return node?.patches?.directory ?? DEFAULT_PATCHES_DIR;
 }
 
-/** A file that is no longer needed is emptied. They may hold a variable's secret, so they are for root alone. */
-export function writePatches(snapshot: Snapshot, component: ComponentName, patches: PatchSet): Action[] {
+/** `component` may be an add-on's target. A file that is no longer needed is emptied. They may hold a variable's secret, so they are for root alone. */
+export function writePatches(snapshot: Snapshot, component: string, patches: PatchSet): Action[] {
   const target = component === KUBELET ? KUBELET_TARGET : component;
   return FILES.flatMap(({ type, suffix, empty }): Action[] => {
     const path = posix.join(patchesDirectoryOf(snapshot), target + suffix);

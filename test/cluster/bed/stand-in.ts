@@ -19,7 +19,14 @@ export async function loadImages(node: Host, version: string): Promise<void> {
   );
 }
 
-/** The node also gets the real kubelet and its unit, as packages install them. They are read, and never run. */
+/** A real kubelet runs only in a guest, so the one on disk does nothing but tell its version. */
+export async function installKubelet(node: Host, version: string): Promise<void> {
+  await node.changeUsr(
+    `printf '#!/bin/sh\\necho Kubernetes v${version}\\n' | install /dev/stdin /usr/bin/kubelet`,
+  );
+}
+
+/** The node also gets the kubelet's unit, as packages install it. It is read, and never run. */
 export async function startStandIn(node: Host, version: string): Promise<void> {
   await node.must(
     `mkdir -p ${STAND_IN} /opt/bin; touch ${KUBELET_LOG}
@@ -34,8 +41,8 @@ export async function startStandIn(node: Host, version: string): Promise<void> {
       },
     },
   );
-  await node.changeUsr(`cp -r '${UNITS}'/kubelet.service* /usr/lib/systemd/system; systemctl enable kubelet
-    ln -sf '${await kubernetes(version)}/kubelet' /usr/bin`);
+  await node.changeUsr(`cp -r '${UNITS}'/kubelet.service* /usr/lib/systemd/system; systemctl enable kubelet`);
+  await installKubelet(node, version);
   await loadImages(node, version);
   node.start(`exec node ${STAND_IN}/kubelet.cjs ${version} 2>${STAND_IN}/stderr`);
 }

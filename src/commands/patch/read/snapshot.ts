@@ -9,7 +9,7 @@ import type { Desired } from '../../../node/desired';
 import { isPod, readPod } from '../../../node/pods/pod';
 import { readWorkload } from '../../../node/pods/workload';
 import type { Snapshot } from '../../../node/snapshot';
-import { isContainerdConfig } from '../../../settings/cni/containerd';
+import { isContainerdConfig } from '../../../node/runtimes/containerd';
 import { isCrioConfig } from '../../../settings/cni/crio';
 import { readDocuments } from './documents';
 import type { Relevance } from './relevance';

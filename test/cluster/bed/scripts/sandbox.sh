@@ -42,6 +42,11 @@ mount -n --bind $memory $root$memory
 mount -n --bind $memory/run $root/run
 mount -n --rbind /sys $root/sys
 mount -n -t proc proc $root/proc
+# The machine's own cgroups and swap must not decide a test.
+mount -n -t tmpfs cgroups $root/sys/fs/cgroup
+echo 'Filename Type Size Used Priority' >$memory/swaps
+mount -n --bind $memory/swaps $root/proc/swaps
+: >$root/etc/fstab
 cd $root
 pivot_root . .
 umount -n --lazy .

@@ -1,61 +1,27 @@
-import { unlessFailed } from '../errors';
-import type { RuleFinding } from '../finding';
-import { whereIs } from '../formats/located';
-import { has, isKnownToHave } from '../host/view';
-import { isControlPlaneName } from '../kubeadm/components';
-import { KUBERNETES_DIR } from '../kubeadm/paths';
-import { hostPathOf, whyUnmountable } from '../kubeadm/volume';
-import type { Volume } from '../kubeadm/volume';
-import type { Component } from '../node/component';
-import { containerAmong } from '../node/pods/pod';
-import { componentsOf, isFullyKnown } from '../node/snapshot';
-import type { Snapshot } from '../node/snapshot';
-import { obstaclesOf } from '../node/unreachable-paths';
-import type { PathObstacle } from '../node/unreachable-paths';
-import { volumeFor } from '../node/volume-for';
-import { mount } from '../settings/desired';
-import { write } from '../settings/write';
-import { stopping } from './rule';
-import type { Rule } from './rule';
+// The paths in the flags of a control-plane container, which it reaches through its mounts.
+import { unlessFailed } from '../../errors';
+import type { RuleFinding } from '../../finding';
+import { whereIs } from '../../formats/located';
+import { has, isKnownToHave } from '../../host/view';
+import { isControlPlaneName } from '../../kubeadm/components';
+import { hostPathOf, whyUnmountable } from '../../kubeadm/volume';
+import type { Volume } from '../../kubeadm/volume';
+import type { Component } from '../../node/component';
+import { containerAmong } from '../../node/pods/pod';
+import type { Snapshot } from '../../node/snapshot';
+import { obstaclesOf } from '../../node/unreachable-paths';
+import type { PathObstacle } from '../../node/unreachable-paths';
+import { volumeFor } from '../../node/volume-for';
+import { mount } from '../../settings/desired';
+import { write } from '../../settings/write';
+import { stopping } from '../rule';
+import { CREDENTIAL, isYetToCome } from './credentials';
 
-// What `kubeadm init` creates, in phases of its own.
-const CREDENTIAL =
-  /\/((ca|sa|apiserver[\w-]*|front-proxy-\w+|server|peer)\.(crt|key|pub)|(controller-manager|scheduler)\.conf)$/;
-
-export const flagPaths: Rule = {
-  name: 'flag-paths',
-  summary:
-    'Every file, directory or socket that a control-plane flag names is inside a mount, and exists where it has to.',
-  why: 'A flag names a path in the container, not on the host. If no volume brings it there, the component exits at once, and a log is lost with its container. The same holds for the paths in a kubeconfig, or in an admission, authorization, encryption, egress or scheduler config.',
-  fix: `The missing volume is added at the same path, read-only unless it is written. It is the file's directory, because a mounted file goes stale when it is replaced; in a broad directory such as ${KUBERNETES_DIR} it is the file alone. etcd's data is never moved or guessed.`,
-  options: [],
-  isAdvisory: true,
-  check: (snapshot) =>
-    componentsOf(snapshot)
-      .filter((component) => isFullyKnown(snapshot, component))
-      .flatMap((component) => findingsOf(snapshot, component)),
-  coverage: (snapshot) => ({
-    notChecked:
-      snapshot.pods.some(({ isControlPlane }) => isControlPlane) && !hasCredentials(snapshot)
-        ? ["kubeadm's certificates (the node has none)"]
-        : [],
-  }),
-};
-
-/** An image may be built with its manifests, and get its certificates at the first boot. */
-function hasCredentials({ host }: Snapshot): boolean {
-  return ['pki/ca.crt', 'pki/apiserver.crt', 'pki/sa.key', 'kubelet.conf', 'scheduler.conf'].some((name) =>
-    isKnownToHave(host, `${KUBERNETES_DIR}/${name}`),
-  );
-}
-
-function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
-  const { name, isGenerated, patched = component } = component;
+export function findingsOf(snapshot: Snapshot, component: Component): RuleFinding[] {
+  const { name, patched = component } = component;
   if (!isControlPlaneName(name)) return [];
   const isDue = (obstacle: PathObstacle): boolean =>
-    obstacle.kind !== 'missing' ||
-    !CREDENTIAL.test(obstacle.hostPath) ||
-    (!isGenerated && hasCredentials(snapshot));
+    obstacle.kind !== 'missing' || !isYetToCome(snapshot, component, obstacle.hostPath);
   const obstacles = obstaclesOf(patched, name, snapshot.node && snapshot.host).filter(isDue);
   const volumes = obstacles.map((obstacle) => volumeFixing(snapshot, component, obstacle));
   return obstacles.map((obstacle, index): RuleFinding => {
