@@ -1,12 +1,17 @@
 // Bundles src/, dependencies and all, as CommonJS: that starts fastest, and can go into an executable.
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
 // An offline run should not even have to parse the Kubernetes client.
 const separateClient = {
   name: 'separate-client',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\..*\/kubeconfig$/ }, () => ({ path: './kubeconfig.js', external: true }));
+    bundler.onResolve({ filter: /^\..*\/kubeconfig$/ }, ({ path, resolveDir }) =>
+      resolve(resolveDir, path) === resolve('src/cluster/kubeconfig')
+        ? { path: './kubeconfig.js', external: true }
+        : undefined,
+    );
   },
 };
 

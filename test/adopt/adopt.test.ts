@@ -180,7 +180,7 @@ describe('with kubeadm 1.25 and v1beta3', () => {
 
 describe('bad usage changes nothing', () => {
   test.each([
-    [['kube-proxy'], 'there is no component "kube-proxy"'],
+    [['kube-dns'], 'there is no component "kube-dns"'],
     [['--config', '/no/such.yaml'], '/no/such.yaml'],
     [['--offline', '--kubeconfig', '/no/such.conf'], '--offline'],
     [['--prune'], '--prune'],

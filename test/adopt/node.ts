@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { fixture, readTree } from '../support/files';
 import { PODS } from '../support/generated';
-import { KUBELET_CONFIG, sampleNode, STATE_DIR, WRITABLE } from '../support/sample-node';
+import { KUBELET_CONFIG, runtimeFor, sampleNode, STATE_DIR, WRITABLE } from '../support/sample-node';
 
 export const PATCHES = '/etc/kubernetes/patches';
 export const manifestOf = (name: string) => `/etc/kubernetes/manifests/${name}.yaml`;
@@ -18,6 +18,7 @@ export function writtenNode(release = '1.34.3') {
     {
       ...Object.fromEntries(PODS.map((name) => [manifestOf(name), written(`manifests/${name}.yaml`)])),
       [KUBELET_CONFIG]: written('kubelet/config.yaml'),
+      ...runtimeFor(written('kubelet/config.yaml')),
       '/var/lib/kubelet/kubeadm-flags.env': written('kubelet/kubeadm-flags.env'),
       ...(!release.startsWith('1.34') && { '/var/lib/kubelet/instance-config.yaml': null }),
     },

@@ -14,8 +14,10 @@ const TOKEN = 'a-bearer-token';
 async function repairAgainst(interfere: (method: string, count: number) => number | undefined) {
   const requests: Record<string, number> = { GET: 0, PATCH: 0 };
   const server = createServer(({ method = '', url = '' }, response) => {
-    const name = /configmaps\/(.*)/.exec(url)?.[1];
-    const status = name === 'kubeadm-config' ? interfere(method, ++requests[method]) : undefined;
+    const name = /configmaps\/(.*-config)$/.exec(url)?.[1];
+    const isAddOn = /\/(coredns|kube-dns|kube-proxy)$/.test(url);
+    const status =
+      name === 'kubeadm-config' ? interfere(method, ++requests[method]) : isAddOn ? 403 : undefined;
     const body = name ? parse(fixture(`kubeadm/1.34.3/configmaps/${name}.yaml`)) : { items: [] };
     response.writeHead(status ?? 200, status === 429 ? { 'Retry-After': '0' } : {});
     response.end(JSON.stringify(status ? { message: 'not now' } : body));

@@ -26,7 +26,8 @@ describe.each([
     const node = busyNode({ [path]: { link: prefix + outside }, [outside]: { directory: true } });
     // The link leads to the host's /tmp, which has to last.
     writeFileSync(node.options.mountinfo, mountinfo({ '/': 'ext4 rw', '/usr': 'ext4 ro' }));
-    expect((await repair(node.repairOptions)).exitCode).toBe(0);
+    // Behind the link, containerd has no config, and so another cgroup driver.
+    expect((await repair({ ...node.repairOptions, ignore: ['host-setup'] })).exitCode).toBe(0);
     expect(readTree(outside)).toEqual(untouched);
     await rollback(node.options);
     expect(readTree(outside)).toEqual(untouched);

@@ -10,6 +10,10 @@ const CLUSTER = 'the cluster (--root without --kubeconfig)';
 const DRIFT = 'drift (no stored configuration or --config)';
 const CERTIFICATES = "kubeadm's certificates (the node has none)";
 const ETCD = 'some flags and gates of etcd 3.6 (known only from reading)';
+const HOST = [
+  "the host's addresses, its active swap and its programs' versions (it is not running)",
+  'that the kubelet starts at boot (no unit is enabled yet)',
+];
 const MOUNTS = "the image's mounts (give --mountinfo or --os)";
 
 const healthy = (files: Tree = {}) => sampleNode({ ...HEALTHY, ...files }).flags;
@@ -22,14 +26,14 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
   test('names the cluster and drift on its last line, if it has looked at neither', () => {
     expect(lastLineOf([command, ...healthy()])).toMatch(/^Healthy\b/);
     expect(lastLineOf([command, ...healthy()])).toContain(
-      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${ETCD}, ${CERTIFICATES}, ${DRIFT}.`,
+      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${ETCD}, ${CERTIFICATES}, ${HOST.join(', ')}, ${DRIFT}.`,
     );
   });
 
   test('says what it has compared with --config', () => {
     expect(reportOn(...healthy(), ...config(), '--offline')).toMatchObject({
       checked: ['4 static pods', 'the control plane and the kubelet against --config'],
-      notChecked: ['the cluster (--offline)', ETCD, CERTIFICATES],
+      notChecked: ['the cluster (--offline)', ETCD, CERTIFICATES, ...HOST],
     });
   });
 
@@ -45,6 +49,7 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
       CLUSTER,
       ETCD,
       CERTIFICATES,
+      ...HOST,
       'invalid-pod (--ignore)',
       'config-drift (--ignore)',
     ]);
@@ -52,11 +57,19 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
 
   test("says that an image's mounts are unknown, unless --os supplies them", () => {
     const { root } = sampleNode(HEALTHY);
-    expect(reportOn('--root', root).notChecked).toEqual([CLUSTER, MOUNTS, ETCD, CERTIFICATES, DRIFT]);
+    expect(reportOn('--root', root).notChecked).toEqual([
+      CLUSTER,
+      MOUNTS,
+      ETCD,
+      CERTIFICATES,
+      ...HOST,
+      DRIFT,
+    ]);
     expect(reportOn('--root', root, '--os', 'fedora-coreos').notChecked).toEqual([
       CLUSTER,
       ETCD,
       CERTIFICATES,
+      ...HOST,
       DRIFT,
     ]);
   });

@@ -1,5 +1,6 @@
 // What an operator runs on a node, and how they check it with tools other than ours.
 import { parse } from 'yaml';
+import type { AdoptReport } from '../../src';
 import { MANIFEST } from '../support/node-paths';
 import type { Host } from './bed';
 
@@ -55,4 +56,16 @@ export async function manifestDirectories(host: Host) {
     containers[0].volumeMounts.find(({ name }) => name === 'flexvolume-dir')?.mountPath,
     volumes.find(({ name }) => name === 'flexvolume-dir')?.hostPath.path,
   ];
+}
+
+export async function reportOf(host: Host, ...args: string[]): Promise<AdoptReport> {
+  return JSON.parse((await host.run(['kubeadm-patcher', ...args, '-o', 'json'])).stdout);
+}
+
+/** One rule's findings in `preflight`, each as "severity: message". */
+export async function findingsOf(host: Host, rule: string, ...args: string[]) {
+  const { findings } = await reportOf(host, 'preflight', '--no-rehearsal', ...args);
+  return findings
+    .filter((each) => each.rule === rule)
+    .map(({ severity, message }) => `${severity}: ${message}`);
 }

@@ -12,7 +12,9 @@ import { sampleNode, WRITABLE, type Mounts } from '../support/sample-node';
 function mountedNode(files: Tree = {}, mounts?: Mounts) {
   const node = sampleNode(files, mounts);
   node.write({ '/proc/1/mountinfo': readFileSync(node.options.mountinfo) });
-  return { ...node, examine: () => examine(node.root, temporaryDirectory(), { repair: true }) };
+  // The agent takes the machine that runs the tests for the node, which has neither its address nor its kubelet.
+  const fleet = { repair: true, ignore: ['host-setup'] };
+  return { ...node, examine: () => examine(node.root, temporaryDirectory(), fleet) };
 }
 
 describe('looking at the host', () => {

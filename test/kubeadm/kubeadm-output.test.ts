@@ -5,7 +5,7 @@ import { patch, preflight } from '../../src';
 import { CHECKOUT } from '../support/command';
 import { fixture, temporaryDirectory } from '../support/files';
 import { PODS } from '../support/generated';
-import { KUBELET_CONFIG, MANIFEST, OPT_DIR, sampleNode, WRITABLE } from '../support/sample-node';
+import { KUBELET_CONFIG, MANIFEST, OPT_DIR, runtimeFor, sampleNode, WRITABLE } from '../support/sample-node';
 
 const styles: Record<string, (text: string) => string> = {
   'as written': (text) => text,
@@ -39,6 +39,7 @@ describe.each(readdirSync(join(CHECKOUT, 'fixtures/kubeadm')))('kubeadm %s', (ve
       ),
       [MANIFEST]: written(`${variant}/manifests/kube-controller-manager.yaml`),
       [KUBELET_CONFIG]: written(`${variant}/kubelet/config.yaml`),
+      ...runtimeFor(written(`${variant}/kubelet/config.yaml`)),
       '/var/lib/kubelet/kubeadm-flags.env': written(`${variant}/kubelet/kubeadm-flags.env`),
     });
     const nodes = { '.': sampleNode(filesOf('.'), WRITABLE), relocated: sampleNode(filesOf('relocated')) };

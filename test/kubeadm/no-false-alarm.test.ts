@@ -6,7 +6,7 @@ import { documents, edited } from '../rules/nodes';
 import { CHECKOUT } from '../support/command';
 import { fixture } from '../support/files';
 import { INSTANCE, PODS } from '../support/generated';
-import { expectNoFinding, isManifest, preflightOf } from '../support/written-node';
+import { expectNoFinding, isEtcdAdvice, isManifest, preflightOf } from '../support/written-node';
 import type { Written } from '../support/written-node';
 
 const FIXTURES = join(CHECKOUT, 'fixtures/kubeadm');
@@ -130,10 +130,9 @@ describe.each(UPGRADES)('an upgrade from %s to %s gives no finding', (from, to) 
       'config.yaml': `${node['config.yaml']}maxPods: 200\n`,
     };
     const { findings } = await preflightOf(files, storedBy(to), { kubernetesVersion: to });
-    expect(findings.map(({ settings }) => settings?.map(({ name }) => name))).toEqual([
-      ['--leader-elect'],
-      ['maxPods'],
-    ]);
+    expect(
+      findings.filter((each) => !isEtcdAdvice(each)).map(({ settings }) => settings?.map(({ name }) => name)),
+    ).toEqual([['--leader-elect'], ['maxPods']]);
   });
 });
 

@@ -166,8 +166,9 @@ testRule('node-ip', {
 describe('on a host whose address is 192.0.2.1, node-ip', () => {
   const check = (flags: string, desired = {}) => {
     const host = openHost(sampleNode(extraArgs(flags)).options);
-    const snapshot = readNode({ host, desired, version: undefined, addresses: () => ['::1', '192.0.2.1'] });
-    return nodeIp.check(snapshot).map(({ severity, message }) => `${severity}: ${message}`);
+    const snapshot = readNode({ host, desired, version: undefined });
+    const node = { ...snapshot.node, addresses: () => ['::1', '192.0.2.1'] };
+    return nodeIp.check({ ...snapshot, node }).map(({ severity, message }) => `${severity}: ${message}`);
   };
 
   test.each(['--node-ip=192.0.2.1', '--node-ip=::', `--node-ip=${IP} --cloud-provider=external`])(

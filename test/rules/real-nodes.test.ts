@@ -112,6 +112,7 @@ test.each([
     'no manifests at all',
     {
       [MANIFESTS]: null,
+      '/etc/kubernetes/pki/ca.crt': '',
       '/etc/kubernetes/scheduler.conf': '',
       '/var/lib/kubelet/pki/kubelet-client-current.pem': '',
     },

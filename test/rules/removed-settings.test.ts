@@ -7,6 +7,7 @@ import { skewCheck } from '../../src/commands/fleet/skew';
 import { manifestOf, PATCHES, writtenNode } from '../adopt/node';
 import { temporaryDirectory } from '../support/files';
 import { KUBELET_CONFIG, OPT_DIR } from '../support/sample-node';
+import { isEtcdAdvice } from '../support/written-node';
 import { extraArgs, HEALTHY, kubeadm, ofRelease } from './nodes';
 import { atRisk, CONFIG, error, testRule } from './rule-tester';
 
@@ -19,7 +20,7 @@ type Node = ReturnType<typeof nodeOf>;
 
 async function findingsOn(node: Node, options: PreflightOptions = NEXT) {
   const { findings } = await preflight({ ...node.options, ...options });
-  return findings.filter(({ rule }) => rule === 'removed-settings');
+  return findings.filter((each) => each.rule === 'removed-settings' && !isEtcdAdvice(each));
 }
 const summaryOf = async (...args: Parameters<typeof findingsOn>) =>
   (await findingsOn(...args)).map(({ severity, message }) => `${severity}: ${message}`);

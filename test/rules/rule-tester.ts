@@ -90,8 +90,11 @@ function nodeFor(rule: string, base: Tree, { files = {}, mounts, options }: Vali
       ...(own.includes(CONFIG) && { config: join(node.directory, CONFIG) }),
       ...(own.includes(ENV_FILE) && { envFile: [join(node.directory, ENV_FILE)] }),
       ...options,
-      // A --config that differs from the node is the point of many cases, and config-drift would report each again.
-      ignore: [...(rule === 'config-drift' ? [] : ['config-drift']), ...(options?.ignore ?? [])],
+      // Many cases have a --config that differs from the node, or only a part of a runtime's or a kubelet's config.
+      ignore: [
+        ...['config-drift', 'host-setup'].filter((other) => other !== rule),
+        ...(options?.ignore ?? []),
+      ],
     },
     tree: (): Record<string, string> => ({
       ...node.tree(),

@@ -31,8 +31,10 @@ export function driverFindings(snapshot: Snapshot): RuleFinding[] {
   return nowOrNext(snapshot, (kubelet) => {
     const { name, driver, tellsDriver } = runtimeOf(snapshot) ?? {};
     const own = settingOf(kubelet, 'cgroup-driver', 'cgroupDriver')?.value || 'cgroupfs';
+    // kubeadm 1.21 makes systemd the default only for a new cluster.
+    const isGuess = kubelet.isGenerated && snapshot.version?.minor === 21;
     const asks = (kubeletSpan(snapshot).running ?? kubelet.release ?? 0) >= FIRST_ASKING;
-    if (!name || !driver || driver.value === own || (asks && tellsDriver)) return [];
+    if (!name || !driver || isGuess || driver.value === own || (asks && tellsDriver)) return [];
     const isKnown = !asks || tellsDriver === false;
     const table =
       name === 'containerd'

@@ -83,7 +83,7 @@ function isUnversioned({ running, coming, isExact }: Reading): boolean {
 
 function coverage(snapshot: Snapshot): Partial<Coverage> {
   const readings = readingsOf(snapshot).filter(
-    ({ name, args, component }) => args.length + gatesOf(name, component).length > 0,
+    ({ name, args, component }) => args.length + gatesOf(name, { ...component, args: [] }).length > 0,
   );
   const versionsWith = (knowledge: string): string[] => [
     ...new Set(

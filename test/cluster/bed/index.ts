@@ -6,4 +6,5 @@ export type { Job, Result } from './job';
 export { CONFIG, PLUGIN_DIR } from './kubeadm-config';
 export { CHECKOUT } from './paths';
 export { inMountNamespace, openSandbox } from './sandbox';
+export { installKubelet } from './stand-in';
 export { OLD_VERSION, tool, VERSION } from './tools';
