@@ -100,6 +100,22 @@ describe.each(ALL ? pinned.kubernetes : [OLD_VERSION, VERSION])('release %s', (v
     expect(await disagreements(sandbox, component, release, gateQuestions(component))).toEqual([]);
   });
 
+  test('the API server judges API versions as the table does', async () => {
+    const names = Object.keys(tables.apiVersions);
+    const accepted = namesOf('apiVersion', 'kube-apiserver', release);
+    // It reads the missing policy only after it has taken the versions.
+    const complaintAbout = async (versions: string[]) =>
+      (
+        await sandbox.run(`[ -e /run/key ] || openssl genrsa -out /run/key
+          kube-apiserver --etcd-servers=http://127.0.0.1:1 --cert-dir=/run/certs --audit-policy-file=/absent --runtime-config=${versions} \\
+            --service-account-issuer=https://a --service-account-key-file=/run/key --service-account-signing-key-file=/run/key`)
+      ).stderr;
+
+    expect(await complaintAbout(accepted)).toContain('audit policy');
+    for (const name of names.filter((each) => !accepted.includes(each)))
+      expect(await complaintAbout([`${name}=false`])).toContain(`${name} that has not been registered`);
+  });
+
   test('kubeadm decodes exactly the kubelet fields that are accepted, each with its type', async () => {
     const samples = {
       bool: true,

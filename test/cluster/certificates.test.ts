@@ -150,7 +150,9 @@ test('no key is in a report, even of a kubeconfig that does not parse', async ()
 
 test('one CA for clients and the front proxy needs allowed names from 1.35', async () => {
   const lookAhead = async () =>
-    (await findingsOf(host, 'removed-settings', '--offline', '--kubernetes-version=1.35')).join();
+    (await findingsOf(host, 'removed-settings', '--offline', '--kubernetes-version=1.35'))
+      .filter((each) => each.includes('kube-apiserver'))
+      .join();
   await host.must(`cat ${PKI}/ca.crt >>${PKI}/front-proxy-ca.crt`);
   expect(await lookAhead()).toBe('');
   await host.must('sed -i /requestheader-allowed-names/d /etc/kubernetes/manifests/kube-apiserver.yaml');

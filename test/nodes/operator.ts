@@ -1,5 +1,11 @@
 // How an operator checks a running node, with tools other than ours.
-import { expectStatus, KUBELET_CONFIG, manifestDirectories, storedDirectories } from '../cluster/operator';
+import {
+  expectStatus,
+  KUBELET_CONFIG,
+  manifestDirectories,
+  reportOf,
+  storedDirectories,
+} from '../cluster/operator';
 import { CHECKOUT, CONFIG, eventually, PLUGIN_DIR, VERSION, type Node } from './bed';
 
 export * from '../cluster/operator';
@@ -55,4 +61,12 @@ export async function isReadySinceBoot(node: Node) {
     status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True') &&
     (await controllerManagerHealth(node)) === 'ok'
   );
+}
+
+/** Silence counts only if the host and its certificates were checked. */
+export async function expectHostIsSound(node: Node) {
+  const { findings, checked, notChecked } = await reportOf(node, 'preflight');
+  expect(findings).toEqual([]);
+  expect(checked).toContain('16 certificates');
+  expect(notChecked).toEqual([expect.stringContaining('etcd 3.5')]);
 }

@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { onMachine } from '../cluster/bed/job';
 import { COMMAND } from '../support/command';
 import { bootNode, CHECKOUT, CONFIG, destroyAll, eventually, PLUGIN_DIR, type Node } from './bed';
-import { expectFixEverywhere, expectStatus, fetchRelease } from './operator';
+import { expectFixEverywhere, expectHostIsSound, expectStatus, fetchRelease } from './operator';
 import { hookIsIdle, isReadySinceBoot, KUBELET_CONFIG, MANIFEST } from './operator';
 
 let node: Node;
@@ -45,6 +45,7 @@ test('a plain kubeadm init succeeds, and the node is healthy after a reboot', as
 
   await eventually(() => isReadySinceBoot(node));
   await expectFixEverywhere(node);
+  await expectHostIsSound(node);
   expect(await node.must('systemctl is-active kubeadm-patcher.path')).toBe('active\n');
 });
 

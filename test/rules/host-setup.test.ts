@@ -164,7 +164,7 @@ testRule('host-setup', {
     {
       name: 'cgroup v1 under 1.35',
       mounts: V1,
-      files: ofRelease('v1.35.0'),
+      files: { ...ofRelease('v1.35.0'), '/var/lib/kubelet/kubeadm-flags.env': null },
       findings: [error('the kubelet 1.35 does not start on this host, which has cgroup v1')],
     },
     {

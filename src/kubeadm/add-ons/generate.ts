@@ -128,7 +128,7 @@ function kubeProxy(release: number): Record<'container' | 'pod', JsonObject> {
   };
 }
 
-export function generateDnsService(inputs: KubeadmInputs, release: number): JsonObject {
+export function generateDnsService(inputs: KubeadmInputs): JsonObject {
   const port = (name: string, number: number, protocol = 'TCP'): Json => ({
     name,
     port: number,
@@ -142,7 +142,7 @@ export function generateDnsService(inputs: KubeadmInputs, release: number): Json
       labels: {
         'k8s-app': 'kube-dns',
         'kubernetes.io/cluster-service': 'true',
-        'kubernetes.io/name': release < 21 ? 'KubeDNS' : 'CoreDNS',
+        'kubernetes.io/name': 'CoreDNS',
       },
     },
     spec: {

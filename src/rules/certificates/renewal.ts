@@ -8,6 +8,7 @@ import { DEFAULT_PKI } from '../../kubeadm/values';
 import { certificateDirectoryOf, credentialsOf } from '../../node/certificates';
 import type { Credential, Owner } from '../../node/certificates';
 import { certificatesAt, expiryOf } from '../../node/certificates/pem';
+import { nodeFactsOf } from '../../node/config/node-facts';
 import { podOf } from '../../node/pods/pod';
 import { runningRelease } from '../../node/releases';
 import { nodeNameOf } from '../../node/snapshot';
@@ -114,9 +115,12 @@ function kubeletClientRenewal(
     const lead = `Where the CA's key is, run \`${mint}\`. Save its output here as ${kubeconfig}. Then run:`;
     return inOrder(restart, lead) + afterwards;
   }
-  // kubeadm writes one of these as the server, depending on its release.
-  const { host: endpoint, port } = new URL(server);
-  const flags = `--node-name ${name} --control-plane-endpoint ${word(endpoint)} --apiserver-bind-port ${port || '443'} --kubernetes-version ${word(version)}`;
+  // kubeadm writes the endpoint or this node's address as the server, depending on its release.
+  const [{ host: endpoint }, { address, port }] = [new URL(server), nodeFactsOf(host, pods)];
+  const flags = [
+    `--node-name ${name} --kubernetes-version ${word(version)} --control-plane-endpoint ${word(endpoint)}`,
+    `--apiserver-advertise-address ${word(address)} --apiserver-bind-port ${port}`,
+  ].join(' ');
   const mint = `kubeadm init phase kubeconfig kubelet ${flags}${certDirFlag(snapshot)}`;
   return inOrder([`mv ${word(kubeconfig)} ${word(`${kubeconfig}.old`)}`, mint, ...restart]) + afterwards;
 }

@@ -1,6 +1,6 @@
 // CoreDNS and kube-proxy in the cluster, against what this control plane's next upgrade writes.
 import { minBy, range } from 'es-toolkit';
-import { isSameData, textAt, valueAt } from '../../data';
+import { textAt, valueAt } from '../../data';
 import type { JsonObject } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import { ADD_ONS, HEEDS_MISSING_CONFIG_MAP } from '../../kubeadm/add-ons';
@@ -14,7 +14,7 @@ import { perObject } from '../../memo';
 import { runningRelease } from '../../node/releases';
 import { hasControlPlane } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { differencesOf, normalized, valueAtPath } from './objects';
+import { differencesOf, isSameValue, normalized, valueAtPath } from './objects';
 import type { ObjectDifference } from './objects';
 import { otherSettingsOf } from './other-objects';
 import { isAboutObject, nameOf, shown } from './setting';
@@ -105,7 +105,7 @@ function withSettings(drift: AddOnDrift, objects: JsonObject): AddOnDrift {
     const [name, byDefault] = [nameOf(addOn, addOn.workload, path), valueAtPath(usual, path)];
     return {
       name,
-      kind: isSameData(from, byDefault) ? 'edit' : isSameData(to, byDefault) ? 'pending' : 'conflict',
+      kind: isSameValue(from, byDefault) ? 'edit' : isSameValue(to, byDefault) ? 'pending' : 'conflict',
       now: shown(name, to),
       after: shown(name, from),
       // kubeadm copies its own proxy variables to kube-proxy.
@@ -114,7 +114,7 @@ function withSettings(drift: AddOnDrift, objects: JsonObject): AddOnDrift {
       whyLost: whyUnpatchable(addOn, name, next),
     };
   });
-  const isInEffect = ({ path, to }: ObjectDifference): boolean => isSameData(valueAtPath(actual, path), to);
+  const isInEffect = ({ path, to }: ObjectDifference): boolean => isSameValue(valueAtPath(actual, path), to);
   return {
     ...drift,
     releases: [writer, next],

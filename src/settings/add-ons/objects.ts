@@ -1,4 +1,5 @@
 // The differences between two objects of the API, and the strategic patch that makes them.
+import { isEqualWith } from 'es-toolkit';
 import { isEmpty, isObject, isSameData, listAt, textAt, valueIn } from '../../data';
 import type { Json, JsonObject } from '../../data';
 import { canonicalQuantity } from '../../kubeadm/pod-api/quantity';
@@ -59,7 +60,6 @@ export function normalized(object: Json): JsonObject {
   const visit = (value: Json, path: string): Json | undefined => {
     if (value === null || NO_SETTING.test(path)) return undefined;
     if (DEFAULTS.some(([pattern, usual]) => value === usual && pattern.test(path))) return undefined;
-    if (/\.resources\.(limits|requests)\./.test(path)) return canonicalQuantity(value) ?? value;
     if (path.endsWith('.containers.image') && typeof value === 'string') return withoutKubeadmsTag(value);
     if (typeof value !== 'object') return value;
     const inner = Array.isArray(value)
@@ -84,19 +84,27 @@ function withoutKubeadmsTag(image: string): string {
     .replace(/^(?:k8s\.gcr|registry\.k8s)\.io\/(?:coredns\/)?(coredns|kube-proxy)$/, 'registry.k8s.io/$1');
 }
 
+/** The API server respells a quantity, as 0.5Gi to 512Mi. */
+export function isSameValue(a: Json | undefined, b: Json | undefined): boolean {
+  return isEqualWith(a, b, (one: Json, other: Json) => {
+    const quantity = canonicalQuantity(one);
+    return quantity !== undefined && quantity === canonicalQuantity(other) ? true : undefined;
+  });
+}
+
 export function differencesOf(
   from: Json | undefined,
   to: Json | undefined,
   shape: Shape | undefined = WORKLOAD_SHAPE,
   path: Step[] = [],
 ): ObjectDifference[] {
-  if (isSameData(from, to)) return [];
+  if (isSameValue(from, to)) return [];
   const below = (step: Step): ObjectDifference[] => {
     const [old, value] = [valueAtPath(from, [step]), valueAtPath(to, [step])];
     const inner = shapeIn(shape, typeof step === 'string' ? step : 0) ?? 'any';
     const isWhole = typeof step !== 'string' && !(isObject(old) && isObject(value));
     if (!isWhole) return differencesOf(old, value, inner, [...path, step]);
-    return isSameData(old, value) ? [] : [{ path: [...path, step], from: old, to: value }];
+    return isSameValue(old, value) ? [] : [{ path: [...path, step], from: old, to: value }];
   };
   // What is removed goes as a whole: half a probe would be no probe.
   if (isObject(to) && !isEmpty(to) && (from === undefined || isObject(from)))

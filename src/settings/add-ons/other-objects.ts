@@ -26,15 +26,13 @@ export function otherSettingsOf(
   const configMap = objects[addOn.configMap];
   if (addOn === KUBE_PROXY) return configMap ? inProxyConfig(configMap, inputs, release) : [];
   const service = objects[SERVICE];
-  // The cluster may have been made by the release before.
-  const [now = [], before = []] = [release, release - 1].map((each) =>
-    service
-      ? erased(addOn, SERVICE, generateDnsService(inputs, each), service, 'no patch reaches the Service')
-      : [],
-  );
+  const inService = service
+    ? erased(addOn, SERVICE, generateDnsService(inputs), service, 'no patch reaches the Service')
+    : [];
+  // Up to 1.20, that was kubeadm's own label.
   return [
     ...(configMap ? inCorefile(configMap, inputs) : []),
-    ...(before.length < now.length ? before : now),
+    ...inService.filter(({ now }) => now !== 'KubeDNS'),
   ];
 }
 

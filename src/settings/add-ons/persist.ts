@@ -1,5 +1,5 @@
 // An add-on's edits go into a patch, and its removal into the stored configuration.
-import { isEmpty, isSameData } from '../../data';
+import { isEmpty } from '../../data';
 import type { JsonObject } from '../../data';
 import { unlessFailed } from '../../errors';
 import type { Action } from '../../finding';
@@ -11,7 +11,7 @@ import { withoutOwnPatches } from '../persist/remainder';
 import { writePatches } from '../write/own-patches';
 import { workloadFrom } from '.';
 import type { AddOnDrift } from '.';
-import { differencesOf, patchOf, valueAtPath } from './objects';
+import { differencesOf, isSameValue, patchOf, valueAtPath } from './objects';
 import type { AddOnSetting } from './setting';
 
 /** Nothing if the stored configuration can say that. */
@@ -33,7 +33,7 @@ export function isSetByOperator(
   const [patched, usual] = [withoutOwnPatches(inputs), { ...inputs, patches: [] }].map((each) =>
     valueAtPath(workloadFrom(addOn, each, writer), difference?.path ?? []),
   );
-  return !isSameData(patched, usual);
+  return !isSameValue(patched, usual);
 }
 
 /** Rewrites our patch with those of `edits` that it brings about, in this release and the next. */
@@ -67,7 +67,7 @@ export function patchAddOn(
   const kept = edits.filter(
     ({ difference }) =>
       difference &&
-      results.every((result) => result && isSameData(valueAtPath(result, difference.path), difference.to)),
+      results.every((result) => result && isSameValue(valueAtPath(result, difference.path), difference.to)),
   );
   return kept.length < edits.length
     ? patchAddOn(snapshot, drift, kept)

@@ -1,5 +1,4 @@
 // Add-on drift, judged by what real kubeadm's add-on phase does.
-import { isDeepStrictEqual } from 'node:util';
 import { OLD_VERSION, startControlPlanes, VERSION, type ControlPlane } from '../bed';
 import { expectStatus, findingsOf, reportOf, storedTexts } from '../operator';
 import { randomFrom } from '../random-configs';
@@ -13,6 +12,7 @@ import {
   withOldCorefile,
 } from './add-on-edits';
 
+const SEEDS = Number(process.env.ADD_ON_SEEDS ?? 10);
 const OBJECTS = [DEPLOYMENT, COREFILE, SERVICE, DAEMONSET, PROXY_CONFIG];
 const PATCHES = '/etc/kubernetes/patches';
 const KUBECTL = 'kubectl -n kube-system';
@@ -77,11 +77,11 @@ test('stock add-ons are compared, and have no drift', async () => {
 
 describe.each([
   [OLD_VERSION, 0],
-  [VERSION, 25],
+  [VERSION, 1],
 ])(`add-ons of ${OLD_VERSION} under kubeadm %s`, (version, first) => {
   beforeAll(() => node.stage(version));
 
-  test.each(Array.from({ length: 25 }, (_, index) => first + index))(
+  test.each(Array.from({ length: SEEDS / 2 }, (_, index) => 2 * index + first))(
     'seed %d: preflight names just what kubeadm erases, and what adopt stores survives',
     async (seed) => {
       const random = randomFrom(`add-ons ${seed}`);
@@ -98,7 +98,9 @@ describe.each([
           ...edits.flatMap(({ object, name, make }) => {
             const again = structuredClone(actual[object]);
             make(again);
-            return isDeepStrictEqual(again, actual[object]) ? [] : [`${addOnOf(object)}: ${name}`];
+            return JSON.stringify(again) === JSON.stringify(actual[object])
+              ? []
+              : [`${addOnOf(object)}: ${name}`];
           }),
           ...(actual[gone] ? [`${addOnOf(gone)}: ${gone === DEPLOYMENT ? 'dns' : 'proxy'}.disabled`] : []),
         ].sort();

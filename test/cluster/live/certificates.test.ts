@@ -56,7 +56,7 @@ test('a name is added, and none that was added by hand is lost', async () => {
 test('a client certificate without a group gets the binding that it needs', async () => {
   await withOpenssl(
     node,
-    `openssl req -x509 -key apiserver-kubelet-client.key -subj /CN=kube-apiserver-kubelet-client -CA ca.crt -CAkey ca.key -days 300 -out apiserver-kubelet-client.crt`,
+    `openssl req -x509 -key apiserver-kubelet-client.key -subj /CN=kube-apiserver-kubelet-client -CA ca.crt -CAkey ca.key -days 300 -addext extendedKeyUsage=clientAuth -out apiserver-kubelet-client.crt`,
   );
   const mayProxy = async () =>
     (await node.run('kubectl auth can-i get nodes --subresource proxy --as kube-apiserver-kubelet-client'))

@@ -135,6 +135,33 @@ test.each([
   );
 });
 
+test("a stored gate that kubeadm no longer has is a warning, since kubeadm's upgrade goes on with it", async () => {
+  const { kubeadm } = await storedTexts(node);
+  const store = (text: string) =>
+    node.kubectl(
+      '-n',
+      'kube-system',
+      'patch',
+      'cm/kubeadm-config',
+      '-p',
+      JSON.stringify({ data: { ClusterConfiguration: text } }),
+    );
+  await store(`${kubeadm}featureGates: {EtcdLearnerMode: true}\n`);
+
+  expect(await findingsOf(node, 'removed-settings')).toEqual([
+    'warning: kubeadm 1.34 ignores its feature gate EtcdLearnerMode, which was removed in 1.33',
+  ]);
+  await node.must('kubeadm upgrade node phase kubelet-config');
+  expect(
+    (
+      await node.run(
+        'kubeadm config images list --kubernetes-version v1.34.3 --feature-gates EtcdLearnerMode=true',
+      )
+    ).stderr,
+  ).toContain('unrecognized');
+  await store(kubeadm);
+});
+
 test('kubelets that the control plane does not support, or will not, are named', async () => {
   const worker = (name: string, kubeletVersion: string) =>
     node.must('kubectl create -f -', {
