@@ -19,7 +19,7 @@ interface Check {
   setting: string;
   remedy: string;
   /** Where the API server has it. */
-  find(apiServer: Component, snapshot: Snapshot): Pick<Located, 'field'> | undefined;
+  find: (apiServer: Component, snapshot: Snapshot) => Pick<Located, 'field'> | undefined;
 }
 
 const CHECKS: Check[] = [

@@ -22,7 +22,7 @@ interface Change {
   effect: string;
   remedy: string;
   /** Whether it concerns this node; or the setting by which it does. */
-  concerns(snapshot: Snapshot): Located | boolean | undefined;
+  concerns: (snapshot: Snapshot) => Located | boolean | undefined;
 }
 
 function auditFlag({ pods }: Snapshot, name: string): Located | undefined {

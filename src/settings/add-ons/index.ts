@@ -130,9 +130,7 @@ function likeliestWriter({ addOn, inputs, releases: [running] }: AddOnDrift, act
   const distanceOf = (release: number): number =>
     differencesOf(workloadFrom(addOn, inputs, release), actual).length;
   const older = range(running - 1, KNOWN_RELEASES.first - 1, -1);
-  return distanceOf(running) === 0
-    ? running
-    : (minBy([running, running + 1, ...older], distanceOf) ?? running);
+  return distanceOf(running) === 0 ? running : minBy([running, running + 1, ...older], distanceOf);
 }
 
 function whyUnpatchable(
