@@ -82,7 +82,7 @@ export function renderFinding(finding: ReportedFinding, colors: Colors): string 
     ...(location ? [`  ${placeOf(finding)}`] : []),
     ...excerptOf(finding, colors),
     ...(detail === undefined ? [] : indented(detail)),
-    ...(remedy === '' ? [] : indented(remedy)),
+    ...indented(remedy),
     '',
   ].join('\n');
 }
@@ -95,7 +95,10 @@ function renderFindings(findings: readonly ReportedFinding[], colors: Colors): s
     const isFirst = isPlan && (index === 0 || findings[index - 1]?.before !== before);
     const heading = isFirst ? `${colors.bold(before ? `Before ${before}:` : 'Now:')}\n\n` : '';
     const isShared = remedy.includes('\n  ') && findings[index + 1]?.remedy === remedy;
-    return heading + renderFinding(isShared ? { ...finding, remedy: '' } : finding, colors);
+    return (
+      heading +
+      renderFinding(isShared ? { ...finding, remedy: 'The commands below cure it.' } : finding, colors)
+    );
   });
 }
 

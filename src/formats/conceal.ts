@@ -23,6 +23,7 @@ const HARMLESS_KEYS = new Set([
   ...[
     'clusterName',
     'imageRepository',
+    'imageTag',
     'kubernetesVersion',
     'authorization-mode',
     'enable-admission-plugins',

@@ -1,14 +1,16 @@
 // The swap that is on now, and the swap that the next boot turns on.
+import { unlessFailed } from '../errors';
 import type { Location } from '../errors';
 import type { Host } from '../host/host';
 import { everyNameIn, has, isKnownToHave, linesAt, namesIn } from '../host/view';
 import { UNITS_DIR } from '../kubeadm/paths';
 import { FSTAB, readFstab } from './fstab';
 import { commandsOf, isMasked, linkedTo, someAtBoot } from './systemd/boot';
-import { unitNameOf } from './systemd/unit';
+import { readUnit, unitNameOf } from './systemd/unit';
 import type { Unit } from './systemd/unit';
 
 const SWAPOFF = /\bswapoff\s+(-\w*a|--all)/;
+const SWAPON = /\b(swapon|zramswap start)\b/;
 const ZRAM_GENERATOR = '/usr/lib/systemd/system-generators/zram-generator';
 const ZRAM_CONFIG = 'zram-generator.conf';
 
@@ -27,18 +29,27 @@ export function activeSwap(host: Host): string[] {
 }
 
 export function turnsSwapOff(unit: Unit): boolean {
-  return commandsOf(unit).some((command) => SWAPOFF.test(command));
+  return leavesSwapOff(commandsOf(unit));
 }
 
 /** None if something that runs at boot turns it off again. */
 export function swapAtBoot(host: Host): SwapSource[] {
   const sources = [...inFstab(host), ...fromUnits(host), ...zram(host)];
   if (sources.length === 0) return [];
-  const scripts = ['/etc/rc.local', '/etc/crontab', '/var/spool/cron/root', '/var/spool/cron/crontabs/root'];
-  const isScripted = [...scripts, ...namesIn(host, '/etc/cron.d').map((name) => `/etc/cron.d/${name}`)]
-    .filter((path) => isKnownToHave(host, path))
-    .some((path) => linesAt(host, path).some((line) => SWAPOFF.test(line.replace(/#.*/, ''))));
-  return isScripted || isMasked(host, 'swap.target') || someAtBoot(host, turnsSwapOff) ? [] : sources;
+  const crontabs = ['/etc/crontab', '/var/spool/cron/root', '/var/spool/cron/crontabs/root'];
+  const linesIn = (path: string): string[] => (isKnownToHave(host, path) ? linesAt(host, path) : []);
+  const scripted = [...crontabs, ...namesIn(host, '/etc/cron.d').map((name) => `/etc/cron.d/${name}`)]
+    .flatMap(linesIn)
+    .filter((line) => line.trim().startsWith('@reboot'))
+    .concat(linesIn('/etc/rc.local'));
+  return leavesSwapOff(scripted) || isMasked(host, 'swap.target') || someAtBoot(host, turnsSwapOff)
+    ? []
+    : sources;
+}
+
+function leavesSwapOff(commands: readonly string[]): boolean {
+  const script = commands.join('\n').replace(/#.*/g, '');
+  return SWAPOFF.test(script) && !SWAPON.test(script);
 }
 
 function inFstab(host: Host): SwapSource[] {
@@ -64,8 +75,14 @@ function fromUnits(host: Host): SwapSource[] {
   const names = ['swap.target', 'multi-user.target'].flatMap((target) =>
     linkedTo(host, target, [UNITS_DIR, '/run/systemd/generator.late']),
   );
+  const turnsOn = (name: string): boolean => {
+    const unit = name.endsWith('.service') ? unlessFailed(() => readUnit(host, name)) : undefined;
+    return (
+      name.endsWith('.swap') || (unit !== undefined && commandsOf(unit).some((each) => SWAPON.test(each)))
+    );
+  };
   return [...new Set(names)]
-    .filter((name) => name.endsWith('.swap') && !isMasked(host, name))
+    .filter((name) => turnsOn(name) && !isMasked(host, name))
     .map((name) => ({ device: name, location: undefined, remedy: `Run \`systemctl mask '${name}'\`.` }));
 }
 

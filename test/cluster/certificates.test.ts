@@ -138,6 +138,24 @@ test('kubeadm is not asked to renew what an external CA has signed', async () =>
   expect(await remedies()).toEqual([expect.stringContaining('is an external CA')]);
 });
 
+test("a worker's new kubelet.conf gets its old server back", async () => {
+  await findingsAfter(
+    `${rotated(-9, -2)}; rm -r ../manifests ca.key; sed -i 's|server: .*|server: https://lb.example.test:8443|' ../kubelet.conf`,
+  );
+  expect(await remedies()).toEqual([
+    expect.stringContaining("sed -i 's|server: .*|server: https://lb.example.test:8443|'"),
+  ]);
+});
+
+test('kubeadm is not asked for a name that it would refuse', async () => {
+  await findingsAfter(
+    'openssl req -x509 -key apiserver.key -subj /CN=kube-apiserver -CA ca.crt -CAkey ca.key -days 300 -addext subjectAltName=DNS:k8s_lb.test -out apiserver.crt',
+  );
+  expect(await remedies()).toEqual([
+    expect.stringMatching(/^kubeadm issues no certificate for k8s_lb.test\./),
+  ]);
+});
+
 test('no key is in a report, even of a kubeconfig that does not parse', async () => {
   const key = (await host.must("sed -n 's/.*client-key-data: //p' /etc/kubernetes/admin.conf")).slice(60, 90);
   await host.must("sed -i 's/client-key-data: /client-key-data: [/' /etc/kubernetes/admin.conf");

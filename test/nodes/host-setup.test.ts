@@ -20,7 +20,7 @@ test('what is reported of the next boot stops the kubelet then, and the remedies
     echo '/var/swap none swap sw' >>/etc/fstab; echo 'protectKernelDefaults: true' >>${KUBELET_CONFIG}
     systemctl disable kubelet`);
   expect(await findingsOf(node, 'host-setup')).toEqual([
-    'at-risk: the kubelet will not start after a reboot, which turns on the swap /var/swap',
+    'at-risk: the kubelet will not start after a reboot, which turns on swap by /var/swap',
     expect.stringMatching(/^at-risk: the kubelet will not start after a reboot: `protectKernelDefaults`/),
     'at-risk: nothing starts the kubelet at boot',
   ]);

@@ -63,7 +63,7 @@ const withEndpoint = (address: string) => ({
 const KUBE_VIP =
   '`kubeadm init` will wait in vain for the endpoint: kube-vip cannot use admin.conf until init has ended';
 const swapAtBoot = (device: string, at?: string) =>
-  atRisk(`the kubelet will not start after a reboot, which turns on the swap ${device}`, at ? { at } : {});
+  atRisk(`the kubelet will not start after a reboot, which turns on swap by ${device}`, at ? { at } : {});
 const NO_SYSCTLS =
   'the kubelet will not start after a reboot: `protectKernelDefaults` keeps it from setting the sysctls that it needs';
 
@@ -217,6 +217,37 @@ testRule('host-setup', {
       name: 'a swap unit',
       files: { ...KUBELET_ENABLED, ...enabled('var-swap.swap') },
       findings: [swapAtBoot('var-swap.swap')],
+    },
+    {
+      name: 'swap that cron only empties now and then',
+      files: {
+        [FSTAB]: SWAP,
+        '/etc/crontab': '0 3 * * 0 root swapoff -a\n@reboot root swapoff -a && swapon -a\n',
+      },
+      findings: [swapAtBoot('UUID=0a1b-2c3d')],
+    },
+    {
+      name: 'a service that turns swap on',
+      files: {
+        ...KUBELET_ENABLED,
+        ...enabled('zramswap.service', service('ExecStart=/usr/sbin/zramswap start')),
+      },
+      findings: [swapAtBoot('zramswap.service')],
+    },
+    {
+      name: "the config of Docker's containerd package",
+      files: { [CONTAINERD]: 'disabled_plugins = ["cri"]\n' },
+      findings: [
+        error('the kubelet cannot use containerd, whose CRI plugin is turned off', { at: `${CONTAINERD}:1` }),
+      ],
+    },
+    {
+      name: 'a runtime that is not enabled',
+      files: {
+        ...KUBELET_ENABLED,
+        [`${UNITS}/containerd.service`]: service('ExecStart=/usr/bin/containerd'),
+      },
+      findings: [atRisk('nothing starts containerd at boot')],
     },
     { name: "Fedora's zram", files: ZRAM, findings: [swapAtBoot('/dev/zram0')] },
     {

@@ -5,7 +5,7 @@ import type { Action } from '../../finding';
 import type { Snapshot } from '../../node/snapshot';
 import { addOnDrifts } from '../../settings/add-ons';
 import type { AddOnDrift } from '../../settings/add-ons';
-import { disable, isSetByOperator, patchAddOn, whyNotDisabled } from '../../settings/add-ons/persist';
+import { disable, patchAddOn, whyNotDisabled } from '../../settings/add-ons/persist';
 import { patchesDirectoryOf } from '../../settings/write/own-patches';
 import type { Policy } from './job';
 import type { AdoptedSetting, AdoptOptions } from './options';
@@ -44,7 +44,8 @@ function storeRemoval(drift: AddOnDrift, { whyLocal, restoresAddOns }: Policy): 
   if (restoresAddOns) return { actions: [], adopted: [] };
   const obstacle = whyNotDisabled(drift) ?? whyLocal;
   const storedIn = obstacle === undefined ? inputs.cluster.field.document.source.name : null;
-  const reason = obstacle ?? `${addOn.workload} was deleted`;
+  const reason =
+    obstacle ?? `${addOn.workload} was deleted; take this out again if you want kubeadm to upgrade it`;
   return {
     actions: obstacle === undefined ? disable(drift) : [],
     adopted: [{ component: addOn.name, name: `${addOn.section}.disabled`, value: 'true', storedIn, reason }],
@@ -52,11 +53,10 @@ function storeRemoval(drift: AddOnDrift, { whyLocal, restoresAddOns }: Policy): 
 }
 
 function storeEdits(snapshot: Snapshot, drift: AddOnDrift, { yieldsInConflict }: Policy): Stored {
-  // Our own patch only records an earlier state of the cluster, so it never wins.
   const edits = drift.settings
     .filter(({ kind }) => kind !== 'pending')
     .map((edit) => {
-      const yields = yieldsInConflict && edit.kind === 'conflict' && isSetByOperator(drift, edit);
+      const yields = yieldsInConflict && edit.isOperators;
       return { edit, obstacle: edit.whyLost ?? (yields ? 'your patch wins' : undefined) };
     });
   const { actions, kept } = patchAddOn(

@@ -2,8 +2,7 @@
 import { isObject, valueAt } from '../../data';
 import type { Json } from '../../data';
 import type { Warning } from '../../finding';
-import { FormatError } from '../../formats/format';
-import { yaml } from '../../formats/yaml';
+import { dataIn } from '../../formats/yaml';
 import { entryOf, namesOf } from '../../kubeadm/accepted';
 import type { ValueType } from '../../kubeadm/accepted';
 import { booleanIn, expectedForm } from '../../kubeadm/accepted/judge';
@@ -140,23 +139,14 @@ function valueFor(
         }),
       );
     case 'objects': {
-      const list = parsed(value);
+      const list = dataIn(value);
       if (Array.isArray(list) && list.every(isObject)) return list;
       throw malformed('a YAML list such as [{key: a, effect: NoSchedule}]');
     }
     case undefined:
-      return parsed(value) ?? value;
+      return dataIn(value) ?? value;
     default:
       return value;
-  }
-}
-
-function parsed(text: string): Json | undefined {
-  try {
-    return yaml.parse(text).data;
-  } catch (error) {
-    if (error instanceof FormatError) return undefined;
-    throw error;
   }
 }
 

@@ -35,6 +35,16 @@ function read(text: string): YamlNode {
   }
 }
 
+/** Of a short text that stands in no file. Nothing if it is not YAML. */
+export function dataIn(text: string): Json | undefined {
+  try {
+    return parse(text).data;
+  } catch (error) {
+    if (error instanceof FormatError) return undefined;
+    throw error;
+  }
+}
+
 export function templateError(offset: number): FormatError {
   const remedy = 'Fix the template by hand, or render it and patch the result.';
   return new FormatError('template', offset, 'this is a template, so what it will hold is not known', remedy);

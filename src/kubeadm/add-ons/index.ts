@@ -37,3 +37,14 @@ export const ADD_ONS = [COREDNS, KUBE_PROXY];
 
 /** These leave an add-on alone if its ConfigMap is gone. A later kubeadm goes by `disabled` alone. */
 export const HEEDS_MISSING_CONFIG_MAP = { first: 19, last: 31 };
+
+/** The minor version of the CoreDNS that each release installs. */
+export const COREDNS_LINES: Record<number, number | undefined> = {
+  29: 11,
+  30: 11,
+  31: 11,
+  32: 11,
+  33: 12,
+  34: 12,
+  35: 13,
+};

@@ -26,11 +26,13 @@ export const CRI_PLUGINS = new Map<unknown, string>([
 export interface Containerd {
   /** The main file first. Each overrides those before it. */
   files: readonly Field[];
+  /** Where its CRI plugin is turned off, if it is. */
+  disabledAt?: Field | undefined;
   /** Of the program on disk, as in 1.7.24. Only a running host tells. */
   version(): string | undefined;
 }
 
-/** Nothing if containerd is not installed and `isAssumed` is false, or if its CRI plugin is off. */
+/** Nothing if containerd is not installed and `isAssumed` is false. */
 export function readContainerd(host: Host, isAssumed: boolean): Containerd | undefined {
   const unit = readUnit(host, CONTAINERD_UNIT);
   const service = unit && readService(host, unit);
@@ -39,11 +41,11 @@ export function readContainerd(host: Host, isAssumed: boolean): Containerd | und
   if (!unit && !has(host, path) && !isAssumed) return undefined;
 
   const files = withImports(host, path);
-  const isDisabled = files.some((file) =>
-    itemsOf(file, 'disabled_plugins').some((each) => /(^|\.)cri$/.test(textOf(each) ?? '')),
-  );
+  const disabledAt = files
+    .flatMap((file) => itemsOf(file, 'disabled_plugins'))
+    .find((each) => /(^|\.)cri$/.test(textOf(each) ?? ''));
   const program = (service && programIn(service, 'containerd')) ?? 'containerd';
-  return isDisabled ? undefined : { files, version: () => installedVersionOf(host, program) };
+  return { files, disabledAt, version: () => installedVersionOf(host, program) };
 }
 
 export function isContainerdConfig(root: Field): boolean {

@@ -7,11 +7,14 @@ import { flagOf } from '../component';
 import { runtimeEndpointOf } from '../kubelet';
 import { ownNodeOf } from '../snapshot';
 import type { Snapshot } from '../snapshot';
-import { configVersionOf, criSettingOf, readContainerd } from './containerd';
-import { optionOf, readCrio } from './crio';
+import { configVersionOf, CONTAINERD_UNIT, criSettingOf, readContainerd } from './containerd';
+import { CRIO_UNIT, optionOf, readCrio } from './crio';
 
 export interface Runtime {
   name: 'containerd' | 'CRI-O';
+  unit: string;
+  /** Where it is told not to serve the kubelet, as in the config of Docker's package. */
+  disabledAt?: Field | undefined;
   /** As in 1.7.24. That of the program on disk, or else of the one that the Node reports. */
   version: string | undefined;
   /** From CRI's RuntimeConfig, a kubelet learns the cgroup driver. Nothing if that depends on the version. */
@@ -52,6 +55,8 @@ function containerdOn(host: Host, reported: string | undefined): Runtime | undef
   const version = containerd.version() ?? reported;
   return {
     name: 'containerd',
+    unit: CONTAINERD_UNIT,
+    disabledAt: containerd.disabledAt,
     version,
     tellsDriver: Number(configVersionOf(main)) >= 3 || (version ? isAtLeast(version, '2') : undefined),
     driver: /^$|\.runc\.|\.linux$/.test(type)
@@ -69,6 +74,7 @@ function crioOn(host: Host, reported: string | undefined): Runtime | undefined {
   const version = crio.version() ?? reported;
   return {
     name: 'CRI-O',
+    unit: CRIO_UNIT,
     version,
     tellsDriver: version ? isAtLeast(version, '1.28') : undefined,
     driver: optionOf(crio.service, 'cgroup-manager') ?? {

@@ -1,5 +1,6 @@
 // The names that the configuration asks for, and that a serving certificate lacks.
 import type { X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
 import { posix } from 'node:path';
 import { isObject, listAt, textAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
@@ -8,6 +9,7 @@ import { apiFor, KUBEADM_GROUP } from '../../kubeadm/api';
 import type { KubeadmInputs } from '../../kubeadm/inputs';
 import { mergePatch } from '../../kubeadm/patch-types';
 import { KUBERNETES_DIR } from '../../kubeadm/paths';
+import { DNS_SUBDOMAIN } from '../../kubeadm/pod-api/validation/values';
 import { endpointOf, valuesOf } from '../../kubeadm/values';
 import { credentialsOf, sniPairsOf } from '../../node/certificates';
 import { certificatesAt, hasName, namesOf } from '../../node/certificates/pem';
@@ -41,15 +43,20 @@ export function nameFindings(snapshot: Snapshot): RuleFinding[] {
     const missing = [...new Set(configured)].filter((name) => !served.some((each) => hasName(each, name)));
     if (missing.length === 0) return [];
     const names = [...new Set([...namesOf(certificate), ...missing])];
+    const invalid = names.filter(
+      (name) => !isIP(name) && !DNS_SUBDOMAIN.pattern.test(name.replace(/^\*\./, '')),
+    );
     return {
       // An upgrade points kube-proxy at the endpoint.
       severity: endpoint !== undefined && missing.includes(endpoint) ? 'at-risk' : 'warning',
       message: `${posix.relative(credentialsOf(snapshot).pki, path)} lacks ${inWords(missing)}, which the configuration names`,
       detail: 'An upgrade and `kubeadm certs renew` copy the names from the old certificate.',
       location: { file: path },
-      remedy: canSign(snapshot, owner.ca)
-        ? reissue(path, owner, configFor(snapshot, inputs, list, names))
-        : `Have your CA issue it for ${inWords(names)}.`,
+      remedy: !canSign(snapshot, owner.ca)
+        ? `Have your CA issue it for ${inWords(names)}.`
+        : invalid.length > 0
+          ? `kubeadm issues no certificate for ${inWords(invalid)}. Sign one yourself with ${owner.ca}.key, for ${inWords(names)}.`
+          : reissue(path, owner, configFor(snapshot, inputs, list, names)),
     } satisfies RuleFinding;
   });
 }

@@ -2,14 +2,11 @@
 import { posix } from 'node:path';
 import { unlessFailed } from '../../errors';
 import { bytesOf } from '../../host/view';
-import { CONTROLLER_MANAGER, SCHEDULER } from '../../kubeadm/components';
-import { KUBERNETES_DIR } from '../../kubeadm/paths';
 import { DEFAULT_PKI } from '../../kubeadm/values';
 import { certificateDirectoryOf, credentialsOf } from '../../node/certificates';
 import type { Credential, Owner } from '../../node/certificates';
 import { certificatesAt, expiryOf } from '../../node/certificates/pem';
 import { nodeFactsOf } from '../../node/config/node-facts';
-import { podOf } from '../../node/pods/pod';
 import { runningRelease } from '../../node/releases';
 import { nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
@@ -18,8 +15,11 @@ import type { Fault } from './faults';
 
 const FIRST_WITHOUT_ALPHA = 20;
 
-/** These read a kubeconfig only at their start. The API server and etcd notice a new certificate by themselves. */
-const RESTARTED = { 'controller-manager.conf': CONTROLLER_MANAGER, 'scheduler.conf': SCHEDULER };
+/**
+ * The programs that read a kubeconfig only at their start, by the kernel's short name for each. The API server and etcd
+ * notice a new certificate by themselves.
+ */
+const RESTARTED = { 'controller-manager.conf': 'kube-controller', 'scheduler.conf': 'kube-scheduler' };
 
 /** Without its key, a CA is external. */
 export function canSign({ host }: Snapshot, ca: string): boolean {
@@ -71,26 +71,17 @@ function kubeadmRenewal(snapshot: Snapshot, faulty: ReadonlyMap<Credential, Faul
     return owner.kind === 'kubeadm' && isRenewable && canSign(snapshot, owner.ca) ? [owner.name] : [];
   });
   const certs = (runningRelease(snapshot) ?? Infinity) < FIRST_WITHOUT_ALPHA ? 'alpha certs' : 'certs';
-  const manifests = Object.entries(RESTARTED).flatMap(([name, pod]) =>
-    names.includes(name) ? (podOf(snapshot.pods, pod)?.field.document.source.name ?? []) : [],
+  const kills = Object.entries(RESTARTED).flatMap(([name, process]) =>
+    names.includes(name) ? [`pkill -x ${process}`] : [],
   );
-  const aside = manifests.map((path) => word(posix.join(KUBERNETES_DIR, posix.basename(path))));
-  const commands = [
-    ...(names.length === own.length ? ['all'] : names).map(
-      (name) => `kubeadm ${certs} renew ${name}${certDirFlag(snapshot)}`,
-    ),
-    // The kubelet looks every 20 seconds.
-    ...manifests
-      .slice(0, 1)
-      .map(
-        (first) =>
-          `mv ${manifests.map(word).join(' ')} ${KUBERNETES_DIR} && sleep 25; mv ${aside.join(' ')} ${word(posix.dirname(first))}`,
-      ),
+  const renewals = (names.length === own.length ? ['all'] : names).map(
+    (name) => `kubeadm ${certs} renew ${name}${certDirFlag(snapshot)}`,
+  );
+  const notes = [
+    kills.length > 0 && 'The kubelet starts a killed program again, with its new kubeconfig.',
+    names.includes('admin.conf') && 'Replace any copy of admin.conf, such as ~/.kube/config.',
   ];
-  const copies = names.includes('admin.conf')
-    ? '\nThen replace any copy of admin.conf, such as ~/.kube/config.'
-    : '';
-  return inOrder(commands) + copies;
+  return [inOrder([...renewals, ...kills]), ...notes.filter(Boolean)].join('\n');
 }
 
 /** `kubeadm certs renew` leaves this one out. */
@@ -113,7 +104,9 @@ function kubeletClientRenewal(
   if (!canSign(snapshot, `${credentialsOf(snapshot).pki}/ca`) || !version || !URL.canParse(server)) {
     const mint = `kubeadm kubeconfig user --org system:nodes --client-name system:node:${name}`;
     const lead = `Where the CA's key is, run \`${mint}\`. Save its output here as ${kubeconfig}. Then run:`;
-    return inOrder(restart, lead) + afterwards;
+    // That command writes its own node's address, and not the load balancer's.
+    const redirect = server ? [`sed -i ${word(`s|server: .*|server: ${server}|`)} ${word(kubeconfig)}`] : [];
+    return inOrder([...redirect, ...restart], lead) + afterwards;
   }
   // kubeadm writes the endpoint or this node's address as the server, depending on its release.
   const [{ host: endpoint }, { address, port }] = [new URL(server), nodeFactsOf(host, pods)];
@@ -122,5 +115,8 @@ function kubeletClientRenewal(
     `--apiserver-advertise-address ${word(address)} --apiserver-bind-port ${port}`,
   ].join(' ');
   const mint = `kubeadm init phase kubeconfig kubelet ${flags}${certDirFlag(snapshot)}`;
-  return inOrder([`mv ${word(kubeconfig)} ${word(`${kubeconfig}.old`)}`, mint, ...restart]) + afterwards;
+  return (
+    inOrder([`mv --backup=numbered ${word(kubeconfig)} ${word(`${kubeconfig}.old`)}`, mint, ...restart]) +
+    afterwards
+  );
 }

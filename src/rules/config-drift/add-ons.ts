@@ -45,18 +45,20 @@ function editFindings({ node }: Snapshot, { addOn, settings: drifted }: AddOnDri
   }));
   const edits = drifted.filter(({ kind }) => kind !== 'pending');
   const lost = edits.filter(({ whyLost }) => whyLost !== undefined);
+  const directory = node?.patches?.directory ?? '';
   const count = counted(settings.length, 'setting');
   const remedy = [
     edits.length > lost.length &&
       `\`kubeadm-patcher adopt ${addOn.name}\` stores the cluster's values in a patch. Run it on each control plane.`,
+    edits.some(({ kind }) => kind === 'conflict') &&
+      `\`kubeadm upgrade node phase addon ${addOn.name} --patches ${directory}\` writes the patch's value instead.`,
     ...groups(lost, ({ whyLost = '' }) => whyLost).map(
       ([reason, all]) =>
         `${all.length === settings.length ? 'That' : all.map(({ name }) => `\`${name}\``).join(', ')} cannot be kept: ${reason}.`,
     ),
     lost.length > 0 &&
       `Make such an edit again after the upgrade, or set \`${section}.disabled: true\` in kubeadm-config and upgrade ${subject} yourself.`,
-    edits.length < settings.length &&
-      `What is pending is in ${node?.patches?.directory ?? 'a patch'}. Delete it there if you no longer want it.`,
+    edits.length < settings.length && `What is pending is in your patch in ${directory}.`,
   ];
   return [
     {

@@ -9,13 +9,13 @@ import { cgroupVersionFindings, whyCgroupsUnchecked } from './cgroups';
 import { kernelFindings, sysctlFindings } from './kernel';
 import { kubeVipFindings } from './kube-vip';
 import { kubeletProgramFindings, whyProgramUnchecked } from './kubelet-program';
-import { driverFindings, runtimeVersionFindings, whyRuntimeUnchecked } from './runtime';
+import { runtimeConfigFindings, runtimeVersionFindings, whyRuntimeUnchecked } from './runtime';
 import { swapFindings } from './swap';
 
 const CHECKS: ((snapshot: Snapshot) => RuleFinding[])[] = [
   addressFindings,
   cgroupVersionFindings,
-  driverFindings,
+  runtimeConfigFindings,
   runtimeVersionFindings,
   swapFindings,
   sysctlFindings,

@@ -1,8 +1,10 @@
 // The container runtime, against the kubelet that has to work with it.
 import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
+import type { Field } from '../../formats/document';
 import { whereIs } from '../../formats/located';
 import { settingOf } from '../../node/kubelet';
+import type { Kubelet } from '../../node/kubelet';
 import { firstFrom, kubeletSpan } from '../../node/releases';
 import { isAtLeast, runtimeOf } from '../../node/runtimes';
 import type { Runtime } from '../../node/runtimes';
@@ -27,9 +29,10 @@ const NEEDS: Need[] = [
 /** By containerd's own table: the first version of each line that it supports with a release. Later lines count too. */
 const LISTED: Record<number, string[] | undefined> = { 35: ['1.7.28', '2.1.5', '2.2'], 36: ['2.2'] };
 
-export function driverFindings(snapshot: Snapshot): RuleFinding[] {
+export function runtimeConfigFindings(snapshot: Snapshot): RuleFinding[] {
   return nowOrNext(snapshot, (kubelet) => {
-    const { name, driver, tellsDriver } = runtimeOf(snapshot) ?? {};
+    const { name, driver, tellsDriver, disabledAt } = runtimeOf(snapshot) ?? {};
+    if (disabledAt) return [disabledFinding(kubelet, disabledAt)];
     const own = settingOf(kubelet, 'cgroup-driver', 'cgroupDriver')?.value || 'cgroupfs';
     // kubeadm 1.21 makes systemd the default only for a new cluster.
     const isGuess = kubelet.isGenerated && snapshot.version?.minor === 21;
@@ -56,6 +59,15 @@ export function driverFindings(snapshot: Snapshot): RuleFinding[] {
       },
     ];
   });
+}
+
+function disabledFinding(kubelet: Kubelet, field: Field): RuleFinding {
+  return {
+    severity: stopping(kubelet).severity,
+    message: `${kubelet.subject} cannot use containerd, whose CRI plugin is turned off`,
+    location: whereIs({ field }),
+    remedy: 'Take it out of `disabled_plugins`, and restart containerd.',
+  };
 }
 
 export function runtimeVersionFindings(snapshot: Snapshot): RuleFinding[] {

@@ -24,7 +24,7 @@ export function swapFindings(snapshot: Snapshot): RuleFinding[] {
       ...(active.length > 0 ? [now] : []),
       ...swapAtBoot(host).map(({ device, location, remedy }): RuleFinding => ({
         severity: 'at-risk',
-        message: `${subject} will not start after a reboot, which turns on the swap ${device}`,
+        message: `${subject} will not start after a reboot, which turns on swap by ${device}`,
         location,
         remedy: `${remedy} ${ALLOW}`,
       })),

@@ -3,7 +3,8 @@ import { minBy, range } from 'es-toolkit';
 import { textAt, valueAt } from '../../data';
 import type { JsonObject } from '../../data';
 import { attempt, PatcherError } from '../../errors';
-import { ADD_ONS, HEEDS_MISSING_CONFIG_MAP } from '../../kubeadm/add-ons';
+import { tagIn } from '../../host/containers/image';
+import { ADD_ONS, COREDNS, COREDNS_LINES, HEEDS_MISSING_CONFIG_MAP } from '../../kubeadm/add-ons';
 import type { AddOn } from '../../kubeadm/add-ons';
 import { generateWorkload } from '../../kubeadm/add-ons/generate';
 import { KNOWN_RELEASES } from '../../kubeadm/defaults';
@@ -14,6 +15,7 @@ import { perObject } from '../../memo';
 import { runningRelease } from '../../node/releases';
 import { hasControlPlane } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
+import { withoutOwnPatches } from '../persist/remainder';
 import { differencesOf, isSameValue, normalized, valueAtPath } from './objects';
 import type { ObjectDifference } from './objects';
 import { otherSettingsOf } from './other-objects';
@@ -66,7 +68,13 @@ export const addOnDrifts = perObject((snapshot: Snapshot): AddOnDrifts => {
   });
   return {
     drifts: results.flatMap((each) => (each instanceof PatcherError ? [] : [each])),
-    reasons: results.flatMap((each) => (each instanceof PatcherError ? [each.message] : [])),
+    reasons: [
+      ...results.flatMap((each) => (each instanceof PatcherError ? [each.message] : [])),
+      ...ADD_ONS.filter((addOn) => objects[addOn.workload] && !isManaged(addOn, inputs)).map(
+        ({ subject, section }) =>
+          `${subject} runs, and \`${section}.disabled\` keeps kubeadm from upgrading it`,
+      ),
+    ],
   };
 });
 
@@ -100,25 +108,35 @@ function withSettings(drift: AddOnDrift, objects: JsonObject): AddOnDrift {
   const writer = likeliestWriter(drift, actual);
   const usual = workloadFrom(addOn, { ...inputs, patches: [] }, writer);
   const generated = workloadFrom(addOn, inputs, writer);
+  const byOperator = workloadFrom(addOn, withoutOwnPatches(inputs), writer);
+  const image = textAt(objects, addOn.workload, 'spec', 'template', 'spec', 'containers', 0, 'image') ?? '';
   const settings = differencesOf(generated, actual).map((difference): AddOnSetting => {
     const { path, from, to } = difference;
     const [name, byDefault] = [nameOf(addOn, addOn.workload, path), valueAtPath(usual, path)];
+    // Our own patch only records an earlier state of the cluster. What has left the cluster since must not come back.
+    const isOperators = !isSameValue(valueAtPath(byOperator, path), byDefault);
+    const isPending = isOperators && isSameValue(to, byDefault);
     return {
       name,
-      kind: isSameValue(from, byDefault) ? 'edit' : isSameValue(to, byDefault) ? 'pending' : 'conflict',
+      kind: isSameValue(from, byDefault) ? 'edit' : isPending ? 'pending' : 'conflict',
+      isOperators,
       now: shown(name, to),
       after: shown(name, from),
       // kubeadm copies its own proxy variables to kube-proxy.
       isMinor: isAboutObject(difference) || (addOn.name === 'kube-proxy' && /^env\[\w+_proxy\]$/i.test(name)),
       difference,
-      whyLost: whyUnpatchable(addOn, name, next),
+      whyLost: whyUnpatchable(addOn, name, image, next),
     };
   });
   const isInEffect = ({ path, to }: ObjectDifference): boolean => isSameValue(valueAtPath(actual, path), to);
   return {
     ...drift,
     releases: [writer, next],
-    settings: [...settings, ...otherSettingsOf(addOn, objects, inputs, running)],
+    settings: [
+      ...settings,
+      ...newerTagIn(addOn, image, next),
+      ...otherSettingsOf(addOn, objects, inputs, running),
+    ],
     patched: differencesOf(usual, generated)
       .filter(isInEffect)
       .map(({ path }) => nameOf(addOn, addOn.workload, path)),
@@ -133,12 +151,23 @@ function likeliestWriter({ addOn, inputs, releases: [running] }: AddOnDrift, act
   return distanceOf(running) === 0 ? running : minBy([running, running + 1, ...older], distanceOf);
 }
 
+/** kubeadm's own tag differs between its patch releases, so only a later line of CoreDNS counts as an edit. */
+function newerTagIn(addOn: AddOn, image: string, release: number): AddOnSetting[] {
+  const [tag = '', own = Infinity] = [tagIn(image), addOn === COREDNS ? COREDNS_LINES[release] : undefined];
+  const whyLost = `kubeadm 1.${release} fails on a CoreDNS that is newer than its own`;
+  const isNewer = Number(/^v?1\.(\d+)\./.exec(tag)?.[1]) > own;
+  return isNewer ? [{ name: 'image tag', kind: 'edit', now: tag, after: `v1.${own}`, whyLost }] : [];
+}
+
 function whyUnpatchable(
-  { subject, section, patchedSince }: AddOn,
+  { name: program, subject, section, patchedSince }: AddOn,
   name: string,
+  image: string,
   release: number,
 ): string | undefined {
   if (name === 'image')
     return `a patch would hold ${subject} at this version; set ${section === 'dns' ? 'dns.' : ''}imageRepository instead`;
+  if (/^(command|args)$/.test(name) && !new RegExp(`/${program}[:@][^/]*$`).test(image))
+    return 'it goes with an image of your own, which kubeadm replaces';
   return release < patchedSince ? `kubeadm patches ${subject} only from 1.${patchedSince}` : undefined;
 }

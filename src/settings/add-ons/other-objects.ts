@@ -1,9 +1,8 @@
 // What an upgrade erases in the add-ons' ConfigMaps and in the DNS Service. No patch reaches these.
 import { isObject, isSameData, textAt, valueAt } from '../../data';
 import type { Json, JsonObject } from '../../data';
-import { FormatError } from '../../formats/format';
 import { withBareUrls } from '../../formats/secrets';
-import { yaml } from '../../formats/yaml';
+import { dataIn } from '../../formats/yaml';
 import { COREDNS, KUBE_PROXY } from '../../kubeadm/add-ons';
 import type { AddOn } from '../../kubeadm/add-ons';
 import { asDefaultCorefile } from '../../kubeadm/add-ons/corefile';
@@ -79,9 +78,9 @@ function inProxyConfig(configMap: Json, inputs: KubeadmInputs, release: number):
     ...more,
   });
   const config = textAt(configMap, 'data', 'config.conf') ?? '';
-  const kubeconfig = parsed(textAt(configMap, 'data', 'kubeconfig.conf') ?? '');
+  const kubeconfig = dataIn(textAt(configMap, 'data', 'kubeconfig.conf') ?? '');
   const [server, usual] = [textAt(kubeconfig, 'clusters', 0, 'cluster', 'server') ?? '', serverOf(inputs)];
-  const unknown = release <= LAST_WITH_KNOWN_FIELDS ? unknownProxyFields(parsed(config)) : [];
+  const unknown = release <= LAST_WITH_KNOWN_FIELDS ? unknownProxyFields(dataIn(config)) : [];
   const written = { metadata: { labels: { app: 'kube-proxy' } } };
   const byEndpoint =
     'kubeadm writes `controlPlaneEndpoint` there, or else the address of the node that upgrades';
@@ -103,13 +102,4 @@ function inProxyConfig(configMap: Json, inputs: KubeadmInputs, release: number):
     ...unknown.map((field) => setting(`config.conf: ${field}`, 'an unknown field', { isMinor: true })),
     ...(/(^|\s)#/.test(config) ? [setting('config.conf: comments', 'present', { isMinor: true })] : []),
   ];
-}
-
-function parsed(text: string): Json | undefined {
-  try {
-    return yaml.parse(text).data;
-  } catch (error) {
-    if (error instanceof FormatError) return undefined;
-    throw error;
-  }
 }

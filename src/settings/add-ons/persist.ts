@@ -25,17 +25,6 @@ export function disable({ addOn, inputs }: AddOnDrift): Action[] {
   return [set(child(inputs.cluster.field, addOn.section, 'disabled'), true)];
 }
 
-/** One of the operator's own patches sets it. */
-export function isSetByOperator(
-  { addOn, inputs, releases: [writer] }: AddOnDrift,
-  { difference }: AddOnSetting,
-): boolean {
-  const [patched, usual] = [withoutOwnPatches(inputs), { ...inputs, patches: [] }].map((each) =>
-    valueAtPath(workloadFrom(addOn, each, writer), difference?.path ?? []),
-  );
-  return !isSameValue(patched, usual);
-}
-
 /** Rewrites our patch with those of `edits` that it brings about, in this release and the next. */
 export function patchAddOn(
   snapshot: Snapshot,

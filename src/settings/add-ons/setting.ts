@@ -17,6 +17,8 @@ export interface AddOnSetting {
   after: string | undefined;
   /** Its loss changes nothing that runs, or kubeadm may write it again by itself. */
   isMinor?: boolean;
+  /** One of the operator's own patches sets it. */
+  isOperators?: boolean;
   /** In the workload, from what kubeadm writes to what is there. */
   difference?: ObjectDifference;
   /** Why nothing that kubeadm reads can hold it. */
@@ -40,7 +42,7 @@ export function shown(name: string, value: Json | undefined): string | undefined
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   const safe = /(^|\.)env\b/.test(name)
     ? HIDDEN
-    : shownValue(name, text, () => HARMLESS.test(name) && !name.includes('annotations'));
+    : shownValue(name, text, () => HARMLESS.test(name) && !/annotations| data\./.test(name));
   if (safe === HIDDEN) return '(hidden)';
   return safe.length > LONGEST ? `${safe.slice(0, LONGEST)}...` : safe;
 }

@@ -15,7 +15,7 @@ import type { CniLoader } from './loader';
 
 export function containerdLoader(containerd: Containerd | undefined, unit?: string): CniLoader | undefined {
   const main = containerd?.files[0];
-  if (!main) return undefined;
+  if (!main || containerd.disabledAt) return undefined;
   const fieldOf = (key: string, type: 'string' | 'list' = 'string'): Field =>
     typed('containerd', criSettingOf(containerd, main, 'cni', key), type);
   const write = (edits: Action[]): Action[] => {

@@ -166,6 +166,51 @@ describe(`with kubeadm ${VERSION} installed`, () => {
     expect(limitIn(byName(await node.must(GET)))).toBe('1Gi');
   });
 
+  test('an adopted edit that was taken back is at risk, and the wrapper does not bring it back', async () => {
+    await install(edited('nodeSelector.pool'));
+    await expectStatus(node, 0, 'adopt');
+    await node.must(
+      `${KUBECTL} patch ${DEPLOYMENT} -p '{"spec":{"template":{"spec":{"nodeSelector":{"pool":null}}}}}'`,
+    );
+    expect(await findingsOf(node, 'config-drift')).toEqual([
+      'at-risk: the next upgrade will change 1 setting of CoreDNS',
+    ]);
+
+    await expectStatus(node, 0, 'post-init', '--', ...UPGRADE.split(' '));
+    expect(byName(await node.must(GET))[DEPLOYMENT].spec.template.spec.nodeSelector.pool).toBeUndefined();
+  });
+
+  test("the operator's own patch is pending, and wins in the wrapper", async () => {
+    await install(edited('resources.limits.memory'));
+    const spec = {
+      nodeSelector: { pool: 'dns' },
+      containers: [{ name: 'coredns', resources: { limits: { memory: '0.25Gi' } } }],
+    };
+    await node.write(`${PATCHES}/corednsdeployment.json`, JSON.stringify({ spec: { template: { spec } } }));
+    const { findings } = await reportOf(node, 'preflight', '--no-rehearsal');
+    expect(findings[0].settings.map(({ kind }) => kind).sort()).toEqual(['conflict', 'pending']);
+
+    await expectStatus(node, 0, 'post-init', '--', ...UPGRADE.split(' '));
+    expect(limitIn(byName(await node.must(GET)))).toBe('256Mi');
+  });
+
+  test('a command that goes with another image is not stored', async () => {
+    const objects = structuredClone(stock);
+    Object.assign(objects[DEPLOYMENT].spec.template.spec.containers[0], {
+      image: 'bed.test/own-dns:v1.12.0',
+      command: ['/own'],
+    });
+    await install(objects);
+    expect((await reportOf(node, 'adopt')).adopted).toMatchObject([{ storedIn: null }, { storedIn: null }]);
+  });
+
+  test('a CoreDNS that is newer than kubeadm knows is at risk, and kubeadm fails on it', async () => {
+    await install(stock);
+    await node.must(`${KUBECTL} set image ${DEPLOYMENT} coredns=bed.test/coredns:v1.13.1`);
+    expect(await expectStatus(node, 3, 'preflight', '--no-rehearsal')).toContain('image tag: v1.13.1');
+    expect((await node.run(UPGRADE)).stderr).toContain("'1.13.1' not supported");
+  });
+
   test('the wrapper lets the phase that names a deleted add-on bring it back', async () => {
     await withLimitAndNoProxy();
     await expectStatus(node, 3, 'post-init', '--', ...UPGRADE.replace('all', 'kube-proxy').split(' '));

@@ -15,7 +15,8 @@ beforeAll(async () => {
 /** Runs the indented lines of the report, as an operator would paste them. */
 async function followRemedy(status: number) {
   const commands = (await expectStatus(node, status, 'preflight', '--no-rehearsal')).match(/^ {4}\S.*/gm);
-  await node.must(commands.join('\n'));
+  // A program that has crashed is not there to be killed.
+  await node.must(commands.map((line) => (line.includes('pkill') ? `${line} || true` : line)).join('\n'));
 }
 
 test('a name is added, and none that was added by hand is lost', async () => {
@@ -67,6 +68,27 @@ test('a client certificate without a group gets the binding that it needs', asyn
 
   expect(await mayProxy()).toBe('yes\n');
   await expectStatus(node, 0, 'preflight');
+});
+
+test('the two programs whose kubeconfigs are renewed are restarted', async () => {
+  await withOpenssl(
+    node,
+    `resign_kubeconfig controller-manager ${PKI}/ca -9 20; resign_kubeconfig scheduler ${PKI}/ca -9 20`,
+  );
+  const processes = () => node.must("pgrep -f '^(/bin/)?kube-(controller-manager|scheduler) '");
+  const before = (await processes()).trim().split('\n');
+  expect(before).toHaveLength(2);
+
+  await followRemedy(3);
+
+  await node.settled();
+  expect(
+    (await processes())
+      .trim()
+      .split('\n')
+      .filter((pid) => !before.includes(pid)),
+  ).toHaveLength(2);
+  expect(await findingsOf(node, 'certificates')).toEqual([]);
 });
 
 test('a control plane whose certificates have all expired is cured', async () => {
