@@ -103,7 +103,15 @@ describe.each([OLD_VERSION, VERSION])('a node of kubeadm %s with external etcd h
       setup.cluster.etcd = { external: { endpoints: ['https://192.0.2.20:2379'], ...files } };
       const [written] = await writtenFor(sandboxes[version], [setup]);
       expect(Object.keys(written)).not.toContain('etcd.yaml');
-      const certificates = Object.fromEntries(Object.values(files).map((path) => [path, '']));
+      await sandboxes[version].must(
+        `for name in etcd-ca apiserver-etcd-client; do kubeadm init phase certs $name --cert-dir /run/external --kubernetes-version ${version}; done`,
+      );
+      const read = (name: string) => sandboxes[version].read(`/run/external/${name}`);
+      const certificates = {
+        [files.caFile]: await read('etcd/ca.crt'),
+        [files.certFile]: await read('apiserver-etcd-client.crt'),
+        [files.keyFile]: await read('apiserver-etcd-client.key'),
+      };
       await expectNoFinding(written, sharedConfigOf(setup), {}, certificates);
     },
   );

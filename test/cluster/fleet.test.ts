@@ -73,6 +73,7 @@ beforeEach(async () => {
     for node in ${NAMES.join(' ')}; do
       cp -r ${CHECKOUT}/fixtures/coreos-node /run/fleet/$node
       install -D /run/fleet/$node/mountinfo /run/fleet/$node/root/proc/1/mountinfo
+      install -D /dev/null /run/fleet/$node/root/opt/bin/kubelet
     done`);
   for (const node of NAMES) await api.write(`/run/fleet/${node}/nsenter`, nsenter(node), 0o755);
 });

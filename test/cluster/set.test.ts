@@ -135,7 +135,12 @@ test('apply leaves a certificate to kubeadm, and names the command', async () =>
 
   expect(await run('apply')).toMatchObject({
     changes: [],
-    notes: [expect.stringMatching(/apiserver.crt lacks api.example\. .*`kubeadm init phase certs apiserver/)],
+    findings: [
+      {
+        message: expect.stringMatching(/^apiserver.crt lacks api.example,/),
+        remedy: expect.stringContaining('kubeadm init phase certs apiserver'),
+      },
+    ],
   });
 });
 

@@ -236,7 +236,8 @@ describe('what kubeadm will generate', () => {
     expect(await node.expect(3, 'preflight', '--kubernetes-version', '1.36')).toContain(
       'not mounted in the container',
     );
-    await node.expect(0, 'repair', '--kubernetes-version', '1.36');
+    // The bed holds etcd at 3.5, which 1.36 cannot start.
+    await node.expect(0, 'repair', '--kubernetes-version', '1.36', '--ignore', 'removed-settings');
 
     expect((await storedTexts(api)).kubeadm).toContain(
       `  extraVolumes:\n  - name: flexvolume-dir\n    hostPath: ${PLUGIN_DIR}\n    mountPath: ${PLUGIN_DIR}\n`,
