@@ -6,8 +6,8 @@ import { expectStatus, storedTexts } from './operator';
 const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const POLICY = '/etc/kubernetes/audit/policy.yaml';
 const AUDIT_LOG = '/var/log/kubernetes/audit.log';
-// 1.33 serves this API, and 1.34 does not know it.
-const GONE = 'networking.k8s.io/v1alpha1';
+// A release accepts only the one before it here.
+const OUTDATED = 'show-hidden-metrics-for-version';
 
 let node: Node;
 
@@ -31,11 +31,7 @@ beforeAll(async () => {
 afterAll(destroyAll);
 
 test('a good change is rehearsed and made, and leaves no container', async () => {
-  const settings = [
-    `audit-policy-file=${POLICY}`,
-    `audit-log-path=${AUDIT_LOG}`,
-    `runtime-config=${GONE}=true`,
-  ];
+  const settings = [`audit-policy-file=${POLICY}`, `audit-log-path=${AUDIT_LOG}`, `${OUTDATED}=1.32`];
 
   const output = await expectStatus(node, 0, 'set', 'kube-apiserver', ...settings);
 
@@ -52,7 +48,7 @@ test('a setting that 1.34 rejects, and that no table knows, stops the wrapper be
   const output = await expectStatus(node, 3, 'post-init', '--', ...upgrade);
 
   expect(output).toMatch(
-    new RegExp(`kube-apiserver v${VERSION} will not start[^]*${GONE}[^]*kubeadm was not started`),
+    new RegExp(`kube-apiserver v${VERSION} will not start[^]*${OUTDATED}[^]*kubeadm was not started`),
   );
   expect(output).not.toContain('[upgrade');
   expect([await node.read(API_SERVER), await storedTexts(node)]).toEqual(before);

@@ -50,5 +50,7 @@ export function sampleNode(files: Tree = {}, mounts?: Mounts | string) {
 }
 
 /** containerd as the host of such a kubelet has it. Before 1.21, kubeadm left the kubelet with cgroupfs. */
-export const runtimeFor = (kubeletConfig = ''): Tree =>
-  kubeletConfig.includes('cgroupDriver: systemd') ? {} : { '/etc/containerd/config.toml': 'version = 2\n' };
+export const runtimeFor = (kubeletConfig?: string): Tree =>
+  kubeletConfig?.includes('cgroupDriver: systemd') === false
+    ? { '/etc/containerd/config.toml': 'version = 2\n' }
+    : {};

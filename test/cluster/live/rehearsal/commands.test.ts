@@ -9,7 +9,8 @@ const SCHEDULER = '/etc/kubernetes/manifests/kube-scheduler.yaml';
 const POLICY = '/etc/kubernetes/audit/policy.yaml';
 const BAD_POLICY = '/etc/kubernetes/audit/bad.yaml';
 const ENCRYPTION = '/etc/kubernetes/pki/encryption.yaml';
-const GONE = 'networking.k8s.io/v1alpha1';
+// A release accepts only the one before it here, which no table of ours knows.
+const OUTDATED = 'show-hidden-metrics-for-version';
 const UPGRADE = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
 
 let node: ControlPlane;
@@ -253,7 +254,7 @@ test('the program is right where a table says otherwise', async () => {
 
 describe('a setting that only the next release rejects', () => {
   beforeAll(async () => {
-    await expectStatus(node, 0, 'set', 'kube-apiserver', `runtime-config=${GONE}=true`);
+    await expectStatus(node, 0, 'set', 'kube-apiserver', `${OUTDATED}=1.32`);
   });
 
   test('is not checked without the images, and the report says how to get them', async () => {
@@ -300,7 +301,9 @@ describe('a setting that only the next release rejects', () => {
       const output = await expectStatus(node, 3, 'preflight', ...options);
 
       expect(output).toMatch(
-        new RegExp(`kube-apiserver v${VERSION} will not start with --runtime-config\n[^]*${GONE}`),
+        new RegExp(
+          `kube-apiserver v${VERSION} will not start with --${OUTDATED}\n[^]*previous minor version`,
+        ),
       );
       expect(output).toContain(
         `a rehearsal of kube-apiserver/kube-controller-manager/kube-scheduler v${VERSION}`,
@@ -310,10 +313,10 @@ describe('a setting that only the next release rejects', () => {
 
   test('stops the wrapper, which upgrades once it is gone', async () => {
     const output = await expectStatus(node, 3, 'post-init', '--', ...UPGRADE);
-    expect(output).toMatch(/will not start with --runtime-config[^]*kubeadm was not started/);
+    expect(output).toMatch(new RegExp(`will not start with --${OUTDATED}[^]*kubeadm was not started`));
     expect(await node.read(API_SERVER)).toContain(`:v${OLD_VERSION}`);
 
-    await expectStatus(node, 0, 'unset', 'kube-apiserver', 'runtime-config');
+    await expectStatus(node, 0, 'unset', 'kube-apiserver', OUTDATED);
     expect(await expectStatus(node, 0, 'post-init', '--', ...UPGRADE)).toContain(
       `rehearsing kube-apiserver v${VERSION}`,
     );
