@@ -61,7 +61,7 @@ export function bytesOf(host: Host, path: string): Buffer | undefined {
 /** Of a file whose program takes any bytes in a comment, such as fstab. None if it is absent or no regular file. */
 export function linesAt(host: Host, path: string): string[] {
   const bytes = resolve(host.files, path).entry?.kind === 'file' ? bytesOf(host, path) : undefined;
-  return bytes ? withoutMark(isUtf16(bytes) ? decode(bytes, path) : bytes.toString()).split(/\r?\n/) : [];
+  return bytes ? withoutMark(isUtf16(bytes) ? decode(bytes, path) : bytes.toString()).split(/\r\n?|\n/) : [];
 }
 
 /** Nothing if the host's mounts do not show it. */

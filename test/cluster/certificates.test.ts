@@ -104,6 +104,8 @@ test.each([
   ],
   ['cp sa.key front-proxy-client.key', 'error: front-proxy-client.crt does not match front-proxy-client.key'],
   ['cp sa.key ca.key', 'error: ca.crt does not match ca.key'],
+  [': >../scheduler.conf', 'error: scheduler.conf holds no certificate in PEM'],
+  [': >../kubelet.conf', 'error: kubelet.conf holds no certificate in PEM'],
   [': >apiserver.key', 'error: apiserver.crt cannot be used: apiserver.key is no plain PEM key'],
   [
     'openssl x509 -in apiserver.crt -outform der -out der; mv der apiserver.crt',

@@ -13,10 +13,10 @@ export interface PemFile {
 }
 
 export interface KubeconfigCredentials {
-  server: string | undefined;
-  authority: PemFile | undefined;
-  certificate: PemFile | undefined;
-  key: PemFile | undefined;
+  server?: string | undefined;
+  authority?: PemFile | undefined;
+  certificate?: PemFile | undefined;
+  key?: PemFile | undefined;
 }
 
 export function pemFileAt(host: Host, path: string | undefined): PemFile | undefined {
@@ -24,14 +24,18 @@ export function pemFileAt(host: Host, path: string | undefined): PemFile | undef
   return path === undefined || !bytes ? undefined : { path, bytes };
 }
 
-/** Nothing if the file is absent or empty. `hostPathOf` says where the host has a file that it names. */
+/** Nothing if the file is absent. `hostPathOf` says where the host has a file that it names. */
 export function readKubeconfig(
   host: Host,
   path: string,
   hostPathOf = (named: string): string | undefined => posix.resolve(posix.dirname(path), named),
 ): KubeconfigCredentials | undefined {
   const root = firstRoot({ ...hostSource(host, path, yaml), isConfidential: true });
-  if (!root) return undefined;
+  if (!root) {
+    // A full disk leaves an empty one, and so does the kubelet when it mounts one that is missing.
+    const certificate = pemFileAt(host, path);
+    return certificate && { certificate };
+  }
   const entry = (kind: string, name: string | undefined): Field | undefined => {
     const found = itemsOf(root, `${kind}s`).find((each) => textOf(each, 'name') === name);
     return found && child(found, kind);

@@ -52,9 +52,10 @@ function faultFindings(snapshot: Snapshot): RuleFinding[] {
       const { path, owner } = credential;
       const file = path.startsWith(`${pki}/`) ? posix.relative(pki, path) : posix.basename(path);
       const isUnverified = owner.kind === 'kubelet-server' && !owner.isRotated && kind === 'expiry';
+      const isEmbedded = path.endsWith('.conf') && (kind !== 'unreadable' || owner.kind === 'ca');
       return {
         severity: isUnverified ? 'warning' : severity,
-        message: `${path.endsWith('.conf') ? `the ${owner.kind === 'ca' ? 'CA' : 'certificate'} in ` : ''}${file} ${predicate}`,
+        message: `${isEmbedded ? `the ${owner.kind === 'ca' ? 'CA' : 'certificate'} in ` : ''}${file} ${predicate}`,
         detail: isUnverified ? UNVERIFIED : undefined,
         location: { file: path },
         remedy: renewalOf(snapshot, credential, faulty),

@@ -37,7 +37,9 @@ export function renewalOf(
   if (kind === 'early')
     return "Check this host's clock first. If that is right, the clock of the host that issued it was not.";
   if (kind === 'unreadable' && owner.kind !== 'kubelet-client' && owner.kind !== 'kubelet-server')
-    return 'Restore it from a backup. Kubernetes reads neither DER nor UTF-16, and no byte order mark.';
+    return path.endsWith('.conf')
+      ? 'Restore it from a backup, or remove it and have `kubeadm init phase kubeconfig` write it again.'
+      : 'Restore it from a backup. Kubernetes reads neither DER nor UTF-16, and no byte order mark.';
   switch (owner.kind) {
     case 'ca':
       return kind === 'key'
