@@ -67,6 +67,7 @@ export async function isReadySinceBoot(node: Node) {
 export async function expectHostIsSound(node: Node) {
   const { findings, checked, notChecked } = await reportOf(node, 'preflight');
   expect(findings).toEqual([]);
-  expect(checked).toContain('16 certificates');
+  // kubeadm's fifteen, the kubelet's self-signed one, and the one that the bed gives the scheduler.
+  expect(checked).toContain('17 certificates');
   expect(notChecked).toEqual([expect.stringContaining('etcd 3.5')]);
 }
