@@ -136,6 +136,7 @@ export async function inspect(
         },
         liveWorkloads,
         isRunning,
+        isPlanned: ({ home }) => home.kind !== 'embedded' && plannedText(plan, home) !== undefined,
       });
     },
   };

@@ -10,9 +10,9 @@ import { diskAt, reading } from '../host/disk';
 import { readFile } from '../host/files';
 import type { Host } from '../host/host';
 import { realPathOf } from '../host/open';
+import { STATE_DIR } from '../kubeadm/paths';
 import { KeptText } from './kept-text';
 
-export const STATE_DIR = '/var/lib/kubeadm-patcher';
 const JOURNAL_DIR = `${STATE_DIR}/journal`;
 const MOST_ENTRIES = 50;
 const MOST_BYTES = 64 * 1024 * 1024;

@@ -6,8 +6,9 @@ import { unlinkIfThere, writing } from '../host/atomic-write';
 import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
 import { holdSignals } from '../host/signals';
+import { STATE_DIR } from '../kubeadm/paths';
 import type { WaitPolicy } from './health-check';
-import { STATE_DIR, stateDirectory } from './journal';
+import { stateDirectory } from './journal';
 
 const LOCK_TIMEOUT = 15 * 60_000;
 const CLAIM = /^([1-9]\d*)-([\da-f]*\.\d+|unknown)-\d+$/;

@@ -9,12 +9,17 @@ import type { StoredText } from './config-maps';
 import type { KubeconfigChoice } from './kubeconfig';
 import { readMirrorPods } from './mirror-pods';
 import type { MirrorPod } from './mirror-pods';
+import { readRecord } from './record';
+import type { ClusterRecord } from './record';
+
+const KUBELET_PORT = 10250;
 
 export interface ClusterNode {
   name: string;
   isControlPlane: boolean;
-  /** Its first InternalIP. */
-  address: string | undefined;
+  /** The first of each type. */
+  addresses: Record<string, string | undefined>;
+  kubeletPort: number;
   osImage: string;
   kubeletVersion: string | undefined;
   /** As in containerd://1.7.24. */
@@ -31,6 +36,7 @@ export interface ClusterState {
   isReadOnly: boolean;
   kubeadm?: StoredText | undefined;
   kubelet?: StoredText | undefined;
+  record?: ClusterRecord | undefined;
   /** Absent if they may not be listed. */
   nodes?: ClusterNode[] | undefined;
   /** Why they could not be. */
@@ -100,7 +106,8 @@ async function readRest(
   kubeadm: StoredText | ApiError,
   isReadOnly: boolean,
 ): Promise<ClusterState> {
-  const [kubelet, nodes, mirrorPods, addOns] = await Promise.all([
+  const [record, kubelet, nodes, mirrorPods, addOns] = await Promise.all([
+    readRecord(api).catch(caught),
     readKubeletConfig(api, kubeadm instanceof ApiError ? '' : kubeadm.text).catch(caught),
     isReadOnly ? undefined : collect(api, '/api/v1/nodes', factsOf).catch(caught),
     isReadOnly ? undefined : readMirrorPods(api).catch(caught),
@@ -111,7 +118,9 @@ async function readRest(
   return {
     api,
     isReadOnly,
-    kubeadm: unlessRefused(kubeadm),
+    // Without the record, a node that is behind would be taken for an edited one.
+    kubeadm: record instanceof ApiError ? undefined : unlessRefused(kubeadm),
+    record: unlessRefused(record)?.record,
     kubelet: unlessRefused(kubelet),
     nodes: unlessRefused(nodes),
     unlisted: nodes instanceof ApiError ? nodes : undefined,
@@ -121,7 +130,7 @@ async function readRest(
         : mirrorPods,
     addOns,
     // If both are missing, the cause is one.
-    failures: [kubeadm, kubelet].filter((result) => result instanceof ApiError).slice(0, 1),
+    failures: [kubeadm, kubelet, record].filter((result) => result instanceof ApiError).slice(0, 1),
   };
 }
 
@@ -140,7 +149,11 @@ async function readKubeletConfig(api: Api, kubeadmConfig: string): Promise<Store
 function factsOf(node: Json): ClusterNode[] {
   const osImage = textAt(node, 'status', 'nodeInfo', 'osImage') ?? '';
   const machine = textAt(node, 'metadata', 'annotations', 'cluster.x-k8s.io/machine');
-  const internal = listAt(node, 'status', 'addresses').find((each) => textAt(each, 'type') === 'InternalIP');
+  const addresses = Object.fromEntries(
+    listAt(node, 'status', 'addresses')
+      .toReversed()
+      .map((each) => [textAt(each, 'type') ?? '', textAt(each, 'address')]),
+  );
   const isControlPlane = ['control-plane', 'master'].some(
     (role) => textAt(node, 'metadata', 'labels', `node-role.kubernetes.io/${role}`) !== undefined,
   );
@@ -148,7 +161,9 @@ function factsOf(node: Json): ClusterNode[] {
     {
       name: textAt(node, 'metadata', 'name') ?? '',
       isControlPlane,
-      address: textAt(internal, 'address'),
+      addresses,
+      kubeletPort:
+        Number(valueAt(node, ['status', 'daemonEndpoints', 'kubeletEndpoint', 'Port'])) || KUBELET_PORT,
       osImage,
       kubeletVersion: textAt(node, 'status', 'nodeInfo', 'kubeletVersion'),
       runtimeVersion: textAt(node, 'status', 'nodeInfo', 'containerRuntimeVersion'),

@@ -12,6 +12,8 @@ export interface Syntax {
   offsetOf(path: Path): number;
   /** The smallest change to the text that has the operation's effect. */
   splice(operation: Operation): Splice[];
+  /** The first key that a map has twice. `data` has only its last value. */
+  repeatedKey?(): { key?: string; start: number } | undefined;
 }
 
 export interface Format {

@@ -1,7 +1,16 @@
 // Evidence that a static pod or a service runs, all of it local: the API may be down because of the very problem.
-import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  statSync,
+} from 'node:fs';
 import type { RequestOptions } from 'node:https';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { causeOf } from '../errors';
 import { request } from '../http';
 
@@ -46,15 +55,16 @@ export interface ContainerRun {
   started: number;
 }
 
+function list(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}
+
 /** Oldest first. A static pod's full name is its own, a dash and the node's. */
 export function containerRuns(logsDir: string, pod: string, container: string): ContainerRun[] {
-  const list = (directory: string): string[] => {
-    try {
-      return readdirSync(directory);
-    } catch {
-      return [];
-    }
-  };
   const prefix = `${pod.replace('/', '_')}-`;
   return list(logsDir)
     .filter((name) => name.startsWith(prefix))
@@ -70,6 +80,22 @@ export function containerRuns(logsDir: string, pod: string, container: string): 
         }),
     )
     .sort((a, b) => a.started - b.started);
+}
+
+/** A log that has been rotated is younger than its container. The kubelet's link to it is not. */
+export function startOf({ log, started }: ContainerRun, root: string): number {
+  const directory = join(root, '/var/log/containers');
+  const times = list(directory)
+    .filter((name) => name.includes(`_${basename(dirname(log))}-`))
+    .flatMap((name) => {
+      try {
+        const link = join(directory, name);
+        return join(root, readlinkSync(link)) === log ? [lstatSync(link).mtimeMs] : [];
+      } catch {
+        return [];
+      }
+    });
+  return Math.min(started, ...times);
 }
 
 /** The end of what a container wrote, without the runtime's prefixes. */

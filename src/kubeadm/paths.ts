@@ -14,8 +14,11 @@ export const SIGNATURE = '# Written by kubeadm-patcher.';
 
 export const HOOK_PATH_UNIT = 'kubeadm-patcher.path';
 export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
+export const STATE_DIR = '/var/lib/kubeadm-patcher';
 /** Not part of the journal, so never pruned. */
-export const STRAYS_DIR = '/var/lib/kubeadm-patcher/strays';
+export const STRAYS_DIR = `${STATE_DIR}/strays`;
+/** A new value makes the kubelet replace a pod, as `kubectl rollout restart` does. It is no setting. */
+export const RESTART_ANNOTATION = 'kubeadm-patcher/files-changed';
 
 // These hold far more than one program's files, and a mount would also hide the image's own.
 const BROAD_DIRECTORY =

@@ -93,7 +93,7 @@ export function webhookAdmissionApisOf(host: Host, apiServer: Component): Locate
     });
 }
 
-function fileIn(host: Host, { mounts }: Component, path: string): Field | undefined {
+export function fileIn(host: Host, { mounts }: Component, path: string): Field | undefined {
   const file = hostPathIn(mounts, path);
   return file === undefined ? undefined : unlessFailed(() => firstRoot(hostSource(host, file, yaml)));
 }

@@ -40,6 +40,7 @@ export interface NodeInputs {
   cluster?: ClusterState | undefined;
   liveWorkloads?: readonly Json[] | undefined;
   isRunning: boolean;
+  isPlanned?: (file: Source) => boolean;
 }
 
 export function readNode(inputs: NodeInputs): Snapshot {
@@ -79,6 +80,7 @@ export function readNode(inputs: NodeInputs): Snapshot {
       isKubeletActive: inputs.isKubeletActive,
       hasHook: hookCommandOf(host) !== undefined,
       isRunning: inputs.isRunning,
+      isPlanned: inputs.isPlanned ?? (() => false),
       addresses: inputs.isRunning ? ownAddresses : () => undefined,
     },
     cluster,

@@ -1,11 +1,12 @@
 // Everything that the rules look at: what is in effect, and where each value comes from.
 import { hostname } from 'node:os';
 import type { MirrorPod } from '../cluster/mirror-pods';
+import type { ClusterRecord } from '../cluster/record';
 import type { ClusterNode } from '../cluster/state';
 import type { JsonObject } from '../data';
 import { unlessFailed } from '../errors';
 import type { PatcherError } from '../errors';
-import type { Field } from '../formats/document';
+import type { Field, Source } from '../formats/document';
 import { holdsPlaceholder } from '../formats/template';
 import type { Host } from '../host/host';
 import { bytesOf } from '../host/view';
@@ -56,6 +57,8 @@ export interface NodeState {
   isKubeletActive: boolean;
   /** It is a running machine, and not an image. Its /proc and /run then tell what is in effect. */
   isRunning: boolean;
+  /** Whether the file is as a plan would leave it, and not as it is. */
+  isPlanned(file: Source): boolean;
   /** Nothing if they are not known, as under --root. */
   addresses(): string[] | undefined;
 }
@@ -73,6 +76,7 @@ export interface StoredState {
   mirrorPods: MirrorPod[] | string;
   /** The objects of CoreDNS and kube-proxy, or why they cannot be read. */
   addOns: JsonObject | string | undefined;
+  record: ClusterRecord | undefined;
   /** Another tool that writes them. */
   owner: Owner | undefined;
 }

@@ -7,6 +7,7 @@ import { child, entriesOf, itemsOf, pathOf, textOf } from '../formats/field';
 import { cleanPath } from '../host/files';
 import type { ControlPlaneName } from '../kubeadm/components';
 import { factsOf } from '../kubeadm/flags';
+import { RESTART_ANNOTATION } from '../kubeadm/paths';
 import { canonicalQuantity } from '../kubeadm/pod-api/quantity';
 import { POD_SHAPE, shapeIn } from '../kubeadm/pod-api/schema';
 import type { Shape } from '../kubeadm/pod-api/schema';
@@ -148,7 +149,7 @@ function mountSetting(pod: Field, mount: Field): Setting {
 
 /** A list is one setting. `from` is how much of its path the key leaves out. */
 function leaves(field: Field, shape: Shape | undefined, from: number): Setting[] {
-  if (isMirrorField(field)) return [];
+  if (isMirrorField(field) || field.key === RESTART_ANNOTATION) return [];
   if (isObject(field.value))
     return entriesOf(field).flatMap(([key, member]) => leaves(member, shapeIn(shape, key), from));
   const key: Path = pathOf(field).slice(from);

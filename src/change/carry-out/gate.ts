@@ -3,7 +3,8 @@ import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
 import type { Snapshot } from '../../node/snapshot';
 import { check, identityOf, failuresOf } from '../../rules/check';
-import { errorOf, isAllowed, judge } from '../gate';
+import { errorOf, isAllowed } from '../gate';
+import { judgeLive } from '../gate/live';
 import type { Refusal } from '../gate/refusal';
 import { selectedRules } from '../options';
 import type { RuleOptions } from '../options';
@@ -18,7 +19,7 @@ export async function passGate(
   rehearsals: Rehearsals,
 ): Promise<Refusal[]> {
   const { before, after, isRecovery } = proposal;
-  const overruled = refuseLosses(proposal);
+  const overruled = await refuseLosses(proposal);
   const errors =
     isRecovery || before === after ? [] : errorsAfter(before, after, options).filter(({ isNew }) => isNew);
   // What only a table says waits for the program's own answer.
@@ -28,8 +29,8 @@ export async function passGate(
 }
 
 /** Throws the first loss. Gives those that the operator has overruled. */
-export function refuseLosses({ before, after, consent = {}, wayPast }: Proposal): Refusal[] {
-  const refusals = judge(before, after);
+export async function refuseLosses({ before, after, consent = {}, wayPast }: Proposal): Promise<Refusal[]> {
+  const refusals = await judgeLive(before, after);
   for (const refusal of refusals) if (!isAllowed(refusal, consent)) throw errorOf(refusal, wayPast);
   return refusals;
 }

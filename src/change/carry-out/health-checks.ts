@@ -5,16 +5,17 @@ import type { Expectation } from '../../finding';
 import { flagValues } from '../../formats/command-line';
 import { creationFailureIn, fatalLineIn, isLasting } from '../../host/fatal-line';
 import { cleanPath } from '../../host/files';
-import { askProbe, containerRuns, getLocally, linesOf, whyUnhealthy } from '../../host/health';
+import { askProbe, getLocally, linesOf, whyUnhealthy } from '../../host/health';
 import type { ContainerRun, ProbeResult } from '../../host/health';
 import { argumentsOf, processesNamed } from '../../host/processes';
 import { run, versionPrintedBy } from '../../host/programs';
 import { invocationOf, mainProcessOf, recentLog } from '../../host/services';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
-import { effective, healthzUrlOf, POD_LOGS_DIR, programOf } from '../../node/kubelet';
+import { healthzUrlOf, programOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
 import { healthOf } from '../../node/pods/health';
 import type { Pod } from '../../node/pods/pod';
+import { runsOf } from '../../node/pods/runs';
 import type { HealthCheck } from '../health-check';
 
 // A service that dies on its new configuration does so within this time.
@@ -30,11 +31,6 @@ const KUBELET_CLIENT = '/etc/kubernetes/pki/apiserver-kubelet-client';
 
 export function isKubeletRunning(): boolean {
   return invocationOf(KUBELET_UNIT) !== undefined || processesNamed('kubelet').length > 0;
-}
-
-export function runsOf(pod: Pod, kubelet: Kubelet | undefined): ContainerRun[] {
-  const logsDir = (kubelet && effective(kubelet, POD_LOGS_DIR)?.value) ?? '/var/log/pods';
-  return containerRuns(logsDir, pod.id, healthOf(pod).container);
 }
 
 export async function whyPodUnhealthy(pod: Pod, kubelet: Kubelet | undefined): Promise<string | undefined> {

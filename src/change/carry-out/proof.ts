@@ -7,6 +7,7 @@ import { KUBELET_UNIT } from '../../kubeadm/paths';
 import { waitFor } from '../health-check';
 import { waitPolicyOf } from '../options';
 import type { ChangeOptions } from '../options';
+import { updateRecords } from '../record';
 import type { Transaction } from '../transaction';
 import { isKubeletRunning, serviceCheck, whyPodUnhealthy } from './health-checks';
 import type { Planned } from './planned';
@@ -50,14 +51,13 @@ export async function store(
         '`kubeadm-patcher preflight` may say why.',
       );
   }
-  if (
-    isWatched &&
-    options.restart &&
-    proofs.includes(KUBELET) &&
-    !transaction.restarted.includes(KUBELET_UNIT)
-  ) {
+  if (isWatched && proofs.includes(KUBELET) && !transaction.restarted.includes(KUBELET_UNIT)) {
     const check = serviceCheck(KUBELET_UNIT, before.node?.kubelet, []);
     await transaction.carryOut([{ changes: [], restart: KUBELET_UNIT, check }], [], undefined);
   }
-  if (transaction.stillUnhealthy.length === 0) await transaction.store(changes, inspection.cluster?.api);
+  if (transaction.stillUnhealthy.length > 0) return;
+  // First, so that the old values are on record even if this run ends half-way.
+  if (changes.some((change) => change.kind === 'write' && change.home.kind === 'configmap'))
+    await updateRecords(inspection, before);
+  await transaction.store(changes, inspection.cluster?.api);
 }

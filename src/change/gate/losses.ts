@@ -1,34 +1,56 @@
 // The losses that a plan brings: on this node, on the others, and at the next upgrade.
 import { API_SERVER, ETCD } from '../../kubeadm/components';
+import { filesInUseBy } from '../../node/files/in-use';
+import type { FileInUse } from '../../node/files/in-use';
 import type { Snapshot } from '../../node/snapshot';
-import { lossesAtRestart, lossesBetween, newLosses, unreadableBy } from '../../settings/effects';
+import {
+  lossesAtRestart,
+  lossesBetween,
+  newLosses,
+  newlyWritten,
+  unreadableBy,
+} from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
-import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
+import { controlPlanesOf, settingIn, unreadKeyFiles } from '../../settings/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
 import { isSame } from '../../settings/setting';
 import type { Refusal } from './refusal';
+import type { KeyUses } from './unused-keys';
 
-export function lossRefusals(old: Snapshot, planned: Snapshot): Refusal[] {
+/** A key that nothing needs is no loss. */
+type Refuse = (losses: readonly Loss[], context?: string) => Refusal[];
+
+export function lossRefusals(old: Snapshot, planned: Snapshot, keyUses: KeyUses): Refusal[] {
   const [before, after] = [controlPlanesOf(old), controlPlanesOf(planned)];
+  const refused: Refuse = (losses, context) =>
+    losses
+      .filter(({ items }) => items.some((item) => !keyUses.has(item) || keyUses.get(item) !== undefined))
+      .map((loss) => refusal(loss, loss.items.map((item) => keyUses.get(item)).find(Boolean) ?? context));
+  const isRestarted = filesInUseBy(planned, API_SERVER).length === 0;
+  const changedFiles = isRestarted ? unreadKeyFiles(old) : [];
   const all = [
     ...unjudged(before.running, after.running),
-    ...lossesBetween(before.running, after.running).map((loss) => refusal(loss)),
+    ...changedFiles.flatMap(unrecordedKeys),
+    ...refused(lossesBetween(before.running, after.running)),
     ...lossesAtRestart(before.running, after.running).map((loss) =>
       refusal(loss, 'As its manifest stands, any restart does that.'),
     ),
     ...newWrites(before, after),
-    ...storedLosses(before, after).map((loss) => refusal(loss, 'The next upgrade would bring that about.')),
-    ...peerLosses(before, after),
+    ...unconfirmedWrites(before, after, changedFiles),
+    ...refused(storedLosses(before, after), 'The next upgrade would bring that about.'),
+    ...peerLosses(before, after, refused),
   ];
   // One setting often costs the same thing in several ways, and the first is the most direct.
   const keyOf = ({ component, settings }: Refusal): string => [component, ...settings].join('\n');
   return all.filter((each, index) => all.findIndex((other) => keyOf(other) === keyOf(each)) === index);
 }
 
-function refusal({ component, settings, effect, doubt }: Loss, context?: string): Refusal {
+function refusal({ component, settings, isInFiles, effect, doubt }: Loss, context?: string): Refusal {
   const uncertain = doubt && `That cannot be ruled out, since ${doubt}.`;
   const consequence = [effect.consequence, context, uncertain].filter(Boolean).join(' ');
-  const message = `changing ${settings[0] ?? component} is destructive. ${consequence}`;
+  const [setting = component] = settings;
+  const change = isInFiles ? `a restart with the changed file of ${setting}` : `changing ${setting}`;
+  const message = `${change} is destructive. ${consequence}`;
   return { kind: 'loss', component, settings, consequence, message };
 }
 
@@ -42,6 +64,43 @@ function unjudged(before: ControlPlane, after: ControlPlane): Refusal[] {
     const message = `the change to ${component} cannot be judged: ${cause}`;
     return [{ kind: 'loss', component, settings: [], consequence, message }];
   });
+}
+
+/** The restart would read new keys, and nothing tells which ones it would drop. */
+function unrecordedKeys(file: FileInUse): Refusal[] {
+  if (!file.isRewritten || file.contents()) return [];
+  const cause = `${file.source} has changed since it started, and the keys that it runs with were not recorded`;
+  return [
+    {
+      kind: 'loss',
+      component: API_SERVER,
+      settings: [file.label],
+      consequence: `What ${API_SERVER} would lose is not known: ${cause}.`,
+      message: `a restart of ${API_SERVER} cannot be judged: ${cause}`,
+      steps:
+        'Make sure that the file has all the old keys, and that every control plane has the one that writes. Next time, run `kubeadm-patcher apply` on each before you change the file.',
+    },
+  ];
+}
+
+/** A flag shows that another node has a new file. Only that node's record shows what it has read of an old one. */
+function unconfirmedWrites(
+  before: ControlPlanes,
+  { running, peers }: ControlPlanes,
+  changedFiles: readonly FileInUse[],
+): Refusal[] {
+  if (changedFiles.length === 0) return [];
+  const isSilent = ({ recorded = [] }: ControlPlane): boolean =>
+    changedFiles.some(({ path }) => !recorded.includes(path));
+  const [silent] = typeof peers === 'string' ? [] : [...peers].filter(([, peer]) => isSilent(peer));
+  const cause =
+    typeof peers === 'string'
+      ? peers
+      : silent && `${silent[0]} has not recorded its keys, which \`kubeadm-patcher apply\` does there`;
+  return (cause === undefined ? [] : newlyWritten(before.running, running)).map((loss) => ({
+    ...refusal(loss, `That may happen on another control plane: ${cause ?? ''}.`),
+    steps: loss.effect.steps,
+  }));
 }
 
 /** What this node would begin to write, and another control plane could not read. */
@@ -86,12 +145,12 @@ function isNodesOwn({ component, settings }: Loss, running: ControlPlane, next: 
 }
 
 /** What the other control planes would lose once they take the stored configuration. */
-function peerLosses(before: ControlPlanes, after: ControlPlanes): Refusal[] {
+function peerLosses(before: ControlPlanes, after: ControlPlanes, refused: Refuse): Refusal[] {
   const { peers } = after;
   // A control plane that cannot be seen may run what is stored now.
   const dropped = (): Loss[] => lossesBetween(before.shared, after.shared);
   const unseen = (losses: readonly Loss[], cause: string): Refusal[] =>
-    losses.map((loss) => refusal(loss, `That may happen on another control plane: ${cause}.`));
+    refused(losses, `That may happen on another control plane: ${cause}.`);
   // Nothing shows that there is one, so this node's own value may still replace a stored one.
   if (typeof peers === 'string')
     return unseen(
@@ -101,8 +160,12 @@ function peerLosses(before: ControlPlanes, after: ControlPlanes): Refusal[] {
   return [...peers].flatMap(([name, peer]) => {
     const apiServer = peer.pods.get(API_SERVER);
     if (typeof apiServer === 'string') return unseen(dropped(), apiServer);
-    return newLosses(lossesBetween(peer, after.shared), lossesBetween(peer, before.shared)).map((loss) =>
-      refusal(loss, `That would happen on ${name}, at its next upgrade.`),
+    // What that node has in a file of the same name is no matter of the stored configuration.
+    const lost = (shared: ControlPlane): Loss[] =>
+      lossesBetween(peer, shared).filter(({ isInFiles }) => !isInFiles);
+    return refused(
+      newLosses(lost(after.shared), lost(before.shared)),
+      `That would happen on ${name}, at its next upgrade.`,
     );
   });
 }

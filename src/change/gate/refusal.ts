@@ -1,7 +1,7 @@
 import type { ComponentName } from '../../kubeadm/components';
 
 export interface Refusal {
-  /** `loss`: data is lost, or that cannot be ruled out. `publication`: every node could read a secret. */
+  /** `loss`: data or a service is lost, or that cannot be ruled out. `publication`: every node could read a secret. */
   kind: 'loss' | 'publication';
   component: ComponentName;
   /** The settings whose change is refused. */

@@ -15,7 +15,7 @@ import { nodeFactsOf } from '../../node/config/node-facts';
 import { nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { adaptedToContainer } from './adapt';
-import { pathsOpenedBy } from './files';
+import { pathsOpenedBy } from '../../node/files/opened';
 
 const HOSTS = '/etc/hosts';
 

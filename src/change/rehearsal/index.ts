@@ -19,12 +19,12 @@ import type { Coverage } from '../../rules/rule';
 import type { WaitPolicy } from '../health-check';
 import { answerFrom, hasStarted, IMAGE_IS_MISSING, notRehearsed } from './answer';
 import type { Answer } from './answer';
+import { filesReadBy, keysReadBy, timesOf } from '../../node/files/opened';
 import { blameFor } from './blame';
 import type { Blame } from './blame';
 import { containerFor } from './container';
 import { coverageFrom } from './coverage';
 import type { Rehearsed } from './coverage';
-import { filesChangedAt, keysReadBy } from './files';
 import { presentIn, standingOf } from './standing';
 
 export interface Candidate {
@@ -151,7 +151,8 @@ export class Rehearsals {
     if (typeof container === 'string') return notRehearsed(container);
     // The pod's mounts: a directory that the kubelet has made since is as empty as its stand-in was.
     const mounts = component.mounts.map(({ hostPath, mountPath }) => [hostPath, mountPath]);
-    const question = JSON.stringify([{ ...container, mounts }, filesChangedAt(component, name, now.host)]);
+    const times = filesReadBy(component, name, now.host).map((file) => timesOf(file, component, now.host));
+    const question = JSON.stringify([{ ...container, mounts }, times]);
     const known = this.answers.get(question);
     if (known) return known;
     this.policy.onProgress({ message: `rehearsing ${name} ${tagOf(container.image)}` });

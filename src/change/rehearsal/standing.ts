@@ -1,14 +1,14 @@
 // Whether a pod has proved its flags and files by running with them.
 import { fatalLineIn } from '../../host/fatal-line';
-import { askProbe, linesOf } from '../../host/health';
+import { askProbe, linesOf, startOf } from '../../host/health';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import type { Component } from '../../node/component';
+import { filesReadBy, timesAt, timesOf } from '../../node/files/opened';
 import { healthOf } from '../../node/pods/health';
+import { runsOf } from '../../node/pods/runs';
 import { isInRejectedPod } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
-import { runsOf } from '../carry-out/health-checks';
-import { changedAt, filesChangedAt } from './files';
 
 /** `stale`: it runs, but its manifest or a file that it reads has changed since it started. */
 export type Standing = 'proved' | 'stale' | 'down';
@@ -32,6 +32,10 @@ export async function standingOf(
   // Even a probe that fails is answered by a program that has started.
   const isUp = url === undefined ? !fatalLineIn(linesOf(run)) : (await askProbe(url)).status !== undefined;
   if (!isUp) return 'down';
-  const times = [changedAt(pod.field.document.source.name), filesChangedAt(component, name, host)];
-  return Math.max(...times) > run.started ? 'stale' : 'proved';
+  const times = [
+    timesAt(host, pod.field.document.source.name),
+    ...filesReadBy(component, name, host).map((file) => timesOf(file, component, host)),
+  ];
+  const started = startOf(run, host.root);
+  return times.some((each) => !each || each.changed > started) ? 'stale' : 'proved';
 }

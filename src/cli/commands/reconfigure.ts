@@ -63,14 +63,21 @@ export function addUnset(program: Command): void {
 export function addApply(program: Command): void {
   const command = program
     .command('apply')
-    .description('bring the stored configuration and the patches to this node')
+    .description('bring the stored configuration and the patches to this node; with -f, store a new one')
     .argument('[components...]', `${COMPONENTS} (default: all)`)
+    .option(
+      '-f, --filename <file>',
+      'apply this kubeadm config here, and then store it; - for standard input',
+    )
+    .option('--check', 'change nothing, and exit 1 if something would change')
+    .option('--cluster-wide', 'with -f: share a value with all nodes although it may be a secret')
     .option('--prune', "also erase this node's hand edits");
-  withShared(command)
+  withShared(command, 'also restart the kubelet if its config changed, and each pod whose files did')
     .addHelpText(
       'after',
       examples(
         'kubeadm-patcher apply --dry-run',
+        'kubeadm-patcher apply -f cluster.yaml',
         'kubeadm-patcher apply --restart',
         'kubeadm-patcher apply kube-scheduler --prune',
       ),
@@ -78,24 +85,27 @@ export function addApply(program: Command): void {
     .action(async (components: string[], options: ApplyOptions & OutputOptions) => {
       const { apply } = await import('../../commands/apply');
       const report = await apply({ ...options, components, onProgress: showProgress });
-      printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
+      const tense = options.dryRun || options.check ? 'would' : 'did';
+      printReport(report, { ...options, tense, hasVerdict: !options.check || report.changes.length === 0 });
     });
 }
 
 function changing(command: Command, verb: 'set' | 'unset'): Command {
   command.option('--local', "keep the change in this node's patches, and share it with no other node");
-  return withShared(command).action(async (component: string, settings: string[], options: SetFlags) => {
-    const workflows = await import('../../commands/set');
-    const report = await workflows[verb]({ ...options, component, settings, onProgress: showProgress });
-    printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
-  });
+  return withShared(command, 'restart the kubelet if its config changed').action(
+    async (component: string, settings: string[], options: SetFlags) => {
+      const workflows = await import('../../commands/set');
+      const report = await workflows[verb]({ ...options, component, settings, onProgress: showProgress });
+      printReport(report, { ...options, tense: options.dryRun ? 'would' : 'did' });
+    },
+  );
 }
 
-function withShared(command: Command): Command {
+function withShared(command: Command, restart: string): Command {
   command
     .option('--config <file>', 'without a cluster, this kubeadm config is the stored configuration')
     .option('--dry-run', 'print the diff, and change nothing')
-    .option('--restart', 'restart the kubelet if its config changed')
+    .option('--restart', restart)
     .option('--force', 'allow a destructive change, such as turning encryption off');
   return having(
     command,

@@ -5,6 +5,7 @@ import type { Planned } from '../../change/carry-out/planned';
 import { judge } from '../../change/gate';
 import type { Refusal } from '../../change/gate/refusal';
 import { emptyPlan } from '../../change/plan';
+import { updateRecords } from '../../change/record';
 import { KUBELET } from '../../kubeadm/components';
 import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
 import type { Snapshot } from '../../node/snapshot';
@@ -74,6 +75,7 @@ async function reportOn(
 ): Promise<AdoptReport> {
   const { inspection, after, stored: plan, findings, notChecked, notes } = last;
   const state = await diagnose(inspection, options, plan);
+  const unrecorded = options.dryRun ? [] : await updateRecords(inspection, inspection.snapshot(plan));
   // A round that met a stale ConfigMap had written its patches already.
   const done = [...rounds.slice(0, -1).filter(({ made }) => made.length > 0), last];
   const keyOf = ({ component, difference }: Outcome): string => `${component} ${difference.name}`;
@@ -88,7 +90,10 @@ async function reportOn(
   const stored = outcomes.filter(({ to }) => to !== 'nowhere');
   const owner = after.cluster?.owner;
   return {
-    ...withFindings(state, [...findings.map((finding) => reported(finding)), ...state.findings]),
+    ...withFindings(state, [
+      ...[...findings, ...unrecorded].map((finding) => reported(finding)),
+      ...state.findings,
+    ]),
     adopted: [...outcomes.map((outcome) => adoptedSetting(after, outcome)), ...addOns],
     changes: reportedChanges(changes),
     diff: diffOf(changes),

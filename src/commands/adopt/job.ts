@@ -78,7 +78,10 @@ export function prepare(
     options.fromBackup &&
     findBackup(host, options.fromBackup, (path) => statSync(realPathOf(host, path)).mtimeMs);
   const asEdited = (snapshot: Snapshot): Snapshot => (backup ? asInBackup(snapshot, backup) : snapshot);
-  const node = asEdited(now);
+  // A backup is asked for to get back what is no longer stored.
+  const node = backup
+    ? asEdited({ ...now, cluster: now.cluster && { ...now.cluster, record: undefined } })
+    : now;
   const config = comparedConfig(now);
   if (typeof config === 'string' && !inspection.cluster)
     throw new PatcherError(

@@ -11,7 +11,7 @@ import { openHost } from '../../host/open';
 import { distributionOf } from '../../host/view';
 import type { Snapshot } from '../../node/snapshot';
 import { rules } from '../../rules';
-import { planApply } from '../apply';
+import { planApply } from '../apply/plan';
 import { diagnose } from '../preflight';
 import { planRepair } from '../repair/once';
 import { reported } from '../reporting';
@@ -71,7 +71,7 @@ function fixableIn(inspection: Inspection, options: PreflightOptions): string[] 
 /** A node that cannot take the configuration counts too: its turn stops the fleet, and says what it lacks. */
 async function unappliedIn(inspection: Inspection, options: PreflightOptions): Promise<string[]> {
   try {
-    const planned = planApply(inspection, options);
+    const planned = await planApply(inspection, options);
     await passGate(planned, options, inspection.rehearsals);
     return planned.fixed.map(({ message }) => message);
   } catch (error) {

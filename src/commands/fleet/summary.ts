@@ -9,6 +9,7 @@ import type { Report, ReportedFinding, Status } from '../report';
 import { reportOf } from '../reporting';
 import { bySeverity, decodeResult, shortened } from './result';
 import type { NodeResult } from './result';
+import { sharedFileFinding } from './shared-files';
 import { skewCheck } from './skew';
 import type { Versions } from './skew';
 
@@ -74,8 +75,13 @@ export function summarize(observations: Observations): FleetReport {
     ...item,
     nodes,
   }));
+  const disagreements = disagreementsIn(results);
   const findings = [
     ...[cause, holdUp].flatMap((each) => each ?? []),
+    ...disagreements.flatMap(({ setting, values }) => {
+      const about = sharedFileFinding(setting);
+      return about ? [{ ...about, nodes: values.flatMap(({ nodes }) => nodes) }] : [];
+    }),
     ...shared.sort((a, b) => bySeverity(a, b) || b.nodes.length - a.nodes.length),
   ];
   const notChecked = grouped(results, (result) => result.notChecked, String).map(
@@ -90,7 +96,7 @@ export function summarize(observations: Observations): FleetReport {
       status: reportOf({ findings: own }).status,
       time: new Date(publications.get(node)?.time ?? NaN).toJSON(),
     })),
-    disagreements: disagreementsIn(results),
+    disagreements,
   };
 }
 

@@ -5,6 +5,7 @@ import { inspect, rehearsalsFor } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
 import { isIgnored, waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
+import { updateRecords } from '../../change/record';
 import { attempt, PatcherError } from '../../errors';
 import { child, set } from '../../formats/field';
 import { rewrite } from '../../formats/rewrite';
@@ -21,7 +22,7 @@ import { ADD_ON_NAMES } from '../adopt/job';
 import type { AdoptOptions, AdoptReport } from '../adopt/options';
 import { repairOnce } from '../repair/once';
 import type { ReportedFinding } from '../report';
-import { combine, reportOf, withFindings } from '../reporting';
+import { combine, reported, reportOf, withFindings } from '../reporting';
 import { POST_INIT } from './options';
 import type { LaunchPlan, PostInitOptions, PostInitReport } from './options';
 import { rehearseNextRelease } from './rehearse';
@@ -75,7 +76,6 @@ export async function beforeUpgrade(
         : { ...unchanged, report: repaired, rehearsals };
   }
 
-  const read = async (): Promise<Snapshot> => (await inspect(options, context)).snapshot(emptyPlan);
   const named = ADD_ONS.find(({ name }) => kubeadm.phase === `addon ${name}`);
   const addOns = named ? [named.name] : ADD_ON_NAMES;
   const components = { manifests: [], 'kubelet config': COMPONENTS, 'add-ons': addOns }[writes];
@@ -101,7 +101,12 @@ export async function beforeUpgrade(
     ...(plan ?? unchanged),
     report: { ...report, notes: changes.map((line) => `${line}.`) },
     rehearsals,
-    verify: async () => lostFindings(expected, snapshot, await read()),
+    verify: async () => {
+      const afterwards = await inspect(options, context);
+      const upgraded = afterwards.snapshot(emptyPlan);
+      const unrecorded = await updateRecords(afterwards, upgraded);
+      return [...lostFindings(expected, snapshot, upgraded), ...unrecorded.map((each) => reported(each))];
+    },
   };
 }
 

@@ -1,10 +1,12 @@
-// A newer kubeadm gives the API server a client certificate without a group. `join` does not make the binding that it needs.
+// Whether the API server and the kubelets accept each other. No probe shows that.
+import { UNVERIFIED_KUBELETS } from '../../change/gate/outages';
 import type { Inspection } from '../../change/inspection';
 import { isIgnored } from '../../change/options';
 import type { RuleOptions } from '../../change/options';
 import { ApiError, caught } from '../../cluster/api';
 import { valueAt } from '../../data';
 import { credentialsOf } from '../../node/certificates';
+import { KUBELET_CA_FLAG, whyKubeletUntrusted } from '../../node/certificates/kubelet-trust';
 import { identityOf } from '../../node/certificates/pem';
 import type { Snapshot } from '../../node/snapshot';
 import { certificates } from '../../rules/certificates';
@@ -13,16 +15,30 @@ import { healthFrom } from './pod-health';
 import type { Health } from './pod-health';
 
 export async function accessToKubelets(
-  { cluster }: Inspection,
+  inspection: Inspection,
   snapshot: Snapshot,
   options: RuleOptions,
 ): Promise<Health> {
+  if (isIgnored(certificates, options)) return healthFrom([]);
+  const cause = whyKubeletUntrusted(snapshot);
+  if (cause === undefined) return permissionOf(inspection, snapshot);
+  return healthFrom([
+    {
+      rule: certificates.name,
+      severity: 'error',
+      message: `logs and exec fail: the API server has --${KUBELET_CA_FLAG}, and ${cause}`,
+      remedy: UNVERIFIED_KUBELETS.steps,
+    },
+  ]);
+}
+
+/** A newer kubeadm gives the API server a client certificate without a group. `join` does not make the binding that it needs. */
+async function permissionOf({ cluster }: Inspection, snapshot: Snapshot): Promise<Health> {
   const credential = credentialsOf(snapshot).credentials.find(
     ({ owner }) => owner.kind === 'kubeadm' && owner.name === 'apiserver-kubelet-client',
   );
   const identity = credential?.chain[0] && identityOf(credential.chain[0]);
-  if (!cluster?.api || !identity || identity.groups.length > 0 || isIgnored(certificates, options))
-    return healthFrom([]);
+  if (!cluster?.api || !identity || identity.groups.length > 0) return healthFrom([]);
   // A review stores nothing. A kubelet asks the same question.
   const resourceAttributes = { verb: 'get', resource: 'nodes', subresource: 'proxy' };
   const review = await cluster.api

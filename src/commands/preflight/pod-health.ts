@@ -6,13 +6,9 @@ import { askProbe, linesOf } from '../../host/health';
 import type { Kubelet } from '../../node/kubelet';
 import { healthOf } from '../../node/pods/health';
 import type { Pod } from '../../node/pods/pod';
+import { runsOf } from '../../node/pods/runs';
 import type { Snapshot } from '../../node/snapshot';
-import {
-  isKubeletRunning,
-  PROBE_FAILURES,
-  runsOf,
-  whyPodUnhealthy,
-} from '../../change/carry-out/health-checks';
+import { isKubeletRunning, PROBE_FAILURES, whyPodUnhealthy } from '../../change/carry-out/health-checks';
 
 // A restart of etcd fails the API server's checks for a moment.
 const BETWEEN_PROBES = 2_000;

@@ -3,8 +3,11 @@ import { carryOut } from '../../change/carry-out';
 import type { Result, Planner } from '../../change/carry-out';
 import { forcedNotes } from '../../change/carry-out/gate';
 import { isKubeletRunning } from '../../change/carry-out/health-checks';
+import type { RestartPolicy } from '../../change/carry-out/stages';
 import { inspect } from '../../change/inspection';
-import { checkRestartOption } from '../../change/options';
+import { emptyPlan } from '../../change/plan';
+import { updateRecords } from '../../change/record';
+import type { Finding } from '../../finding';
 import { diagnose } from '../preflight';
 import { unhealthyFinding } from '../repair/report';
 import type { Report } from '../report';
@@ -17,20 +20,26 @@ const NOT_STORED =
   "The change is in this node's file, but is not stored. Run the same command again once the control plane is healthy.";
 
 export async function reconfigure(
-  command: string,
+  { command, restarts }: Pick<RestartPolicy, 'restarts'> & { command: string },
   options: ReconfigureOptions,
   planner: Planner<Reconfiguration>,
 ): Promise<SetReport> {
-  checkRestartOption(options);
   refuseWhileKubeadmRuns(options);
-  const restartPolicy = { restarts: options.restart ? 'all' : 'none', waits: true, isStrict: true } as const;
+  const restartPolicy = { restarts, waits: true, isStrict: true };
   const outcome = await carryOut(options, { command, restartPolicy }, planner);
   const { first, last, transaction } = outcome;
-  const { inspection, whole, stages } = first;
+  const { inspection, before, whole, stages } = first;
+  const afterwards = transaction ? await inspect(options, { rehearsals: inspection.rehearsals }) : inspection;
+  const warnings = [
+    ...unusedConfig(first, options),
+    ...(options.dryRun
+      ? []
+      : await updateRecords(afterwards, transaction ? afterwards.snapshot(emptyPlan) : before)),
+  ];
   if (!transaction) {
-    const restarts = restartsOf(stages.flatMap(({ restart }) => restart ?? []));
-    return reportOn(outcome, await diagnose(inspection, options, whole), {
-      changes: [...reportedChanges(whole.changes.values()), ...restarts],
+    const units = restartsOf(stages.flatMap(({ restart }) => restart ?? []));
+    return reportOn(outcome, warnings, await diagnose(inspection, options, whole), {
+      changes: [...reportedChanges(whole.changes.values()), ...units],
       diff: diffOf(whole.changes.values()),
     });
   }
@@ -38,15 +47,11 @@ export async function reconfigure(
   const isStored = stillUnhealthy.length === 0 && !last.awaitsCluster;
   const unstored = last.stored.changes.size === 0 && !last.awaitsCluster ? [] : [NOT_STORED];
   const isProved = inspection.host.kind !== 'live' || isKubeletRunning();
-  const report = reportOn(
-    outcome,
-    await diagnose(await inspect(options, { rehearsals: inspection.rehearsals }), options),
-    {
-      changes: [...reportedChanges(made), ...restartsOf(restarted)],
-      diff: diffOf(made),
-      ...(id !== undefined && { transaction: id }),
-    },
-  );
+  const report = reportOn(outcome, warnings, await diagnose(afterwards, options), {
+    changes: [...reportedChanges(made), ...restartsOf(restarted)],
+    diff: diffOf(made),
+    ...(id !== undefined && { transaction: id }),
+  });
   return {
     ...withFindings(report, [
       ...stillUnhealthy.map((each) => reported(unhealthyFinding(each))),
@@ -58,9 +63,29 @@ export async function reconfigure(
   };
 }
 
-function reportOn({ first, last }: Result<Reconfiguration>, state: Report, done: Partial<Report>): SetReport {
+function unusedConfig({ before }: Reconfiguration, { config }: ReconfigureOptions): Finding[] {
+  if (config === undefined || !before.cluster?.config?.inputs) return [];
+  return [
+    {
+      rule: 'input',
+      severity: 'warning',
+      message: `${config} was not used, since the cluster has a stored configuration`,
+      remedy: `\`kubeadm-patcher apply -f ${config}\` stores it in the cluster. With --offline, it stands in for the cluster's.`,
+    },
+  ];
+}
+
+function reportOn(
+  { first, last }: Result<Reconfiguration>,
+  warnings: readonly Finding[],
+  state: Report,
+  done: Partial<Report>,
+): SetReport {
   return {
-    ...withFindings(state, [...first.warnings.map((finding) => reported(finding)), ...state.findings]),
+    ...withFindings(state, [
+      ...[...first.warnings, ...warnings].map((finding) => reported(finding)),
+      ...state.findings,
+    ]),
     ...done,
     adopted: last.adopted ?? [],
     notes: [...forcedNotes(first.overruled), ...last.notes],

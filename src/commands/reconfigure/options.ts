@@ -29,6 +29,12 @@ export interface SetReport extends Report {
 export interface ApplyOptions extends ReconfigureOptions {
   /** By default, all of them. */
   components?: readonly string[] | undefined;
+  /** A kubeadm config, or `-` for standard input. It becomes the stored configuration. */
+  filename?: string | undefined;
+  /** With `filename`: share a value although it may be a secret. */
+  clusterWide?: boolean | undefined;
+  /** Change nothing, and exit 1 if something would change. */
+  check?: boolean | undefined;
   /** Also erase this node's hand edits. */
   prune?: boolean | undefined;
 }

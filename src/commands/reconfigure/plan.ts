@@ -37,13 +37,16 @@ export function planWrites(
   before: Snapshot,
   updates: readonly Update[],
   stored: Plan,
+  /** With fixes of their own, for other components. */
+  others: readonly Finding[] = [],
 ): Pick<Reconfiguration, 'inspection' | 'before' | 'after' | 'fixed' | 'plan' | 'stored' | 'whole'> {
-  const fixed = updates.flatMap(({ drift, source, names }): Finding[] => {
+  const written = updates.flatMap(({ drift, source, names }): Finding[] => {
     const edits = takenFrom(source, drift, names);
     const remedy = { does: 'changes it', actions: [...edits, ...restartOf(drift.actual)] };
     const message = `${drift.name} does not run with its stored configuration`;
     return edits.length > 0 ? [{ rule: configDrift.name, severity: 'warning', message, remedy }] : [];
   });
+  const fixed = [...written, ...others];
   const actions = fixed.flatMap(actionsOf);
   const whole = extend(stored, before.host, actions);
   const after = whole === emptyPlan ? before : inspection.snapshot(whole);

@@ -1,5 +1,6 @@
 // Standing by while kubeadm runs, and fixing only what keeps it waiting.
-import { isKubeletRunning, runsOf, whyNotRestart } from '../../change/carry-out/health-checks';
+import { isKubeletRunning, whyNotRestart } from '../../change/carry-out/health-checks';
+import { runsOf } from '../../node/pods/runs';
 import { inspect } from '../../change/inspection';
 import { waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { forcedNotes, refuseLosses } from '../../change/carry-out/gate';
 import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
+import type { Proposal } from '../../change/carry-out/planned';
 import { checkQuorum } from '../../change/carry-out/quorum';
 import { errorOf } from '../../change/gate';
 import { inspect } from '../../change/inspection';
@@ -38,13 +39,13 @@ export async function inspectFor(
   return inspection;
 }
 
-/** Throws if the undoings are refused. Gives what --force has allowed, in words. */
+/** Throws if the undoings are refused. `forced` is what --force has allowed, in words. */
 export async function passUndo(
   inspection: Inspection,
   { id }: Entry,
   undoings: readonly Undoing[],
   options: RollbackOptions,
-): Promise<string[]> {
+): Promise<Pick<Proposal, 'before' | 'after'> & { forced: string[] }> {
   // --force alone might be meant for a file that has changed, so the transaction has to be named too.
   const isForced = options.force === true && options.id !== undefined;
   const discards = undoings.some(({ discardsLaterChange }) => discardsLaterChange);
@@ -54,12 +55,12 @@ export async function passUndo(
     consent: { forced: isForced ? ([...CONTROL_PLANE, KUBELET] as const) : [], isClusterWide: isForced },
     wayPast: `If you have prepared for that, run \`kubeadm-patcher rollback ${id} --force\`.`,
   };
-  const overruled = refuseLosses(proposal);
+  const overruled = await refuseLosses(proposal);
   // Naming one transaction is no consent to what another has done.
   for (const refusal of overruled)
     if (discards && refusal.settings.length > 0) throw errorOf(refusal, LATER_CHANGE);
   await checkQuorum(proposal, options);
-  return forcedNotes(overruled);
+  return { ...proposal, forced: forcedNotes(overruled) };
 }
 
 export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions {

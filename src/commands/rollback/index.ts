@@ -2,6 +2,7 @@ import type { Inspection } from '../../change/inspection';
 import { readJournal, saveEntry } from '../../change/journal';
 import type { Entry, Step } from '../../change/journal';
 import { withLock } from '../../change/lock';
+import { updateRecords } from '../../change/record';
 import { isOutOfReach, planStoredUndo, planUndo, sweepAfter } from '../../change/undo';
 import type { Undoing, UndoPolicy } from '../../change/undo';
 import { ApiError, caught } from '../../cluster/api';
@@ -61,7 +62,7 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
   const local = planUndo(host, entry.steps, policy);
   const inspection = await inspectFor(host, entry, options);
   const stored = await storedUndoings(inspection, entry, policy).catch(caught);
-  const forced = await passUndo(
+  const { before, after, forced } = await passUndo(
     inspection,
     entry,
     [...(stored instanceof ApiError ? [] : stored), ...local],
@@ -79,8 +80,12 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
     }
     return undefined;
   };
-  // The ConfigMaps first, while the API server is sure not to be restarting.
+  // The cluster first, while the API server is sure not to be restarting.
+  const isRecorded = inspection.cluster?.record !== undefined;
+  if (isRecorded) await updateRecords(inspection, before);
   const obstacle = stored instanceof ApiError ? stored : await runAll(stored).catch(caught);
+  const undone = { before, wasAdoption: entry.command === 'adopt' };
+  const unrecorded = isRecorded && !obstacle ? await updateRecords(inspection, after, undone) : [];
   try {
     await runAll(local);
     if (!obstacle) {
@@ -101,8 +106,8 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
     detail: `The files are restored, but not the ConfigMaps: \`rollback ${entry.id}\` finishes that.`,
   };
   return reportOf({
-    findings: [...(unfinished ? [unfinished] : []), ...(await consequences(host, entry))].map((each) =>
-      reported(each),
+    findings: [...(unfinished ? [unfinished] : []), ...unrecorded, ...(await consequences(host, entry))].map(
+      (each) => reported(each),
     ),
     changes: done.map(({ kind, target }) => ({ kind, target })),
     notes: [

@@ -35,16 +35,25 @@ export function checkFlags(
     variables.has(variable) ? variables.get(variable) !== undefined : settingsOf(node).has(`env ${variable}`);
   for (const [name, value = ''] of variables) checkLiteral(name, value, () => false);
   return assignments.flatMap((assignment) => {
-    const { name, operator, value } = assignment;
+    const { name, operator } = assignment;
+    if (operator === '=' || operator === '+=') return checkFlag(component, assignment, release, isDefined);
     // What is there can always be taken away.
     const isPresent = [node, stored].some((each) => settingsOf(each).has(`--${name}`));
     const doubts = isPresent && operator === 'unset' ? [] : checkName('flag', component, name, release);
     if (operator === 'unset') return doubts;
-    if (operator === '-=')
-      return [...doubts, ...absentItems(component, assignment, [node, stored], assignments)];
-    checkLiteral(name, value, isDefined);
-    return [...doubts, ...checkValue(component, assignment, release)];
+    return [...doubts, ...absentItems(component, assignment, [node, stored], assignments)];
   });
+}
+
+export function checkFlag(
+  component: ComponentName,
+  flag: Pick<Assignment, 'name' | 'value'>,
+  release: number | undefined,
+  isDefined: (variable: string) => boolean,
+): Warning[] {
+  const doubts = checkName('flag', component, flag.name, release);
+  checkLiteral(flag.name, flag.value, isDefined);
+  return [...doubts, ...checkValue(component, flag, release)];
 }
 
 function absentItems(
@@ -86,7 +95,7 @@ function checkLiteral(name: string, value: string, isDefined: (variable: string)
 
 function checkValue(
   component: ComponentName,
-  { name, value }: Assignment,
+  { name, value }: Pick<Assignment, 'name' | 'value'>,
   release: number | undefined,
 ): Warning[] {
   const form = expectedFlagForm(component, name, value);

@@ -22,6 +22,12 @@ import { agreedList, changedList } from './lists';
 import { usage } from './request';
 import type { Assignment, Reconfigured, Request } from './request';
 
+export const AWAITS_APPROVAL: Warning = {
+  message: "with serverTLSBootstrap, logs and exec fail on a node until its kubelet's request is approved",
+  remedy:
+    'Find it with `kubectl get csr`, and run `kubectl certificate approve NAME`. It asks again within a year.',
+};
+
 interface Target {
   path: string[];
   type: ValueType | undefined;
@@ -163,6 +169,7 @@ function sideEffects(
       'Change or remove it there.',
     );
   if (operator === 'unset') return [];
+  if (name === 'serverTLSBootstrap' && booleanIn(value)) return [AWAITS_APPROVAL];
   if (name === 'healthzPort' && value !== '10248')
     return [
       {

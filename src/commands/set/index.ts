@@ -1,6 +1,7 @@
 // The requested settings are persisted, and the node is then given what kubeadm generates from the result.
 import { isKubeletRunning } from '../../change/carry-out/health-checks';
 import type { Inspection } from '../../change/inspection';
+import { checkRestartOption } from '../../change/options';
 import { emptyPlan, extend } from '../../change/plan';
 import type { Plan } from '../../change/plan';
 import { PatcherError } from '../../errors';
@@ -11,7 +12,6 @@ import type { ComponentName } from '../../kubeadm/components';
 import type { Component } from '../../node/component';
 import { componentIn } from '../../node/config';
 import { generate } from '../../node/generate';
-import type { Peer } from '../../node/peers';
 import type { Snapshot } from '../../node/snapshot';
 import { driftOf, inputsIn, whyUnreadable } from '../../settings/drift';
 import type { Drift } from '../../settings/drift';
@@ -22,6 +22,7 @@ import { adoptedSetting } from '../adopt';
 import { componentsNamed, confirmation, sharingOf, withPatchesDirectory } from '../adopt/job';
 import { planAdoption, requiredConfig } from '../adopt/plan';
 import { reconfigure } from '../reconfigure';
+import { notesOnPeers } from '../reconfigure/notes';
 import type { SetOptions, SetReport } from '../reconfigure/options';
 import { planWrites } from '../reconfigure/plan';
 import type { Reconfiguration } from '../reconfigure/plan';
@@ -32,15 +33,20 @@ import { checkPatchesStandAlone, withAssumedConfig } from './without-config';
 
 /** Sets flags with their volumes, or the kubelet's fields: on this node, and then in the stored configuration. */
 export function set(options: SetOptions): Promise<SetReport> {
-  return reconfigure('set', options, (inspection, isRepeat) =>
-    planRequest('set', inspection, options, isRepeat),
-  );
+  return carryOutRequest('set', options);
 }
 
 /** Returns them to kubeadm's defaults, and drops the volumes that only they needed. */
 export function unset(options: SetOptions): Promise<SetReport> {
-  return reconfigure('unset', options, (inspection, isRepeat) =>
-    planRequest('unset', inspection, options, isRepeat),
+  return carryOutRequest('unset', options);
+}
+
+async function carryOutRequest(command: 'set' | 'unset', options: SetOptions): Promise<SetReport> {
+  checkRestartOption(options);
+  return reconfigure(
+    { command, restarts: options.restart ? 'all' : 'none' },
+    options,
+    (inspection, isRepeat) => planRequest(command, inspection, options, isRepeat),
   );
 }
 
@@ -132,11 +138,11 @@ async function planRequest(
   return {
     ...planWrites(inspection, real, [{ drift, source: generated, names }], stored),
     ...gate,
-    proofs: [name],
+    proofs: name === KUBELET && !options.restart ? [] : [name],
     adopted: outcomes.map((outcome) => adoptedSetting(after, outcome)),
     warnings,
     notes: isShared
-      ? [...notesOnPeers(name, peers ?? [], verb), ...(owner ? [ownerLines(owner, outcomes)] : [])]
+      ? [...notesOnPeers([name], peers ?? []), ...(owner ? [ownerLines(owner, outcomes)] : [])]
       : [],
     notChecked,
   };
@@ -174,18 +180,4 @@ function checkProvable({ host }: Inspection, name: ComponentName, { restart }: S
     throw usage(`${message}, and the kubelet reads it at its start`, 'Pass --restart, or --local.');
   if (name !== KUBELET && !isKubeletRunning())
     throw usage(`${message}, and the kubelet is not running`, 'Start it, or pass --local.');
-}
-
-function notesOnPeers(name: ComponentName, peers: readonly Peer[], verb: string): string[] {
-  const others = peers.filter(({ isControlPlane }) => isControlPlane || name === KUBELET);
-  const named = [
-    ...others.slice(0, 5).map((peer) => peer.name),
-    ...(others.length > 5 ? ['the other nodes'] : []),
-  ];
-  const command =
-    verb === 'unset'
-      ? 'the same command'
-      : `\`kubeadm-patcher apply ${name}${name === KUBELET ? ' --restart' : ''}\``;
-  const pace = others.length > 1 ? ', one at a time' : '';
-  return others.length > 0 ? [`Run ${command} on ${named.join(', ')}${pace}.`] : [];
 }

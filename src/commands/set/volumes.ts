@@ -56,8 +56,13 @@ function mountsAt({ mounts }: Component, paths: readonly string[]): HostMount[] 
   return mounts.filter(({ mountPath }) => paths.includes(cleanPath(mountPath)));
 }
 
-/** One at a time, since a file that is mounted may name further files. */
-function withInferred(container: Component, flags: readonly string[], context: VolumeContext): Component {
+/** One at a time, since a file that is mounted may name further files. `how` tells the operator to name a volume. */
+export function withInferred(
+  container: Component,
+  flags: readonly string[],
+  context: Pick<VolumeContext, 'name' | 'host' | 'stored'>,
+  how = 'with --volume',
+): Component {
   const { name, host, stored } = context;
   const obstacles = obstaclesOf(container, name, host).filter(
     (obstacle) => obstacle.kind === 'unmounted' && flags.includes(obstacle.named.flag.name),
@@ -70,12 +75,12 @@ function withInferred(container: Component, flags: readonly string[], context: V
   if (obstacle?.kind !== 'unmounted' || !obstacle.named.use) return container;
   const { label, use } = obstacle.named;
   const volume = volumeFor(obstacle.path, use, container, stored);
-  if (volume) return withInferred(withVolume(container, volume), flags, context);
+  if (volume) return withInferred(withVolume(container, volume), flags, context, how);
   throw usage(
     `no volume can safely be added for ${obstacle.path}, which ${label} names`,
     use.role === 'data'
-      ? "etcd's data is never moved or guessed. Move it yourself, and name its directory with --volume."
-      : 'Put it in a directory of its own, such as /var/log/kubernetes, or name the volume with --volume.',
+      ? `etcd's data is never moved or guessed. Move it yourself, and name its directory ${how}.`
+      : `Put it in a directory of its own, such as /var/log/kubernetes, or name the volume ${how}.`,
   );
 }
 

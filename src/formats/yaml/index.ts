@@ -12,7 +12,7 @@ import { renderBlock, renderFlow } from './render';
 import { spliceYaml } from './splice';
 import type { Page } from './splice';
 import { kubeadmStyle, styleOf } from './style';
-import { dataOf, isCollection, memberAt } from './tree';
+import { dataOf, isCollection, memberAt, repeatedMember } from './tree';
 import type { YamlNode } from './tree';
 
 const MARKER = /---(?<=(?:^|\n)---)(?=\s|$)/g;
@@ -77,6 +77,7 @@ function parse(text: string): Syntax {
     data: pageOf(text).data,
     offsetOf: (path) => offsetOf(pageOf(text).root, path),
     splice: (operation) => spliceYaml(pageOf(text), operation),
+    repeatedKey: () => repeatedMember(pageOf(text).root),
   };
 }
 

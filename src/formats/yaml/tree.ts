@@ -44,6 +44,17 @@ export function memberAt(node: Collection, key: string | number | undefined): Me
   return typeof key === 'number' ? node.members[key] : node.members.findLast((member) => member.key === key);
 }
 
+export function repeatedMember(node: YamlNode): Member | undefined {
+  if (!isCollection(node)) return undefined;
+  const keys = new Set<string | undefined>();
+  for (const member of node.members) {
+    const repeated = node.kind === 'map' && keys.has(member.key) ? member : repeatedMember(member.value);
+    if (repeated) return repeated;
+    keys.add(member.key);
+  }
+  return undefined;
+}
+
 export function dataOf(node: YamlNode): Json {
   switch (node.kind) {
     case 'scalar':

@@ -12,6 +12,10 @@ export interface PathFlag {
   role?: 'log' | 'data' | 'optional';
   /** How one value holds several paths. */
   list?: 'comma' | 'sni';
+  /** The program reads the file again by itself: always, from this release on, or if this flag is true. */
+  reloads?: true | number | string;
+  /** Every control plane has to have the same. Never for a file with passwords, which a fingerprint would let one guess. */
+  shared?: 'keys' | 'contents';
 }
 
 /** When leaving a flag out changes nothing. All that is given must hold. */
@@ -77,5 +81,6 @@ export function removalOf({ apis }: ConfigFile, apiVersion: string): number | un
 }
 
 export const FILE: PathFlag = { access: 'read', kind: 'file' };
+export const RELOADED: PathFlag = { ...FILE, reloads: true };
 export const KUBECONFIG: PathFlag = { ...FILE, holds: 'kubeconfig' };
 export const SOCKET: PathFlag = { access: 'read', kind: 'socket' };

@@ -1,4 +1,4 @@
-import { FILE, KUBECONFIG, SOCKET } from './facts';
+import { FILE, KUBECONFIG, RELOADED, SOCKET } from './facts';
 import type { PathFlag } from './facts';
 
 const pathsIn = (parent: string, keys: string[]): Record<string, PathFlag> =>
@@ -8,12 +8,14 @@ const pathsIn = (parent: string, keys: string[]): Record<string, PathFlag> =>
 export const PATH_FIELDS: Record<NonNullable<PathFlag['holds']>, Record<string, PathFlag>> = {
   kubeconfig: {
     'clusters.*.cluster.certificate-authority': FILE,
-    ...pathsIn('users.*.user', ['client-certificate', 'client-key', 'tokenFile']),
+    'users.*.user.client-certificate': RELOADED,
+    'users.*.user.client-key': RELOADED,
+    'users.*.user.tokenFile': RELOADED,
   },
   encryption: { 'resources.*.providers.*.kms.endpoint': SOCKET },
   // With the fields of a plugin's own file.
   admission: {
-    'plugins.*.path': { ...FILE, holds: 'admission' },
+    'plugins.*.path': { ...FILE, holds: 'admission', shared: 'contents' },
     'plugins.*.configuration.kubeConfigFile': KUBECONFIG,
     'plugins.*.configuration.imagePolicy.kubeConfigFile': KUBECONFIG,
     kubeConfigFile: KUBECONFIG,

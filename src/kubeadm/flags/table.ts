@@ -1,7 +1,7 @@
 // The flags of Kubernetes 1.17 to 1.37 and etcd 3.4 to 3.6, all together. `accepted/` tells which release has which.
 import type { ComponentName } from '../components';
 import { FLEX_VOLUME_FLAG } from '../flex-volume';
-import { FILE, KUBECONFIG, SOCKET } from './facts';
+import { FILE, KUBECONFIG, RELOADED, SOCKET } from './facts';
 import type { FlagFacts, PathFlag } from './facts';
 
 type Table = Record<string, FlagFacts | undefined>;
@@ -11,11 +11,21 @@ const LOG: PathFlag = { access: 'write', kind: 'file', role: 'log' };
 const WRITTEN: PathFlag = { access: 'write', kind: 'directory' };
 
 const file: FlagFacts = { path: FILE };
+const reloaded: FlagFacts = { path: RELOADED };
+const SHARED: PathFlag = { ...FILE, shared: 'contents' };
+const shared: FlagFacts = { path: SHARED };
+const clientCa: FlagFacts = { path: { ...SHARED, reloads: true } };
+const tokenKeys: FlagFacts = { path: { ...FILE, shared: 'keys' } };
 const directory: FlagFacts = { path: { ...FILE, kind: 'directory' } };
 const optionalFile: FlagFacts = { path: { ...FILE, role: 'optional' } };
 const kubeconfig: FlagFacts = { path: KUBECONFIG };
 const encryptionConfig: FlagFacts = {
-  path: { ...FILE, holds: 'encryption' },
+  path: {
+    ...FILE,
+    holds: 'encryption',
+    shared: 'keys',
+    reloads: 'encryption-provider-config-automatic-reload',
+  },
   config: {
     kind: 'EncryptionConfiguration',
     alsoTakes: /^EncryptionConfig$/,
@@ -29,7 +39,10 @@ const ofBuiltInCloud: FlagFacts = { noOp: { withoutBuiltInCloud: true } };
 const oidc: FlagFacts = { needs: ['oidc-issuer-url', 'oidc-client-id'], excludes: ['authentication-config'] };
 const replacing = (...excludes: string[]): FlagFacts => ({ excludes, replacesDefault: true });
 // Without the common pair, a signer that has no pair of its own is off. So that pair does not go by itself.
-const signer: FlagFacts = { ...file, excludes: ['cluster-signing-cert-file', 'cluster-signing-key-file'] };
+const signer: FlagFacts = {
+  ...reloaded,
+  excludes: ['cluster-signing-cert-file', 'cluster-signing-key-file'],
+};
 const discovery: FlagFacts = { excludes: ['initial-cluster'] };
 
 /** etcd 3.6 takes each of these with or without `experimental-`, but not both ways. */
@@ -54,22 +67,22 @@ const SERVER: Table = {
   'bind-address': { aimsProbes: true },
   // Created if it is missing, and ignored beside --tls-cert-file.
   'cert-dir': { path: { access: 'write', kind: 'directory', role: 'optional' } },
-  'client-ca-file': file,
+  'client-ca-file': clientCa,
   'disabled-metrics': list,
   'emulated-version': list,
   'min-compatibility-version': list,
   port: { noOp: { value: ['0'] } },
   'requestheader-allowed-names': list,
-  'requestheader-client-ca-file': file,
+  'requestheader-client-ca-file': clientCa,
   'requestheader-extra-headers-prefix': list,
   'requestheader-group-headers': list,
   'requestheader-uid-headers': list,
   'requestheader-username-headers': list,
-  'tls-cert-file': file,
+  'tls-cert-file': reloaded,
   'tls-cipher-suites': { ...list, default: 'unknown' },
   'tls-curve-preferences': list,
-  'tls-private-key-file': file,
-  'tls-sni-cert-key': { path: { ...FILE, list: 'sni' }, repeats: 'items' },
+  'tls-private-key-file': reloaded,
+  'tls-sni-cert-key': { path: { ...RELOADED, list: 'sni' }, repeats: 'items' },
   vmodule: list,
 };
 
@@ -86,7 +99,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     ...SERVER,
     'admission-control': { ...list, ...replacing('enable-admission-plugins', 'disable-admission-plugins') },
     'admission-control-config-file': {
-      path: { ...FILE, holds: 'admission' },
+      path: { ...SHARED, holds: 'admission' },
       config: { kind: 'AdmissionConfiguration', complaints: /admission|plugin config/i },
     },
     'advertise-address': { scope: 'node' },
@@ -94,7 +107,7 @@ export const FLAGS: Record<ComponentName, Table> = {
     // `-` is standard output.
     'audit-log-path': { path: LOG },
     'audit-policy-file': {
-      ...file,
+      ...shared,
       config: {
         kind: 'Policy',
         complaints: /audit policy/i,
@@ -103,12 +116,12 @@ export const FLAGS: Record<ComponentName, Table> = {
     },
     'audit-webhook-config-file': kubeconfig,
     'authentication-config': {
-      ...file,
+      path: { ...SHARED, reloads: 30 },
       config: { kind: 'AuthenticationConfiguration', complaints: /authentication config|\bjwt\[\d/i },
     },
     'authentication-token-webhook-config-file': kubeconfig,
     'authorization-config': {
-      path: { ...FILE, holds: 'authorization' },
+      path: { ...SHARED, holds: 'authorization', reloads: 30 },
       config: { kind: 'AuthorizationConfiguration', complaints: /authorization config|\bauthorizers\b/i },
       ...replacing(
         'authorization-mode',
@@ -123,7 +136,7 @@ export const FLAGS: Record<ComponentName, Table> = {
       choices: ['ABAC', 'AlwaysAllow', 'AlwaysDeny', 'Node', 'RBAC', 'Webhook'],
       itemsNeed: { ABAC: 'authorization-policy-file', Webhook: 'authorization-webhook-config-file' },
     },
-    'authorization-policy-file': file,
+    'authorization-policy-file': shared,
     'authorization-webhook-config-file': kubeconfig,
     'basic-auth-file': file,
     // Only a built-in cloud provider opens it.
@@ -148,17 +161,17 @@ export const FLAGS: Record<ComponentName, Table> = {
     'enable-swagger-ui': { noOp: { since: 14 } },
     'encryption-provider-config': encryptionConfig,
     'etcd-cafile': file,
-    'etcd-certfile': file,
-    'etcd-keyfile': file,
+    'etcd-certfile': reloaded,
+    'etcd-keyfile': reloaded,
     'etcd-prefix': { path: false, default: ['/registry'] },
     'etcd-servers': list,
     'etcd-servers-overrides': { ...list, path: false },
     'experimental-encryption-provider-config': encryptionConfig,
     'insecure-bind-address': { noOp: { since: 20 } },
     'insecure-port': { noOp: { value: ['0'] } },
-    'kubelet-certificate-authority': file,
-    'kubelet-client-certificate': file,
-    'kubelet-client-key': file,
+    'kubelet-certificate-authority': shared,
+    'kubelet-client-certificate': reloaded,
+    'kubelet-client-key': reloaded,
     'kubelet-https': { noOp: { value: true } },
     'kubelet-preferred-address-types': list,
     'oidc-ca-file': { ...oidc, ...file },
@@ -171,18 +184,18 @@ export const FLAGS: Record<ComponentName, Table> = {
     'oidc-username-claim': oidc,
     'oidc-username-prefix': oidc,
     'peer-ca-file': file,
-    'proxy-client-cert-file': file,
-    'proxy-client-key-file': file,
+    'proxy-client-cert-file': reloaded,
+    'proxy-client-key-file': reloaded,
     'runtime-config': { ...list, items: 'apiVersion' },
     'service-account-api-audiences': list,
     'service-account-issuer': { repeats: 'items' },
-    'service-account-key-file': { ...file, repeats: 'items' },
+    'service-account-key-file': { ...tokenKeys, repeats: 'items' },
     // A value that starts with `@` is an abstract socket, which has no path.
     'service-account-signing-endpoint': {
       path: SOCKET,
       ...replacing('service-account-key-file', 'service-account-signing-key-file'),
     },
-    'service-account-signing-key-file': file,
+    'service-account-signing-key-file': tokenKeys,
     'service-cluster-ip-range': { default: ['10.0.0.0/24'] },
     'ssh-keyfile': optionalFile,
     'strict-transport-security-directives': list,
@@ -197,8 +210,8 @@ export const FLAGS: Record<ComponentName, Table> = {
     ...API_CLIENT,
     'cloud-config': optionalFile,
     'cloud-provider-gce-lb-src-cidrs': { ...list, ...ofBuiltInCloud },
-    'cluster-signing-cert-file': file,
-    'cluster-signing-key-file': file,
+    'cluster-signing-cert-file': reloaded,
+    'cluster-signing-key-file': reloaded,
     'cluster-signing-kube-apiserver-client-cert-file': signer,
     'cluster-signing-kube-apiserver-client-key-file': signer,
     'cluster-signing-kubelet-client-cert-file': signer,
@@ -215,14 +228,14 @@ export const FLAGS: Record<ComponentName, Table> = {
     'leader-migration-config': file,
     'pv-recycler-pod-template-filepath-hostpath': file,
     'pv-recycler-pod-template-filepath-nfs': file,
-    'root-ca-file': file,
-    'service-account-private-key-file': file,
+    'root-ca-file': shared,
+    'service-account-private-key-file': tokenKeys,
     'volume-host-cidr-denylist': { ...list, noOp: { value: [''] } },
   },
   'kube-scheduler': {
     ...API_CLIENT,
     config: {
-      path: { ...FILE, holds: 'scheduler' },
+      path: { ...SHARED, holds: 'scheduler' },
       config: {
         kind: 'KubeSchedulerConfiguration',
         complaints: /profile|plugin|decod|KubeSchedulerConfiguration|percentageOfNodesToScore|parallelism/i,
@@ -239,11 +252,11 @@ export const FLAGS: Record<ComponentName, Table> = {
   // A second use of one of etcd's comma-separated flags replaces the first.
   etcd: {
     'advertise-client-urls': { scope: 'node' },
-    'cert-file': file,
+    'cert-file': reloaded,
     'cipher-suites': { default: 'unknown' },
-    'client-cert-file': file,
-    'client-crl-file': file,
-    'client-key-file': file,
+    'client-cert-file': reloaded,
+    'client-crl-file': reloaded,
+    'client-key-file': reloaded,
     'config-file': file,
     'data-dir': data,
     discovery,
@@ -273,16 +286,16 @@ export const FLAGS: Record<ComponentName, Table> = {
     // A joined member lists them all, and an upgrade names this one alone.
     'initial-cluster': { scope: 'bootstrap' },
     'initial-cluster-state': { scope: 'bootstrap' },
-    'key-file': file,
+    'key-file': reloaded,
     'listen-metrics-urls': { aimsProbes: true },
     // `default`, `stdout`, `stderr` and `systemd/journal` are not paths.
     'log-outputs': { path: { ...LOG, list: 'comma' }, default: ['default'] },
     name: { scope: 'node' },
-    'peer-cert-file': file,
-    'peer-client-cert-file': file,
-    'peer-client-key-file': file,
-    'peer-crl-file': file,
-    'peer-key-file': file,
+    'peer-cert-file': reloaded,
+    'peer-client-cert-file': reloaded,
+    'peer-client-key-file': reloaded,
+    'peer-crl-file': reloaded,
+    'peer-key-file': reloaded,
     'peer-trusted-ca-file': file,
     proxy: { noOp: { value: ['off'] } },
     'trusted-ca-file': file,

@@ -166,7 +166,7 @@ function prospective(
   return { field: rootOf(prospectiveDocument(field.document.source, header)), api };
 }
 
-function refuseRepeatedKind(fields: readonly Field[]): void {
+export function refuseRepeatedKind(fields: readonly Field[]): void {
   const kinds = fields.map((field) => textOf(field, 'kind'));
   const repeated = fields.find((_, index) => kinds.indexOf(kinds[index]) < index);
   if (!repeated) return;

@@ -34,6 +34,7 @@ export function readStoredState(
     nodes: cluster.nodes,
     mirrorPods: cluster.mirrorPods ?? "a kubelet's credentials cannot change the shared configuration",
     addOns: cluster.addOns,
+    record: cluster.record,
     owner,
   };
 }

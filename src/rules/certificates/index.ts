@@ -6,6 +6,7 @@ import type { Credential, Owner } from '../../node/certificates';
 import type { Snapshot } from '../../node/snapshot';
 import { counted } from '../../words';
 import type { Rule } from '../rule';
+import { unreadFindings } from '../unread-files';
 import { faultOf } from './faults';
 import type { Fault } from './faults';
 import { nameFindings } from './names';
@@ -20,7 +21,7 @@ const UNVERIFIED =
 export const certificates: Rule = {
   name: 'certificates',
   summary:
-    'Every certificate and kubeconfig that the node uses is valid, matches its key and its CA, and has the configured names.',
+    'Every certificate and kubeconfig that the node uses is valid, matches its key and its CA, has the configured names, and is in use by its component.',
   why: "kubeadm's certificates last a year, and only an upgrade renews them. It renews neither a CA nor a certificate inside kubelet.conf, and it never adds a name. A component with an expired certificate may run on until its next start.",
   fix: 'Nothing is changed. Each finding gives the commands to run, in order. Less than 30 days are at-risk and less than 90 a warning, unless the kubelet rotates the certificate.',
   options: [],
@@ -28,6 +29,7 @@ export const certificates: Rule = {
   check: (snapshot) => [
     ...faultFindings(snapshot),
     ...nameFindings(snapshot),
+    ...unreadFindings(snapshot, 'credentials'),
     ...credentialsOf(snapshot).failures.map((failure) => findingFrom(certificates.name, failure)),
   ],
   coverage: (snapshot) => {

@@ -11,12 +11,13 @@ import { hostPathIn } from '../../node/component';
 import { configIn } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import type { Drift } from '../../settings/drift';
-import { lossesBetween, unreadableBy } from '../../settings/effects';
+import { lossesBetween, newLosses, unreadableBy } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
 import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
 import { isSame } from '../../settings/setting';
 import { inWords } from '../../words';
+import { sharedFileFindings } from './shared-files';
 
 /** `drifts` are reported elsewhere, with their consequences. */
 export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding[] {
@@ -25,7 +26,7 @@ export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   const isCompared = ({ component }: Loss): boolean => drifts.some((each) => each.name === component);
   const dropped = lossesBetween(next, running).filter((loss) => isOnlyInPatches(loss, controlPlanes));
   const coming = lossesBetween(running, next);
-  const peers = peerFindings(controlPlanes);
+  const { findings: peers, told } = peerFindings(controlPlanes);
   // The other control planes are the better witnesses, and a loss the other way is reported as drift.
   const known = [...dropped, ...coming].flatMap(({ settings }) => settings);
   const isNews = ({ settings }: Loss): boolean => !settings.some((name) => known.includes(name));
@@ -38,6 +39,8 @@ export function effectFindings(snapshot: Snapshot, drifts: readonly Drift[]): Ru
       remedy: `A plain upgrade drops patches. \`kubeadm-patcher apply ${loss.component}\` brings them back.`,
     })),
     ...peers,
+    ...sharedFileFindings(snapshot, told),
+    ...restartFindings(controlPlanes),
     ...stored
       .filter((loss) => !isOverridden(loss, controlPlanes))
       .map((loss): RuleFinding => ({
@@ -86,21 +89,53 @@ function isOverridden({ component, settings }: Loss, { running, next }: ControlP
   return settings.every((name) => agree(running, next, component, name));
 }
 
-function peerFindings({ running, peers }: ControlPlanes): RuleFinding[] {
-  const others = typeof peers === 'string' ? [] : [...peers];
+/** A file has changed under the API server, and a reboot would have it read that. */
+function restartFindings({ running, restarted, peers }: ControlPlanes): RuleFinding[] {
+  if (Object.keys(running.files ?? {}).length === 0) return [];
+  const finding = (loss: Loss, message: string): RuleFinding => ({
+    ...about(loss, running),
+    severity: 'at-risk',
+    message,
+    remedy: `Restore the file, or run \`kubeadm-patcher apply ${loss.component} --restart\`, which says what has to come first.`,
+  });
+  const unshared = (typeof peers === 'string' ? [] : [...peers]).map(([node, peer]): [string, Loss[]] => [
+    node,
+    newLosses(unreadableBy(peer, restarted), unreadableBy(peer, running)),
+  ]);
+  return [
+    ...lossesBetween(running, restarted).map((loss) =>
+      finding(loss, `the file of ${inWords(loss.settings)} lacks a key that ${loss.component} runs with`),
+    ),
+    ...byEffect(unshared).map(({ loss, nodes }) =>
+      finding(loss, `after a restart, ${loss.component} will write with a key that ${nodes} cannot read`),
+    ),
+  ];
+}
+
+/** `told` are the settings that the findings are about. */
+function peerFindings({ running, peers }: ControlPlanes): { findings: RuleFinding[]; told: string[] } {
+  // A node that has restarted since its record may have other keys by now.
+  const others = (typeof peers === 'string' ? [] : [...peers]).map(([node, peer]): [string, ControlPlane] => [
+    node,
+    peer.recorded?.length ? peer : { ...peer, files: running.files ?? {} },
+  ]);
   const unread = byEffect(others.map(([node, peer]) => [node, unreadableBy(running, peer)]));
   const unshared = byEffect(others.map(([node, peer]) => [node, unreadableBy(peer, running)]));
-  const remedy = ({ component, settings }: Loss): string =>
-    `Give every control plane the same ${inWords(settings)}, and the files that go with it. \`kubeadm-patcher adopt --cluster-wide\` on the node that is right stores it, and \`apply ${component}\` brings it to the others.`;
+  const remedy = ({ component, settings, isInFiles }: Loss): string =>
+    isInFiles
+      ? 'Give the file on every control plane all the keys that any of them has. Then run `kubeadm-patcher apply --restart` on each, one at a time.'
+      : `Give every control plane the same ${inWords(settings)}, and the files that go with it. \`kubeadm-patcher adopt --cluster-wide\` on the node that is right stores it, and \`apply ${component}\` brings it to the others.`;
   // Two files that we cannot compare may well hold the same keys.
   const isCertain = ({ component, settings: [name = ''], doubt }: Loss): boolean =>
     doubt === undefined || settingIn(running, component, name) === undefined;
-  return [
+  const what = ({ settings, isInFiles }: Loss): string =>
+    `${isInFiles ? 'the keys of ' : ''}${inWords(settings)}`;
+  const findings = [
     ...unread.map(({ loss, nodes }): RuleFinding => ({
       ...about(loss, running),
       severity: isCertain(loss) ? 'error' : 'unknown',
       message: isCertain(loss)
-        ? `${symptomOf(loss)}: it differs from ${nodes} in ${inWords(loss.settings)}`
+        ? `${symptomOf(loss)}: it differs from ${nodes} in ${what(loss)}`
         : `cannot tell whether ${loss.component} reads what ${nodes} writes`,
       remedy: remedy(loss),
     })),
@@ -109,10 +144,11 @@ function peerFindings({ running, peers }: ControlPlanes): RuleFinding[] {
       .map(({ loss, nodes }): RuleFinding => ({
         ...about(loss, running),
         severity: 'at-risk',
-        message: `on ${nodes}, ${symptomOf(loss)}: it differs from this node in ${inWords(loss.settings)}`,
+        message: `on ${nodes}, ${symptomOf(loss)}: it differs from this node in ${what(loss)}`,
         remedy: remedy(loss),
       })),
   ];
+  return { findings, told: [...unread, ...unshared].flatMap(({ loss }) => loss.settings) };
 }
 
 function byEffect(lossesByNode: readonly [string, Loss[]][]): { loss: Loss; nodes: string }[] {

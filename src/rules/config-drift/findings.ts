@@ -1,3 +1,4 @@
+import { groups } from 'd3-array';
 import type { ChangingSetting, RuleFinding } from '../../finding';
 import { whereIs } from '../../formats/located';
 import type { ComponentName } from '../../kubeadm/components';
@@ -7,10 +8,13 @@ import { addOnDrifts } from '../../settings/add-ons';
 import { describe } from '../../settings/describe';
 import type { Drift } from '../../settings/drift';
 import type { DriftedSetting } from '../../settings/drift/compare';
+import { hiddenSettings } from '../../settings/drift/hidden';
 import { lossesBetween } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { whyNeverStored } from '../../settings/persist/rejected';
+import type { Setting } from '../../settings/setting';
+import { isOwnPatchFile } from '../../settings/write/own-patches';
 import { counted } from '../../words';
 
 const NOTES = { edit: '', pending: ' (pending)', conflict: ' (conflict)' };
@@ -36,7 +40,9 @@ export function driftFinding(
     severity: isLoss ? 'at-risk' : 'warning',
     message: isLoss
       ? `the next upgrade will change ${count} of ${subject}`
-      : `${subject} lacks ${count} that the next upgrade will bring`,
+      : drifted.some(({ isFormer }) => isFormer)
+        ? `${subject} is behind the stored configuration in ${count}`
+        : `${subject} lacks ${count} that the next upgrade will bring`,
     detail: settings.map(lineFor).join('\n'),
     location: {
       file: documentOf(actual).document.source.name,
@@ -100,9 +106,33 @@ function remedyFor(
     has('conflict') && `${command('apply')} writes the stored value instead.`,
     has('pending') &&
       `${command('apply')} brings what is pending in the configuration or a patch to this node.`,
+    settings.some(({ isFormer }) => isFormer) &&
+      'This node has what used to be stored. To keep that instead, `set` it again.',
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+export function hiddenFindings({ name: component, inputs }: Drift): RuleFinding[] {
+  return groups(hiddenSettings(component, inputs), ({ patch }) => patch).map(([patch, hidden]) => ({
+    severity: 'warning',
+    message: `a patch overrides ${counted(hidden.length, 'stored setting')} of ${component} on this node`,
+    detail: hidden
+      .map(
+        ({ name, generated, actual }) =>
+          `${name}: ${describe(actual && effectiveOf(actual)) ?? 'not set'}, and not the stored ${describe(generated) ?? ''}`,
+      )
+      .join('\n'),
+    location: { file: patch },
+    remedy: isOwnPatchFile(patch)
+      ? `To take the stored value, run \`kubeadm-patcher set ${component} NAME=VALUE\` with it on this node.`
+      : `To take the stored value, remove it from the patch, and run \`kubeadm-patcher apply ${component}\`.`,
+  }));
+}
+
+/** A patch adds its use of a flag after the stored one. */
+function effectiveOf(setting: Setting): Setting {
+  return setting.kind === 'flag' ? { ...setting, value: setting.meaning ?? null } : setting;
 }
 
 export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding | undefined {

@@ -1,6 +1,7 @@
 import type { RuleFinding } from '../../finding';
 import { API_SERVER, CONTROLLER_MANAGER } from '../../kubeadm/components';
 import { KNOWN_RELEASES } from '../../kubeadm/defaults';
+import { filesInUseBy } from '../../node/files/in-use';
 import { hasControlPlane } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { addOnDrifts } from '../../settings/add-ons';
@@ -13,7 +14,8 @@ import { settingsFixedByRepair } from '../flex-volume-dir/controller-manager';
 import type { Coverage, Rule } from '../rule';
 import { addOnFindings } from './add-ons';
 import { dataDirFinding, effectFindings } from './effects';
-import { driftFinding, patchesFinding } from './findings';
+import { driftFinding, hiddenFindings, patchesFinding } from './findings';
+import { sharedFileCoverage, sharedFileSettings } from './shared-files';
 
 // A node's result has to stay small.
 const MOST_PUBLISHED = 12;
@@ -37,6 +39,7 @@ export const configDrift: Rule = {
     return [
       ...(hasControlPlane(snapshot) ? effectFindings(snapshot, drifts) : []),
       ...findings.sort((a, b) => isDestructive(b) - isDestructive(a)),
+      ...drifts.flatMap(hiddenFindings),
       ...addOnFindings(snapshot),
       ...[patchesFinding(snapshot, drifts), dataDirFinding(snapshot)].filter(
         (finding) => finding !== undefined,
@@ -45,7 +48,12 @@ export const configDrift: Rule = {
   },
   coverage,
   settings: (snapshot) =>
-    hasControlPlane(snapshot) ? Object.fromEntries(nodeDrift(snapshot).drifts.flatMap(published)) : {},
+    hasControlPlane(snapshot)
+      ? Object.fromEntries([
+          ...nodeDrift(snapshot).drifts.flatMap(published),
+          ...sharedFileSettings(snapshot),
+        ])
+      : {},
 };
 
 /** One cause gets one finding, and the other rule's has the fix. */
@@ -69,14 +77,16 @@ function coverage(snapshot: Snapshot): Partial<Coverage> {
     ...addOns.drifts.map(({ addOn }) => addOn.subject),
   ]);
   const reference = cluster?.config?.inputs ? 'the stored configuration' : '--config';
+  const files = sharedFileCoverage(snapshot);
   const namesFor = (reason: string): string =>
     inWords(reasons.flatMap((each) => (each.reason === reason ? [each.name] : [])));
   return {
-    checked: what ? [`${what} against ${reference}`] : [],
+    checked: [...(what ? [`${what} against ${reference}`] : []), ...files.checked],
     notChecked: [
       ...new Set(reasons.map(({ reason }) => `drift of ${namesFor(reason)} (${reason})`)),
       ...addOns.reasons.map((reason) => `drift of the add-ons (${reason})`),
       ...peerCoverage(snapshot),
+      ...files.notChecked,
       ...(version && version.minor > KNOWN_RELEASES.last ? [`the new defaults of ${version.text}`] : []),
     ],
   };
@@ -87,7 +97,8 @@ function peerCoverage(snapshot: Snapshot): string[] {
   const { running, peers } = controlPlanesOf(snapshot);
   if (!settingIn(running, API_SERVER, '--encryption-provider-config')) return [];
   if (typeof peers === 'string') return [`the other control planes' encryption (${peers})`];
-  return peers.size > 0
+  // A running API server's files are compared by their fingerprints.
+  return peers.size > 0 && filesInUseBy(snapshot, API_SERVER).length === 0
     ? ['that the other control planes have the same keys in their encryption configs']
     : [];
 }

@@ -2,28 +2,17 @@
 import type { RuleFinding } from '../../finding';
 import { entriesOf } from '../../formats/field';
 import { whereIs } from '../../formats/located';
+import { KUBEADM_GATES } from '../../kubeadm/cluster-config/gates';
 import type { KubeadmConfig } from '../../node/config';
 import { runningRelease } from '../../node/releases';
 import type { Snapshot } from '../../node/snapshot';
-
-/** The first release without each. Up to 1.34, kubeadm was asked. */
-const REMOVED = new Map([
-  ['IPv6DualStack', 24],
-  ['UnversionedKubeletConfigMap', 26],
-  ['UpgradeAddonsBeforeControlPlane', 31],
-  ['EtcdLearnerMode', 33],
-  ['WaitForAllControlPlaneComponents', 35],
-  ['ControlPlaneKubeletLocalMode', 36],
-  ['NodeLocalCRISocket', 37],
-  ['PublicKeysECDSA', 37],
-]);
 
 export function kubeadmGateFindings(snapshot: Snapshot, config: KubeadmConfig): RuleFinding[] {
   const { inputs, version, releases } = config;
   const release = version?.minor ?? releases.first;
   const isStored = config === snapshot.cluster?.config;
   return (inputs ? entriesOf(inputs.cluster.field, 'featureGates') : []).flatMap(([name, field]) => {
-    const removed = REMOVED.get(name) ?? Infinity;
+    const removed = KUBEADM_GATES.get(name) ?? Infinity;
     if (release < removed) return [];
     const successor =
       name === 'PublicKeysECDSA' && field.value === true

@@ -22,10 +22,12 @@ const PROBE_TARGET = /^ports$|Probe\.httpGet\.(host|port|scheme)$/;
 
 export interface DriftedSetting extends Difference {
   /**
-   * `edit`: the stored configuration and the patches say nothing of it. `pending`: they set a value, and the node
-   * still has kubeadm's default. `conflict`: they and the node each have a value of their own.
+   * `edit`: the stored configuration and the patches say nothing of it. `pending`: the node still has kubeadm's
+   * default, or what used to be stored. `conflict`: they and the node each have a value of their own.
    */
   drift: ChangingSetting['kind'];
+  /** The node has what used to be stored. */
+  isFormer?: boolean;
   /** What the next kubeadm writes. */
   after: Setting | undefined;
 }
@@ -107,14 +109,19 @@ function derivedInPod(
   };
 }
 
-function isDerivedInKubelet(difference: Difference, kubelet: Component, inputs: KubeadmInputs): boolean {
-  const { name, generated, actual } = difference;
-  if (overriderOf(difference, kubelet) !== undefined) return true;
+/** A kubelet's field that kubeadm fills in from the node, where `generated` has none. */
+export function isKubeadmsOwn({ name, generated, actual }: Difference): boolean {
   // kubeadm adds it where systemd-resolved runs.
   if (name === 'resolvConf') return !generated && actual?.value === '/run/systemd/resolve/resolv.conf';
   // kubeadm takes it from the Node.
-  if (name === 'containerRuntimeEndpoint')
-    return generated?.meaning === undefined || actual?.meaning === undefined;
+  return (
+    name === 'containerRuntimeEndpoint' && [generated, actual].some((each) => each?.meaning === undefined)
+  );
+}
+
+function isDerivedInKubelet(difference: Difference, kubelet: Component, inputs: KubeadmInputs): boolean {
+  const { name, actual } = difference;
+  if (overriderOf(difference, kubelet) !== undefined || isKubeadmsOwn(difference)) return true;
   // kubeadm 1.21 defaults the driver in `init` alone. Later ones do so in an upgrade too, which does change the node.
   return (
     name === 'cgroupDriver' &&

@@ -1,5 +1,6 @@
 // Each of a node's components, against what the release that wrote it generates. A new release's default is then no edit.
 import { attempt, PatcherError, unlessFailed } from '../../errors';
+import type { Host } from '../../host/host';
 import { COMPONENTS, ETCD, KUBELET } from '../../kubeadm/components';
 import type { ComponentName, ControlPlaneName } from '../../kubeadm/components';
 import { KNOWN_RELEASES } from '../../kubeadm/defaults';
@@ -18,9 +19,11 @@ import { containerAmong, containerIn, isRejected, podOf } from '../../node/pods/
 import { releaseOf } from '../../node/pods/release';
 import { configIn, failureIn } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
+import { neededBy } from '../persist/companions';
 import { differencesBetween } from '../read';
 import { driftedSettings } from './compare';
 import type { DriftedSetting } from './compare';
+import { wasStored } from './former';
 
 export interface Drift {
   name: ComponentName;
@@ -79,7 +82,29 @@ export function driftOf(
   const result = attempt(() =>
     name === KUBELET ? kubeletDrift(snapshot, inputs) : podDrift(snapshot, config, name, inputs),
   );
-  return result instanceof PatcherError ? result.message : result;
+  if (result instanceof PatcherError) return result.message;
+  return typeof result === 'object'
+    ? withFormer(result, snapshot.host, (each) => wasStored(snapshot, name, each))
+    : result;
+}
+
+/** What used to be stored is pending, unless one of the node's own edits needs it. */
+export function withFormer(drift: Drift, host: Host, isFormer: (setting: DriftedSetting) => boolean): Drift {
+  const { settings } = drift;
+  const own = settings.filter((each) => each.drift !== 'pending');
+  const former = new Set(own.filter(isFormer));
+  if (former.size === 0) return drift;
+  const needed = neededBy(
+    drift,
+    own.filter((each) => !former.has(each)),
+    host,
+  );
+  const isBehind = (each: DriftedSetting): boolean =>
+    former.has(each) && (each.generated !== undefined || !needed.has(each.name));
+  return {
+    ...drift,
+    settings: settings.map((each) => (isBehind(each) ? { ...each, drift: 'pending', isFormer: true } : each)),
+  };
 }
 
 /** The same kubeadm and node, with the configuration and the patches of another snapshot. */

@@ -2,14 +2,18 @@
 import { textAt } from '../../data';
 import { attempt, PatcherError } from '../../errors';
 import type { Host } from '../../host/host';
-import { CONTROL_PLANE, ETCD } from '../../kubeadm/components';
+import { API_SERVER, CONTROL_PLANE, ETCD } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { hasLocalEtcd } from '../../kubeadm/generate';
 import type { Patch } from '../../kubeadm/inputs';
 import { perObject } from '../../memo';
 import type { Component } from '../../node/component';
+import { salted } from '../../node/files/contents';
+import { filesInUseBy } from '../../node/files/in-use';
+import type { FileInUse } from '../../node/files/in-use';
 import { generate } from '../../node/generate';
-import { peersOf } from '../../node/peers';
+import { peersOf, recordedFilesOf } from '../../node/peers';
+import type { Peer, RecordedFiles } from '../../node/peers';
 import { containerAmong } from '../../node/pods/pod';
 import { configIn, failureIn, runningPodOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
@@ -19,8 +23,14 @@ import type { Setting } from '../setting';
 type Pods = ReadonlyMap<ControlPlaneName, Component | string | undefined>;
 
 export interface ControlPlane {
-  /** Another node's files cannot be seen, so this node's copies stand in for them. */
+  /** Its files stand in for those that `files` lacks, on another node too. */
   host: Host;
+  /** What the API server has read, where that may differ from `host`. */
+  files?: RecordedFiles['files'];
+  /** Of another node: the paths among `files` that it has recorded for the API server that runs now. */
+  recorded?: readonly string[];
+  /** Of the fingerprints in `files`. */
+  salt?: string | undefined;
   /** Each component's pod; or why it is not known. Nothing if there is none. */
   pods: Pods;
   /** Where the members of kubeadm's own etcd listen, each as host and port. */
@@ -29,6 +39,8 @@ export interface ControlPlane {
 
 export interface ControlPlanes {
   running: ControlPlane;
+  /** The same after a restart, with its files as they are now. */
+  restarted: ControlPlane;
   /** As kubeadm will next write it, given this node's patches. */
   next: ControlPlane;
   /** As the stored configuration alone has it: after a plain upgrade, and on a node that joins. */
@@ -52,18 +64,42 @@ function read(snapshot: Snapshot): ControlPlanes {
   const { host, node } = snapshot;
   const running = podsBy((name) => runningPod(snapshot, name));
   const others = otherControlPlanes(snapshot);
-  const all = [running, ...(typeof others === 'string' ? [] : others.values())];
+  const all = [running, ...(typeof others === 'string' ? [] : others.map(({ pods }) => pods))];
   const etcdAddresses = all.flatMap(etcdAddressesIn);
-  const of = (pods: Pods): ControlPlane => ({ host, pods, etcdAddresses });
+  const salt = snapshot.cluster?.record?.salt;
+  const files = unreadFiles(snapshot, salt ?? '');
+  const of = (pods: Pods): ControlPlane => ({ host, pods, etcdAddresses, files, salt });
+  const ofPeer = ({ peer, pods }: OtherControlPlane): [string, ControlPlane] => {
+    const { files: theirs, isCurrent } = recordedFilesOf(snapshot, peer, API_SERVER);
+    const recorded = isCurrent ? Object.keys(theirs) : [];
+    return [peer.name, { ...of(pods), files: { ...files, ...theirs }, recorded }];
+  };
   const shared = generated(snapshot, []);
   const { all: patches = [], failure } = node?.patches ?? {};
   const next = patches.length > 0 ? generated(snapshot, patches) : shared;
   return {
     running: of(running),
+    restarted: { ...of(running), files: {} },
     next: of(failure ? podsBy(() => `the patches cannot be read: ${failure.message}`) : next),
     shared: of(shared),
-    peers: typeof others === 'string' ? others : new Map([...others].map(([name, pods]) => [name, of(pods)])),
+    peers: typeof others === 'string' ? others : new Map(others.map(ofPeer)),
   };
+}
+
+/** What the API server still has of the keys that have changed on disk, as far as that is known. */
+function unreadFiles(snapshot: Snapshot, salt: string): RecordedFiles['files'] {
+  return Object.fromEntries(
+    unreadKeyFiles(snapshot).map((file) => {
+      const contents = file.contents();
+      return [file.path, contents && salted(contents, salt)];
+    }),
+  );
+}
+
+export function unreadKeyFiles(snapshot: Snapshot): FileInUse[] {
+  return filesInUseBy(snapshot, API_SERVER).filter(
+    ({ use, unreadSince }) => use?.shared === 'keys' && unreadSince !== undefined,
+  );
 }
 
 function podsBy(find: (name: ControlPlaneName) => Component | string | undefined): Pods {
@@ -86,24 +122,28 @@ function generated(snapshot: Snapshot, patches: readonly Patch[]): Pods {
   });
 }
 
-function otherControlPlanes(snapshot: Snapshot): Map<string, Pods> | string {
+interface OtherControlPlane {
+  peer: Peer;
+  pods: Pods;
+}
+
+function otherControlPlanes(snapshot: Snapshot): OtherControlPlane[] | string {
   const peers = peersOf(snapshot);
   if (peers === undefined || typeof peers === 'string') {
     const cluster = configIn(snapshot)?.inputs.cluster.field.value;
     // Without an endpoint, kubeadm joins no second control plane.
     const isAlone = cluster !== undefined && !textAt(cluster, 'controlPlaneEndpoint');
-    return isAlone ? new Map() : (peers ?? 'the cluster was not read');
+    return isAlone ? [] : (peers ?? 'the cluster was not read');
   }
-  return new Map(
-    peers
-      .filter(({ isControlPlane }) => isControlPlane)
-      .map(({ name: node, pods }) => [
-        node,
-        podsBy(
-          (name) => containerAmong(pods, name) ?? (name === ETCD ? undefined : `${node} shows no ${name}`),
-        ),
-      ]),
-  );
+  return peers
+    .filter(({ isControlPlane }) => isControlPlane)
+    .map((peer) => ({
+      peer,
+      pods: podsBy(
+        (name) =>
+          containerAmong(peer.pods, name) ?? (name === ETCD ? undefined : `${peer.name} shows no ${name}`),
+      ),
+    }));
 }
 
 function etcdAddressesIn(pods: Pods): string[] {

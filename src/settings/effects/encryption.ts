@@ -1,50 +1,44 @@
 // Every API server reads what any has written.
-import { createHash } from 'node:crypto';
-import { isObject, listAt, textAt, valueAt } from '../../data';
-import type { Json } from '../../data';
+import { listAt, textAt, valueAt } from '../../data';
 import { itemsOf, textOf } from '../../formats/field';
 import { API_SERVER } from '../../kubeadm/components';
 import { documentOf } from '../../node/component';
+import { IDENTITY } from '../../node/files/contents';
+import type { FileContents } from '../../node/files/contents';
 import { containersOf } from '../../node/pods/pod';
+import type { ControlPlane } from './control-planes';
 import type { Effect } from './effect';
-import { fieldsIn, unmounted } from './inquiry';
-import type { Inquiry, NamedFile } from './inquiry';
+import { fieldsIn, inquiryInto, unmounted } from './inquiry';
+import type { Inquiry, ReadFile } from './inquiry';
 
-const IDENTITY = 'identity';
 const EVERYTHING = '*.*';
 
 interface EncryptionConfig {
-  files: NamedFile[];
-  entries: { resources: string[]; providers: Json[] }[];
+  files: ReadFile[];
+  entries: NonNullable<FileContents['encryption']>;
   doubt?: string;
 }
 
-function configOf(apiServer: Inquiry): EncryptionConfig {
-  const paths = ['', 'experimental-'].flatMap((era) => apiServer.values(`${era}encryption-provider-config`));
-  const files = paths.map((path) => apiServer.file(path));
-  const [file] = files;
-  if (!file) return { files, entries: [] };
-  const fields = fieldsIn(apiServer, file);
-  if (typeof fields === 'string') return { files, entries: [], doubt: fields };
-  const entries = listAt(fields, 'resources').map((entry) => ({
-    resources: listAt(entry, 'resources').map((name) => textAt(name)?.replace(/^([^*.]+)\.$/, '$1') ?? ''),
-    providers: listAt(entry, 'providers'),
-  }));
-  if (entries.length > 0) return { files, entries };
-  return { files, entries, doubt: `${file.hostPath} lists no resources to encrypt` };
+function filesOf(apiServer: Inquiry): ReadFile[] {
+  return ['', 'experimental-'].flatMap((era) => apiServer.files(`${era}encryption-provider-config`));
 }
 
-/** A key is found by its provider and name, which stand before the stored value. */
-function keysOf(provider: Json): string[] {
-  return Object.entries(isObject(provider) ? provider : {}).flatMap(([type, settings]) => {
-    if (type === IDENTITY) return settings === null ? [] : [IDENTITY];
-    if (type === 'kms')
-      return [`kms ${textAt(settings, 'apiVersion') ?? 'v1'} ${textAt(settings, 'name') ?? ''}`];
-    return listAt(settings, 'keys').map((key) => {
-      const secret = Buffer.from(textAt(key, 'secret') ?? '', 'base64');
-      return `${type} ${textAt(key, 'name') ?? ''} ${createHash('sha256').update(secret).digest('hex')}`;
-    });
-  });
+function configOf(apiServer: Inquiry): EncryptionConfig {
+  const files = filesOf(apiServer);
+  const [file] = files;
+  const entries = file?.contents?.encryption ?? [];
+  if (!file || entries.length > 0) return { files, entries };
+  const fields = fieldsIn(apiServer, file);
+  const doubt = typeof fields === 'string' ? fields : `${file.hostPath} lists no resources to encrypt`;
+  return { files, entries, doubt };
+}
+
+/** Nothing unless it is certain. Of another node, that takes its own record. */
+export function keyWrittenBy(controlPlane: ControlPlane, resource: string): string | undefined {
+  const apiServer = inquiryInto(controlPlane, API_SERVER);
+  const config = apiServer && configOf(apiServer);
+  const isGuess = config?.files.some(({ path }) => controlPlane.recorded?.includes(path) === false);
+  return config && config.doubt === undefined && !isGuess ? keysFor(config, resource)[0] : undefined;
 }
 
 /** The first key writes, and all of them read. The entries that name a resource outrank the wildcards. */
@@ -53,7 +47,7 @@ function keysFor({ entries }: EncryptionConfig, resource: string): string[] {
   const matching = [resource, `*.${group}`, EVERYTHING]
     .map((name) => entries.filter(({ resources }) => resources.includes(name)))
     .find((found) => found.length > 0);
-  return matching?.flatMap(({ providers }) => providers.flatMap(keysOf)) ?? [IDENTITY];
+  return matching?.flatMap(({ keys }) => keys) ?? [IDENTITY];
 }
 
 /** For each resource that either config names, and for all the rest. */
@@ -80,9 +74,10 @@ function itemsFor(
 function pluginsOf(apiServer: Inquiry): string[] {
   const { component, consulted } = apiServer;
   const others = containersOf(documentOf(component)).filter(({ value }) => value !== component.field.value);
-  const plugins = configOf(apiServer).entries.flatMap(({ providers }) =>
-    providers.flatMap((provider) => valueAt(provider, ['kms']) ?? []),
-  );
+  const plugins = filesOf(apiServer)
+    .flatMap((file) => listAt(fieldsIn(apiServer, file), 'resources'))
+    .flatMap((entry) => listAt(entry, 'providers'))
+    .flatMap((provider) => valueAt(provider, ['kms']) ?? []);
   return plugins.flatMap((plugin) => {
     const socket = textAt(plugin, 'endpoint')?.replace(/^unix:\/\/(\/(?=@))?/, '') ?? '';
     const isAbstract = socket.startsWith('@');
@@ -120,7 +115,7 @@ export const ENCRYPTION_EFFECTS: readonly Effect[] = [
   {
     ...ENCRYPTED,
     steps:
-      'First give every control plane the new provider or key second, after the one that writes now (`identity`, if nothing is encrypted yet): copy that file to each, run `set` on one, and `apply` on the others. Then move it to the front, in the same way.',
+      'First give every control plane the new provider or key second, after the one that writes now (`identity`, if nothing is encrypted yet): copy that file to each, run `set` on one if its path is new, and run `apply --restart` on each. Then move it to the front, in the same way.',
     footprint: (apiServer, other) => {
       const config = configOf(apiServer);
       const { files, doubt } = config;

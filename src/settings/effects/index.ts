@@ -19,6 +19,8 @@ export interface Loss {
   items: string[];
   /** The settings that bear on the effect, and that the two differ in. */
   settings: string[];
+  /** The settings are the same, and the files that they name are not. */
+  isInFiles?: boolean;
   /** Why it may not be a loss after all. */
   doubt: string | undefined;
 }
@@ -54,6 +56,11 @@ export function unreadableBy(reader: ControlPlane, writer: ControlPlane): Loss[]
   );
 }
 
+/** What `after` writes, and `before` did not. */
+export function newlyWritten(before: ControlPlane, after: ControlPlane): Loss[] {
+  return compared(before, after, (old, fresh) => without(fresh.writes, old.writes));
+}
+
 /** Those that are not among `known` already. */
 export function newLosses(losses: readonly Loss[], known: readonly Loss[]): Loss[] {
   return losses.filter(({ effect, items }) => {
@@ -84,17 +91,22 @@ function compared(
     const [one, other] = [effect.footprint(first, second), effect.footprint(second, first)];
     const items = itemsOf(one, other);
     const settings = differing(first, second, [...first.consulted, ...second.consulted]);
+    const isInFiles = settings.every((name) => isSameIn(first, second, name));
     // Without a setting of its own, it only follows from another component's loss.
     return items.length > 0 && settings.length > 0
-      ? [{ component, effect, items, settings, doubt: other.doubt ?? one.doubt }]
+      ? [{ component, effect, items, settings, isInFiles, doubt: other.doubt ?? one.doubt }]
       : [];
   });
 }
 
 function differing(a: Inquiry, b: Inquiry, names: readonly string[]): string[] {
   return [...new Set(names)].filter(
-    (name) => !isSame(settingsOf(a.component).get(name), settingsOf(b.component).get(name)),
+    (name) => !isSameIn(a, b, name) || a.digests.get(name) !== b.digests.get(name),
   );
+}
+
+function isSameIn(a: Inquiry, b: Inquiry, name: string): boolean {
+  return isSame(settingsOf(a.component).get(name), settingsOf(b.component).get(name));
 }
 
 function without(items: readonly string[] = [], others: readonly string[] = []): string[] {

@@ -8,11 +8,14 @@ import { itemsOf, textOf } from '../../formats/field';
 import { yaml } from '../../formats/yaml';
 import { cleanPath, isWithin } from '../../host/files';
 import { firstRoot, hostSource, isKnownToHave, probe } from '../../host/view';
+import { API_SERVER } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
 import { hostPathOf, mountHolding } from '../../kubeadm/volume';
 import { documentOf } from '../../node/component';
 import type { Component } from '../../node/component';
+import { contentsOf, salted } from '../../node/files/contents';
+import type { FileContents } from '../../node/files/contents';
 import { settingsOf } from '../read';
 import type { ControlPlane } from './control-planes';
 
@@ -21,6 +24,13 @@ export interface NamedFile {
   hostPath: string;
   isMounted: boolean;
   exists: boolean;
+}
+
+export interface ReadFile extends NamedFile {
+  /** As the container sees it. */
+  path: string;
+  /** With the control plane's salt. Nothing if it cannot be read. */
+  contents: FileContents | undefined;
 }
 
 export interface Inquiry {
@@ -35,12 +45,16 @@ export interface Inquiry {
   /** Where a path leads from this container, or from another of its pod. Equal places hold the same files. */
   place(path: string, from?: Field): string | undefined;
   file(path: string): NamedFile;
+  /** Those that a flag names, with what the program has of them. */
+  files(flag: string): ReadFile[];
+  /** By setting: what its files held, of those that have been asked for. */
+  digests: Map<string, string>;
 }
 
 export function inquiryInto(controlPlane: ControlPlane, name: ControlPlaneName): Inquiry | undefined {
   const container = controlPlane.pods.get(name);
   if (typeof container !== 'object') return undefined;
-  const { host } = controlPlane;
+  const { host, salt = '' } = controlPlane;
   const pod = documentOf(container);
   const consulted = new Set<string>();
   const absolute = (path: string): string => {
@@ -89,7 +103,18 @@ export function inquiryInto(controlPlane: ControlPlane, name: ControlPlaneName):
   };
   const items = (flag: string): string[] =>
     itemsIn(factsOf(name, flag), values(flag)).map((item) => item.trim());
-  return { controlPlane, component: container, consulted, values, items, place, file };
+  const digests = new Map<string, string>();
+  const files = (flag: string): ReadFile[] => {
+    const found = values(flag).map((given) => {
+      const [path, named] = [absolute(given), file(given)];
+      const onDisk = contentsOf(host, named.hostPath, factsOf(name, flag).path || undefined);
+      const read = name === API_SERVER ? controlPlane.files?.[path] : undefined;
+      return { ...named, path, contents: read ?? (onDisk && salted(onDisk, salt)) };
+    });
+    digests.set(`--${flag}`, found.map(({ contents }) => contents?.digest).join());
+    return found;
+  };
+  return { controlPlane, component: container, consulted, values, items, place, file, files, digests };
 }
 
 /** Its fields, or why it has none. It holds keys, and a parser's message may quote them, so only the line is given. */

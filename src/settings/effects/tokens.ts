@@ -1,7 +1,4 @@
 // Service-account tokens keep working.
-import { createPublicKey } from 'node:crypto';
-import { unlessFailed } from '../../errors';
-import { bytesOf } from '../../host/view';
 import { API_SERVER, CONTROLLER_MANAGER } from '../../kubeadm/components';
 import type { Effect } from './effect';
 import { inquiryInto, unmounted } from './inquiry';
@@ -15,24 +12,10 @@ const TOKENS = {
     'First have every control plane accept the new value beside the old one: add it with `set` and += on one, and run `apply` on the others. Then make it the one that is used.',
 } as const;
 
-const PEM_BLOCK = /-----BEGIN [A-Z ]*(?:KEY|CERTIFICATE)-----[^-]+-----END [A-Z ]+-----/g;
-
-/** A private key, its public half and a certificate for it are one key. A file without any stands for itself. */
-function keysIn({ controlPlane }: Inquiry, { hostPath }: NamedFile): string[] {
-  const text = unlessFailed(() => bytesOf(controlPlane.host, hostPath))?.toString() ?? '';
-  const keys = (text.match(PEM_BLOCK) ?? []).flatMap((pem) => {
-    try {
-      return [createPublicKey(pem).export({ type: 'spki', format: 'der' }).toString('base64')];
-    } catch {
-      return [];
-    }
-  });
-  return keys.length > 0 ? keys : [hostPath];
-}
-
+/** A file without any key stands for itself. */
 function keysNamedBy(container: Inquiry | undefined, flag: string): { files: NamedFile[]; keys: string[] } {
-  const files = container?.values(flag).map((path) => container.file(path)) ?? [];
-  return { files, keys: container ? files.flatMap((file) => keysIn(container, file)) : [] };
+  const files = container?.files(flag) ?? [];
+  return { files, keys: files.flatMap(({ contents, hostPath }) => contents?.keys ?? [hostPath]) };
 }
 
 function audiencesOf(apiServer: Inquiry): string[] {

@@ -3,17 +3,32 @@ import { flagName } from '../../formats/command-line';
 import { cleanPath, isWithin } from '../../host/files';
 import type { Host } from '../../host/host';
 import { KUBELET } from '../../kubeadm/components';
+import type { ComponentName } from '../../kubeadm/components';
 import { mountHolding } from '../../kubeadm/volume';
+import type { Component } from '../../node/component';
 import { allPathsOf } from '../../node/named-paths';
-import type { Drift } from '../drift';
 import { settingsByEffect } from '../effects';
 import { settingsOf } from '../read';
 import { factsOfSetting } from '../setting';
 import type { Difference } from '../setting';
 
+interface Named {
+  name: ComponentName;
+  actual: Component;
+}
+
+/** The names of all the settings that these need. */
+export function neededBy(component: Named, settings: readonly Difference[], host: Host): Set<string> {
+  return new Set(
+    settings
+      .filter(({ actual }) => actual)
+      .flatMap((each) => [...mountsOf(component, each, host), ...companionsOf(component, each, host)]),
+  );
+}
+
 /** The mounts that hold its paths, and the paths in the files that it names. */
 export function mountsOf(
-  { name, actual: container }: Drift,
+  { name, actual: container }: Named,
   { kind, key }: Difference,
   host: Host,
 ): string[] {
@@ -29,7 +44,7 @@ export function mountsOf(
 }
 
 /** The variables that it refers to, the flags without which it is rejected, and the containers that serve it. */
-export function companionsOf(drift: Drift, difference: Difference, host: Host): string[] {
+export function companionsOf(drift: Named, difference: Difference, host: Host): string[] {
   if (difference.kind !== 'flag') return [];
   const references = [...JSON.stringify(difference.actual?.value ?? '').matchAll(/\$\(([\w.-]+)\)/g)];
   return [
@@ -39,7 +54,7 @@ export function companionsOf(drift: Drift, difference: Difference, host: Host): 
   ];
 }
 
-function serversOf({ name, actual }: Drift, difference: Difference, host: Host): string[] {
+function serversOf({ name, actual }: Named, difference: Difference, host: Host): string[] {
   if (name === KUBELET) return [];
   const pods = new Map([[name, actual]]);
   return settingsByEffect({ host, pods, etcdAddresses: [] }, name)

@@ -28,13 +28,16 @@ const PATH_VARIABLE =
 
 /** `identity` is the node's name and addresses. */
 export function namesNode(component: ComponentName, setting: Setting, identity: readonly string[]): boolean {
-  const text = JSON.stringify(setting.value);
-  const occurs = (word: string): boolean =>
-    new RegExp(`(?<![a-z\\d])${word.replace(/\W/g, '\\$&')}(?![a-z\\d])`, 'i').test(text);
   return (
     factsOfSetting(component, setting).scope !== undefined ||
     KUBELET_NODE_FIELDS.includes(setting.name) ||
-    identity.some(occurs)
+    mentions(JSON.stringify(setting.value), identity)
+  );
+}
+
+export function mentions(text: string, words: readonly string[]): boolean {
+  return words.some((word) =>
+    new RegExp(`(?<![a-z\\d])${word.replace(/\W/g, '\\$&')}(?![a-z\\d])`, 'i').test(text),
   );
 }
 

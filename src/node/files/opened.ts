@@ -1,14 +1,16 @@
 // The host's files that a component opens.
-import { lstatSync, statSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { unlessFailed } from '../../errors';
 import { readFile } from '../../host/files';
 import type { Host } from '../../host/host';
+import { realPathOf } from '../../host/open';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { hostPathIn } from '../../kubeadm/volume';
-import type { Component } from '../../node/component';
-import { allPathsOf } from '../../node/named-paths';
-import type { NamedPath } from '../../node/named-paths';
-import { routeInContainer } from '../../node/pods/container-links';
+import type { Component } from '../component';
+import { allPathsOf } from '../named-paths';
+import type { NamedPath } from '../named-paths';
+import { routeInContainer } from '../pods/container-links';
 
 const RANDOM = /[\d+=]|([A-Z].*?){7}/;
 const PATH = /^\/[a-z]+\//;
@@ -29,25 +31,35 @@ export function pathsOpenedBy(component: Component, name: ControlPlaneName, host
   });
 }
 
-function filesReadBy(component: Component, name: ControlPlaneName, host: Host): OpenedPath[] {
+export function filesReadBy(component: Component, name: ControlPlaneName, host: Host): OpenedPath[] {
   const paths = unlessFailed(() => pathsOpenedBy(component, name, host)) ?? [];
   return paths.filter(({ use }) => use?.access === 'read' && use.kind === 'file');
 }
 
-/** When a file that it reads, or a link on the way to one, was last changed. */
-export function filesChangedAt(component: Component, name: ControlPlaneName, host: Host): number {
-  const files = filesReadBy(component, name, host).flatMap(({ route }) =>
-    route.flatMap((path) => hostPathIn(component.mounts, path) ?? []),
-  );
-  return Math.max(0, ...files.map(changedAt));
+export interface Times {
+  /** Not the time of its content, which a file keeps when it is moved into place. */
+  changed: number;
+  written: number;
 }
 
-/** Not the time of its content, which a file keeps when it is moved into place. */
-export function changedAt(file: string): number {
+/** The latest of a file and of the links on the way to it. Nothing if it is gone. */
+export function timesOf({ route }: OpenedPath, { mounts }: Component, host: Host): Times | undefined {
+  return timesAt(host, ...route.flatMap((path) => hostPathIn(mounts, path) ?? []));
+}
+
+export function timesAt(host: Host, ...paths: string[]): Times | undefined {
   try {
-    return Math.max(lstatSync(file).ctimeMs, statSync(file).ctimeMs);
+    const all = paths.flatMap((path) => [
+      join(realPathOf(host, dirname(path)), basename(path)),
+      realPathOf(host, path),
+    ]);
+    const stats = all.map((path) => lstatSync(path));
+    return {
+      changed: Math.max(0, ...stats.map(({ ctimeMs }) => ctimeMs)),
+      written: Math.max(0, ...stats.flatMap(({ mtimeMs, birthtimeMs }) => [mtimeMs, birthtimeMs])),
+    };
   } catch {
-    return Infinity;
+    return undefined;
   }
 }
 

@@ -1,0 +1,95 @@
+// A running program has what its files held when it started, unless it reads them again by itself.
+import { once } from 'es-toolkit';
+import type { FileContents } from '../../cluster/record';
+import { fatalLineIn } from '../../host/fatal-line';
+import { cleanPath } from '../../host/files';
+import { linesOf, startOf } from '../../host/health';
+import { booleanIn } from '../../kubeadm/accepted/judge';
+import { CONTROL_PLANE } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
+import { perObject } from '../../memo';
+import { flagOf } from '../component';
+import type { Component } from '../component';
+import { ownRecordOf } from '../own-record';
+import { containerIn } from '../pods/pod';
+import { runsOf } from '../pods/runs';
+import { runningPodOf } from '../snapshot';
+import type { Snapshot } from '../snapshot';
+import { contentsOf } from './contents';
+import { filesReadBy, timesOf } from './opened';
+import type { OpenedPath } from './opened';
+
+// The API server looks at its encryption config once a minute.
+const RELOAD_DELAY = 75_000;
+
+export interface FileInUse extends OpenedPath {
+  source: string;
+  /** What the program has. Nothing if the file has changed, and its earlier contents were not recorded. */
+  contents(): FileContents | undefined;
+  /** When it was changed, if it takes a restart to read that. */
+  unreadSince: number | undefined;
+  /** It has been written since the program started, and has not only been given another mode or owner. */
+  isRewritten: boolean;
+}
+
+export interface RunningComponent {
+  name: ControlPlaneName;
+  component: Component;
+  started: number;
+  files: FileInUse[];
+}
+
+/** Without those that are down, and those that the snapshot's plan restarts. They will read every file afresh. */
+export const runningComponents = perObject((snapshot: Snapshot): RunningComponent[] =>
+  CONTROL_PLANE.flatMap((name) => {
+    const { host, node } = snapshot;
+    const pod = node?.isRunning ? runningPodOf(snapshot, name) : undefined;
+    const component = containerIn(pod, name);
+    if (!pod || !component || node?.isPlanned(pod.field.document.source)) return [];
+    const run = runsOf(pod, node?.kubelet, host.root).at(-1);
+    if (!run || fatalLineIn(linesOf(run))) return [];
+    const started = startOf(run, host.root);
+    return [{ name, component, started, files: filesOf(snapshot, { name, component, started }) }];
+  }),
+);
+
+export function filesInUseBy(snapshot: Snapshot, component: ControlPlaneName): FileInUse[] {
+  return runningComponents(snapshot).find(({ name }) => name === component)?.files ?? [];
+}
+
+function filesOf(
+  { host, pods }: Snapshot,
+  { name, component, started }: Omit<RunningComponent, 'files'>,
+): FileInUse[] {
+  const noted = ownRecordOf(host).components[name];
+  const earlier = noted && Date.parse(noted.seen) >= started ? noted.files : {};
+  const release = pods.find(({ version }) => version)?.version?.minor ?? Infinity;
+  return filesReadBy(component, name, host).flatMap((opened): FileInUse[] => {
+    const { path, source, use } = opened;
+    const times = timesOf(opened, component, host);
+    // A file that is gone is for `flag-paths`.
+    if (source === undefined || !times) return [];
+    const onDisk = once(() => contentsOf(host, source, use));
+    const reloads = reloadsItself(opened, component, release);
+    const isLoading = use?.holds === 'encryption' && Date.now() - times.changed < RELOAD_DELAY;
+    const isOld = times.changed > started && (!reloads || isLoading);
+    const isUnread = isOld && !reloads && earlier[path]?.digest !== onDisk()?.digest;
+    return [
+      {
+        ...opened,
+        source,
+        contents: () => (isOld ? earlier[path] : onDisk()),
+        unreadSince: isUnread ? times.changed : undefined,
+        isRewritten: times.written > started,
+      },
+    ];
+  });
+}
+
+function reloadsItself({ use, target }: OpenedPath, component: Component, release: number): boolean {
+  const { reloads } = use ?? {};
+  // A file that is mounted by itself stays the old one in the container, once it is replaced on the host.
+  if (component.mounts.some(({ mountPath }) => cleanPath(mountPath) === target)) return false;
+  if (typeof reloads === 'string') return booleanIn(flagOf(component, reloads)?.value ?? '') === true;
+  return typeof reloads === 'number' ? release >= reloads : reloads === true;
+}
