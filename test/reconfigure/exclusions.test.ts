@@ -79,7 +79,7 @@ describe('authorization-config', () => {
 
   test("does not replace a mode of the operator's own", async () => {
     const node = nodeWithFile();
-    await set(node.request(['authorization-mode=RBAC']));
+    await set(node.request(['authorization-mode=RBAC,Node']));
     await expect(set(node.request([CONFIG]))).rejects.toThrow(/both it and --authorization-mode/);
   });
 

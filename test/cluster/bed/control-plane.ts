@@ -39,6 +39,8 @@ export class ControlPlane extends Host {
     readonly name: string,
     readonly address: string,
     private readonly cluster: Cluster,
+    /** What goes before a command, for a program on the machine to run it in this node. */
+    readonly entrance: string[],
   ) {
     super(transport, environment);
   }
@@ -122,7 +124,10 @@ async function openNode(cluster: Cluster): Promise<ControlPlane> {
   const index = cluster.size++;
   const [name, address] = [`node${index + 1}`, addressOf(index)];
   const [namespaces, environment] = await sandboxParts({ version, usr, storage: 'disk' }, { name, address });
-  const node = new ControlPlane(namespaces, environment, name, address, cluster);
+  const node = new ControlPlane(namespaces, environment, name, address, cluster, [
+    ...['nsenter', '--all', `--target=${namespaces.pid}`, '/usr/bin/env', '--ignore-environment'],
+    ...Object.entries(environment).map((pair) => pair.join('=')),
+  ]);
   await Promise.all([
     cluster.plugIn(namespaces.pid),
     startStandIn(node, version),

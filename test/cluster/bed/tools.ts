@@ -8,6 +8,7 @@ export const OLD_VERSION = '1.33.4';
 export const VERSION = '1.34.3';
 
 const PINNED = {
+  'ansible-playbook': ['ansible-core', '2.19.3'],
   etcd: ['etcd', '3.4.16'],
   helm: ['kubernetes-helm', '3.19.0'],
   kustomize: ['kustomize', '5.8.1'],

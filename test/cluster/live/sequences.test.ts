@@ -2,11 +2,12 @@
 import { eventually } from '../bed';
 import { patcher } from '../operator';
 import { startCluster, type Cluster } from './sequences/cluster';
+import { applyAndCompare } from './sequences/convergence';
 import { OLD_SECRET, type Answers } from './sequences/oracle';
 import { awaitApiServers, perform } from './sequences/perform';
 import { describeStep, stepsOf } from './sequences/steps';
 
-const { SEED = '2', SEQUENCES = '3', STEPS, WITHOUT_GATE, KUBEADM_BED_VERBOSE } = process.env;
+const { SEED = '7', SEQUENCES = '3', STEPS, WITHOUT_GATE, KUBEADM_BED_VERBOSE } = process.env;
 const SEEDS = Array.from({ length: Number(SEQUENCES) }, (_, index) => Number(SEED) + index);
 
 let cluster: Cluster;
@@ -49,7 +50,7 @@ function traceable(secrets: string[], answers: Answers[]): string[] {
 }
 
 test.each(SEEDS)(
-  'in sequence %i, no command costs a Secret or a token, and preflight reports every loss',
+  'in sequence %i, no command costs a Secret or a token, preflight reports every loss, and apply converges',
   async (seed) => {
     await cluster.reset();
     const story = [`SEED=${seed} SEQUENCES=1`];
@@ -69,15 +70,13 @@ test.each(SEEDS)(
         });
         secrets.push(...(await Promise.all(writes)).flat());
 
+        const isOurs = step.kind === 'command' || step.kind === 'file';
         // A server may still be starting, so only what lasts is a failure.
         before = await eventually(
           async () => {
-            if (step.kind !== 'command') secrets = traceable(secrets, await askAll(secrets));
+            if (!isOurs) secrets = traceable(secrets, await askAll(secrets));
             const after = await askAll(secrets);
-            const breaches = [
-              ...(step.kind === 'command' ? losses(before, after) : []),
-              ...(await unreported(after)),
-            ];
+            const breaches = [...(isOurs ? losses(before, after) : []), ...(await unreported(after))];
             if (breaches.length > 0) throw new Error(breaches.join('\n'));
             return after;
           },
@@ -85,6 +84,14 @@ test.each(SEEDS)(
         );
         // Once most servers are silent, each further step would only wait for timeouts.
         if (before.filter((answers) => answers[OLD_SECRET] === 0).length > before.length / 2) break;
+      }
+      // On a cluster that a hand edit has broken, `apply` has nothing sure to go by.
+      if (before.flatMap(failing).length > 0) return;
+      story.push('Then `apply` on each.');
+      const edits = stepsOf(seed).flatMap((step) => (step.kind === 'edit' ? [step] : []));
+      for (const [index, node] of cluster.nodes.entries()) {
+        const own = edits.flatMap(({ nodes, setting }) => (nodes.includes(index) ? [setting] : []));
+        expect(await applyAndCompare(node, own)).toEqual([]);
       }
     } catch (error) {
       story.push('', (error as Error).message);

@@ -35,7 +35,7 @@ async function syncMirrorPod(worker: PodWorker): Promise<void> {
   const isCurrent = last?.worker === worker;
   if (isCurrent && last.phase === 'ready' && Date.now() - last.at < BETWEEN_PROBES) return;
   const phase = (await worker.isReady()) ? 'ready' : worker.running.size > 0 ? 'running' : 'pending';
-  if (!isCurrent || last.phase !== phase) await publishMirrorPod(pod, phase, node.uid);
+  if (!isCurrent || last.phase !== phase) await publishMirrorPod(worker, phase, node.uid);
   mirrored.set(pod.name, { worker, phase, at: Date.now() });
 }
 
@@ -45,7 +45,7 @@ async function syncApi(): Promise<void> {
     node = { uid: await reportNode(version), at: Date.now() };
     // Someone may have deleted a mirror pod.
     for (const [name, { worker, phase }] of mirrored)
-      if (workers.get(name) === worker) await publishMirrorPod(worker.pod, phase, node.uid);
+      if (workers.get(name) === worker) await publishMirrorPod(worker, phase, node.uid);
   }
   for (const [name, { worker }] of mirrored) {
     if (workers.has(name)) continue;

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import type { V1PodList } from '@kubernetes/client-node';
 import { call } from './api';
 import type { StaticPod } from './manifests';
+import type { PodWorker } from './pod-worker';
 
 const MIRROR = 'kubernetes.io/config.mirror';
 
@@ -26,9 +27,10 @@ function mirrorOf({ name, namespace, uid, manifest: { metadata, spec } }: Static
   };
 }
 
-function statusOf({ manifest }: StaticPod, phase: Phase) {
+function statusOf({ manifest }: StaticPod, phase: Phase, startedAt: Date) {
   const ready = phase === 'ready';
-  const state = phase === 'pending' ? { waiting: { reason: 'ContainerCreating' } } : { running: {} };
+  const state =
+    phase === 'pending' ? { waiting: { reason: 'ContainerCreating' } } : { running: { startedAt } };
   return {
     phase: phase === 'pending' ? 'Pending' : 'Running',
     conditions: [{ type: 'Ready', status: ready ? 'True' : 'False' }],
@@ -40,7 +42,11 @@ export async function deleteMirrorPod({ name, namespace }: StaticPod): Promise<v
   await call('DELETE', `${podsIn(namespace)}/${name}?gracePeriodSeconds=0`);
 }
 
-export async function publishMirrorPod(pod: StaticPod, phase: Phase, nodeUid: string): Promise<void> {
+export async function publishMirrorPod(
+  { pod, startedAt }: PodWorker,
+  phase: Phase,
+  nodeUid: string,
+): Promise<void> {
   const path = `${podsIn(pod.namespace)}/${pod.name}`;
   // A node may list its own pods, but not ask for one that is not there.
   const selector = `fieldSelector=spec.nodeName=${hostname()},metadata.name=${pod.name}`;
@@ -49,5 +55,5 @@ export async function publishMirrorPod(pod: StaticPod, phase: Phase, nodeUid: st
     if (present) await deleteMirrorPod(pod);
     await call('POST', podsIn(pod.namespace), mirrorOf(pod, nodeUid));
   }
-  await call('PATCH', `${path}/status`, { status: statusOf(pod, phase) });
+  await call('PATCH', `${path}/status`, { status: statusOf(pod, phase, startedAt) });
 }

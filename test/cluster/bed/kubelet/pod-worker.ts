@@ -23,6 +23,8 @@ async function passesProbe({ readinessProbe, livenessProbe, ports }: V1Container
 
 export class PodWorker {
   failures = 0;
+  /** Of its latest container. */
+  startedAt = new Date();
   readonly running = new Set<V1Container>();
   private readonly stopping = new AbortController();
   private readonly ended: Promise<unknown>;
@@ -50,6 +52,7 @@ export class PodWorker {
       try {
         const volumes = setUpVolumes(pod);
         this.running.add(container);
+        this.startedAt = new Date();
         await runContainer(pod, container, volumes, signal);
       } catch (error) {
         logError('Error syncing pod, skipping', error, {

@@ -1,12 +1,14 @@
 // Carries out one step.
 import { parse, stringify } from 'yaml';
+import type { Report } from '../../../../src';
 import { eventually, type ControlPlane } from '../../bed';
-import { patcher } from '../../operator';
+import { patcher, storedTexts } from '../../operator';
 import type { Cluster } from './cluster';
 import type { Setting } from './settings';
 import type { Step } from './steps';
 
-const PATCHES = '/etc/kubernetes/patches';
+export const PATCHES = '/etc/kubernetes/patches';
+const FILE = '/root/cluster.yaml';
 const WAITING_COMMANDS = ['set', 'unset', 'apply'];
 
 async function editByHand(
@@ -22,6 +24,35 @@ async function editByHand(
     container.command = [...others, ...values.map((value) => `--${name}=${value}`)];
   }
   await node.write(path, stringify(pod), 0o600);
+}
+
+async function fileWith(node: ControlPlane, setting: Setting, isRemoved: boolean): Promise<string> {
+  const { component, name, values, isVariable } = setting;
+  const config = parse((await eventually(() => storedTexts(node))).kubeadm);
+  const section = {
+    etcd: config.etcd.local,
+    'kube-apiserver': config.apiServer,
+    'kube-scheduler': config.scheduler,
+  }[component];
+  const list = isVariable ? 'extraEnvs' : 'extraArgs';
+  const others = (section[list] ?? []).filter((each: { name: string }) => each.name !== name);
+  section[list] = [...others, ...(isRemoved ? [] : values.map((value) => ({ name, value })))];
+  return stringify(config);
+}
+
+export async function runCommand(node: ControlPlane, args: string[]) {
+  const timeout = WAITING_COMMANDS.includes(args[0]) ? ['--timeout=40s'] : [];
+  const { status, stdout } = await patcher(
+    node,
+    ...args,
+    ...timeout,
+    '--request-timeout=6s',
+    '--output=json',
+  );
+  const report: Report = JSON.parse(stdout);
+  const { error, transaction } = report;
+  const outcome = [`exit ${status}`, transaction && `transaction ${transaction}`, error?.message];
+  return { report, outcome: outcome.filter(Boolean).join(', ') };
 }
 
 const readsStoredConfig = async (node: ControlPlane): Promise<boolean> =>
@@ -49,22 +80,13 @@ export async function perform(cluster: Cluster, step: Step): Promise<string> {
     return 'done';
   }
   const node = nodes[step.kind === 'join' ? 0 : step.node];
-  if (step.kind === 'command') {
-    const timeout = WAITING_COMMANDS.includes(step.args[0]) ? ['--timeout=40s'] : [];
-    const { status, stdout } = await patcher(
-      node,
-      ...step.args,
-      ...timeout,
-      '--request-timeout=6s',
-      '--output=json',
-    );
-    const { error, transaction } = JSON.parse(stdout);
-    return [`exit ${status}`, transaction && `transaction ${transaction}`, error?.message]
-      .filter(Boolean)
-      .join(', ');
-  }
+  if (step.kind === 'command') return (await runCommand(node, step.args)).outcome;
   if (!(await readsStoredConfig(node))) return 'kubeadm cannot read the stored configuration';
   if (step.kind === 'join') return join(cluster);
+  if (step.kind === 'file') {
+    await node.write(FILE, await fileWith(node, step.setting, step.isRemoved));
+    return (await runCommand(node, ['apply', '-f', FILE])).outcome;
+  }
   const hasPatches = step.hasPatches && (await node.run(['test', '-d', PATCHES])).status === 0;
   await node.regenerate({ patches: hasPatches ? PATCHES : undefined });
   return 'done';

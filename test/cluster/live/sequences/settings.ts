@@ -58,9 +58,9 @@ export const ETCD: Setting[] = [
 ];
 
 export const HARMLESS = [
-  ...apiServer('event-ttl', '2h'),
+  ...apiServer('event-ttl', '2h', '3h'),
   ...flags('etcd', 'quota-backend-bytes', '4294967296'),
-  ...flags('kube-scheduler', 'v', '3'),
+  ...flags('kube-scheduler', 'v', '3', '4'),
 ];
 
 const { publicKey, privateKey } = generateKeyPairSync('ec', {

@@ -7,6 +7,8 @@ const EVERY_NODE = [0, 1, 2];
 
 export type Step =
   | { kind: 'command'; node: number; args: string[] }
+  /** `apply -f` of the stored configuration, with this setting or without it. */
+  | { kind: 'file'; node: number; setting: Setting; isRemoved: boolean }
   | { kind: 'edit'; nodes: number[]; setting: Setting }
   | { kind: 'regenerate'; node: number; hasPatches: boolean }
   | { kind: 'join' };
@@ -18,7 +20,7 @@ export function stepsOf(seed: number): Step[] {
   const { pick } = randomFrom(`sequence ${seed}`);
 
   // Steps that keep to one subject and one node undo and build on each other, which is where faults are.
-  const subject = pick([ENCRYPTION, ENCRYPTION, STORE, TOKENS, ETCD]);
+  const subject = pick([ENCRYPTION, ENCRYPTION, STORE, TOKENS, ETCD, HARMLESS, HARMLESS]);
   const favourite = pick(EVERY_NODE);
   const node = () => pick([favourite, favourite, ...EVERY_NODE]);
   const touched: Setting[] = [];
@@ -44,6 +46,9 @@ export function stepsOf(seed: number): Step[] {
     const { component, name, isVariable } = pick(touched);
     return command('unset', component, isVariable ? `--env=${name}` : name);
   };
+  const file = (): Step => ({ kind: 'file', node: node(), setting: setting(), isRemoved: false });
+  const fileWithout = (): Step => ({ kind: 'file', node: node(), setting: pick(touched), isRemoved: true });
+  const apply = () => command('apply');
   const adopt = () => command('adopt', ...pick([[], [], ['--cluster-wide']]));
   const prune = () => command('apply', '--prune');
   const rollback = () => command('rollback');
@@ -58,6 +63,11 @@ export function stepsOf(seed: number): Step[] {
     set,
     set,
     unset,
+    file,
+    file,
+    fileWithout,
+    apply,
+    apply,
     adopt,
     adopt,
     prune,
@@ -67,7 +77,7 @@ export function stepsOf(seed: number): Step[] {
     regenerate,
     rarelyJoin,
   ];
-  return Array.from({ length: LENGTH }, (_, index) => pick(index === 0 ? [edit, set] : later)());
+  return Array.from({ length: LENGTH }, (_, index) => pick(index === 0 ? [edit, set, file] : later)());
 }
 
 export function describeStep(step: Step): string {
@@ -75,6 +85,8 @@ export function describeStep(step: Step): string {
   switch (step.kind) {
     case 'command':
       return `${on(step.node)}: kubeadm-patcher ${step.args.join(' ')}`;
+    case 'file':
+      return `${on(step.node)}: kubeadm-patcher apply -f, ${step.isRemoved ? 'without' : 'with'} ${step.setting.component} ${wordsOf(step.setting).join(' ')}`;
     case 'edit':
       return `${on(...step.nodes)}: by hand, ${step.setting.component} ${wordsOf(step.setting).join(' ')}`;
     case 'regenerate':
