@@ -129,6 +129,7 @@ test.each([
     /in quotes/,
   ],
   ['dashes before a flag', CLUSTER + args('scheduler', '--v=4'), 5, /without dashes/],
+  ['a value in the name', `${CLUSTER}scheduler:\n  extraArgs:\n  - name: v=4\n`, 5, /name alone/],
   ['an unknown flag', CLUSTER + args('scheduler', 'v=4', 'profilng=false'), 7, /no flag profilng/],
   ['a malformed value', CLUSTER + args('apiServer', 'event-ttl=2'), 5, /duration/],
   [
@@ -181,12 +182,12 @@ test.each([
   expect([node.tree(), node.stored()]).toEqual(before);
 });
 
-test('a file as Windows saves it gives the same result', async () => {
+test.each(['\r\n', '\r'])('a file with a byte order mark and %j gives the same result', async (end) => {
   const node = nodeWithFile();
   const text = CLUSTER + args('scheduler', 'v=4');
   await node.applyFile(text);
 
-  expect((await node.applyFile(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).changes).toEqual([]);
+  expect((await node.applyFile(`\uFEFF${text.replaceAll('\n', end)}`)).changes).toEqual([]);
 });
 
 test.each([

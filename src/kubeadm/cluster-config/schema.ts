@@ -34,7 +34,11 @@ function fields(
 
 const isHost = (name: string): boolean => isIP(name) !== 0 || DNS_NAME.test(name);
 const Name = v.pipe(Text, v.nonEmpty('a name'));
-const FlagName = v.pipe(Name, v.regex(/^[^-]/, 'a name without dashes in front, which kubeadm adds'));
+const FlagName = v.pipe(
+  Name,
+  v.regex(/^[^-]/, 'a name without dashes in front, which kubeadm adds'),
+  v.regex(/^[^=\s]*$/, "the flag's name alone, without its value"),
+);
 const AbsolutePath = text('an absolute path', (path) => path.startsWith('/'));
 const Duration = text('a duration such as 8760h', (value) => nanosecondsIn(value) !== undefined);
 const Names = list(text('a DNS name or an IP address', (name) => isHost(name.replace(/^\*\./, ''))));

@@ -6,7 +6,7 @@ import { child, rootOf, textOf } from '../../../formats/field';
 import { locate, locationOf, parseDocuments } from '../../../formats/source';
 import { refuseTemplate } from '../../../formats/template';
 import { decode } from '../../../formats/text';
-import { ownSource } from '../../../host/named-file';
+import { ownSource, readOwnFile } from '../../../host/named-file';
 import {
   isKubeletConfiguration,
   KUBEADM_GROUP,
@@ -30,10 +30,10 @@ export interface ConfigFile {
 }
 
 export function readConfigFile(path: string): ConfigFile {
-  const source =
-    path === '-'
-      ? ownSource(STANDARD_INPUT, decode(readBytes({ path: STANDARD_INPUT, isFound: false }), STANDARD_INPUT))
-      : ownSource(path);
+  const name = path === '-' ? STANDARD_INPUT : path;
+  const text = path === '-' ? decode(readBytes({ path: name, isFound: false }), name) : readOwnFile(path);
+  // The file is never written, so it need not keep its line ends.
+  const source = ownSource(name, text.replace(/\r\n?/g, '\n'));
   const roots = parseDocuments(source)
     .map(rootOf)
     .filter(({ value }) => !isEmpty(value));
