@@ -99,6 +99,7 @@ export async function startControlPlane(...options: Parameters<typeof startApiSe
       await Promise.all([
         store(original),
         api.must('kubectl -n kube-system delete nodes,pods -l added --force'),
+        api.must('kubectl -n kube-system delete configmap kubeadm-patcher-record --ignore-not-found'),
       ]);
     },
   };

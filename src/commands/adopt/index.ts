@@ -6,6 +6,7 @@ import { judge } from '../../change/gate';
 import type { Refusal } from '../../change/gate/refusal';
 import { emptyPlan } from '../../change/plan';
 import { updateRecords } from '../../change/record';
+import type { Finding } from '../../finding';
 import { KUBELET } from '../../kubeadm/components';
 import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
 import type { Snapshot } from '../../node/snapshot';
@@ -15,6 +16,7 @@ import { ownerLines } from '../../settings/persist/owners';
 import { patchesDirectoryOf } from '../../settings/write/own-patches';
 import { diagnose } from '../preflight';
 import { diffOf, reported, reportedChanges, withFindings } from '../reporting';
+import { unusedConfig } from '../unused-config';
 import { adoptAddOns } from './add-ons';
 import { ADD_ON_NAMES, componentsNamed, prepare } from './job';
 import type { Policy, Preparation } from './job';
@@ -65,13 +67,16 @@ export async function adoptOnce(options: AdoptOptions, context: AdoptContext): P
         'If you have prepared for that, make the change with `kubeadm-patcher set` or `unset`, and --force.',
     };
   });
-  return reportOn(outcome, options);
+  // The wrapper has other uses for its --config.
+  const unused = context.command === 'adopt' ? unusedConfig(outcome.first.before, options.config) : [];
+  return reportOn(outcome, options, unused);
 }
 
 /** With the findings that `preflight` has once the plan is carried out. */
 async function reportOn(
   { rounds, last, transaction }: Result<PlannedAdoption>,
   options: AdoptOptions,
+  warnings: readonly Finding[],
 ): Promise<AdoptReport> {
   const { inspection, after, stored: plan, findings, notChecked, notes } = last;
   const state = await diagnose(inspection, options, plan);
@@ -91,7 +96,7 @@ async function reportOn(
   const owner = after.cluster?.owner;
   return {
     ...withFindings(state, [
-      ...[...findings, ...unrecorded].map((finding) => reported(finding)),
+      ...[...findings, ...warnings, ...unrecorded].map((finding) => reported(finding)),
       ...state.findings,
     ]),
     adopted: [...outcomes.map((outcome) => adoptedSetting(after, outcome)), ...addOns],

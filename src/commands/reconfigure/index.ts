@@ -12,6 +12,7 @@ import { diagnose } from '../preflight';
 import { unhealthyFinding } from '../repair/report';
 import type { Report } from '../report';
 import { diffOf, reported, reportedChanges, restartsOf, withFindings } from '../reporting';
+import { unusedConfig } from '../unused-config';
 import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
 import type { ReconfigureOptions, SetReport } from './options';
 import type { Reconfiguration } from './plan';
@@ -31,7 +32,7 @@ export async function reconfigure(
   const { inspection, before, whole, stages } = first;
   const afterwards = transaction ? await inspect(options, { rehearsals: inspection.rehearsals }) : inspection;
   const warnings = [
-    ...unusedConfig(first, options),
+    ...unusedConfig(before, options.config),
     ...(options.dryRun
       ? []
       : await updateRecords(afterwards, transaction ? afterwards.snapshot(emptyPlan) : before)),
@@ -61,18 +62,6 @@ export async function reconfigure(
     notes: isStored ? report.notes : unstored,
     notChecked: [...report.notChecked, ...(isProved ? [] : ['that the change works (no kubelet runs)'])],
   };
-}
-
-function unusedConfig({ before }: Reconfiguration, { config }: ReconfigureOptions): Finding[] {
-  if (config === undefined || !before.cluster?.config?.inputs) return [];
-  return [
-    {
-      rule: 'input',
-      severity: 'warning',
-      message: `${config} was not used, since the cluster has a stored configuration`,
-      remedy: `\`kubeadm-patcher apply -f ${config}\` stores it in the cluster. With --offline, it stands in for the cluster's.`,
-    },
-  ];
 }
 
 function reportOn(

@@ -143,7 +143,7 @@ test('apply names the patch that hides a stored value', async () => {
   expect(await patchesOn(second)).not.toContain('--v');
 });
 
-test.each([['apply'], ['set', 'kube-scheduler', 'v=6'], ['unset', 'kube-scheduler', 'profiling']])(
+test.each([['apply'], ['adopt'], ['set', 'kube-scheduler', 'v=6'], ['unset', 'kube-scheduler', 'profiling']])(
   '%s says that it has not used --config',
   async (...command) => {
     await first.write(FILE, (await storedTexts(first)).kubeadm);
