@@ -112,9 +112,10 @@ function settingsIn(
   const time = new Date().toISOString();
   const current = new Set(storedIn(now, salt).slice(0, MOST_SETTINGS));
   const forgotten = new Set(undone?.wasAdoption ? storedIn(undone.before, salt) : []);
-  const gone = Object.entries({ ...former, ...stored }).filter(
-    ([each]) => !current.has(each) && !forgotten.has(each),
-  );
+  const gone = Object.entries({
+    ...former,
+    ...mapValues(stored, (since) => ({ since, until: time })),
+  }).filter(([each]) => !current.has(each) && !forgotten.has(each));
   return {
     stored: Object.fromEntries([...current].map((each) => [each, stored[each] ?? time])),
     former: Object.fromEntries(gone.slice(-MOST_SETTINGS)),
@@ -163,7 +164,8 @@ function leftBehind(record: ClusterRecord, now: Snapshot, undone: Undone | undef
     if (wasCurrent?.includes(setting)) return true;
     return left[setting] === since && wasHeld?.includes(setting) !== false;
   };
-  return Object.fromEntries(Object.entries({ ...record.former, ...record.stored }).filter(isLeft));
+  const former = mapValues(record.former, ({ since }) => since);
+  return Object.fromEntries(Object.entries({ ...former, ...record.stored }).filter(isLeft));
 }
 
 function save({ host }: Snapshot, record: OwnRecord): void {

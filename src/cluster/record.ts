@@ -29,14 +29,15 @@ export const FilesInUse = v.record(
 );
 export type FilesInUse = v.InferOutput<typeof FilesInUse>;
 
-/** By a setting's fingerprint: since when it has been, or had been, stored. */
+/** By a setting's fingerprint: since when it has been stored. */
 export const Settings = v.record(v.string(), v.string());
 
 const ClusterRecord = v.object({
   version: v.literal(VERSION),
   salt: v.string(),
   stored: Settings,
-  former: Settings,
+  /** `until` is when it was first seen to be gone. */
+  former: v.record(v.string(), v.object({ since: v.string(), until: v.string() })),
   nodes: v.record(v.string(), FilesInUse),
 });
 export type ClusterRecord = v.InferOutput<typeof ClusterRecord>;

@@ -16,6 +16,7 @@ const KUBELET_PORT = 10250;
 
 export interface ClusterNode {
   name: string;
+  created: number;
   isControlPlane: boolean;
   /** The first of each type. */
   addresses: Record<string, string | undefined>;
@@ -160,6 +161,7 @@ function factsOf(node: Json): ClusterNode[] {
   return [
     {
       name: textAt(node, 'metadata', 'name') ?? '',
+      created: Date.parse(textAt(node, 'metadata', 'creationTimestamp') ?? ''),
       isControlPlane,
       addresses,
       kubeletPort:

@@ -9,6 +9,7 @@ import type { KubeadmInputs } from '../../kubeadm/inputs';
 import type { Component } from '../../node/component';
 import { generate } from '../../node/generate';
 import { ownRecordOf } from '../../node/own-record';
+import { nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { differencesBetween } from '../read';
 import type { Difference } from '../setting';
@@ -34,15 +35,16 @@ export function storedDigests(inputs: KubeadmInputs): string[] {
 }
 
 /** Whether the node's value has been stored, and the node has not been without it since. */
-export function wasStored(
-  { cluster, host }: Snapshot,
-  component: ComponentName,
-  difference: Difference,
-): boolean {
+export function wasStored(snapshot: Snapshot, component: ComponentName, difference: Difference): boolean {
+  const { cluster, host } = snapshot;
   if (!cluster?.record) return false;
   const { salt, stored, former } = cluster.record;
   const fingerprint = fingerprintOf(digestOfSetting(component, difference), salt);
+  const gone = former[fingerprint];
+  const joined = cluster.nodes?.find(({ name }) => name === nodeNameOf(snapshot))?.created;
+  // A node that joined afterwards never got it from the cluster.
+  if (gone && joined !== undefined && joined > Date.parse(gone.until)) return false;
   // After an edit of the ConfigMap, the record still has the old value as stored.
-  const since = stored[fingerprint] ?? former[fingerprint];
+  const since = stored[fingerprint] ?? gone?.since;
   return since !== undefined && ownRecordOf(host).left[fingerprint] !== since;
 }

@@ -256,6 +256,16 @@ test('the record holds no value, and without it no setting is lost', async () =>
   await eventually(() => first.kubectl('get', ...RECORD));
 });
 
+test('on a node that has joined since, a former value is a hand edit', async () => {
+  await expectStatus(first, 0, 'set', 'kube-scheduler', 'v=10');
+  const third = await first.join();
+
+  await editByHand(third, 'v', '9');
+
+  expect(await kindsOn(third)).toEqual(['--v conflict']);
+  expect(await kindsOn(second)).toContain('--v pending');
+});
+
 test('records of version 1 are read', async () => {
   const data = { 'record.json': fixture('record-v1/cluster.json') };
   await first.kubectl('patch', ...RECORD, '-p', JSON.stringify({ data }));
