@@ -32,12 +32,22 @@ export type FilesInUse = v.InferOutput<typeof FilesInUse>;
 /** By a setting's fingerprint: since when it has been stored. */
 export const Settings = v.record(v.string(), v.string());
 
+const FormerSetting = v.object({
+  since: v.string(),
+  /** When it was first seen to be gone. */
+  until: v.string(),
+  /** The control planes whose pods were without it at that time. */
+  lacking: Texts,
+  /** It went by a rollback. */
+  isUndone: v.boolean(),
+});
+export type FormerSetting = v.InferOutput<typeof FormerSetting>;
+
 const ClusterRecord = v.object({
   version: v.literal(VERSION),
   salt: v.string(),
   stored: Settings,
-  /** `until` is when it was first seen to be gone. */
-  former: v.record(v.string(), v.object({ since: v.string(), until: v.string() })),
+  former: v.record(v.string(), FormerSetting),
   nodes: v.record(v.string(), FilesInUse),
 });
 export type ClusterRecord = v.InferOutput<typeof ClusterRecord>;

@@ -22,6 +22,8 @@ const HARMLESS_KEYS = new Set([
   ...['type', 'pathType', 'scheme', 'protocol', 'port', 'mode', 'cgroupDriver', 'clusterDomain', 'dnsDomain'],
   ...[
     'clusterName',
+    'encryptionAlgorithm',
+    'kubeadm-patcher/files-changed',
     'imageRepository',
     'imageTag',
     'kubernetesVersion',

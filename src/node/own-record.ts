@@ -8,6 +8,8 @@ import { bytesOf } from '../host/view';
 import { STATE_DIR } from '../kubeadm/paths';
 import { perObject } from '../memo';
 
+export type { FormerSetting } from '../cluster/record';
+
 export const OWN_RECORD = `${STATE_DIR}/record.json`;
 
 const OwnRecord = v.object({

@@ -89,6 +89,15 @@ test('--check exits 1 if something would change, and changes nothing', async () 
   expect(stdout).toContain('+    - --v=4');
 });
 
+test('a second file is refused', () => {
+  const { filename, flags } = nodeWithFile();
+
+  expect(run(['apply', '-f', filename, '-f', filename, ...flags])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Give one file'),
+  });
+});
+
 test("v1beta3 is stored in the configuration's own API", async () => {
   const node = nodeWithFile();
 
@@ -206,6 +215,14 @@ test.each([
     'kube-controller-manager',
     /no Deployment/,
   ],
+  ['an older etcd', 'etcd: {local: {imageTag: 3.4.13-0}}\n', 'etcd', /take etcd back from 3.6/],
+  [
+    'an external etcd',
+    "etcd: {external: {endpoints: ['https://127.0.0.1:2379']}}\n",
+    'etcd',
+    /no longer upgrade/,
+  ],
+  ['pods without root', 'featureGates: {RootlessControlPlane: true}\n', 'kube-apiserver', /as other users/],
   ['protectKernelDefaults', `---\n${KUBELET}protectKernelDefaults: true\n`, 'kubelet', /after a reboot/],
 ])(
   'a file with %s is refused whole, unless its component is forced',

@@ -1,6 +1,7 @@
 // What every plan has to pass: nothing is lost, and what starts now still starts.
 import { PatcherError } from '../../errors';
 import type { Finding } from '../../finding';
+import { filesInUseBy, filesReadAnew } from '../../node/files/in-use';
 import type { Snapshot } from '../../node/snapshot';
 import { check, identityOf, failuresOf } from '../../rules/check';
 import { errorOf, isAllowed } from '../gate';
@@ -24,8 +25,18 @@ export async function passGate(
     isRecovery || before === after ? [] : errorsAfter(before, after, options).filter(({ isNew }) => isNew);
   // What only a table says waits for the program's own answer.
   refuseErrors(errors.filter(({ claim }) => !claim));
+  if (!isRecovery) refuseFaultyFiles(proposal, options);
   await refuseByRehearsal(proposal, rehearsals, errors);
   return overruled;
+}
+
+/** A fault in a changed file is no news on disk, but it is to the program that has yet to read it. */
+export function refuseFaultyFiles({ before, after }: Proposal, options: RuleOptions): void {
+  const paths = filesReadAnew(before, after).flatMap(({ reader }) =>
+    filesInUseBy(before, reader).map(({ source }) => source),
+  );
+  if (paths.length > 0)
+    refuseErrors(errorsIn(after, options).filter(({ location }) => paths.includes(location?.file ?? '')));
 }
 
 /** Throws the first loss. Gives those that the operator has overruled. */
@@ -74,16 +85,19 @@ export function errorsAfter(
   after: Snapshot,
   options: RuleOptions,
 ): (Finding & { isNew: boolean })[] {
-  const errorsIn = (snapshot: Snapshot): Finding[] => [
+  const found = errorsIn(after, options);
+  const known = found.length > 0 ? errorsIn(before, options).map(identityOf) : [];
+  return found
+    .map((finding) => ({ ...finding, isNew: !known.includes(identityOf(finding)) }))
+    .filter(({ isNew, blocksPod }) => isNew || blocksPod);
+}
+
+function errorsIn(snapshot: Snapshot, options: RuleOptions): Finding[] {
+  return [
     ...selectedRules(options)
       .filter(({ judgesLosses }) => !judgesLosses)
       .flatMap((rule) => check(rule, snapshot))
       .filter(({ severity }) => severity === 'error'),
     ...failuresOf(snapshot),
   ];
-  const found = errorsIn(after);
-  const known = found.length > 0 ? errorsIn(before).map(identityOf) : [];
-  return found
-    .map((finding) => ({ ...finding, isNew: !known.includes(identityOf(finding)) }))
-    .filter(({ isNew, blocksPod }) => isNew || blocksPod);
 }

@@ -1,6 +1,7 @@
 // How every new change is made: plan, pass the gate, lock, plan again, carry out, and undo on failure.
 import { attempt, PatcherError, unlessFailed } from '../../errors';
 import { remedyOf } from '../../finding';
+import { filesReadAnew } from '../../node/files/in-use';
 import { lossesBetween, unreadableBy } from '../../settings/effects';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { readAwaitedRestarts, saveAwaitedRestarts } from '../awaited-restarts';
@@ -169,8 +170,15 @@ function kept(transaction: Transaction, { code, message, remedy, location }: Pat
   return new PatcherError(code, message, `${outcome} ${remedy}`, location);
 }
 
-function withWarnings(failure: PatcherError, { warnings = [] }: Planned): PatcherError {
+function withWarnings(failure: PatcherError, { before, after, warnings = [] }: Planned): PatcherError {
   const { code, message, remedy, location } = failure;
-  const lines = code === 'unhealthy' ? warnings.map((each) => `${each.message}. ${remedyOf(each)}`) : [];
-  return new PatcherError(code, message, [remedy, ...lines].join('\n'), location);
+  if (code !== 'unhealthy') return failure;
+  const lines = [
+    ...warnings.map((each) => `${each.message}. ${remedyOf(each)}`),
+    ...filesReadAnew(before, after).map(
+      ({ reader, source }) =>
+        `${source} has changed since ${reader} last started, and the undo leaves it as it is. If it is the cause, restore it.`,
+    ),
+  ];
+  return new PatcherError(code, message, [remedy, ...new Set(lines)].join('\n'), location);
 }

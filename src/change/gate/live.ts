@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../node/snapshot';
 import { judge, refusalAbout } from '.';
-import { kubeletRefusals } from './kubelet-trust';
+import { kubeletRefusals } from './kubelet-handshake';
 import type { Refusal } from './refusal';
 import { usesOfDroppedKeys } from './unused-keys';
 

@@ -1,6 +1,6 @@
 // The losses that a plan brings: on this node, on the others, and at the next upgrade.
 import { API_SERVER, ETCD } from '../../kubeadm/components';
-import { filesInUseBy } from '../../node/files/in-use';
+import { filesReadAnew } from '../../node/files/in-use';
 import type { FileInUse } from '../../node/files/in-use';
 import type { Snapshot } from '../../node/snapshot';
 import {
@@ -11,7 +11,7 @@ import {
   unreadableBy,
 } from '../../settings/effects';
 import type { Loss } from '../../settings/effects';
-import { controlPlanesOf, settingIn, unreadKeyFiles } from '../../settings/effects/control-planes';
+import { controlPlanesOf, settingIn } from '../../settings/effects/control-planes';
 import type { ControlPlane, ControlPlanes } from '../../settings/effects/control-planes';
 import { isSame } from '../../settings/setting';
 import type { Refusal } from './refusal';
@@ -23,11 +23,11 @@ type Refuse = (losses: readonly Loss[], context?: string) => Refusal[];
 export function lossRefusals(old: Snapshot, planned: Snapshot, keyUses: KeyUses): Refusal[] {
   const [before, after] = [controlPlanesOf(old), controlPlanesOf(planned)];
   const refused: Refuse = (losses, context) =>
-    losses
-      .filter(({ items }) => items.some((item) => !keyUses.has(item) || keyUses.get(item) !== undefined))
-      .map((loss) => refusal(loss, loss.items.map((item) => keyUses.get(item)).find(Boolean) ?? context));
-  const isRestarted = filesInUseBy(planned, API_SERVER).length === 0;
-  const changedFiles = isRestarted ? unreadKeyFiles(old) : [];
+    losses.flatMap((loss) => {
+      const uses = loss.items.map((item) => keyUses.get(item)).filter((use) => use !== 'unused');
+      return uses.length > 0 ? [refusal(loss, uses.find(Boolean)?.reason ?? context)] : [];
+    });
+  const changedFiles = filesReadAnew(old, planned).filter(({ use }) => use?.shared === 'keys');
   const all = [
     ...unjudged(before.running, after.running),
     ...changedFiles.flatMap(unrecordedKeys),
@@ -36,7 +36,11 @@ export function lossRefusals(old: Snapshot, planned: Snapshot, keyUses: KeyUses)
       refusal(loss, 'As its manifest stands, any restart does that.'),
     ),
     ...newWrites(before, after),
-    ...unconfirmedWrites(before, after, changedFiles),
+    ...unconfirmedWrites(
+      before,
+      after,
+      changedFiles.filter(({ reader }) => reader === API_SERVER),
+    ),
     ...refused(storedLosses(before, after), 'The next upgrade would bring that about.'),
     ...peerLosses(before, after, refused),
   ];
@@ -68,15 +72,17 @@ function unjudged(before: ControlPlane, after: ControlPlane): Refusal[] {
 
 /** The restart would read new keys, and nothing tells which ones it would drop. */
 function unrecordedKeys(file: FileInUse): Refusal[] {
-  if (!file.isRewritten || file.contents()) return [];
-  const cause = `${file.source} has changed since it started, and the keys that it runs with were not recorded`;
+  const { reader, source, use, isRewritten } = file;
+  // A copy that keeps its times looks like a new mode. That doubt is worth a refusal only where data is at stake.
+  if (file.contents() || (!isRewritten && use?.holds !== 'encryption')) return [];
+  const cause = `${source} ${isRewritten ? 'has' : 'may have'} changed since it started, and the keys that it runs with were not recorded`;
   return [
     {
       kind: 'loss',
-      component: API_SERVER,
+      component: reader,
       settings: [file.label],
-      consequence: `What ${API_SERVER} would lose is not known: ${cause}.`,
-      message: `a restart of ${API_SERVER} cannot be judged: ${cause}`,
+      consequence: `What ${reader} would lose is not known: ${cause}.`,
+      message: `a restart of ${reader} cannot be judged: ${cause}`,
       steps:
         'Make sure that the file has all the old keys, and that every control plane has the one that writes. Next time, run `kubeadm-patcher apply` on each before you change the file.',
     },

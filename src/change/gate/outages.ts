@@ -2,7 +2,7 @@
 import { itemsOf, textOf } from '../../formats/field';
 import { booleanIn } from '../../kubeadm/accepted/judge';
 import { API_SERVER, CONTROLLER_MANAGER, KUBELET, SCHEDULER } from '../../kubeadm/components';
-import type { ComponentName, ControlPlaneName } from '../../kubeadm/components';
+import type { ControlPlaneName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
 import { KUBELET_CA_FLAG, whyKubeletUntrusted } from '../../node/certificates/kubelet-trust';
 import { switchOf } from '../../node/kubelet';
@@ -12,15 +12,9 @@ import type { Snapshot } from '../../node/snapshot';
 import { sysctlFindings } from '../../rules/host-setup/kernel';
 import { controlPlanesOf } from '../../settings/effects/control-planes';
 import { flagValuesIn } from '../../settings/read';
-import type { Refusal } from './refusal';
-
-export interface Outage {
-  component: ComponentName;
-  setting: string;
-  consequence: string;
-  /** The way that works. */
-  steps: string;
-}
+import { refusalFor } from './refusal';
+import type { Outage, Refusal } from './refusal';
+import { storedFieldOutages } from './stored-fields';
 
 export const UNVERIFIED_KUBELETS = {
   component: API_SERVER,
@@ -54,38 +48,7 @@ export function outageRefusals(before: Snapshot, after: Snapshot): Refusal[] {
       !known.some((each) => each.component === component && each.setting === setting);
     return outages.filter(isNew);
   });
-  return [...fresh, ...movedAddresses(before, after)].map(refusalFor);
-}
-
-const ADDRESSES = [
-  {
-    component: API_SERVER,
-    path: ['controlPlaneEndpoint'],
-    consequence: 'The certificates and kubeconfigs have the old endpoint, and a node that joins would not.',
-  },
-  {
-    component: CONTROLLER_MANAGER,
-    path: ['networking', 'podSubnet'],
-    consequence:
-      'The nodes have their ranges from the old subnet, and a node that joins would get none from it.',
-  },
-] as const;
-
-/** `kubeadm init` often had these as flags, so a file may well lack them. A second address family is no move. */
-function movedAddresses(before: Snapshot, after: Snapshot): Outage[] {
-  return ADDRESSES.flatMap(({ component, path, consequence }): Outage[] => {
-    const [old, fresh] = [before, after].map((each) => {
-      const cluster = each.cluster?.config?.inputs?.cluster.field;
-      return cluster && (textOf(cluster, ...path) ?? '');
-    });
-    if (!old || fresh === undefined || `${fresh},`.startsWith(`${old},`)) return [];
-    return [{ component, setting: path.join('.'), consequence, steps: `Keep it at ${old}.` }];
-  });
-}
-
-export function refusalFor({ component, setting, consequence, steps }: Outage): Refusal {
-  const message = `with this change to ${setting}, the cluster would break although ${component} looks healthy. ${consequence}`;
-  return { kind: 'loss', component, settings: [setting], consequence, message, steps };
+  return [...fresh, ...storedFieldOutages(before, after)].map(refusalFor);
 }
 
 /** Nothing if the flag is not given. */

@@ -13,3 +13,17 @@ export interface Refusal {
   /** The way that works, if there is one. */
   steps?: string | undefined;
 }
+
+/** A service is lost, although every probe passes. */
+export interface Outage {
+  component: ComponentName;
+  setting: string;
+  consequence: string;
+  /** The way that works. */
+  steps: string;
+}
+
+export function refusalFor({ component, setting, consequence, steps }: Outage): Refusal {
+  const message = `with this change to ${setting}, the cluster would break although ${component} looks healthy. ${consequence}`;
+  return { kind: 'loss', component, settings: [setting], consequence, message, steps };
+}

@@ -15,11 +15,11 @@ import { inquiryInto } from '../../settings/effects/inquiry';
 // Where etcd keeps other resources is for the API server alone to know.
 const ITEM = /^(secrets|configmaps) (.+)$/s;
 
-/** By the item of a loss: why it is still needed, or nothing if it is not. An item that is missing was not looked into. */
-export type KeyUses = ReadonlyMap<string, string | undefined>;
+/** By the item of a loss, of those that were looked into. */
+export type KeyUses = ReadonlyMap<string, 'unused' | { reason: string }>;
 
 export async function usesOfDroppedKeys(old: Snapshot, planned: Snapshot): Promise<KeyUses> {
-  const uses = new Map<string, string | undefined>();
+  const uses = new Map<string, 'unused' | { reason: string }>();
   if (!old.node?.isRunning) return uses;
   const [before, after] = [controlPlanesOf(old), controlPlanesOf(planned)];
   const dropped = [
@@ -35,7 +35,8 @@ export async function usesOfDroppedKeys(old: Snapshot, planned: Snapshot): Promi
       ...peers,
       ['a control plane that joins', after.shared],
     ];
-    uses.set(item, whyWritten(writers, resource, key) ?? (await whyStored(before.running, resource, key)));
+    const reason = whyWritten(writers, resource, key) ?? (await whyStored(before.running, resource, key));
+    uses.set(item, reason === undefined ? 'unused' : { reason });
   }
   return uses;
 }
@@ -46,6 +47,8 @@ function whyWritten(
   key: string,
 ): string | undefined {
   for (const [name, controlPlane] of writers) {
+    const apiServer = controlPlane.pods.get(API_SERVER);
+    if (typeof apiServer === 'string') return `Another control plane may write with it: ${apiServer}.`;
     const written = keyWrittenBy(controlPlane, resource);
     if (written === undefined)
       return `It is not known which key ${name} writes with: run \`kubeadm-patcher apply\` there.`;

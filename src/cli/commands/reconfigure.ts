@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from 'commander';
 import type { Command } from 'commander';
 import type { ApplyOptions, SetOptions } from '../../commands/reconfigure/options';
 import {
@@ -60,6 +61,12 @@ export function addUnset(program: Command): void {
   );
 }
 
+/** What a file lacks is removed, so two cannot be applied in turn, as kubectl would. */
+function onlyOnce(file: string, earlier: string | undefined): string {
+  if (earlier === undefined) return file;
+  throw new InvalidArgumentError('Give one file. It can hold both documents, with a line --- between them.');
+}
+
 export function addApply(program: Command): void {
   const command = program
     .command('apply')
@@ -68,6 +75,7 @@ export function addApply(program: Command): void {
     .option(
       '-f, --filename <file>',
       'apply this kubeadm config here, and then store it; - for standard input',
+      onlyOnce,
     )
     .option('--check', 'change nothing, and exit 1 if something would change')
     .option('--cluster-wide', 'with -f: share a value with all nodes although it may be a secret')

@@ -69,7 +69,7 @@ export async function planApply(
     const flags = [
       options.prune && '--prune',
       options.restart && '--restart',
-      given && `-f ${given.file.name}`,
+      given && `-f ${options.filename ?? ''}`,
     ];
     return `\`kubeadm-patcher apply ${[component, ...flags.filter(Boolean)].join(' ')} --force\` changes it regardless.`;
   };

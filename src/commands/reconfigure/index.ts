@@ -51,7 +51,7 @@ export async function reconfigure(
   const report = reportOn(outcome, warnings, await diagnose(afterwards, options), {
     changes: [...reportedChanges(made), ...restartsOf(restarted)],
     diff: diffOf(made),
-    ...(id !== undefined && { transaction: id }),
+    ...(id !== undefined && !first.onlyRestarts && { transaction: id }),
   });
   return {
     ...withFindings(report, [

@@ -19,6 +19,8 @@ import type { AdoptedSetting } from '../adopt/options';
 export interface Reconfiguration extends Planned {
   /** `plan` and `stored` together. */
   whole: Plan;
+  /** It only has programs read their changed files, so there is nothing for a rollback to bring back. */
+  onlyRestarts?: boolean;
   adopted?: AdoptedSetting[];
   warnings: Finding[];
   notes: string[];
@@ -39,7 +41,10 @@ export function planWrites(
   stored: Plan,
   /** With fixes of their own, for other components. */
   others: readonly Finding[] = [],
-): Pick<Reconfiguration, 'inspection' | 'before' | 'after' | 'fixed' | 'plan' | 'stored' | 'whole'> {
+): Pick<
+  Reconfiguration,
+  'inspection' | 'before' | 'after' | 'fixed' | 'plan' | 'stored' | 'whole' | 'onlyRestarts'
+> {
   const written = updates.flatMap(({ drift, source, names }): Finding[] => {
     const edits = takenFrom(source, drift, names);
     const remedy = { does: 'changes it', actions: [...edits, ...restartOf(drift.actual)] };
@@ -50,7 +55,9 @@ export function planWrites(
   const actions = fixed.flatMap(actionsOf);
   const whole = extend(stored, before.host, actions);
   const after = whole === emptyPlan ? before : inspection.snapshot(whole);
-  return { inspection, before, after, fixed, plan: extend(emptyPlan, before.host, actions), stored, whole };
+  const plan = extend(emptyPlan, before.host, actions);
+  const onlyRestarts = others.length > 0 && written.length === 0 && stored === emptyPlan;
+  return { inspection, before, after, fixed, plan, stored, whole, onlyRestarts };
 }
 
 /** Gives the node these settings as `source` has them. The probes go with their flags, unless the node has edited them. */

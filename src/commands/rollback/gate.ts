@@ -1,7 +1,7 @@
 // An undo is a plan like any other.
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
-import { forcedNotes, refuseLosses } from '../../change/carry-out/gate';
+import { forcedNotes, refuseByRehearsal, refuseFaultyFiles, refuseLosses } from '../../change/carry-out/gate';
 import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
 import type { Proposal } from '../../change/carry-out/planned';
 import { checkQuorum } from '../../change/carry-out/quorum';
@@ -16,6 +16,7 @@ import type { Undoing } from '../../change/undo';
 import type { Host } from '../../host/host';
 import type { HostOptions } from '../../host/open';
 import { CONTROL_PLANE, KUBELET } from '../../kubeadm/components';
+import { filesReadAnew } from '../../node/files/in-use';
 import { isOwnPatchFile } from '../../settings/write/own-patches';
 
 const LATER_CHANGE =
@@ -59,6 +60,11 @@ export async function passUndo(
   // Naming one transaction is no consent to what another has done.
   for (const refusal of overruled)
     if (discards && refusal.settings.length > 0) throw errorOf(refusal, LATER_CHANGE);
+  // The pod that comes back has run before, but not with these files.
+  if (!isForced && filesReadAnew(proposal.before, proposal.after).length > 0) {
+    refuseFaultyFiles(proposal, {});
+    await refuseByRehearsal(proposal, inspection.rehearsals);
+  }
   await checkQuorum(proposal, options);
   return { ...proposal, forced: forcedNotes(overruled) };
 }

@@ -8,15 +8,21 @@ import type { Undoing, UndoPolicy } from '../../change/undo';
 import { ApiError, caught } from '../../cluster/api';
 import { PatcherError } from '../../errors';
 import { findingFrom } from '../../finding';
+import { textOf } from '../../formats/field';
 import type { Host } from '../../host/host';
 import { openHost } from '../../host/open';
 import type { HostOptions } from '../../host/open';
+import { RESTART_ANNOTATION } from '../../kubeadm/paths';
 import { refuseWhileKubeadmRuns } from '../../node/running-kubeadm';
+import type { Snapshot } from '../../node/snapshot';
 import type { Report } from '../report';
 import { reported, reportOf } from '../reporting';
 import { consequences } from './consequences';
 import { inspectFor, passUndo } from './gate';
 import type { RollbackOptions } from './gate';
+
+const FILES_STAY =
+  'A rollback does not bring back a file that a flag names. To go back to an old one, restore it, and run `kubeadm-patcher apply --restart`.';
 
 const UNADOPTED =
   'The settings that this had stored are hand edits again, and the next upgrade will erase them. `kubeadm-patcher preflight` lists them.';
@@ -112,11 +118,19 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
     changes: done.map(({ kind, target }) => ({ kind, target })),
     notes: [
       ...forced,
+      ...(isRestartUndone(before, after) ? [FILES_STAY] : []),
       ...new Set(entry.steps.flatMap((step) => notesOn(host, step))),
       ...(entry.command === 'adopt' ? [UNADOPTED] : []),
     ],
     transaction: entry.id,
   });
+}
+
+function isRestartUndone(before: Snapshot, after: Snapshot): boolean {
+  const [old, fresh] = [before, after].map(({ pods }) =>
+    pods.flatMap(({ field }) => textOf(field, 'metadata', 'annotations', RESTART_ANNOTATION) ?? []).join(),
+  );
+  return old !== fresh;
 }
 
 type WayBack = ReturnType<Undoing['checkpoint']>;

@@ -23,6 +23,7 @@ import type { OpenedPath } from './opened';
 const RELOAD_DELAY = 75_000;
 
 export interface FileInUse extends OpenedPath {
+  reader: ControlPlaneName;
   source: string;
   /** What the program has. Nothing if the file has changed, and its earlier contents were not recorded. */
   contents(): FileContents | undefined;
@@ -57,12 +58,20 @@ export function filesInUseBy(snapshot: Snapshot, component: ControlPlaneName): F
   return runningComponents(snapshot).find(({ name }) => name === component)?.files ?? [];
 }
 
+/** The changed files that a plan has their programs read, by restarting those. No undo brings the old ones back. */
+export function filesReadAnew(before: Snapshot, after: Snapshot): FileInUse[] {
+  const staying = runningComponents(after).map(({ name }) => name);
+  return runningComponents(before).flatMap(({ name, files }) =>
+    staying.includes(name) ? [] : files.filter(({ unreadSince }) => unreadSince !== undefined),
+  );
+}
+
 function filesOf(
   { host, pods }: Snapshot,
   { name, component, started }: Omit<RunningComponent, 'files'>,
 ): FileInUse[] {
   const noted = ownRecordOf(host).components[name];
-  const earlier = noted && Date.parse(noted.seen) >= started ? noted.files : {};
+  const isThisRun = noted !== undefined && Date.parse(noted.seen) >= started;
   const release = pods.find(({ version }) => version)?.version?.minor ?? Infinity;
   return filesReadBy(component, name, host).flatMap((opened): FileInUse[] => {
     const { path, source, use } = opened;
@@ -70,19 +79,19 @@ function filesOf(
     // A file that is gone is for `flag-paths`.
     if (source === undefined || !times) return [];
     const onDisk = once(() => contentsOf(host, source, use));
+    const [recorded, isRewritten] = [noted?.files[path], times.written > started];
     const reloads = reloadsItself(opened, component, release);
     const isLoading = use?.holds === 'encryption' && Date.now() - times.changed < RELOAD_DELAY;
-    const isOld = times.changed > started && (!reloads || isLoading);
-    const isUnread = isOld && !reloads && earlier[path]?.digest !== onDisk()?.digest;
-    return [
-      {
-        ...opened,
-        source,
-        contents: () => (isOld ? earlier[path] : onDisk()),
-        unreadSince: isUnread ? times.changed : undefined,
-        isRewritten: times.written > started,
-      },
-    ];
+    const contents = (): FileContents | undefined => {
+      if (reloads && !isLoading) return onDisk();
+      // A file's times miss some ways of replacing it, so the record comes first.
+      if (isThisRun && recorded) return recorded;
+      const isAsBefore = !isRewritten && recorded?.digest === onDisk()?.digest;
+      return times.changed <= started || isAsBefore ? onDisk() : undefined;
+    };
+    const isUnread = !reloads && contents()?.digest !== onDisk()?.digest;
+    const unreadSince = isUnread ? Math.max(times.changed, started) : undefined;
+    return [{ ...opened, reader: name, source, contents, unreadSince, isRewritten }];
   });
 }
 

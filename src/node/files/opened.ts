@@ -39,28 +39,39 @@ export function filesReadBy(component: Component, name: ControlPlaneName, host: 
 export interface Times {
   /** Not the time of its content, which a file keeps when it is moved into place. */
   changed: number;
+  /** Without a change that can only have been to its mode or owner. */
   written: number;
 }
 
-/** The latest of a file and of the links on the way to it. Nothing if it is gone. */
+/** The latest of a file, its directory and the links on the way to it. Nothing if it is gone. */
 export function timesOf({ route }: OpenedPath, { mounts }: Component, host: Host): Times | undefined {
   return timesAt(host, ...route.flatMap((path) => hostPathIn(mounts, path) ?? []));
 }
 
 export function timesAt(host: Host, ...paths: string[]): Times | undefined {
   try {
-    const all = paths.flatMap((path) => [
+    const placesOf = (path: string): string[] => [
       join(realPathOf(host, dirname(path)), basename(path)),
       realPathOf(host, path),
-    ]);
-    const stats = all.map((path) => lstatSync(path));
+    ];
+    const all = [...paths, ...paths.map(dirname)].flatMap(placesOf).flatMap(timesOfEntry);
     return {
-      changed: Math.max(0, ...stats.map(({ ctimeMs }) => ctimeMs)),
-      written: Math.max(0, ...stats.flatMap(({ mtimeMs, birthtimeMs }) => [mtimeMs, birthtimeMs])),
+      changed: Math.max(0, ...all.map(({ changed }) => changed)),
+      written: Math.max(0, ...all.map(({ written }) => written)),
     };
   } catch {
     return undefined;
   }
+}
+
+function timesOfEntry(path: string): Times[] {
+  const stats = lstatSync(path);
+  const { ctimeMs: changed, mtimeMs, birthtimeMs } = stats;
+  // A move changes the directory that it moves into. A new mode does not.
+  const moved = Math.min(changed, lstatSync(dirname(path)).mtimeMs);
+  if (!stats.isDirectory()) return [{ changed, written: Math.max(mtimeMs, birthtimeMs, moved) }];
+  // A new entry sets both times of a directory, and is no matter for the other entries.
+  return changed === mtimeMs ? [] : [{ changed, written: moved }];
 }
 
 /** The words of its files that look like keys or tokens. A program may repeat any word that it stumbles on. */

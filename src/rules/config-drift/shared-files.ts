@@ -65,7 +65,7 @@ export function sharedFileFindings(snapshot: Snapshot, told: readonly string[]):
       message: `the file of ${label} ${use?.shared === 'keys' ? 'holds other keys, or another order of them,' : 'is not the same'} on ${inWords(different)}`,
       location: { file: source },
       remedy:
-        'Copy the right file to every control plane. Then run `kubeadm-patcher apply --restart` on each, one at a time.',
+        'Once every control plane has the right file, run `kubeadm-patcher apply --restart` on each, one at a time.',
     }));
 }
 

@@ -7,9 +7,11 @@ import { hasLocalEtcd } from '../../kubeadm/generate';
 import { unpatched } from '../../kubeadm/inputs';
 import type { KubeadmInputs } from '../../kubeadm/inputs';
 import type { Component } from '../../node/component';
+import { timesAt } from '../../node/files/opened';
 import { generate } from '../../node/generate';
 import { ownRecordOf } from '../../node/own-record';
-import { nodeNameOf } from '../../node/snapshot';
+import type { FormerSetting } from '../../node/own-record';
+import { nodeNameOf, ownNodeOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { differencesBetween } from '../read';
 import type { Difference } from '../setting';
@@ -34,17 +36,31 @@ export function storedDigests(inputs: KubeadmInputs): string[] {
   );
 }
 
-/** Whether the node's value has been stored, and the node has not been without it since. */
+/** Whether the node got its value from the stored configuration, and has not been without it since. */
 export function wasStored(snapshot: Snapshot, component: ComponentName, difference: Difference): boolean {
   const { cluster, host } = snapshot;
   if (!cluster?.record) return false;
   const { salt, stored, former } = cluster.record;
   const fingerprint = fingerprintOf(digestOfSetting(component, difference), salt);
   const gone = former[fingerprint];
-  const joined = cluster.nodes?.find(({ name }) => name === nodeNameOf(snapshot))?.created;
-  // A node that joined afterwards never got it from the cluster.
-  if (gone && joined !== undefined && joined > Date.parse(gone.until)) return false;
   // After an edit of the ConfigMap, the record still has the old value as stored.
   const since = stored[fingerprint] ?? gone?.since;
-  return since !== undefined && ownRecordOf(host).left[fingerprint] !== since;
+  if (since === undefined || ownRecordOf(host).left[fingerprint] === since) return false;
+  return !gone || !cameByHand(snapshot, component, difference, gone);
+}
+
+/** Whether the node got the value at a time when the cluster did not have it. */
+function cameByHand(
+  snapshot: Snapshot,
+  component: ComponentName,
+  { actual }: Difference,
+  { since, until, lacking, isUndone }: FormerSetting,
+): boolean {
+  if ((ownNodeOf(snapshot)?.created ?? 0) > Date.parse(until)) return true;
+  const home = actual?.field.document.source.home;
+  const written = home?.kind === 'host-file' ? timesAt(snapshot.host, home.path)?.written : undefined;
+  if (written === undefined) return false;
+  // No mirror pod shows a kubelet's setting, and one may lag behind its file.
+  const wasWithout = component !== KUBELET && lacking.includes(nodeNameOf(snapshot) ?? '');
+  return (wasWithout && written > Date.parse(until)) || (isUndone && written < Date.parse(since));
 }

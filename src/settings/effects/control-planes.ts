@@ -9,8 +9,8 @@ import type { Patch } from '../../kubeadm/inputs';
 import { perObject } from '../../memo';
 import type { Component } from '../../node/component';
 import { salted } from '../../node/files/contents';
-import { filesInUseBy } from '../../node/files/in-use';
-import type { FileInUse } from '../../node/files/in-use';
+import type { FileContents } from '../../node/files/contents';
+import { runningComponents } from '../../node/files/in-use';
 import { generate } from '../../node/generate';
 import { peersOf, recordedFilesOf } from '../../node/peers';
 import type { Peer, RecordedFiles } from '../../node/peers';
@@ -25,8 +25,8 @@ type Pods = ReadonlyMap<ControlPlaneName, Component | string | undefined>;
 export interface ControlPlane {
   /** Its files stand in for those that `files` lacks, on another node too. */
   host: Host;
-  /** What the API server has read, where that may differ from `host`. */
-  files?: RecordedFiles['files'];
+  /** What each program has read, where that may differ from `host`. */
+  files?: Partial<Record<ControlPlaneName, RecordedFiles['files']>>;
   /** Of another node: the paths among `files` that it has recorded for the API server that runs now. */
   recorded?: readonly string[];
   /** Of the fingerprints in `files`. */
@@ -72,7 +72,10 @@ function read(snapshot: Snapshot): ControlPlanes {
   const ofPeer = ({ peer, pods }: OtherControlPlane): [string, ControlPlane] => {
     const { files: theirs, isCurrent } = recordedFilesOf(snapshot, peer, API_SERVER);
     const recorded = isCurrent ? Object.keys(theirs) : [];
-    return [peer.name, { ...of(pods), files: { ...files, ...theirs }, recorded }];
+    return [
+      peer.name,
+      { ...of(pods), files: { ...files, [API_SERVER]: { ...files[API_SERVER], ...theirs } }, recorded },
+    ];
   };
   const shared = generated(snapshot, []);
   const { all: patches = [], failure } = node?.patches ?? {};
@@ -86,19 +89,16 @@ function read(snapshot: Snapshot): ControlPlanes {
   };
 }
 
-/** What the API server still has of the keys that have changed on disk, as far as that is known. */
-function unreadFiles(snapshot: Snapshot, salt: string): RecordedFiles['files'] {
+/** What the programs still have of the keys that have changed on disk, as far as that is known. */
+function unreadFiles(snapshot: Snapshot, salt: string): NonNullable<ControlPlane['files']> {
   return Object.fromEntries(
-    unreadKeyFiles(snapshot).map((file) => {
-      const contents = file.contents();
-      return [file.path, contents && salted(contents, salt)];
+    runningComponents(snapshot).flatMap(({ name, files }) => {
+      const unread = files.flatMap((file): [string, FileContents][] => {
+        const contents = file.use?.shared === 'keys' && file.unreadSince !== undefined && file.contents();
+        return contents ? [[file.path, salted(contents, salt)]] : [];
+      });
+      return unread.length > 0 ? [[name, Object.fromEntries(unread)]] : [];
     }),
-  );
-}
-
-export function unreadKeyFiles(snapshot: Snapshot): FileInUse[] {
-  return filesInUseBy(snapshot, API_SERVER).filter(
-    ({ use, unreadSince }) => use?.shared === 'keys' && unreadSince !== undefined,
   );
 }
 

@@ -8,7 +8,6 @@ import { itemsOf, textOf } from '../../formats/field';
 import { yaml } from '../../formats/yaml';
 import { cleanPath, isWithin } from '../../host/files';
 import { firstRoot, hostSource, isKnownToHave, probe } from '../../host/view';
-import { API_SERVER } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
 import { factsOf, itemsIn } from '../../kubeadm/flags';
 import { hostPathOf, mountHolding } from '../../kubeadm/volume';
@@ -108,7 +107,7 @@ export function inquiryInto(controlPlane: ControlPlane, name: ControlPlaneName):
     const found = values(flag).map((given) => {
       const [path, named] = [absolute(given), file(given)];
       const onDisk = contentsOf(host, named.hostPath, factsOf(name, flag).path || undefined);
-      const read = name === API_SERVER ? controlPlane.files?.[path] : undefined;
+      const read = controlPlane.files?.[name]?.[path];
       return { ...named, path, contents: read ?? (onDisk && salted(onDisk, salt)) };
     });
     digests.set(`--${flag}`, found.map(({ contents }) => contents?.digest).join());

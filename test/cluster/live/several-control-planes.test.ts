@@ -58,7 +58,7 @@ test('a control plane that has turned to another store is an error on the other 
 
   await second.write(API_SERVER, original);
   await second.settled();
-  expect(await expectStatus(first, 0, 'preflight')).not.toContain('node2');
+  expect((await expectStatus(first, 0, 'preflight')).replace(/Checked: .*/, '')).not.toContain('node2');
 });
 
 test('neither of two etcd members is restarted, since the other holds no quorum', async () => {

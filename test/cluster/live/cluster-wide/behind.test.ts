@@ -105,6 +105,21 @@ test('a hand edit is still an edit, even one back to a value that the node has l
   await editByHand(second, 'v');
 });
 
+test('so is one from before a value was stored and rolled back, and one from after that', async () => {
+  await editByHand(second, 'v', '11');
+  await expectStatus(first, 0, 'set', 'kube-scheduler', 'v=11');
+  await expectStatus(first, 0, 'set', 'kube-scheduler', 'v=12');
+  await expectStatus(first, 0, 'rollback');
+  await expectStatus(first, 0, 'rollback');
+  expect(await kindsOn(second)).toEqual(['--v edit']);
+
+  await editByHand(second, 'v', '12');
+
+  expect(await kindsOn(second)).toEqual(['--v edit']);
+  await editByHand(second, 'v');
+  await first.settled();
+});
+
 test('after an edit of the ConfigMap, what was recorded is pending', async () => {
   await storeOnBoth('v=5');
 

@@ -1,4 +1,5 @@
 // The files that flags name, on two control planes. One cluster goes through these in order.
+import { dirname } from 'node:path';
 import { stringify } from 'yaml';
 import { eventually, startControlPlanes, type ControlPlane } from '../../bed';
 import { expectStatus, findingsOf, reportOf } from '../../operator';
@@ -33,7 +34,7 @@ test('renewed kubeconfigs are reported until their components have read them, an
   ]);
   expect(await expectStatus(first, 0, 'apply')).toContain('Nothing was changed.');
 
-  await expectStatus(first, 0, 'apply', '--restart');
+  expect(await expectStatus(first, 0, 'apply', '--restart')).not.toContain('undoes this');
 
   expect(await pidOf(first, 'kube-scheduler')).not.toBe(scheduler);
   expect([await pidOf(first, 'kube-apiserver'), await pidOf(first, 'etcd')]).toEqual([apiServer, etcd]);
@@ -86,8 +87,33 @@ test('a component is not restarted into a file that it rejects', async () => {
 
   expect(await expectStatus(first, 2, 'apply', '--restart')).toContain('Everything');
 
+  expect(await expectStatus(first, 2, 'rollback')).toContain('Everything');
+
   expect(await pidOf(first, 'kube-apiserver')).toBe(pid);
   await first.write(POLICY, policyFor('namespaces'));
+});
+
+test.each([
+  ['a CA that has signed nothing', 'kube-apiserver', 'front-proxy-ca.crt', 'etcd/ca.crt', 'not signed by'],
+  ['a key that no API server accepts', 'kube-controller-manager', 'ca.key', 'sa.key', 'will reject'],
+])('nor into %s', async (_, component, from, to, cause) => {
+  await first.must(`cd ${PKI}; cp ${to} /run/kept; cp ${from} ${to}`);
+
+  const output = await expectStatus(first, 2, 'apply', component, '--restart', '--dry-run');
+
+  await first.must(`cp /run/kept ${PKI}/${to}`);
+  expect(output).toContain(cause);
+});
+
+test('a restart that fails names the file that no undo brings back', async () => {
+  const kubeconfig = '/etc/kubernetes/scheduler.conf';
+  await first.must(`sed -i s/:6443/:6444/ ${kubeconfig}`);
+
+  const output = await expectStatus(first, 2, 'apply', 'kube-scheduler', '--restart', '--timeout=5s');
+
+  expect(output).toContain(`${kubeconfig} has changed since kube-scheduler last started`);
+  await first.must(`sed -i s/:6444/:6443/ ${kubeconfig}`);
+  await expectStatus(first, 0, 'apply', 'kube-scheduler', '--restart');
 });
 
 describe('kubelet-certificate-authority', () => {
@@ -193,11 +219,29 @@ test('once one does write with it, that is an error on the other', async () => {
   );
 });
 
-test('a restart is refused if the keys that it would drop were never recorded', async () => {
-  await second.write(KEYS, encryptionConfig('identity', 'one'), 0o600);
-  await second.must('rm /var/lib/kubeadm-patcher/record.json');
+describe('keys that were written before the start, and are put in place afterwards', () => {
+  const DIRECTORY = dirname(KEYS);
+  const STAGED = `${DIRECTORY}.new`;
 
-  expect(await expectStatus(second, 2, 'apply', '--restart')).toContain('were not recorded');
+  beforeAll(async () => {
+    await second.write(`${STAGED}/config.yaml`, encryptionConfig('identity', 'one'), 0o600);
+    await expectStatus(second, 1, 'set', 'kube-apiserver', 'v=1', '--local');
+    await second.must(`mv ${DIRECTORY} ${DIRECTORY}.old; mv ${STAGED} ${DIRECTORY}`);
+  });
 
-  await expectStatus(second, 0, 'apply', 'kube-apiserver', '--restart', '--force');
+  test('are seen to be unread', async () => {
+    expect(await findingsOf(second, 'component-start')).toEqual([
+      expect.stringContaining(`kube-apiserver has yet to read ${KEYS}`),
+    ]);
+  });
+
+  test('stop a restart if the keys that it would drop were never recorded', async () => {
+    await second.must('rm /var/lib/kubeadm-patcher/record.json');
+
+    expect(await expectStatus(second, 2, 'apply', '--restart')).toContain('were not recorded');
+    await second.must(`mv ${DIRECTORY} ${STAGED}; mv ${DIRECTORY}.old ${DIRECTORY}; mv ${STAGED}/* ${KEYS}`);
+    expect(await expectStatus(second, 2, 'apply', '--restart')).toContain('were not recorded');
+
+    await expectStatus(second, 0, 'apply', 'kube-apiserver', '--restart', '--force');
+  });
 });

@@ -6,10 +6,12 @@ import { causeOf, unlessFailed } from '../../errors';
 import { bytesOf } from '../../host/view';
 import { API_SERVER } from '../../kubeadm/components';
 import { kubeletCaOf } from '../../node/certificates/kubelet-trust';
+import { filesReadAnew } from '../../node/files/in-use';
 import { containerAmong } from '../../node/pods/pod';
 import type { Snapshot } from '../../node/snapshot';
 import { flagValuesIn } from '../../settings/read';
-import { refusalFor, unverified, UNVERIFIED_KUBELETS } from './outages';
+import { unverified, UNVERIFIED_KUBELETS } from './outages';
+import { refusalFor } from './refusal';
 import type { Refusal } from './refusal';
 
 const DEADLINE = 10_000;
@@ -18,7 +20,9 @@ const DEFAULT_ADDRESS_TYPES = ['Hostname', 'InternalDNS', 'InternalIP', 'Externa
 
 export async function kubeletRefusals(before: Snapshot, after: Snapshot): Promise<Refusal[]> {
   const path = kubeletCaOf(after);
-  if (path === undefined || path === kubeletCaOf(before) || !after.node?.isRunning) return [];
+  const isReadAnew = filesReadAnew(before, after).some(({ source }) => source === path);
+  if (path === undefined || (path === kubeletCaOf(before) && !isReadAnew) || !after.node?.isRunning)
+    return [];
   const ca = unlessFailed(() => bytesOf(after.host, path));
   // A file that is missing is for the rules.
   const cause = ca && (await whyUnverified(after, ca));
