@@ -2,7 +2,7 @@ import type { FileContents } from '../cluster/record';
 import { listAt, textAt } from '../data';
 import { unlessFailed } from '../errors';
 import { detached } from '../formats/source';
-import { podOf, readPod } from './pods/pod';
+import { readPod } from './pods/pod';
 import type { Pod } from './pods/pod';
 import { nodeNameOf } from './snapshot';
 import type { Snapshot } from './snapshot';
@@ -35,7 +35,7 @@ export function peersOf(snapshot: Snapshot): Peer[] | string | undefined {
 export interface RecordedFiles {
   /** With the record's salt, by their paths in the container. */
   files: Record<string, FileContents | undefined>;
-  /** False if the component has started again since, and may have read others. */
+  /** False if the component is down or has started again since, and may have read others. */
   isCurrent: boolean;
 }
 
@@ -46,13 +46,13 @@ export function recordedFilesOf(
   component: string,
 ): RecordedFiles {
   const entry = cluster?.record?.nodes[name]?.[component];
-  const status = podOf(pods, component)?.field.value;
   // Both times are from that node's clock.
-  const started = listAt(status, 'status', 'containerStatuses')
+  const started = pods
+    .flatMap(({ field }) => listAt(field.value, 'status', 'containerStatuses'))
     .filter((each) => textAt(each, 'name') === component)
     .map((each) => Date.parse(textAt(each, 'state', 'running', 'startedAt') ?? ''));
   return {
     files: entry?.files ?? {},
-    isCurrent: entry !== undefined && !started.some((time) => time > Date.parse(entry.seen)),
+    isCurrent: started.some((time) => time <= Date.parse(entry?.seen ?? '')),
   };
 }

@@ -81,6 +81,22 @@ test('an edited audit policy is reported until it is read, and then until the ot
   expect((await reportOf(first, 'preflight')).findings).toEqual([]);
 });
 
+test("a node's record does not count once its component has restarted", async () => {
+  await second.must('pkill -KILL -x kube-apiserver');
+
+  await eventually(async () =>
+    expect((await reportOf(first, 'preflight')).notChecked.join()).toContain(
+      `${POLICY} is the same on node2`,
+    ),
+  );
+
+  await second.settled();
+  await expectStatus(second, 0, 'apply');
+  await eventually(async () =>
+    expect((await reportOf(first, 'preflight')).notChecked.join()).not.toContain(POLICY),
+  );
+});
+
 test('a component is not restarted into a file that it rejects', async () => {
   const pid = await pidOf(first, 'kube-apiserver');
   await first.write(POLICY, policyFor('namespaces').replace('Metadata', 'Everything'));
