@@ -230,7 +230,7 @@ test.each([
     const node = nodeWithFile();
     const [text, before] = [CLUSTER + args('scheduler', 'v=4') + fields, [node.tree(), node.stored()]];
 
-    for (const options of [{}, { force: true }, { force: true, components: ['etcd'] }])
+    for (const options of [{}, { force: true }, { force: true, components: ['kube-scheduler'] }])
       await expect(node.applyFile(text, options)).rejects.toThrow(message);
     expect([node.tree(), node.stored()]).toEqual(before);
 
