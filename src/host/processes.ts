@@ -1,6 +1,9 @@
 // The live machine's processes. Any of them may end while it is being read.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { isWithin } from './files';
+
+const LONGEST_NAME = 15;
 
 export interface Process {
   pid: number;
@@ -15,8 +18,8 @@ function orElse<T>(fallback: T, read: () => T): T {
   }
 }
 
-function processIds(): number[] {
-  return orElse([], () => readdirSync('/proc'))
+function processIds(proc = '/proc'): number[] {
+  return orElse([], () => readdirSync(proc))
     .map(Number)
     .filter((pid) => pid > 0);
 }
@@ -25,8 +28,8 @@ function linkOf(pid: number, name: string): string {
   return orElse('', () => readlinkSync(`/proc/${pid}/${name}`));
 }
 
-function nameOf(pid: number): string {
-  return orElse('', () => readFileSync(`/proc/${pid}/comm`, 'utf8')).trim();
+function nameOf(pid: number, proc = '/proc'): string {
+  return orElse('', () => readFileSync(`${proc}/${pid}/comm`, 'utf8')).trim();
 }
 
 export function argumentsOf(pid: number): string[] {
@@ -46,6 +49,12 @@ export function processesNamed(name: string | RegExp): Process[] {
     .filter((pid) => isMeant(nameOf(pid)) && linkOf(pid, 'ns/pid') === linkOf(process.pid, 'ns/pid'))
     .map((pid) => ({ pid, args: argumentsOf(pid) }))
     .filter(({ args }) => args.length > 0);
+}
+
+/** In a container too. `root` is where the running machine's files are seen. */
+export function isProgramRunning(name: string, root: string): boolean {
+  const proc = join(root, 'proc');
+  return processIds(proc).some((pid) => nameOf(pid, proc) === name.slice(0, LONGEST_NAME));
 }
 
 /** Names the processes that have a file open under a directory, or work there. */

@@ -4,6 +4,7 @@ import type { FileContents } from '../../cluster/record';
 import { fatalLineIn } from '../../host/fatal-line';
 import { cleanPath } from '../../host/files';
 import { linesOf, startOf } from '../../host/health';
+import { isProgramRunning } from '../../host/processes';
 import { booleanIn } from '../../kubeadm/accepted/judge';
 import { CONTROL_PLANE } from '../../kubeadm/components';
 import type { ControlPlaneName } from '../../kubeadm/components';
@@ -48,7 +49,8 @@ export const runningComponents = perObject((snapshot: Snapshot): RunningComponen
     const component = containerIn(pod, name);
     if (!pod || !component || node?.isPlanned(pod.field.document.source)) return [];
     const run = runsOf(pod, node?.kubelet, host.root).at(-1);
-    if (!run || fatalLineIn(linesOf(run))) return [];
+    // A log outlasts its container, and even a reset of the node.
+    if (!run || fatalLineIn(linesOf(run)) || !isProgramRunning(name, host.root)) return [];
     const started = startOf(run, host.root);
     return [{ name, component, started, files: filesOf(snapshot, { name, component, started }) }];
   }),
