@@ -64,7 +64,7 @@ export async function carryOut<P extends Planned>(
   const first = await plan(false);
   const { host } = first.inspection;
   const isResumed = first.isRecovery && unlessFailed(() => latestEntry(host))?.state === 'started';
-  // A node that needs nothing is not written to at all, not even for a lock.
+  // A node that needs nothing is not even locked.
   if (options.dryRun || (first.stages.length === 0 && first.stored.changes.size === 0 && !isResumed))
     return { first, rounds: [], last: first };
 

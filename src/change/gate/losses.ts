@@ -58,6 +58,15 @@ function refusal({ component, settings, isInFiles, effect, doubt }: Loss, contex
   return { kind: 'loss', component, settings, consequence, message };
 }
 
+/** A write that comes before the others can read it has a way that works. */
+function earlyWrite(loss: Loss, context: string): Refusal {
+  return { ...refusal(loss, context), steps: loss.effect.steps };
+}
+
+function onUnseenPeer(cause: string): string {
+  return `That may happen on another control plane: ${cause}.`;
+}
+
 /** Only these two hold what cannot be had back. */
 function unjudged(before: ControlPlane, after: ControlPlane): Refusal[] {
   return ([API_SERVER, ETCD] as const).flatMap((component): Refusal[] => {
@@ -103,31 +112,23 @@ function unconfirmedWrites(
     typeof peers === 'string'
       ? peers
       : silent && `${silent[0]} has not recorded its keys, which \`kubeadm-patcher apply\` does there`;
-  return (cause === undefined ? [] : newlyWritten(before.running, running)).map((loss) => ({
-    ...refusal(loss, `That may happen on another control plane: ${cause ?? ''}.`),
-    steps: loss.effect.steps,
-  }));
+  if (cause === undefined) return [];
+  return newlyWritten(before.running, running).map((loss) => earlyWrite(loss, onUnseenPeer(cause)));
 }
 
 /** What this node would begin to write, and another control plane could not read. */
 function newWrites(before: ControlPlanes, after: ControlPlanes): Refusal[] {
   const { peers } = after;
-  const refused = (loss: Loss, context: string): Refusal => ({
-    ...refusal(loss, context),
-    steps: loss.effect.steps,
-  });
   // A control plane that cannot be seen may read as little as this one did.
   const unseen = (cause: string): Refusal[] =>
-    unreadableBy(before.running, after.running).map((loss) =>
-      refused(loss, `That may happen on another control plane: ${cause}.`),
-    );
+    unreadableBy(before.running, after.running).map((loss) => earlyWrite(loss, onUnseenPeer(cause)));
   if (typeof peers === 'string') return unseen(peers);
   return [...peers].flatMap(([name, peer]) => {
     const apiServer = peer.pods.get(API_SERVER);
     if (typeof apiServer === 'string') return unseen(apiServer);
     const known = [before.running, ...peers.values()].flatMap((writer) => unreadableBy(peer, writer));
     return newLosses(unreadableBy(peer, after.running), known).map((loss) =>
-      refused(loss, `That would happen on ${name}, which does not have it yet.`),
+      earlyWrite(loss, `That would happen on ${name}, which does not have it yet.`),
     );
   });
 }
@@ -155,8 +156,7 @@ function peerLosses(before: ControlPlanes, after: ControlPlanes, refused: Refuse
   const { peers } = after;
   // A control plane that cannot be seen may run what is stored now.
   const dropped = (): Loss[] => lossesBetween(before.shared, after.shared);
-  const unseen = (losses: readonly Loss[], cause: string): Refusal[] =>
-    refused(losses, `That may happen on another control plane: ${cause}.`);
+  const unseen = (losses: readonly Loss[], cause: string): Refusal[] => refused(losses, onUnseenPeer(cause));
   // Nothing shows that there is one, so this node's own value may still replace a stored one.
   if (typeof peers === 'string')
     return unseen(

@@ -7,7 +7,7 @@ import { readRecord, writeRecord } from '../../cluster/record';
 import type { ClusterRecord, FilesInUse, FormerSetting } from '../../cluster/record';
 import { isSameData } from '../../data';
 import { salted } from '../../node/files/contents';
-import { filesInUseBy, runningComponents } from '../../node/files/in-use';
+import { runningComponents } from '../../node/files/in-use';
 import { hasControlPlane, nodeNameOf } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
 import { lackersIn, storedIn } from './fingerprints';
@@ -79,9 +79,9 @@ function nodesIn(
   const isListed = (node: string): boolean => now.cluster?.nodes?.some(({ name }) => name === node) ?? true;
   const others = Object.entries(nodes).filter(([node]) => node !== own && isListed(node));
   const shared = Object.fromEntries(
-    runningComponents(now).flatMap(({ name }) => {
+    runningComponents(now).flatMap(({ name, files: opened }) => {
       const { seen, files } = components[name] ?? { seen: '', files: {} };
-      const paths = filesInUseBy(now, name).flatMap(({ path, use }) => (use?.shared ? [path] : []));
+      const paths = opened.flatMap(({ path, use }) => (use?.shared ? [path] : []));
       const kept = Object.entries(files).filter(([path]) => paths.includes(path));
       const hidden = mapValues(Object.fromEntries(kept), (contents) => salted(contents, salt));
       return kept.length > 0 ? [[name, { seen, files: hidden }]] : [];

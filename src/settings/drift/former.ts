@@ -1,9 +1,9 @@
 // A node that has what used to be stored is behind. It has not been edited.
 import { digestOfData, fingerprintOf } from '../../fingerprint';
 import { unlessFailed } from '../../errors';
-import { COMPONENTS, ETCD, KUBELET } from '../../kubeadm/components';
+import { KUBELET } from '../../kubeadm/components';
 import type { ComponentName } from '../../kubeadm/components';
-import { hasLocalEtcd } from '../../kubeadm/generate';
+import { podNamesIn } from '../../kubeadm/generate';
 import { unpatched } from '../../kubeadm/inputs';
 import type { KubeadmInputs } from '../../kubeadm/inputs';
 import type { Component } from '../../node/component';
@@ -29,11 +29,12 @@ export function settingDigests(name: ComponentName, component: Component, inputs
 }
 
 export function storedDigests(inputs: KubeadmInputs): string[] {
-  const isStored = (name: ComponentName): boolean =>
-    name === KUBELET ? inputs.kubelet !== undefined : name !== ETCD || hasLocalEtcd(inputs.cluster);
-  return COMPONENTS.filter(isStored).flatMap(
-    (name) => unlessFailed(() => settingDigests(name, generate(name, unpatched(inputs)), inputs)) ?? [],
-  );
+  const names: ComponentName[] = podNamesIn(inputs.cluster);
+  return names
+    .concat(inputs.kubelet ? KUBELET : [])
+    .flatMap(
+      (name) => unlessFailed(() => settingDigests(name, generate(name, unpatched(inputs)), inputs)) ?? [],
+    );
 }
 
 /** Whether the node got its value from the stored configuration, and has not been without it since. */
