@@ -35,7 +35,7 @@ const importRules = Object.entries(mayUse).map(([folder, allowed]) => {
 });
 
 export default typescript.config(
-  { ignores: ['dist', 'release', 'coverage', 'fixtures'] },
+  { ignores: ['dist', 'release', 'release-*', 'coverage', 'fixtures'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },

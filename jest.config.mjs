@@ -2,7 +2,7 @@ const shared = {
   transform: { '\\.(ts|mjs)$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   // These ship only as ES modules.
   transformIgnorePatterns: ['/node_modules/(?!(toml-eslint-parser|d3-array)/)'],
-  modulePathIgnorePatterns: ['<rootDir>/release/'],
+  modulePathIgnorePatterns: ['<rootDir>/release(-\\w+)?/'],
 };
 
 export default {

@@ -11,10 +11,17 @@ export { postInit } from './commands/post-init';
 export type { PostInitOptions, PostInitReport } from './commands/post-init';
 export { preflight } from './commands/preflight';
 export { apply } from './commands/apply';
-export type { ApplyOptions, SetOptions, SetReport } from './commands/reconfigure/options';
+export type { AppliedSetting, ApplyOptions, SetOptions, SetReport } from './commands/reconfigure/options';
 export { set, unset } from './commands/set';
 export { repair } from './commands/repair';
 export type { RepairOptions } from './commands/repair/once';
-export type { Report, ReportedChange, ReportedFinding, Status } from './commands/report';
+export type {
+  Report,
+  ReportedCertificate,
+  ReportedChange,
+  ReportedDrift,
+  ReportedFinding,
+  Status,
+} from './commands/report';
 export { rollback } from './commands/rollback';
 export type { RollbackOptions } from './commands/rollback/gate';

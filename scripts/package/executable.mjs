@@ -1,6 +1,6 @@
-// A copy of the running Node with the command inside it: a single executable application.
+// A copy of the target's Node with the command inside it: a single executable application.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { inject } from 'postject';
@@ -9,20 +9,23 @@ import { manifest, NOTICES, run } from './staging.mjs';
 
 const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2';
 
-export function requireSelfContainedNode() {
+/** Gives its version. */
+export function requireSelfContainedNode({ node, architecture, command }) {
+  const question = 'JSON.stringify([process.versions.node, process.config.variables])';
+  const answer = architecture && spawnSync(...command(node, ['--print', question], { encoding: 'utf8' }));
+  const [version, variables] =
+    answer?.status === 0 && answer.stdout[0] === '[' ? JSON.parse(answer.stdout) : [];
   const isShared = ([name, value]) => name.startsWith('node_shared') && String(value) === 'true';
-  if (process.platform !== 'linux' || Object.entries(process.config.variables).some(isShared)) {
-    throw new Error(`${process.execPath} is not a self-contained Node for Linux. Use an official build.`);
-  }
+  if (version && !Object.entries(variables).some(isShared)) return version;
+  const complaint = `${node} is not a self-contained Node for Linux. Use an official build.\n${answer?.stderr ?? ''}`;
+  throw new Error(complaint.trim());
 }
 
-function nodeNotice() {
-  const places = ['LICENSE', 'share/doc/nodejs/LICENSE'].map((path) =>
-    join(dirname(process.execPath), '..', path),
-  );
+function nodeNotice({ node, nodeVersion }) {
+  const places = ['LICENSE', 'share/doc/nodejs/LICENSE'].map((path) => join(dirname(node), '..', path));
   const licence = places.find(existsSync);
   if (!licence) throw new Error(`Node's licence is at neither ${places.join(' nor ')}.`);
-  return notice(`Node.js ${process.versions.node}`, readFileSync(licence, 'utf8'));
+  return notice(`Node.js ${nodeVersion}`, readFileSync(licence, 'utf8'));
 }
 
 // Node takes our --env-file for its own and obeys NODE_OPTIONS, from that file too, which would run other code
@@ -33,8 +36,7 @@ const RENAMED = {
   'NODE_OPTIONS\0': 'NODE OPTIONS\0',
 };
 
-function deafenedNode() {
-  const bytes = readFileSync(process.execPath);
+function deafened(bytes) {
   for (const [name, replacement] of Object.entries(RENAMED)) {
     const offset = bytes.indexOf(`\0${name}`);
     if (offset >= 0) bytes.write(replacement, offset + 1);
@@ -43,41 +45,45 @@ function deafenedNode() {
 }
 
 /** Gives its complaint if it refuses the option or the missing file, as Node itself would. */
-function complaintOf(executable, scratch) {
+function complaintOf(executable, scratch, { command }) {
   const env = { NODE_OPTIONS: '--no-such-option' };
   const args = ['--version', '--env-file', 'missing', '--env-file=missing'];
-  const { stdout, stderr } = spawnSync(executable, args, { env, cwd: scratch, encoding: 'utf8' });
+  const { stdout, stderr } = spawnSync(...command(executable, args, { env, cwd: scratch, encoding: 'utf8' }));
   return stdout === `${manifest.version}\n` ? undefined : `${stderr}`;
 }
 
-async function prepareBlob(scratch) {
+async function prepareBlob(scratch, { node, emulator, command }) {
   const entryPoints = ['scripts/package/executable-main.js'];
   await build({ entryPoints, bundle: true, platform: 'node', outfile: join(scratch, 'main.js') });
   // With these two, Node reads no option from the command line or the environment. An older one ignores them.
   const ownOptions = { execArgv: ['--'], execArgvExtension: 'none' };
   // The code cache goes inside the executable. Node's compile cache would need files on the node.
+  // One that an emulator has made may not suit a real processor.
   const config = {
     main: 'main.js',
     output: 'blob',
     disableExperimentalSEAWarning: true,
-    useCodeCache: true,
+    useCodeCache: !emulator,
     ...ownOptions,
   };
   writeFileSync(join(scratch, 'sea.json'), JSON.stringify(config));
-  run(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd: scratch });
+  run(...command(node, ['--experimental-sea-config', 'sea.json'], { cwd: scratch }));
   return readFileSync(join(scratch, 'blob'));
 }
 
-export async function buildExecutable(release, scratch) {
-  writeFileSync(join(release, NOTICES), readFileSync(join('dist', NOTICES), 'utf8') + nodeNotice());
+export async function buildExecutable(release, scratch, target) {
+  writeFileSync(join(release, NOTICES), readFileSync(join('dist', NOTICES), 'utf8') + nodeNotice(target));
   const executable = join(release, 'kubeadm-patcher');
-  const blob = await prepareBlob(scratch);
+  const blob = await prepareBlob(scratch, target);
   let complaint;
-  for (const node of [() => readFileSync(process.execPath), deafenedNode]) {
-    writeFileSync(executable, node(), { mode: 0o755 });
+  for (const adapt of [(bytes) => bytes, deafened]) {
+    writeFileSync(executable, adapt(readFileSync(target.node)), { mode: 0o755 });
     await inject(executable, 'NODE_SEA_BLOB', blob, { sentinelFuse: FUSE });
-    complaint = complaintOf(executable, scratch);
+    complaint = complaintOf(executable, scratch, target);
     if (complaint === undefined) return executable;
   }
-  throw new Error(`the executable does not work as made from Node ${process.version}.\n${complaint}`);
+  rmSync(executable);
+  throw new Error(
+    `the executable does not work as made from Node ${target.nodeVersion}. Use a current release.\n${complaint}`,
+  );
 }

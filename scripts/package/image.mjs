@@ -1,46 +1,52 @@
 // An OCI image archive for `fleet`: the executable, nsenter and their libraries. There is no shell.
 import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { EPOCH, installed, manifest, run, stage, tar } from './staging.mjs';
 
 const NSENTER = '/usr/bin/nsenter';
 const MEDIA = 'application/vnd.oci.image';
-const platform = { os: 'linux', architecture: process.arch === 'x64' ? 'amd64' : process.arch };
 
 const digestOf = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
-const librariesOf = (program) => run('ldd', [program]).match(/\/\S+(?= \(0x)/g) ?? [];
+const copiesOf = (root, paths) => Object.fromEntries(paths.map((path) => [path, { from: join(root, path) }]));
+
+/** As ldd does it, which cannot run a program of another architecture. */
+function librariesOf({ command }, program) {
+  return (
+    run(...command(program, [], { env: { LD_TRACE_LOADED_OBJECTS: '1' } })).match(/\/\S+(?= \(0x)/g) ?? []
+  );
+}
 
 /** The licences of the Debian packages that own these files, and their versions where scanners look. */
-function provenanceOf(paths) {
+function provenanceOf(root, paths) {
+  const query = (...args) => run('dpkg-query', [`--admindir=${join(root, 'var/lib/dpkg')}`, ...args]);
   const owners = paths.map((path) => {
     // dpkg may know the file by its path from before /usr was merged.
-    const pattern = `*${realpathSync(path).replace(/^\/usr/, '')}`;
-    return run('dpkg-query', ['--search', pattern]).split(': ')[0];
+    const real = relative(realpathSync(root), realpathSync(join(root, path)));
+    return query('--search', `*/${real.replace(/^usr\//, '')}`).split(': ')[0];
   });
   const records = [...new Set(owners)].flatMap((owner) => {
     const [name] = owner.split(':');
     return [
-      [`/usr/share/doc/${name}/copyright`, { from: `/usr/share/doc/${name}/copyright` }],
-      [`/var/lib/dpkg/status.d/${name}`, run('dpkg-query', ['--status', owner])],
+      ...Object.entries(copiesOf(root, [`/usr/share/doc/${name}/copyright`])),
+      [`/var/lib/dpkg/status.d/${name}`, query('--status', owner)],
     ];
   });
-  const common = readdirSync('/usr/share/common-licenses').map(
+  const common = readdirSync(join(root, 'usr/share/common-licenses')).map(
     (name) => `/usr/share/common-licenses/${name}`,
   );
-  return { ...Object.fromEntries(records), ...copiesOf([...common, '/etc/os-release']) };
+  return { ...Object.fromEntries(records), ...copiesOf(root, [...common, '/etc/os-release']) };
 }
 
-const copiesOf = (paths) => Object.fromEntries(paths.map((path) => [path, { from: path }]));
-
-function buildLayer(release, scratch) {
+function buildLayer(release, scratch, target) {
   const root = join(scratch, 'root');
-  const borrowed = [NSENTER, ...new Set([NSENTER, process.execPath].flatMap(librariesOf))];
+  const programs = [join(target.root, NSENTER), target.node];
+  const borrowed = [NSENTER, ...new Set(programs.flatMap((program) => librariesOf(target, program)))];
   stage(root, {
     ...installed(release),
-    ...copiesOf(borrowed),
-    ...provenanceOf(borrowed),
+    ...copiesOf(target.root, borrowed),
+    ...provenanceOf(target.root, borrowed),
     '/etc/passwd': 'root:x:0:0:root:/:/sbin/nologin\n',
     '/etc/group': 'root:x:0:\n',
     '/etc/nsswitch.conf': 'hosts: files dns\n',
@@ -51,7 +57,8 @@ function buildLayer(release, scratch) {
   return readFileSync(join(scratch, 'layer.tar'));
 }
 
-export function buildImage(release, scratch) {
+export function buildImage(release, scratch, target) {
+  const platform = { os: 'linux', architecture: target.architecture.oci };
   const { name, version, description } = manifest;
   const layout = join(scratch, 'layout');
   const blob = (type, content) => {
@@ -61,7 +68,7 @@ export function buildImage(release, scratch) {
     return { mediaType: `${MEDIA}.${type}`, digest, size: bytes.length };
   };
 
-  const layer = buildLayer(release, scratch);
+  const layer = buildLayer(release, scratch, target);
   const config = blob('config.v1+json', {
     ...platform,
     created: new Date(EPOCH * 1000).toISOString(),

@@ -4,6 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 export const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+export const SUMMARY = 'Safe changes and upgrades for kubeadm control planes';
 export const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 /** Every file gets this time, so that the same input gives the same bytes. */
 export const EPOCH = Number(process.env.SOURCE_DATE_EPOCH ?? 0);
@@ -25,7 +26,7 @@ export function stage(root, files) {
   }
 }
 
-/** Where the executable and its notices lie in an image. */
+/** Where the executable and its notices lie in an image or a package. */
 export function installed(release) {
   return {
     '/usr/bin/kubeadm-patcher': { from: join(release, 'kubeadm-patcher') },

@@ -11,12 +11,11 @@ const LABELLED = [
   ['usr_t', 'usr/share'],
 ];
 
-export function buildSysext(release, scratch) {
+export function buildSysext(release, scratch, { architecture }) {
   const root = join(scratch, 'root');
-  const architecture = process.arch === 'x64' ? 'x86-64' : process.arch;
   stage(root, {
     ...installed(release),
-    '/usr/lib/extension-release.d/extension-release.kubeadm-patcher': `ID=_any\nARCHITECTURE=${architecture}\n`,
+    '/usr/lib/extension-release.d/extension-release.kubeadm-patcher': `ID=_any\nARCHITECTURE=${architecture.systemd}\n`,
   });
   // By way of tar, because only root could label the files themselves.
   const archive = join(scratch, 'root.tar');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { manifest, run } from './staging.mjs';
 
 export async function buildTarball(release, scratch) {
-  for (const name of ['bin', 'dist', 'docs', 'README.md', 'LICENSE'].filter(existsSync)) {
+  for (const name of [...manifest.files, 'README.md', 'LICENSE'].filter(existsSync)) {
     cpSync(name, join(scratch, name), { recursive: true });
   }
   const { writeTypes } = await import('../build/types.mjs');

@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { secondsSince } from './progress';
+import type { Progress } from './progress';
 
 /** What was running before a change, against which what runs after it is judged. */
 export interface Baseline {
@@ -20,12 +22,6 @@ export interface HealthCheck {
   observe(): Promise<Baseline>;
 }
 
-export interface Progress {
-  message: string;
-  /** Present while waiting: the same message comes again with a growing count. */
-  seconds?: number;
-}
-
 export interface WaitPolicy {
   /** In milliseconds. */
   timeout: number;
@@ -44,11 +40,15 @@ export async function waitFor(
   const start = performance.now();
   for (;;) {
     const cause = await whyNot();
-    const elapsed = performance.now() - start;
-    const seconds = Math.round(elapsed / 1000);
+    const seconds = secondsSince(start);
     if (cause === undefined) waitPolicy.onProgress({ message: `${subject} is healthy after ${seconds} s` });
-    if (cause === undefined || elapsed >= waitPolicy.timeout || isHopeless()) return cause;
-    waitPolicy.onProgress({ message: `waiting for ${subject}`, seconds });
+    if (cause === undefined || performance.now() - start >= waitPolicy.timeout || isHopeless()) return cause;
+    waitPolicy.onProgress({
+      message: `waiting for ${subject}`,
+      seconds,
+      limit: Math.ceil(waitPolicy.timeout / 1000),
+      cause,
+    });
     await sleep(POLL);
   }
 }

@@ -30,6 +30,7 @@ import { desiredOf, isIgnored, waitPolicyOf } from './options';
 import type { ClusterOptions, PreflightOptions, WaitOptions } from './options';
 import { plannedText } from './plan';
 import type { Plan } from './plan';
+import { counting } from './progress';
 import { Rehearsals } from './rehearsal';
 
 // Never $KUBECONFIG or ~/.kube, which may name another cluster.
@@ -84,7 +85,13 @@ export async function inspect(
   const { kubeadm = 'kubeadm' } = context;
   const [answer, state] = await Promise.all([
     context.isLocalOnly ? undefined : installedVersion(host, kubeadm),
-    typeof kubeconfigs === 'string' ? undefined : readCluster(kubeconfigs, accessFrom(host, options)),
+    typeof kubeconfigs === 'string'
+      ? undefined
+      : counting(
+          { message: 'reading the cluster' },
+          options,
+          readCluster(kubeconfigs, accessFrom(host, options)),
+        ),
   ]);
   const installed = typeof answer === 'object' ? answer : undefined;
   const whyNoVersion = !stated && typeof answer === 'string' ? answer : undefined;

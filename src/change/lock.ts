@@ -7,10 +7,11 @@ import type { Host } from '../host/host';
 import { birthOf } from '../host/processes';
 import { holdSignals } from '../host/signals';
 import { STATE_DIR } from '../kubeadm/paths';
-import type { WaitPolicy } from './health-check';
 import { stateDirectory } from './journal';
+import { secondsSince } from './progress';
+import type { ProgressOptions } from './progress';
 
-const LOCK_TIMEOUT = 15 * 60_000;
+const LOCK_SECONDS = 15 * 60;
 const CLAIM = /^([1-9]\d*)-([\da-f]*\.\d+|unknown)-\d+$/;
 let claims = 0;
 
@@ -20,7 +21,7 @@ let claims = 0;
  */
 export async function withLock<T>(
   host: Host,
-  onProgress: WaitPolicy['onProgress'],
+  { onProgress }: ProgressOptions,
   work: () => Promise<T>,
 ): Promise<T> {
   const directory = stateDirectory(host, 'lock');
@@ -33,10 +34,10 @@ export async function withLock<T>(
   };
 
   const onSignal = (): void => {
-    onProgress({ message: 'finishing first, so that no change is left half made or unproved' });
+    onProgress?.({ message: 'finishing first, so that no change is left half made or unproved' });
   };
 
-  const deadline = Date.now() + LOCK_TIMEOUT;
+  const start = performance.now();
   try {
     for (;;) {
       const rival = guarded(() => {
@@ -48,11 +49,12 @@ export async function withLock<T>(
         return await work().finally(release);
       }
       withdraw();
-      if (Date.now() > deadline) {
+      if (secondsSince(start) > LOCK_SECONDS) {
         const message = `process ${rival} is still changing this node`;
         throw new PatcherError('locked', message, 'Let it finish, or end it.');
       }
-      onProgress({ message: `waiting for process ${rival}, which is changing this node`, seconds: 0 });
+      const message = `waiting for process ${rival}, which is changing this node`;
+      onProgress?.({ message, seconds: secondsSince(start), limit: LOCK_SECONDS });
       await sleep(20 + Math.random() * 200);
     }
   } finally {

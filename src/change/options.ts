@@ -7,7 +7,8 @@ import type { Desired } from '../node/desired';
 import { desiredFromVariables } from '../node/provisioning';
 import { rules } from '../rules';
 import type { Rule } from '../rules/rule';
-import type { Progress, WaitPolicy } from './health-check';
+import type { WaitPolicy } from './health-check';
+import type { ProgressOptions } from './progress';
 
 const DEFAULT_TIMEOUT = 4 * 60_000;
 
@@ -28,7 +29,7 @@ export interface ClusterOptions {
   requestTimeout?: number | undefined;
 }
 
-export interface PreflightOptions extends RuleOptions, ClusterOptions {
+export interface PreflightOptions extends RuleOptions, ClusterOptions, ProgressOptions {
   /** A kubeadm config file. */
   config?: string | undefined;
   /** The directory of this node's kubeadm patches, by the host's own path. */
@@ -37,11 +38,10 @@ export interface PreflightOptions extends RuleOptions, ClusterOptions {
   rehearsal?: boolean | undefined;
 }
 
-export interface WaitOptions {
+export interface WaitOptions extends ProgressOptions {
   /** In milliseconds, for each changed pod or service. */
   timeout?: number | undefined;
   wait?: boolean | undefined;
-  onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface QuorumOptions {

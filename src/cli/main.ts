@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { causeOf, errnoOf, PatcherError } from '../errors';
 import { failureReport } from '../commands/reporting';
 import { createProgram } from './program';
-import { printReport } from './terminal';
+import { printMetrics, printReport } from './terminal';
 
 /** `self` is how this program is started: the executable, or Node and the script. */
 export async function main(args: readonly string[], self: readonly string[]): Promise<void> {
@@ -15,8 +15,12 @@ export async function main(args: readonly string[], self: readonly string[]): Pr
       return;
     }
     const own = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).join(' ');
-    const output = /(^| )(-o ?|--output[ =])json( |$)/.test(own) ? 'json' : 'text';
-    printReport(failureReport(failureOf(error, args[0])), { output });
+    const format = /(?:^| )(?:-o[ =]?|--output[ =])(\w+)(?: |$)/.exec(own)?.[1];
+    const [command] = args;
+    const report = failureReport(failureOf(error, command));
+    if (format === 'prometheus' && (command === 'preflight' || command === 'fleet'))
+      printMetrics(report, command);
+    else printReport(report, { output: format === 'json' ? 'json' : 'text' });
   }
 }
 

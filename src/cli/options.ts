@@ -6,6 +6,8 @@ export interface OutputOptions {
   output: 'text' | 'json';
 }
 
+export type MetricsOutputOptions = OutputOptions | { output: 'prometheus' };
+
 export const COMPONENTS = 'etcd, kube-apiserver, kube-controller-manager, kube-scheduler or kubelet';
 
 const UNITS: Record<string, number | undefined> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
@@ -26,12 +28,16 @@ function commaSeparated(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...(value.match(/[^\s,]+/g) ?? [])];
 }
 
-export function withOutput(command: Command): Command {
-  return command
-    .optionsGroup('Options:')
-    .addOption(
-      new Option('-o, --output <format>', 'format of the report').choices(['text', 'json']).default('text'),
-    );
+export function withOutput(command: Command, formats = ['text', 'json']): Command {
+  const option = new Option('-o, --output <format>', 'format of the report').choices(formats).default('text');
+  const choose = option.parseArg;
+  // kubectl takes -o=json too.
+  option.argParser((value, earlier) => choose?.(value.replace(/^=/, ''), earlier));
+  return command.optionsGroup('Options:').addOption(option);
+}
+
+export function withMetricsOutput(command: Command): Command {
+  return withOutput(command, ['text', 'json', 'prometheus']);
 }
 
 export function withRoot(command: Command): Command {

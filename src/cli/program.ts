@@ -11,6 +11,7 @@ import { addPreflight } from './commands/preflight';
 import { addApply, addSet, addUnset } from './commands/reconfigure';
 import { addRepair } from './commands/repair';
 import { addRollback } from './commands/rollback';
+import { addUpgrade } from './commands/upgrade';
 import { examples } from './options';
 
 const EXIT_CODES = `
@@ -32,6 +33,7 @@ export function createProgram(self: readonly string[]): Command {
       'after',
       examples(
         'kubeadm-patcher preflight                  what is broken, and what kubeadm will break',
+        'kubeadm-patcher upgrade apply v1.34.3      upgrade, and keep the hand edits',
         'kubeadm-patcher repair --restart           fix this node and its cluster',
         'kubeadm-patcher adopt                      store hand edits, so that upgrades keep them',
         'kubeadm-patcher set kube-scheduler v=4     change a flag here and in the cluster',
@@ -45,6 +47,7 @@ export function createProgram(self: readonly string[]): Command {
   addSet(program);
   addUnset(program);
   addApply(program);
+  addUpgrade(program);
   addPostInit(program);
   addHook(program, self);
   addRollback(program);

@@ -2,14 +2,16 @@
 import { severities } from '../finding';
 import type { Disagreement, FleetFinding, FleetReport } from '../commands/fleet/summary';
 import type { Colors } from './colors';
-import { printable, renderFinding, table, VERDICTS, wrap } from './render';
+import { renderFinding, VERDICTS } from './render';
+import { printable, table, wrap } from './text';
 
 const MOST_NAMES = 10;
 const STATUSES = [...severities, 'healthy'] as const;
 
 export function renderFleet(report: FleetReport, colors: Colors): string {
-  const { findings, nodes, disagreements, notes, notChecked } = report;
-  const closing = [...notes, ...notChecked.map((each) => `Not checked: ${each}.`)].map(oneLine);
+  const { findings, nodes, disagreements, notes, notChecked, notRelevant = [] } = report;
+  const gaps = notChecked.filter((each) => !notRelevant.includes(each));
+  const closing = [...notes, ...gaps.map((each) => `Not checked: ${each}.`)].map(oneLine);
   return [
     ...findings.map((finding) => renderGroup(finding, nodes.length, colors)),
     ...disagreements.map(renderDisagreement),

@@ -1,10 +1,13 @@
 // A report as text.
+import { groups } from 'd3-array';
 import { severities } from '../finding';
 import type { AdoptedSetting } from '../commands/adopt/options';
+import type { AppliedSetting } from '../commands/reconfigure/options';
 import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../commands/report';
 import type { Colors } from './colors';
+import { renderAdopted, renderApplied } from './render-settings';
+import { printable } from './text';
 
-const WIDTH = 100;
 const MOST_LISTED_COPIES = 3;
 
 export const VERDICTS: Record<Status, string> = {
@@ -21,34 +24,6 @@ export interface RenderOptions {
   tense?: 'did' | 'would';
   /** False where the command says nothing about the node's health. */
   hasVerdict?: boolean;
-}
-
-/** File names and contents come from the host, and must not reach a terminal as control codes. */
-export function printable(text: string): string {
-  return text
-    .replace(/\r(?=\n|$)/g, '')
-    .replace(
-      /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
-      (code) => `\\u${code.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-}
-
-export function wrap(text: string, indent: string): string {
-  const line = new RegExp(String.raw`\S(?:.{0,${WIDTH - indent.length - 1}}(?=\s|$)|\S*)`, 'g');
-  return (text.match(line) ?? []).map((each) => indent + each.trimEnd()).join('\n');
-}
-
-export function table(rows: readonly (readonly string[])[]): string {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('');
 }
 
 function indented(text: string): string[] {
@@ -135,28 +110,17 @@ export function renderChanges(changes: readonly ReportedChange[]): string {
   return [...new Set(shown)].join('');
 }
 
-/** Grouped by where they went. */
-function renderAdopted(adopted: readonly AdoptedSetting[], tense: RenderOptions['tense']): string[] {
-  return [...new Set(adopted.map(({ storedIn }) => storedIn))].map((place) => {
-    const heading =
-      place === null ? 'Not stored' : `${tense === 'would' ? 'Would store' : 'Stored'} in ${place}`;
-    const rows = adopted
-      .filter(({ storedIn }) => storedIn === place)
-      .map(({ component, name, value, reason }) => [
-        `  ${component}`,
-        value === null ? `no ${name}` : name,
-        `(${reason})`,
-      ]);
-    return printable(`${heading}:\n${table(rows)}`);
-  });
-}
-
 export function renderReport(
-  report: Report & { adopted?: AdoptedSetting[] },
+  report: Report & { adopted?: AdoptedSetting[]; applied?: AppliedSetting[] },
   { tense, hasVerdict = true }: RenderOptions,
   colors: Colors,
 ): string {
   const { findings, mended, changes, diff, notes, kubernetesVersion, transaction } = report;
+  const { adopted = [], applied = [] } = report;
+  const isStored = ({ component, name }: AppliedSetting): boolean =>
+    adopted.some((each) => each.component === component && each.name === name);
+  // Once a change is made, its settings say in a line each what its diff says in ten.
+  const isListed = tense === 'did' && applied.length + adopted.filter(({ storedIn }) => storedIn).length > 0;
   const heading = tense === 'would' ? 'Would change:\n' : 'Changed:\n';
   const closing = [
     ...notes,
@@ -170,12 +134,12 @@ export function renderReport(
   const lastLine = [
     ...(hasVerdict && report.status !== 'failed' ? [verdictOf(report, tense, colors)] : []),
     ...listed('Checked', report.checked),
-    ...listed('Not checked', report.notChecked),
+    ...notCheckedIn(report),
   ];
   return [
     mended.map((finding) => renderFixed(finding, colors)).join(''),
-    renderDiff(printable(diff), colors),
-    ...renderAdopted(report.adopted ?? [], tense),
+    isListed ? renderApplied(applied.filter((each) => !isStored(each))) : renderDiff(printable(diff), colors),
+    ...renderAdopted(adopted, tense === 'would' ? 'Would store' : 'Stored'),
     changes.length > 0 ? heading + renderChanges(changes) : '',
     ...renderFindings(findings, colors),
     [...closing, lastLine.join(' ')]
@@ -187,7 +151,21 @@ export function renderReport(
     .join('\n');
 }
 
-export function listed(label: string, items: readonly string[] = []): string[] {
+/** What matters of it. Those with the same reason share it. */
+export function notCheckedIn({ notChecked, notRelevant = [] }: Report): string[] {
+  const reasonOf = (text: string): string => / \([^()]*\)$/.exec(text)?.[0] ?? '';
+  const relevant = notChecked.filter((each) => !notRelevant.includes(each));
+  return listed(
+    'Not checked',
+    groups(relevant, (each) => reasonOf(each) || each).map(([, same]) =>
+      same
+        .map((each, index) => (index < same.length - 1 ? each.replace(reasonOf(each), '') : each))
+        .join(' and '),
+    ),
+  );
+}
+
+function listed(label: string, items: readonly string[] = []): string[] {
   return items.length > 0 ? [printable(`${label}: ${items.join(', ')}.`)] : [];
 }
 

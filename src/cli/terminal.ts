@@ -1,12 +1,11 @@
-// Results go to standard output, and progress and failures to standard error.
-import type { WaitOptions } from '../change/options';
+// Results go to standard output, and failures to standard error.
 import type { PatchOptions, PatchReport } from '../commands/patch';
 import type { Report } from '../commands/report';
 import { colorsFor } from './colors';
 import type { OutputOptions } from './options';
+import { clearProgress } from './progress';
 import {
-  listed,
-  printable,
+  notCheckedIn,
   renderChanges,
   renderDiff,
   renderFailure,
@@ -15,28 +14,9 @@ import {
   renderReport,
 } from './render';
 import type { RenderOptions } from './render';
-
-const SECONDS_BETWEEN_LOG_LINES = 30;
-
-let shown = '';
-let isLineOpen = false;
-
-/** On a terminal, a wait is one line that counts up. In a log, it is a line now and then. */
-export const showProgress: NonNullable<WaitOptions['onProgress']> = ({ message, seconds }) => {
-  const step = process.stderr.isTTY ? 1 : SECONDS_BETWEEN_LOG_LINES;
-  const count = seconds === undefined || seconds < step ? '' : ` (${seconds - (seconds % step)} s)`;
-  const line = `[kubeadm-patcher] ${printable(message)}${count}`;
-  if (line === shown) return;
-  clearProgress();
-  shown = line;
-  isLineOpen = process.stderr.isTTY && seconds !== undefined;
-  process.stderr.write(isLineOpen ? line : `${line}\n`);
-};
-
-function clearProgress(): void {
-  if (isLineOpen) process.stderr.write('\r\u001b[K');
-  isLineOpen = false;
-}
+import { renderMetrics } from './render-metrics';
+import type { MetricsSource } from './render-metrics';
+import { printable } from './text';
 
 export function printJson(value: object): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
@@ -58,6 +38,12 @@ export function printReport(
   } else if (!options.isQuiet) process.stdout.write(renderReport(report, options, colorsFor(process.stdout)));
 }
 
+/** A failure is a status too, or the last good file would stay in use. */
+export function printMetrics(report: Report, source: MetricsSource): void {
+  printReport(report, { output: 'text', isQuiet: true });
+  process.stdout.write(renderMetrics(report, source));
+}
+
 /** The text or the diff has standard output to itself. */
 export function printPatchReport(report: PatchReport, options: OutputOptions & PatchOptions): void {
   if (options.output === 'json' || report.error) {
@@ -77,7 +63,7 @@ export function printPatchReport(report: PatchReport, options: OutputOptions & P
     ),
     options.emitPatches === undefined ? '' : renderChanges(report.changes),
     ...report.findings.map((finding) => renderFinding(finding, colors)),
-    ...listed('Not checked', report.notChecked).map((line) => `${line}\n`),
+    ...notCheckedIn(report).map((line) => `${line}\n`),
     ...report.notes.map((note) => `${printable(note)}\n`),
   ];
   stream.write(lines.join(''));

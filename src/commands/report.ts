@@ -40,7 +40,28 @@ export interface Failure {
   location: Location | null;
 }
 
-export interface Report {
+export interface ReportedDrift {
+  component: string;
+  /** The number of stored settings that it does not have yet. */
+  pending: number;
+  /** The number of its edits and conflicts. */
+  edited: number;
+}
+
+export interface ReportedCertificate {
+  file: string;
+  /** Who issues a new one: `ca`, `kubeadm`, `kubelet-client`, `kubelet-server` or `operator`. */
+  owner: string;
+  expires: string;
+}
+
+/** Of `preflight`: each component that was compared, and each certificate that was read. */
+export interface Measurements {
+  drift?: ReportedDrift[];
+  certificates?: ReportedCertificate[];
+}
+
+export interface Report extends Measurements {
   version: 1;
   status: Status;
   exitCode: number;
@@ -56,6 +77,8 @@ export interface Report {
   checked?: string[];
   /** What was not looked at, and why. */
   notChecked: string[];
+  /** Those of them that cannot matter here. The text leaves them out. */
+  notRelevant?: string[];
   notes: string[];
   kubernetesVersion?: { version: string; source: string };
   /** The id that `rollback` takes. */

@@ -1,5 +1,6 @@
 // From findings and plans to the report.
 import { groups } from 'd3-array';
+import { difference } from 'es-toolkit';
 import type { Change } from '../change/plan';
 import { isObject, textAt } from '../data';
 import type { Json } from '../data';
@@ -10,6 +11,7 @@ import { HIDDEN, shownValue, shownWords } from '../formats/conceal';
 import { unifiedDiff } from '../formats/diff';
 import type { PatchOperation } from '../formats/json-patch';
 import type { KubernetesVersion } from '../kubeadm/version';
+import type { Coverage } from '../rules/rule';
 import { isKnownName } from '../settings/describe';
 import type { Report, ReportedChange, ReportedFinding, Status } from './report';
 
@@ -130,4 +132,13 @@ export function diffOf(changes: Iterable<Change>): string {
       ),
     )
     .join('');
+}
+
+/** Each once. What matters to one of the parts matters to the whole. */
+export function gapsAmong(parts: readonly Partial<Coverage>[]): Omit<Coverage, 'checked'> {
+  const notChecked = [...new Set(parts.flatMap((part) => part.notChecked ?? []))];
+  const relevant = new Set(
+    parts.flatMap((part) => difference(part.notChecked ?? [], part.notRelevant ?? [])),
+  );
+  return { notChecked, notRelevant: notChecked.filter((each) => !relevant.has(each)) };
 }

@@ -13,7 +13,6 @@ export interface Side {
 export type Concealment =
   | 'none'
   | {
-      /** For the lines that we change. */
       isKnown?: IsKnown;
       /** It leaves out the unchanged lines altogether. */
       isConfidential?: boolean;
@@ -76,8 +75,8 @@ function concealed(
   return lines.map((line) => {
     const sign = line.charAt(0);
     if (sign === '\\') return line;
-    const known = sign === ' ' ? undefined : isKnown;
-    const shown = sign === '+' ? shownLine(fresh, newAt, known) : shownLine(old, oldAt, known);
+    const shown =
+      sign === '+' ? shownLine(fresh, newAt, isKnown) : shownLine(old, oldAt, isKnown, sign === '-');
     if (sign !== '+') oldAt = nextLineStart(old, oldAt);
     if (sign !== '-') newAt = nextLineStart(fresh, newAt);
     return sign + shown;

@@ -39,6 +39,7 @@ export interface KubeadmCommand {
   program: string | undefined;
   /** Nothing if it leaves the node's files alone, as a dry run, `--help` and `upgrade plan` do; or if it is not known. */
   verb: (typeof VERBS)[number] | undefined;
+  isDryRun: boolean;
   /** It is none of the commands that we know. */
   isUnknown: boolean;
   /** The one phase that it runs, such as `addon coredns`. Someone else runs the rest. */
@@ -83,6 +84,7 @@ export function parseKubeadmCommand(
   const option = (flag: string, field: string): unknown =>
     booleanIn(flags.get(flag) ?? '') ?? (own && child(own, field).value);
   const isHelp = booleanIn(flags.get('help') ?? '') === true;
+  const isDryRun = option('dry-run', 'dryRun') === true;
   const skipped = skippedPhases(command, flags.has('skip-phases') ? undefined : config);
   const skipsPreflight = (
     flags.has('skip-phases') || !own ? skipped : itemsOf(own, 'skipPhases').map((each) => textOf(each))
@@ -92,7 +94,8 @@ export function parseKubeadmCommand(
   );
   return {
     program: command[position],
-    verb: isHelp || option('dry-run', 'dryRun') === true ? undefined : verb,
+    verb: isHelp || isDryRun ? undefined : verb,
+    isDryRun,
     isUnknown: !verb && !isHelp && !HARMLESS.test(words.join(' ')),
     phase: first === 'phase' ? phase.slice(0, phase[0] === 'addon' ? 2 : 1).join(' ') : undefined,
     step,

@@ -9,9 +9,6 @@ export const KUBERNETES_DIR = '/etc/kubernetes';
 export const MANIFESTS_DIR = '/etc/kubernetes/manifests';
 export const UNITS_DIR = '/etc/systemd/system';
 
-/** The first line of every file that we create, by which it is known as ours. */
-export const SIGNATURE = '# Written by kubeadm-patcher.';
-
 export const HOOK_PATH_UNIT = 'kubeadm-patcher.path';
 export const HOOK_SERVICE_UNIT = 'kubeadm-patcher.service';
 export const STATE_DIR = '/var/lib/kubeadm-patcher';

@@ -32,7 +32,7 @@ export function coverageOf(
   snapshot: Snapshot,
   rules: readonly Rule[],
   unread: readonly string[],
-  rehearsed: Coverage,
+  rehearsed: Partial<Coverage>,
 ): Coverage {
   const parts = [...rules.map((rule) => unlessFailed(() => rule.coverage?.(snapshot))), rehearsed];
   const ignored = allRules
@@ -45,6 +45,7 @@ export function coverageOf(
       ...parts.flatMap((part) => part?.notChecked ?? []),
       ...ignored.map((name) => `${name} (--ignore)`),
     ],
+    notRelevant: parts.flatMap((part) => part?.notRelevant ?? []),
   };
 }
 

@@ -34,6 +34,8 @@ export interface Coverage {
   checked: string[];
   /** Each with its reason. */
   notChecked: string[];
+  /** Those of them that cannot matter on this node. A line that is always there is never read. */
+  notRelevant: string[];
 }
 
 /** For a finding that keeps a component from starting: now, or once kubeadm has written it. */

@@ -70,7 +70,7 @@ export async function carryOut<P extends Planned>(
 
   const waitPolicy = waitPolicyOf(options);
   for (const { message } of first.warnings ?? []) waitPolicy.onProgress({ message: `warning: ${message}` });
-  return withLock(host, waitPolicy.onProgress, async () => {
+  return withLock(host, waitPolicy, async () => {
     const transaction = new Transaction({ host, waitPolicy, command: run.command, continues: run.continues });
     const awaited = host.kind === 'live' ? readAwaitedRestarts() : undefined;
     const rounds: Round<P>[] = [];

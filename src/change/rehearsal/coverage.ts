@@ -15,7 +15,7 @@ export interface Rehearsed {
   answer: Answer;
 }
 
-export function coverageFrom(all: readonly Rehearsed[]): Coverage {
+export function coverageFrom(all: readonly Rehearsed[]): Omit<Coverage, 'notRelevant'> {
   const causeOf = ({ answer }: Rehearsed): string | undefined => {
     if (answer.kind !== 'not-rehearsed') return undefined;
     return answer.isImageMissing

@@ -5,7 +5,12 @@ import { whereIs } from '../../formats/located';
 import { tagOf } from '../../host/containers/image';
 import { runtimeAt } from '../../host/containers/runtime';
 import type { Runtime } from '../../host/containers/runtime';
-import { hasLeftovers, removeLeftovers, runThrowaway } from '../../host/containers/throwaway';
+import {
+  hasLeftovers,
+  removeLeftovers,
+  runThrowaway,
+  SECONDS_TO_ANSWER,
+} from '../../host/containers/throwaway';
 import { runAsync } from '../../host/programs';
 import type { ControlPlaneName, Flag } from '../../kubeadm/components';
 import { versionOfImage } from '../../kubeadm/version';
@@ -17,6 +22,7 @@ import type { Snapshot } from '../../node/snapshot';
 import { componentStart } from '../../rules/component-start';
 import type { Coverage } from '../../rules/rule';
 import type { WaitPolicy } from '../health-check';
+import { counting } from '../progress';
 import { answerFrom, hasStarted, IMAGE_IS_MISSING, notRehearsed } from './answer';
 import type { Answer } from './answer';
 import { filesReadBy, keysReadBy, timesOf } from '../../node/files/opened';
@@ -105,7 +111,7 @@ export class Rehearsals {
     return listing?.isOk ? listing.output.split('\n') : undefined;
   }
 
-  coverage(): Coverage {
+  coverage(): Omit<Coverage, 'notRelevant'> {
     return coverageFrom([...this.held.values()]);
   }
 
@@ -155,8 +161,10 @@ export class Rehearsals {
     const question = JSON.stringify([{ ...container, mounts }, times]);
     const known = this.answers.get(question);
     if (known) return known;
-    this.policy.onProgress({ message: `rehearsing ${name} ${tagOf(container.image)}` });
-    const ending = await runThrowaway(runtime, container, hasStarted(name));
+    const message = `rehearsing ${name} ${tagOf(container.image)}`;
+    this.policy.onProgress({ message });
+    const run = runThrowaway(runtime, container, hasStarted(name));
+    const ending = await counting({ message, limit: SECONDS_TO_ANSWER }, this.policy, run);
     // Only a program that has exited is quoted.
     const keys = ending.kind === 'exit' ? keysReadBy(component, name, now.host) : [];
     const answer = answerFrom(ending, container, keys);

@@ -12,7 +12,8 @@ import {
   withVersion,
 } from '../options';
 import type { OutputOptions } from '../options';
-import { printReport, showProgress } from '../terminal';
+import { showProgress } from '../progress';
+import { printReport } from '../terminal';
 
 export function addAdopt(program: Command): void {
   const command = program

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { examples, withOutput } from '../options';
 import type { OutputOptions } from '../options';
-import { wrap } from '../render';
 import { printJson } from '../terminal';
+import { wrap } from '../text';
 
 export function addExplain(program: Command): void {
   withOutput(program.command('explain'))

@@ -9,14 +9,15 @@ import {
   examples,
   having,
   withIgnore,
-  withOutput,
+  withMetricsOutput,
   withRequestTimeout,
   withTimeout,
   withVersion,
 } from '../options';
-import type { OutputOptions } from '../options';
-import { printable } from '../render';
+import type { MetricsOutputOptions } from '../options';
 import { renderFleet } from '../render-fleet';
+import { printMetrics } from '../terminal';
+import { printable } from '../text';
 
 export function addFleet(program: Command, self: readonly string[]): void {
   const fleet = program
@@ -47,7 +48,7 @@ export function addFleet(program: Command, self: readonly string[]): void {
       .option('-l, --selector <labels>', 'only the nodes with these labels')
       .option('--kubernetes-version <version>', "check the kubelets' skew against this control plane"),
     withRequestTimeout,
-    withOutput,
+    withMetricsOutput,
   ).action(printStatus);
   withFleetOptions(
     fleet
@@ -77,9 +78,13 @@ async function printManifest(options: ManifestOptions): Promise<void> {
   );
 }
 
-async function printStatus(options: StatusOptions & OutputOptions): Promise<void> {
+async function printStatus(options: StatusOptions & MetricsOutputOptions): Promise<void> {
   const { fleetStatus } = await import('../../commands/fleet/status');
   const report = await fleetStatus(options);
+  if (options.output === 'prometheus') {
+    printMetrics(report, 'fleet');
+    return;
+  }
   process.exitCode = report.exitCode;
   process.stdout.write(
     options.output === 'json'

@@ -13,7 +13,10 @@ import {
   withWaiting,
 } from '../options';
 import type { OutputOptions } from '../options';
-import { printReport, showProgress } from '../terminal';
+import { showProgress } from '../progress';
+import { printReport } from '../terminal';
+
+export type PostInitFlags = PostInitOptions & OutputOptions & { fromHook?: boolean };
 
 export function addPostInit(program: Command): void {
   const command = program
@@ -30,20 +33,21 @@ export function addPostInit(program: Command): void {
       'after',
       examples(
         'kubeadm-patcher post-init -- kubeadm init --config kubeadm.yaml',
-        'kubeadm-patcher post-init -- kubeadm upgrade apply v1.34.3',
+        'kubeadm-patcher post-init -- kubeadm join --config join.yaml',
         'kubeadm-patcher post-init --config kubeadm.yaml --resume',
       ),
     )
-    .action(async (kubeadm: string[], flags: PostInitOptions & OutputOptions & { fromHook?: boolean }) => {
-      const { postInit, runHook } = await import('../../commands/post-init');
-      // JSON needs standard output to itself.
-      const kubeadmOutput = flags.output === 'json' ? 'stderr' : 'stdout';
-      const options = { ...flags, command: kubeadm, kubeadmOutput, onProgress: showProgress } as const;
-      const report = await (flags.fromHook ? runHook : postInit)(options);
-      // What kubeadm printed last, such as its own error, should stay in sight.
-      const isQuiet =
-        'kubeadmStatus' in report &&
-        report.changes.length + report.findings.length + report.mended.length === 0;
-      printReport(report, { ...flags, tense: 'did', isQuiet });
-    });
+    .action(runPostInit);
+}
+
+export async function runPostInit(kubeadm: string[], flags: PostInitFlags): Promise<void> {
+  const { postInit, runHook } = await import('../../commands/post-init');
+  // JSON needs standard output to itself.
+  const kubeadmOutput = flags.output === 'json' ? 'stderr' : 'stdout';
+  const options = { ...flags, command: kubeadm, kubeadmOutput, onProgress: showProgress } as const;
+  const report = await (flags.fromHook ? runHook : postInit)(options);
+  // What kubeadm printed last, such as its own error, should stay in sight.
+  const isQuiet =
+    'kubeadmStatus' in report && report.changes.length + report.findings.length + report.mended.length === 0;
+  printReport(report, { ...flags, tense: 'did', isQuiet });
 }

@@ -17,7 +17,8 @@ import {
   withVersion,
 } from '../options';
 import type { OutputOptions } from '../options';
-import { printReport, showProgress } from '../terminal';
+import { showProgress } from '../progress';
+import { printReport } from '../terminal';
 
 type SetFlags = Omit<SetOptions, 'component'> & OutputOptions;
 

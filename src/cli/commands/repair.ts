@@ -13,7 +13,8 @@ import {
   withWaiting,
 } from '../options';
 import type { OutputOptions } from '../options';
-import { printReport, showProgress } from '../terminal';
+import { showProgress } from '../progress';
+import { printReport } from '../terminal';
 
 export function addRepair(program: Command): void {
   const command = program

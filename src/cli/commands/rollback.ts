@@ -3,8 +3,9 @@ import type { TransactionSummary } from '../../commands/rollback';
 import type { RollbackOptions } from '../../commands/rollback/gate';
 import { examples, having, withCluster, withHost, withOutput, withQuorum } from '../options';
 import type { OutputOptions } from '../options';
-import { printable, table } from '../render';
+import { showProgress } from '../progress';
 import { printJson, printReport } from '../terminal';
+import { printable, table } from '../text';
 
 export function addRollback(program: Command): void {
   const command = program
@@ -30,7 +31,7 @@ export function addRollback(program: Command): void {
         else process.stdout.write(renderList(transactions));
         return;
       }
-      const report = await rollback({ ...options, id });
+      const report = await rollback({ ...options, id, onProgress: showProgress });
       const done = report.exitCode === 0 ? [`Transaction ${report.transaction ?? ''} is undone.`] : [];
       printReport({ ...report, notes: [...report.notes, ...done] }, { ...options, hasVerdict: false });
     });

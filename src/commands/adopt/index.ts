@@ -114,7 +114,7 @@ async function reportOn(
 
 export function adoptedSetting(
   snapshot: Snapshot,
-  { component, difference, to, reason }: Outcome,
+  { component, difference, to, reason, needs = [] }: Outcome,
 ): AdoptedSetting {
   const config = comparedConfig(snapshot);
   const shared =
@@ -124,5 +124,12 @@ export function adoptedSetting(
     patch: patchesDirectoryOf(snapshot),
     nowhere: null,
   }[to];
-  return { component, name: difference.name, value: describe(difference.actual) ?? null, storedIn, reason };
+  return {
+    component,
+    name: difference.name,
+    value: describe(difference.actual) ?? null,
+    storedIn,
+    reason,
+    ...(needs.length > 0 && { needs }),
+  };
 }

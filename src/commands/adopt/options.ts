@@ -1,7 +1,7 @@
-import type { PreflightOptions, WaitOptions } from '../../change/options';
+import type { PreflightOptions } from '../../change/options';
 import type { Report } from '../report';
 
-export interface AdoptOptions extends PreflightOptions, Pick<WaitOptions, 'onProgress'> {
+export interface AdoptOptions extends PreflightOptions {
   /** By default, all of them, and the add-ons `coredns` and `kube-proxy`. */
   components?: readonly string[] | undefined;
   /** Share whatever the configuration can express, although other nodes lack it. */
@@ -19,6 +19,8 @@ export interface AdoptedSetting {
   /** A ConfigMap, the config file or the patches directory. `null` if it could not be stored. */
   storedIn: string | null;
   reason: string;
+  /** The files that the nodes which lack it have to be given first. */
+  needs?: string[];
 }
 
 export interface AdoptReport extends Report {

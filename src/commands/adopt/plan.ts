@@ -32,6 +32,7 @@ export interface Outcome {
   difference: Difference;
   to: 'config' | 'patch' | 'nowhere';
   reason: string;
+  needs?: string[] | undefined;
 }
 
 export interface Adoption {
@@ -113,14 +114,20 @@ function store(job: Job, before: Snapshot, editsOf: (drift: Drift) => Difference
 
 /** Nothing for a setting that was in a patch already, and stays there. */
 function outcomeOf(
-  { difference, edits, reason }: Placement,
+  { difference, edits, reason, needs }: Placement,
   component: ComponentName,
   patched: ReadonlySet<string>,
   fresh: ReadonlySet<string>,
 ): Outcome[] {
   if (!patched.has(difference.name))
     return [
-      { component, difference, to: 'config', reason: edits ? reason : 'it follows from another setting' },
+      {
+        component,
+        difference,
+        to: 'config',
+        reason: edits ? reason : 'it follows from another setting',
+        needs,
+      },
     ];
   return fresh.has(difference.name)
     ? [

@@ -1,4 +1,5 @@
 // The agent's `preflight`.
+import { pick } from 'es-toolkit';
 import { passGate } from '../../change/carry-out/gate';
 import { inspect } from '../../change/inspection';
 import type { Inspection } from '../../change/inspection';
@@ -42,10 +43,13 @@ export async function examine(root: string, scratch: string, fleet: FleetOptions
     const inspection = await inspect(options, {
       fromPod: { kubeconfigs: hostKubeconfigs(host, scratch), kubeadm: installed },
     });
-    const { findings, notChecked } = await diagnose(inspection, options, emptyPlan, { isThorough: true });
+    const report = await diagnose(inspection, options, emptyPlan, { isThorough: true });
     const settings = settingsOf(host, inspection.snapshot(emptyPlan), installed);
     return {
-      result: { findings, settings, notChecked },
+      result: {
+        ...pick(report, ['findings', 'notChecked', 'notRelevant', 'drift', 'certificates']),
+        settings,
+      },
       fixable: [
         ...(fleet.repair ? fixableIn(inspection, options) : []),
         ...(fleet.apply ? await unappliedIn(inspection, options) : []),

@@ -2,20 +2,27 @@
 import * as v from 'valibot';
 import { parseJson, valueAt } from '../../data';
 import { severities } from '../../finding';
-import type { ReportedFinding } from '../report';
+import type { Measurements, ReportedFinding } from '../report';
 
 const VERSION = 1;
 const MOST_BYTES = 16 * 1024;
+const MOST_CERTIFICATES = 32;
 const LONGEST_TEXT = 1_000;
 
-export interface NodeResult {
+export interface NodeResult extends Measurements {
   findings: ReportedFinding[];
   /** Values in which nodes may differ, by a name for people. */
   settings: Record<string, string>;
   notChecked: string[];
+  notRelevant?: string[];
 }
 
-const Count = v.exactOptional(v.pipe(v.number(), v.safeInteger()));
+const Integer = v.pipe(v.number(), v.safeInteger());
+const Count = v.exactOptional(Integer);
+const Time = v.pipe(
+  v.string(),
+  v.check((text) => !Number.isNaN(Date.parse(text))),
+);
 const Encoded = v.object({
   version: v.literal(VERSION),
   findings: v.array(
@@ -32,6 +39,9 @@ const Encoded = v.object({
   ),
   settings: v.record(v.string(), v.string()),
   notChecked: v.array(v.string()),
+  notRelevant: v.exactOptional(v.array(v.string())),
+  drift: v.exactOptional(v.array(v.object({ component: v.string(), pending: Integer, edited: Integer }))),
+  certificates: v.exactOptional(v.array(v.object({ file: v.string(), owner: v.string(), expires: Time }))),
 });
 
 /** What does not fit is left out, the mildest first, so the node's status is always right. */
@@ -47,8 +57,11 @@ export function encodeResult(result: NodeResult): string {
       location,
     }))
     .sort(bySeverity);
+  const certificates = result.certificates
+    ?.toSorted((a, b) => a.expires.localeCompare(b.expires))
+    .slice(0, MOST_CERTIFICATES);
   const encode = (findings: ReportedFinding[]): string =>
-    JSON.stringify({ version: VERSION, ...result, findings }, (_, value: unknown) =>
+    JSON.stringify({ version: VERSION, ...result, findings, certificates }, (_, value: unknown) =>
       typeof value === 'string' ? shortened(value) : value,
     );
   let text = encode(worstFirst);

@@ -5,8 +5,8 @@ import type { Rollout } from '../../cluster/fleet';
 import { CLEAR_COMMAND } from '../../cluster/repair-lease';
 import type { RepairLease } from '../../cluster/repair-lease';
 import type { Publication } from '../../cluster/results';
-import type { Report, ReportedFinding, Status } from '../report';
-import { reportOf } from '../reporting';
+import type { Measurements, Report, ReportedFinding, Status } from '../report';
+import { gapsAmong, reportOf } from '../reporting';
 import { bySeverity, decodeResult, shortened } from './result';
 import type { NodeResult } from './result';
 import { sharedFileFinding } from './shared-files';
@@ -41,7 +41,7 @@ export interface Disagreement {
 export interface FleetReport extends Report {
   findings: FleetFinding[];
   /** With the time of each one's result, if it has any. */
-  nodes: { name: string; status: Status; time: string | null }[];
+  nodes: ({ name: string; status: Status; time: string | null } & Measurements)[];
   disagreements: Disagreement[];
 }
 
@@ -84,17 +84,21 @@ export function summarize(observations: Observations): FleetReport {
     }),
     ...shared.sort((a, b) => bySeverity(a, b) || b.nodes.length - a.nodes.length),
   ];
-  const notChecked = grouped(results, (result) => result.notChecked, String).map(
-    ({ item, nodes }) => `${item} on ${nodes.length} of ${names.length} nodes`,
-  );
+  const gaps = grouped(results, (result) => result.notChecked, String);
+  const gapInWords = ({ item, nodes }: (typeof gaps)[number]): string =>
+    `${item} on ${nodes.length} of ${names.length} nodes`;
+  const minor = new Set(gapsAmong(results).notRelevant);
+  const notRelevant = gaps.filter(({ item }) => minor.has(item)).map(gapInWords);
   const notes = lease && !holdUp ? [`${lease.node} is being fixed.`] : [];
   return {
-    ...reportOf({ findings, notChecked, notes }),
+    ...reportOf({ findings, notChecked: gaps.map(gapInWords), notRelevant, notes }),
     findings,
-    nodes: results.map(({ node, findings: own }) => ({
+    nodes: results.map(({ node, findings: own, drift, certificates }) => ({
       name: node,
       status: reportOf({ findings: own }).status,
       time: new Date(publications.get(node)?.time ?? NaN).toJSON(),
+      ...(drift && { drift }),
+      ...(certificates && { certificates }),
     })),
     disagreements,
   };

@@ -4,15 +4,10 @@ import { isSameData } from '../../data';
 import { unlessFailed } from '../../errors';
 import { splitWords } from '../../formats/command-line';
 import { unitFile } from '../../formats/unit-file';
-import {
-  HOOK_PATH_UNIT,
-  HOOK_SERVICE_UNIT,
-  KUBELET_ROOT,
-  MANIFESTS_DIR,
-  SIGNATURE,
-} from '../../kubeadm/paths';
+import { HOOK_PATH_UNIT, HOOK_SERVICE_UNIT, KUBELET_ROOT, MANIFESTS_DIR } from '../../kubeadm/paths';
 import { directivesOf, valuesOf } from '../../node/systemd/unit';
 import type { Directive, Unit } from '../../node/systemd/unit';
+import { SIGNATURE } from '../../signature';
 
 export interface HookUnit {
   name: string;

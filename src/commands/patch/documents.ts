@@ -53,7 +53,7 @@ function patchTogether(source: Source, job: PatchJob): PatchedFile {
     changes: reportedChanges(plan.changes.values(), { isExact: true }),
     patches: job.emitsPatches ? patchesBetween(before, after) : [],
     version: after.version,
-    notChecked: (job.rules.includes(removedSettings) && removedSettings.coverage?.(before).notChecked) || [],
+    coverage: job.rules.includes(removedSettings) ? [removedSettings.coverage?.(before) ?? {}] : [],
     flexVolumeDir: job.rules.includes(flexVolumeDir)
       ? directoryIn(
           after,
@@ -91,7 +91,7 @@ function patchStream(source: Source, ranges: readonly Range[], job: PatchJob): P
     file.findings.push(...pod.findings);
     file.changes.push(...pod.changes.map((change) => ({ ...change, document })));
     file.patches.push(...pod.patches);
-    file.notChecked = [...new Set([file.notChecked ?? [], pod.notChecked ?? []].flat())];
+    (file.coverage ??= []).push(...(pod.coverage ?? []));
     // One wide character doubles the memory of a text and of all that is cut from it, but not of a fresh copy.
     if (pod.after !== pod.before) splices.push({ ...range, text: Buffer.from(pod.after).toString() });
   }

@@ -4,8 +4,8 @@ import { contentAt } from '../../change/file-changes';
 import { PatcherError } from '../../errors';
 import { makeDirectory, writeAtomically, writing } from '../../host/atomic-write';
 import { EMITTED_PATCH } from './emitted-patches';
-import { SIGNATURE } from '../../kubeadm/paths';
 import type { KubernetesVersion } from '../../kubeadm/version';
+import { SIGNATURE } from '../../signature';
 import type { Report } from '../report';
 
 const HEADER = `${SIGNATURE}\n`;

@@ -11,7 +11,7 @@ import type { Desired } from '../../node/desired';
 import { flexVolumeDir } from '../../rules/flex-volume-dir';
 import { counted } from '../../words';
 import type { Report } from '../report';
-import { failureReport, reported, reportOf, versionPart } from '../reporting';
+import { gapsAmong, failureReport, reported, reportOf, versionPart } from '../reporting';
 import { defaultConfigFor, emitPatches } from './emit-patches';
 import { patchFile, patchInput } from './file';
 import { noteOnProfile } from './flex-volume';
@@ -69,7 +69,7 @@ export function patch(options: PatchOptions = {}): PatchReport {
       ...unnamedSiblings(files),
       ...(changed.length > 0 ? disagreementAmong(files) : []),
     ],
-    notChecked: [...new Set(files.flatMap(({ notChecked = [] }) => notChecked))],
+    ...gapsAmong(files.flatMap(({ coverage = [] }) => coverage)),
     mended: check ? [] : fixed,
     changes: files.flatMap(({ changes }) => changes),
     diff: diff ? changed.map(diffOf).join('') : '',

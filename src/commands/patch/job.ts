@@ -1,6 +1,6 @@
 import type { Source } from '../../formats/document';
 import type { KubernetesVersion } from '../../kubeadm/version';
-import type { Rule } from '../../rules/rule';
+import type { Coverage, Rule } from '../../rules/rule';
 import type { ReportedChange, ReportedFinding } from '../report';
 import type { InputContext } from './read/snapshot';
 import type { Sibling } from './siblings';
@@ -30,7 +30,8 @@ export interface PatchedFile {
   commandFindings?: ReportedFinding[];
   namesThisProgram?: boolean;
   siblings?: Sibling[];
-  notChecked?: string[];
+  /** Each part that was judged has its own. */
+  coverage?: Partial<Coverage>[];
   changes: ReportedChange[];
   /** The same fix as kubeadm patches, by file name, if the job asks for them. */
   patches: [string, string][];

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Inspection } from '../../change/inspection';
 import { waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
+import { counting } from '../../change/progress';
 import { rehearseUpgrade } from '../../change/rehearsal/upgrade';
 import { isObject } from '../../data';
 import { masked } from '../../formats/secrets';
@@ -43,7 +44,8 @@ export async function rehearseNextRelease(
     const file = join(scratch, 'images.yaml');
     writeFileSync(file, JSON.stringify({ ...(isObject(value) && value), kubernetesVersion: version }));
     const endpoint = now.node?.kubelet && runtimeEndpointOf(now.node.kubelet);
-    onProgress({ message: `pulling the images of ${version ?? 'the next release'}` });
+    const message = `pulling the images of ${version ?? 'the next release'}`;
+    onProgress({ message });
     const args = [
       'config',
       'images',
@@ -51,7 +53,8 @@ export async function rehearseNextRelease(
       `--config=${file}`,
       ...(endpoint ? [`--cri-socket=${endpoint}`] : []),
     ];
-    const outcome = await runAsync(inspection.kubeadm, args, {}, PULL_TIMEOUT);
+    const run = runAsync(inspection.kubeadm, args, {}, PULL_TIMEOUT);
+    const outcome = await counting({ message, limit: PULL_TIMEOUT / 1000 }, options, run);
     if (!outcome.isOk)
       onProgress({ message: `the pull has failed: ${masked(outcome.complaint.replace(/\n.*/s, ''))}` });
   };

@@ -14,6 +14,9 @@ import { prevent } from './prevent';
 import { beforeUpgrade } from './upgrade';
 import { verdictOnRewrite } from './verdict';
 
+const DRY_RUN =
+  "this is kubeadm's own dry run, without this node's edits and patches. See `kubeadm-patcher preflight`";
+
 /** Prepares for kubeadm, runs it, fixes what blocks it meanwhile, and fixes the rest once it has succeeded. */
 export async function wrap(
   given: PostInitOptions,
@@ -30,6 +33,7 @@ export async function wrap(
     kubeconfig: given.kubeconfig ?? (verb === 'upgrade' && !given.offline ? kubeadm.kubeconfig : undefined),
   };
   const unchanged = { command, config, report: reportOf({}) };
+  if (kubeadm.isDryRun && kubeadm.step) options.onProgress?.({ message: DRY_RUN });
   if (verb === undefined || verb === 'reset') return passThrough(options, command);
 
   await tryOptions(options);

@@ -2,6 +2,7 @@ import { readAwaitedRestarts } from '../../change/awaited-restarts';
 import type { AwaitedRestart } from '../../change/awaited-restarts';
 import { emptyPlan } from '../../change/plan';
 import type { Plan } from '../../change/plan';
+import { counting } from '../../change/progress';
 import { ApiError, caught } from '../../cluster/api';
 import { readWorkloads } from '../../cluster/state';
 import type { Json } from '../../data';
@@ -13,6 +14,7 @@ import type { Snapshot } from '../../node/snapshot';
 import type { Rule } from '../../rules/rule';
 import { caveatFinding, check, coverageOf, distinct, failuresOf } from '../../rules/check';
 import { accessToKubelets } from './kubelet-access';
+import { measurementsOf } from './measurements';
 import { healthOfPeers } from './peer-stores';
 import { healthOfPods } from './pod-health';
 import { inspect } from '../../change/inspection';
@@ -29,7 +31,7 @@ export async function preflight(options: PreflightOptions = {}): Promise<Report>
   return diagnose(await inspect(options), options, emptyPlan, { isThorough: true });
 }
 
-/** Of the node as `plan` would leave it. `isThorough` also probes every pod, and rehearses what has yet to run. */
+/** Of the node as `plan` would leave it. `isThorough` also probes every pod, rehearses what has yet to run, and measures. */
 export async function diagnose(
   inspection: Inspection,
   options: PreflightOptions,
@@ -55,12 +57,13 @@ export async function diagnose(
   const awaited = (inspection.isRunning ? readAwaitedRestarts(inspection.host.root) : []).filter(({ rule }) =>
     rules.some(({ name }) => name === rule),
   );
-  const health = await Promise.all([
+  const probes = Promise.all([
     healthOfPods(bare, isThorough),
     ...(isThorough
       ? [healthOfPeers(inspection, bare, options), accessToKubelets(inspection, bare, options)]
       : []),
   ]);
+  const health = await counting({ message: 'probing the control plane' }, options, probes);
   const findings = distinct([
     ...withRefusals([...health.flatMap((each) => each.findings), ...found], refusals),
     ...awaited.map((each) => awaitingRestart(each)),
@@ -85,6 +88,7 @@ export async function diagnose(
       rehearsals.coverage(),
     ),
     ...versionPart(snapshot.version),
+    ...(isThorough && measurementsOf(snapshot, rules)),
   });
 }
 

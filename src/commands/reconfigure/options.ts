@@ -21,7 +21,17 @@ export interface SetOptions extends ReconfigureOptions {
   clusterWide?: boolean | undefined;
 }
 
+/** A value of `null` is not set. */
+export interface AppliedSetting {
+  component: string;
+  name: string;
+  before: string | null;
+  after: string | null;
+}
+
 export interface SetReport extends Report {
+  /** What changes in this node's components. */
+  applied: AppliedSetting[];
   /** Where each setting was stored, and why there. */
   adopted: AdoptedSetting[];
 }

@@ -4,6 +4,7 @@ import { runsOf } from '../../node/pods/runs';
 import { inspect } from '../../change/inspection';
 import { waitPolicyOf } from '../../change/options';
 import { emptyPlan } from '../../change/plan';
+import { secondsSince } from '../../change/progress';
 import { attempt, PatcherError } from '../../errors';
 import { openHost } from '../../host/open';
 import { PathWatch } from '../../host/path-watch';
@@ -58,7 +59,8 @@ export async function watchKubeadm(
     if (limit < Infinity)
       onProgress({
         message: 'waiting for kubeadm to finish',
-        seconds: Math.round((performance.now() - start) / 1000),
+        seconds: secondsSince(start),
+        limit: Math.ceil(limit / 1000),
       });
   };
   const timeLeft = (): number => Math.max(0, limit - (performance.now() - start));

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { forcedNotes, refuseByRehearsal, refuseFaultyFiles, refuseLosses } from '../../change/carry-out/gate';
+import type { ProgressOptions } from '../../change/progress';
 import { refuseForeignCluster } from '../../change/carry-out/own-cluster';
 import type { Proposal } from '../../change/carry-out/planned';
 import { checkQuorum } from '../../change/carry-out/quorum';
@@ -69,7 +70,7 @@ export async function passUndo(
   return { ...proposal, forced: forcedNotes(overruled) };
 }
 
-export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions {
+export interface RollbackOptions extends HostOptions, ClusterOptions, QuorumOptions, ProgressOptions {
   /** The latest that has not been undone, by default. */
   id?: string | undefined;
   /** Restore a file even though it has changed since; with an `id`, even though that destroys something. */

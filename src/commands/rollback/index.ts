@@ -20,6 +20,7 @@ import { reported, reportOf } from '../reporting';
 import { consequences } from './consequences';
 import { inspectFor, passUndo } from './gate';
 import type { RollbackOptions } from './gate';
+import { notesOnHolders } from './peers';
 
 const FILES_STAY =
   'A rollback does not bring back a file that a flag names. To go back to an old one, restore it, and run `kubeadm-patcher apply --restart`.';
@@ -56,11 +57,7 @@ export async function rollback(options: RollbackOptions = {}): Promise<Report> {
   refuseWhileKubeadmRuns(options);
   // Also before the lock, so that a host with nothing to undo is not written to.
   chosenEntry(host, options.id);
-  return withLock(
-    host,
-    () => undefined,
-    () => undo(host, chosenEntry(host, options.id), options),
-  );
+  return withLock(host, options, () => undo(host, chosenEntry(host, options.id), options));
 }
 
 async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise<Report> {
@@ -120,7 +117,8 @@ async function undo(host: Host, entry: Entry, options: RollbackOptions): Promise
       ...forced,
       ...(isRestartUndone(before, after) ? [FILES_STAY] : []),
       ...new Set(entry.steps.flatMap((step) => notesOn(host, step))),
-      ...(entry.command === 'adopt' ? [UNADOPTED] : []),
+      ...(undone.wasAdoption ? [UNADOPTED] : []),
+      ...(obstacle ? [] : notesOnHolders(before, after, undone.wasAdoption)),
     ],
     transaction: entry.id,
   });

@@ -49,6 +49,8 @@ export function desiredKubelet(drift: Drift, { assignments }: Request): Reconfig
     const setting = { kind: 'field', key: target.path } as const;
     const valueIn = (kubelet: Component): Json | undefined => fieldAt(kubelet, target.path).value;
     const isUnset = operator === 'unset';
+    // A misspelt name is no list either.
+    if (!isUnset && target.type === undefined) checkField(target, undefined, release);
     const value = isUnset
       ? valueIn(defaults)
       : valueFor(assignment, target, drift, { node: valueIn(current), stored: valueIn(stored) });

@@ -30,6 +30,8 @@ export function desiredPod(
     generate(name, withEdits(unpatched(inputs), write(configured, desired)));
   const stored = generate(name, inputs);
   const defaultOf = (key: string): string[] | undefined => flagValuesIn(generatedWith([noFlag(key)]), key);
+  // First, since a misspelt name is no list either.
+  const doubts = checkFlags(drift, stored, request);
   const flags = flagValuesOf(request.assignments, {
     name,
     node,
@@ -38,11 +40,7 @@ export function desiredPod(
     hasDefault: (key) => defaultOf(key) !== undefined,
   });
   const replaced = replacedDefaults(name, node, flags, generatedWith);
-  const warnings = [
-    ...checkFlags(drift, stored, request),
-    ...probeWarnings(name, inputs.facts, flags),
-    ...replaced.warnings,
-  ];
+  const warnings = [...doubts, ...probeWarnings(name, inputs.facts, flags), ...replaced.warnings];
   const own = [
     ...[...flags].map(([key, values]) => flag(key, ...(values ?? defaultOf(key) ?? []))),
     ...replaced.flags,

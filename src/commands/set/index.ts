@@ -26,6 +26,7 @@ import { notesOnPeers } from '../reconfigure/notes';
 import type { SetOptions, SetReport } from '../reconfigure/options';
 import { planWrites } from '../reconfigure/plan';
 import type { Reconfiguration } from '../reconfigure/plan';
+import { refuseConfigFields } from './config-fields';
 import { desiredKubelet } from './desired-kubelet';
 import { desiredPod } from './desired-pod';
 import { requestToSet, requestToUnset, usage } from './request';
@@ -42,6 +43,7 @@ export function unset(options: SetOptions): Promise<SetReport> {
 }
 
 async function carryOutRequest(command: 'set' | 'unset', options: SetOptions): Promise<SetReport> {
+  refuseConfigFields(options.component, options.settings);
   checkRestartOption(options);
   return reconfigure(
     { command, restarts: options.restart ? 'all' : 'none' },

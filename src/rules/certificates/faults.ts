@@ -24,7 +24,7 @@ export interface Fault {
 export function faultOf(credential: Credential, all: readonly Credential[], now: Date): Fault | undefined {
   const { chain, key, trust, owner } = credential;
   const error = (kind: Fault['kind'], predicate: string): Fault => ({ kind, severity: 'error', predicate });
-  const certificate = owner.kind === 'ca' ? authorityInUse(credential, all) : chain[0];
+  const certificate = certificateInUse(credential, all);
   if (!certificate) return error('unreadable', 'holds no certificate in PEM');
   const [start, end] = [new Date(certificate.validFrom), expiryOf(certificate)];
   if (end < now) return error('expiry', `expired on ${dayOf(end)}`);
@@ -49,9 +49,12 @@ export function faultOf(credential: Credential, all: readonly Credential[], now:
 }
 
 /** A bundle may keep an old CA beside the new one. The first to expire counts, of those that a certificate here needs. */
-function authorityInUse({ chain }: Credential, all: readonly Credential[]): X509Certificate | undefined {
+export function certificateInUse(
+  { chain, owner }: Credential,
+  all: readonly Credential[],
+): X509Certificate | undefined {
   const timeOf = (certificate: X509Certificate): number => expiryOf(certificate).getTime();
-  if (chain.length < 2) return chain[0];
+  if (owner.kind !== 'ca' || chain.length < 2) return chain[0];
   const needed = all.flatMap((leaf) => (leaf.trust ? (maxBy(rootsOf(leaf.chain, chain), timeOf) ?? []) : []));
   return minBy(needed, timeOf) ?? maxBy(chain, timeOf);
 }

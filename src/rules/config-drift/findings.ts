@@ -162,6 +162,6 @@ export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): Ru
       .map(({ name, consequence }) => (consequence ? `${name}. Without it: ${consequence}` : name))
       .join('\n'),
     location: { file: directory },
-    remedy: `Upgrade with \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`. \`kubeadm-patcher post-init -- kubeadm upgrade\` passes them itself.${isLoss ? ` ${SHARE}` : ''}`,
+    remedy: `Upgrade with \`kubeadm-patcher upgrade\`, which passes them on.\nOr run \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`.${isLoss ? `\n${SHARE}` : ''}`,
   };
 }

@@ -72,16 +72,18 @@ function coverage(snapshot: Snapshot): Partial<Coverage> {
   const { drifts, uncompared: reasons } = nodeDrift(snapshot);
   const names = drifts.map(({ actual }) => actual.subject);
   const addOns = addOnDrifts(snapshot);
+  const isStored = cluster?.config?.inputs !== undefined;
+  const whole = isStored ? ['the node'] : ['the control plane', 'the kubelet'];
   const what = inWords([
-    ...(names.length === 5 ? ['the control plane', 'the kubelet'] : names),
+    ...(names.length === 5 ? whole : names),
     ...addOns.drifts.map(({ addOn }) => addOn.subject),
   ]);
-  const reference = cluster?.config?.inputs ? 'the stored configuration' : '--config';
+  const compared = isStored ? `drift of ${what}` : `${what} against --config`;
   const files = sharedFileCoverage(snapshot);
   const namesFor = (reason: string): string =>
     inWords(reasons.flatMap((each) => (each.reason === reason ? [each.name] : [])));
   return {
-    checked: [...(what ? [`${what} against ${reference}`] : []), ...files.checked],
+    checked: [...(what ? [compared] : []), ...files.checked],
     notChecked: [
       ...new Set(reasons.map(({ reason }) => `drift of ${namesFor(reason)} (${reason})`)),
       ...addOns.reasons.map((reason) => `drift of the add-ons (${reason})`),

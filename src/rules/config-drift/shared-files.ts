@@ -74,7 +74,7 @@ function isOperators({ source }: FileInUse): boolean {
   return !/\/(ca\.crt|front-proxy-ca\.crt|sa\.key|sa\.pub)$/.test(source);
 }
 
-export function sharedFileCoverage(snapshot: Snapshot): Coverage {
+export function sharedFileCoverage(snapshot: Snapshot): Omit<Coverage, 'notRelevant'> {
   const comparisons = compare(snapshot);
   const open = comparisons.filter(({ file, unrecorded }) => isOperators(file) && unrecorded.length > 0);
   const compared = new Set(comparisons.flatMap(({ same, different }) => [...same, ...different]));

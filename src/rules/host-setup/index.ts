@@ -41,13 +41,13 @@ export const hostSetup: Rule = {
   coverage: (snapshot) => {
     const { node } = snapshot;
     if (!node?.kubelet?.isConfigured) return {};
-    const gaps = [
-      !node.isRunning &&
-        "the host's addresses, its active swap and its programs' versions (it is not running)",
-      ...[whyProgramUnchecked, whyRuntimeUnchecked, whyCgroupsUnchecked, whyBootUnchecked].map((why) =>
-        why(snapshot),
-      ),
-    ];
-    return { notChecked: gaps.filter((gap) => typeof gap === 'string') };
+    // That goes without saying of an image.
+    const notRelevant = node.isRunning
+      ? []
+      : ["the host's addresses, its active swap and its programs' versions (it is not running)"];
+    const gaps = [whyProgramUnchecked, whyRuntimeUnchecked, whyCgroupsUnchecked, whyBootUnchecked].flatMap(
+      (why) => why(snapshot) ?? [],
+    );
+    return { notChecked: [...notRelevant, ...gaps], notRelevant };
   },
 };

@@ -5,7 +5,7 @@ import type { Action, RuleFinding } from '../../finding';
 import type { Located } from '../../formats/located';
 import { isWithin } from '../../host/files';
 import { bytesOf, everyNameIn, has, probe } from '../../host/view';
-import { KUBELET_ROOT, KUBELET_UNIT, SIGNATURE, STRAYS_DIR, UNITS_DIR } from '../../kubeadm/paths';
+import { KUBELET_ROOT, KUBELET_UNIT, STRAYS_DIR, UNITS_DIR } from '../../kubeadm/paths';
 import type { Kubelet } from '../../node/kubelet';
 import {
   absentMountAbove,
@@ -20,6 +20,7 @@ import type { Snapshot } from '../../node/snapshot';
 import { dropInPath } from '../../node/systemd/unit';
 import { noFlag } from '../../settings/desired';
 import { write } from '../../settings/write';
+import { SIGNATURE } from '../../signature';
 
 const IGNORES_ROOT_DIR = /^(pki|device-plugins|volumeplugins|(instance-)?config\.yaml|kubeadm-flags\.env)$/;
 const DRAIN = `Drain the node (\`kubectl drain NODE --ignore-daemonsets\`), run \`systemctl stop kubelet\`, stop its pods (\`crictl rmp -fa\`), unmount what is left beneath ${KUBELET_ROOT}, and run the command again.`;

@@ -1,21 +1,16 @@
 import type { RuleFinding } from '../../finding';
-import { knowledgeOf } from '../../kubeadm/accepted';
-import { versionOf } from '../../kubeadm/accepted/judge';
-import { ETCD } from '../../kubeadm/components';
-import { gatesOf } from '../../node/gates';
 import { runningRelease } from '../../node/releases';
 import { judgedConfigs } from '../../node/snapshot';
 import type { Snapshot } from '../../node/snapshot';
-import { inWords } from '../../words';
-import type { Coverage, Rule } from '../rule';
+import type { Rule } from '../rule';
 import { apiServerFindings } from './api-server';
 import { componentApiFindings, kubeadmApiFindings } from './config-apis';
+import { coverage } from './coverage';
 import { patchReleaseFindings, pinnedTagFindings } from './etcd';
 import { dependencyFindings } from './gate-dependencies';
 import { kubeadmGateFindings } from './kubeadm-gates';
 import { newBehaviourFindings } from './new-behaviour';
 import { readingsOf } from './releases';
-import type { Reading } from './releases';
 import { findingsIn } from './settings';
 import { skewFindings } from './skew';
 import { staticPodFindings } from './static-pods';
@@ -26,7 +21,7 @@ export const removedSettings: Rule = {
   summary:
     'The release that runs, and the one to be installed, accept every flag, feature gate, admission plugin, API version and static pod in use.',
   why: 'A program exits at once on a flag or a feature gate that it no longer has, and on a value of the wrong form. kubeadm checks neither. The upgrade then times out halfway, or the new kubelet never starts. kubeadm also upgrades only one minor release at a time, and a kubelet may lag only three behind.',
-  fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `post-init` does not start the upgrade until it is gone. To look ahead before you install a release, give --kubernetes-version.',
+  fix: 'A setting that has no effect, or is the default, is removed. One with an exact successor is renamed. Anything that would change behaviour is left to you, with what replaces it, and `upgrade` does not start kubeadm until it is gone. To look ahead before you install a release, give --kubernetes-version.',
   options: [],
   isAdvisory: true,
   check: (snapshot) => [
@@ -75,40 +70,4 @@ function stepFindings(snapshot: Snapshot): RuleFinding[] {
         : `Upgrade one minor release at a time, starting with kubeadm 1.${running + 1}.`,
     },
   ];
-}
-
-function isUnversioned({ running, coming, isExact }: Reading): boolean {
-  return running === undefined && (coming.length === 0 || !isExact);
-}
-
-function coverage(snapshot: Snapshot): Partial<Coverage> {
-  const readings = readingsOf(snapshot).filter(
-    ({ name, args, component }) => args.length + gatesOf(name, { ...component, args: [] }).length > 0,
-  );
-  const versionsWith = (knowledge: string): string[] => [
-    ...new Set(
-      readings
-        .filter((reading) => !isUnversioned(reading))
-        .flatMap(({ name: component, running, coming }) =>
-          [running ?? [], coming]
-            .flat()
-            .filter((release) => knowledgeOf(component, release) === knowledge)
-            .map((release) => (component === ETCD ? 'etcd ' : 'Kubernetes ') + versionOf(component, release)),
-        ),
-    ),
-  ];
-  const [read, none] = [versionsWith('read'), versionsWith('none')];
-  const unversioned = readings.filter(isUnversioned);
-  return {
-    notChecked: [
-      ...(read.length > 0 ? [`some flags and gates of ${inWords(read)} (known only from reading)`] : []),
-      ...(none.length > 0 ? [`most flags and gates of ${inWords(none)} (not in the tables)`] : []),
-      ...new Set(
-        unversioned.map(
-          ({ name: component }) =>
-            `the flags of ${component} (its version is not known; give --kubernetes-version)`,
-        ),
-      ),
-    ],
-  };
 }

@@ -1,17 +1,21 @@
 // Whether a setting may go into the configuration that all nodes share, or has to stay in this node's patches.
 import { listAt, textAt } from '../../data';
 import type { Action } from '../../finding';
-import { cleanPath } from '../../host/files';
+import { cleanPath, isWithin } from '../../host/files';
 import type { Host } from '../../host/host';
 import { KUBELET } from '../../kubeadm/components';
+import { FLAGS } from '../../kubeadm/flags/table';
 import { unpatched } from '../../kubeadm/inputs';
+import { hostPathIn } from '../../kubeadm/volume';
 import type { ControlPlaneConfig } from '../../node/config';
 import { generate } from '../../node/generate';
+import { pathsInFlags } from '../../node/named-paths';
 import type { Peer } from '../../node/peers';
 import { containerAmong } from '../../node/pods/pod';
+import { volumeIn } from '../desired';
 import type { Drift } from '../drift';
 import { differencesBetween, settingsOf } from '../read';
-import { isSame } from '../setting';
+import { factsOfSetting, isSame } from '../setting';
 import type { Difference } from '../setting';
 import { companionsOf, mountsOf } from './companions';
 import { persist } from './persist';
@@ -33,6 +37,8 @@ export interface Placement {
   /** Nothing if it belongs in a patch. */
   edits?: Action[];
   reason: string;
+  /** The files that the nodes which lack it will need. */
+  needs?: string[];
 }
 
 export function place(
@@ -60,7 +66,12 @@ export function place(
     const others = lacking(difference);
     const reason = whyLocal(drift, difference, sharing, { lacking: others, patched });
     return reason === undefined
-      ? { difference, edits, reason: whyShared(drift, difference, sharing, others) }
+      ? {
+          difference,
+          edits,
+          reason: whyShared(drift, sharing, others),
+          needs: others.length > 0 ? filesFor(drift, difference) : [],
+        }
       : { difference, reason };
   });
   const isShared = (name: string, all: readonly Placement[]): boolean => {
@@ -107,12 +118,7 @@ function whyLocal(
   return drift.name === KUBELET ? 'the cluster has other nodes' : `${listed(lacking)} it`;
 }
 
-function whyShared(
-  drift: Drift,
-  difference: Difference,
-  { peers, isClusterWide }: Sharing,
-  lacking: string[],
-): string {
+function whyShared(drift: Drift, { peers, isClusterWide }: Sharing, lacking: string[]): string {
   const isKubelet = drift.name === KUBELET;
   if (lacking.length === 0) {
     const hasOthers = typeof peers !== 'string' && peers.some(({ isControlPlane }) => isControlPlane);
@@ -120,12 +126,7 @@ function whyShared(
       ? 'every control plane has it'
       : `no other ${isKubelet ? 'node' : 'control plane'} is known`;
   }
-  const files =
-    difference.kind === 'mount'
-      ? [textAt(difference.actual?.value, 'volume', 'hostPath', 'path')]
-      : pathsIn(difference);
-  const need = files.length > 0 ? `, and will need ${files.join(', ')}` : '';
-  return `${isClusterWide ? '--cluster-wide; ' : ''}${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}${need}`;
+  return `${isClusterWide ? '--cluster-wide; ' : ''}${isKubelet ? `it reaches ${lacking.join(', ')} at their next upgrade` : `${listed(lacking)} it`}`;
 }
 
 function listed(nodes: readonly string[]): string {
@@ -144,8 +145,25 @@ function lackingPeers({ name }: Drift, peers: readonly Peer[]): (difference: Dif
       .map(({ node }) => node);
 }
 
-function pathsIn({ actual }: Difference): string[] {
-  return [actual?.value, ...listAt(actual?.value)].flatMap((value) =>
-    textAt(value)?.startsWith('/') ? [cleanPath(textAt(value) ?? '')] : [],
-  );
+/** What has to be on a node before the setting works there. A component makes its own logs and data. */
+function filesFor({ name, actual: component }: Drift, difference: Difference): string[] {
+  const { kind, actual } = difference;
+  if (kind === 'mount') {
+    const volume = volumeIn(actual?.value);
+    const named = name === KUBELET ? [] : pathsInFlags(component, name);
+    const isNamed = volume && named.some(({ path }) => isWithin(path, cleanPath(volume.mountPath)));
+    // A flag that leads into it says more.
+    return volume && !isNamed && (volume.isReadOnly || !volume.type.endsWith('OrCreate'))
+      ? [volume.hostPath]
+      : [];
+  }
+  const field =
+    kind === 'field'
+      ? Object.values(FLAGS[name]).find((facts) => facts?.field === difference.name)
+      : undefined;
+  const { path: use } = field ?? factsOfSetting(name, difference);
+  if (use === false || use?.access === 'write') return [];
+  return [actual?.value, ...listAt(actual?.value)]
+    .flatMap((value) => (textAt(value)?.startsWith('/') ? [cleanPath(textAt(value) ?? '')] : []))
+    .map((path) => hostPathIn(component.mounts, path) ?? path);
 }

@@ -8,10 +8,10 @@ import { child, set, updateText } from '../../formats/field';
 import { locationOf } from '../../formats/source';
 import type { Host } from '../../host/host';
 import { has, isEditable, probe } from '../../host/view';
-import { SIGNATURE } from '../../kubeadm/paths';
 import { splitVariableIn, variableOf } from '../../node/systemd/service';
 import type { Carrier, Service } from '../../node/systemd/service';
 import { dropInPath } from '../../node/systemd/unit';
+import { SIGNATURE } from '../../signature';
 
 const OVERRIDE = '90-kubeadm-patcher.conf';
 // The name that OpenShift made customary.

@@ -1,0 +1,2 @@
+/** The first line of each file that is ours to rewrite. */
+export const SIGNATURE = '# Written by kubeadm-patcher.';
