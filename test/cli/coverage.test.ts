@@ -26,7 +26,7 @@ describe.each(['preflight', 'repair'])('%s', (command) => {
   test('names the cluster and drift on its last line, if it has looked at neither', () => {
     expect(lastLineOf([command, ...healthy()])).toMatch(/^Healthy\b/);
     expect(lastLineOf([command, ...healthy()])).toContain(
-      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${ETCD}, ${CERTIFICATES}, ${HOST.join(', ')}, ${DRIFT}.`,
+      `. Checked: 4 static pods. Not checked: ${CLUSTER}, ${CERTIFICATES}, ${HOST[1]}, ${DRIFT}.`,
     );
   });
 

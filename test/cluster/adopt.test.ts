@@ -131,7 +131,9 @@ describe('beside other nodes', () => {
 
     const output = await expectStatus(node.api, 0, 'adopt', '--cluster-wide', '--ignore=volatile-state');
 
-    expect(output.replace(/\s+/g, ' ')).toMatch(new RegExp(`node2, node3 lack[^.]* need ${POLICY}`));
+    expect(output.replace(/\s+/g, ' ')).toMatch(
+      new RegExp(`node2, node3 lack it.* Those nodes will need ${POLICY}\\.`),
+    );
     expect((await storedCluster()).apiServer.extraArgs).toEqual([
       { name: 'audit-policy-file', value: POLICY },
     ]);

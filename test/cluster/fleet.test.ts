@@ -4,6 +4,7 @@ import type { FleetReport } from '../../src/commands/fleet/summary';
 import { CHECKOUT, destroyAll, eventually, startApiServer, type ApiServer, type Job } from './bed';
 import { CONFIG } from './bed/kubeadm-config';
 import { ADDRESS } from './bed/sandbox';
+import { prometheus } from './bed/tools';
 
 const MANIFEST = 'kubeadm-patcher fleet manifest --image example.test/kubeadm-patcher:1';
 const KUBECTL = 'kubectl --namespace kubeadm-patcher';
@@ -99,6 +100,9 @@ test('an agent publishes its findings, and again when they change', async () => 
   startAgent('a');
   await eventually(async () => expect(await statuses()).toEqual({ a: 'error', b: 'unknown', c: 'unknown' }));
   expect(await status('-l id=a')).toMatchObject({ exitCode: 1, nodes: [{ name: 'a' }] });
+  const { stdout: metrics } = await api.sh('kubeadm-patcher fleet status -o prometheus');
+  expect(metrics).toContain('findings{source="fleet",node="a",rule="flex-volume-dir",severity="error"} 1');
+  await api.must(`${await prometheus()}/promtool check metrics`, { input: metrics });
 
   await api.must(`kubeadm-patcher repair --root ${rootOf('a')} --mountinfo /run/fleet/a/mountinfo`);
   await eventually(async () => expect((await statuses()).a).toBe('healthy'));

@@ -111,7 +111,8 @@ test('set names the control planes that lack the setting, and apply brings it to
 
   const { adopted, notes } = await run('set', 'kube-apiserver', ...AUDIT);
 
-  expect(adopted[0].reason).toMatch(/^node2 lacks it, and will need \/(etc|var)\//);
+  expect(adopted[0].reason).toBe('node2 lacks it');
+  expect(adopted.flatMap(({ needs = [] }) => needs)).toEqual([expect.stringMatching(/^\/etc\/.*policy/)]);
   expect(notes).toEqual(['Run `kubeadm-patcher apply kube-apiserver` on node2.']);
 
   await node.api.write(manifestOf('kube-apiserver'), stock);

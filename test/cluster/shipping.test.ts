@@ -7,6 +7,7 @@ import { temporaryDirectory } from '../support/files';
 import { MANIFEST, sampleNode, VAR_DIR } from '../support/sample-node';
 import { CHECKOUT, inMountNamespace, tool } from './bed';
 import { onMachine } from './bed/job';
+import { MAIN_JOB_DONE, mainJob } from './packages';
 
 const RELEASE = join(CHECKOUT, 'release');
 const EXECUTABLE = join(RELEASE, 'kubeadm-patcher');
@@ -48,7 +49,7 @@ test('the executable runs no code that NODE_OPTIONS or an env file names', () =>
 test('every file of the release has a checksum that holds', async () => {
   const checked = await onMachine(['sha256sum', '--check', '--strict', 'SHA256SUMS'], RELEASE);
   const files = readdirSync(RELEASE).filter((name) => name !== 'SHA256SUMS');
-  expect(files).toHaveLength(5);
+  expect(files).toHaveLength(7);
   expect(checked.trim().split('\n').sort()).toEqual(files.map((name) => `${name}: OK`).sort());
 });
 
@@ -75,6 +76,41 @@ test('the executable finds and fixes the problem in a root that holds only the C
   expect(stdout).toContain(FLAG);
 });
 
+describe.each([
+  ['deb', `dpkg --install ${RELEASE}/*.deb`, 'dpkg --remove kubeadm-patcher', 'vendor-completions'],
+  // Debian's rpm knows nothing of the libraries that dpkg has installed.
+  ['rpm', `rpm --install --nodeps ${RELEASE}/*.rpm`, 'rpm --erase kubeadm-patcher', 'site-functions'],
+])('the .%s', (_, installing, removing, zshFunctions) => {
+  const installed = (script: string) =>
+    inMountNamespace(`rm /usr/bin/kubeadm-patcher; ${installing} >&2\n${script}`);
+  const leftovers = `${removing} >&2; find /usr/bin /usr/share/{doc,bash-completion,zsh,fish} /etc/systemd -name '*kubeadm-patcher*' || true`;
+
+  test('installs, does the main job, and leaves nothing when it is removed, not even the hook', async () => {
+    const script = `${mainJob('kubeadm-patcher')}; kubeadm-patcher hook install >&2; ${leftovers}`;
+    expect(await installed(script)).toMatchObject({ status: 0, stdout: MAIN_JOB_DONE });
+  });
+
+  test('leaves a hook that runs another copy', async () => {
+    const script = `kubeadm-patcher hook install --executable /opt/bin/kubeadm-patcher >&2; ${leftovers}`;
+    expect((await installed(script)).stdout).toContain('/etc/systemd/system/kubeadm-patcher.service');
+  });
+
+  test('has the completions and the recipes', async () => {
+    const { status, stdout } = await installed(`cd /usr/share
+      source bash-completion/completions/kubeadm-patcher
+      COMP_WORDS=(kubeadm-patcher upgrade n) COMP_CWORD=2; _kubeadm_patcher; echo "\${COMPREPLY[@]}"
+      test -s zsh/${zshFunctions}/_kubeadm-patcher -a -s fish/vendor_completions.d/kubeadm-patcher.fish
+      cmp doc/kubeadm-patcher/recipes/alerts.yaml ${CHECKOUT}/recipes/alerts.yaml`);
+    expect({ status, stdout }).toEqual({ status: 0, stdout: 'node\n' });
+  });
+});
+
+test("the .rpm's files do the main job once they are unpacked", async () => {
+  const unpacking = `mkdir /run/rpm; rpm2cpio ${RELEASE}/*.rpm | cpio --quiet -idD /run/rpm`;
+  const { stdout } = await inMountNamespace(unpacking + mainJob('/run/rpm/usr/bin/kubeadm-patcher'));
+  expect(stdout).toBe(MAIN_JOB_DONE);
+});
+
 describe('outside the checkout', () => {
   test('the command works when installed globally from the tarball, on this Node and a current one', async () => {
     const prefix = temporaryDirectory();
@@ -82,6 +118,7 @@ describe('outside the checkout', () => {
     const command = join(prefix, 'bin/kubeadm-patcher');
     expectMainJob([command]);
     expectEnvFileToBeOnlyData(command);
+    expect(readdirSync(join(prefix, 'lib/node_modules/kubeadm-patcher/recipes'))).toContain('cis.yaml');
     expectMainJob([await tool('node'), command]);
   });
 

@@ -62,6 +62,57 @@ describe('an upgrade is seen as one, and the edit survives', () => {
   });
 });
 
+describe('the command upgrade', () => {
+  test('gives kubeadm its own arguments in their order, keeps the edit, and takes our options anywhere', async () => {
+    await Promise.all([configure({}), node.setMaxPods()]);
+    await node.api.must(`echo '# Before.' >>${KUBELET_CONFIG}`);
+
+    const { status, report } = await node.run(
+      'upgrade',
+      '--no-rehearsal',
+      'node',
+      '-v',
+      '1',
+      ...PHASE,
+      '--ignore',
+      'node-ip',
+      '--config',
+      CONFIG.upgrade,
+    );
+
+    expect({ status, report }).toMatchObject({
+      status: 0,
+      report: { kubeadmStatus: 0, notChecked: expect.arrayContaining(['node-ip (--ignore)']) },
+    });
+    expect(await hasKubeadmRun()).toBe(true);
+    expect((await node.read(KUBELET_CONFIG)).maxPods).toBe(250);
+  });
+
+  test.each([
+    [2, ['plan']],
+    [2, ['--yes', 'node', ...PHASE]],
+    [2, ['node', ...PHASE, '--root', '/mnt']],
+    [3, ['node', '--offline']],
+  ])('exits %i for %j, and does not start kubeadm', async (exitCode, args) => {
+    const { status, report } = await node.run('upgrade', ...args);
+
+    expect([status, report.kubeadmStatus]).toEqual([exitCode, undefined]);
+  });
+
+  test("says that --dry-run is kubeadm's own", async () => {
+    const { status, stderr } = await node.api.run([
+      'kubeadm-patcher',
+      'upgrade',
+      'node',
+      ...PHASE,
+      '--dry-run',
+    ]);
+
+    expect([status, await hasKubeadmRun()]).toEqual([0, false]);
+    expect(stderr).toContain("this is kubeadm's own dry run");
+  });
+});
+
 test("a step's own dry run is passed on, and nothing is adopted", async () => {
   await configure({ node: { dryRun: true } });
   await node.api.must(`echo 'maxPods: 250' >>${KUBELET_CONFIG}`);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { createColors } from 'picocolors';
 import { emptyPlan } from '../../src/change/plan';
 import { renderFleet } from '../../src/cli/render-fleet';
+import { renderMetrics } from '../../src/cli/render-metrics';
 import type { Publication } from '../../src/cluster/results';
 import { configDrift } from '../../src/rules/config-drift';
 import { inspect } from '../../src/change/inspection';
@@ -233,4 +234,36 @@ test('a repair in progress is a note, and a failed one is an error that says how
       },
     ],
   });
+});
+
+test('what was not checked is printed only if it matters on some node', () => {
+  const report = reportOn({
+    a: saying({ notChecked: ['x', 'y'], notRelevant: ['x', 'y'] }),
+    b: saying({ notChecked: ['x', 'y'], notRelevant: ['x'] }),
+  });
+
+  expect(report.notChecked).toEqual(['x on 2 of 2 nodes', 'y on 2 of 2 nodes']);
+  expect(textOf(report)).toBe('Not checked: y on 2 of 2 nodes.\nHealthy. 2 nodes: 2 healthy.\n');
+});
+
+test('a node cannot write a sample of its own, or one series twice', () => {
+  const file = '/a"} 1\nup{b="\\';
+  const certificates = ['2027-01-01T00:00:00Z', '2026-06-01T00:00:00Z'].map((expires) => ({
+    file,
+    owner: 'ca',
+    expires,
+  }));
+  const drift = [{ component: 'etcd', pending: 2, edited: 0 }];
+
+  const lines = renderMetrics(
+    reportOn({ a: saying({ certificates, drift }), old: saying({}) }),
+    'fleet',
+  ).split('\n');
+
+  expect(lines.filter((line) => /^kubeadm_patcher_(cert|pending|node)|^up/.test(line))).toEqual([
+    'kubeadm_patcher_node_status{source="fleet",node="a",status="healthy"} 1',
+    'kubeadm_patcher_node_status{source="fleet",node="old",status="healthy"} 1',
+    'kubeadm_patcher_pending_settings{source="fleet",node="a",component="etcd"} 2',
+    'kubeadm_patcher_certificate_expiry_timestamp_seconds{source="fleet",node="a",file="/a\\"} 1\ufffdup{b=\\"\\\\",owner="ca"} 1780272000',
+  ]);
 });

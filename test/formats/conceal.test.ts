@@ -28,6 +28,14 @@ test.each([
   `blob: /${SECRET}/AAAA`,
   `ExecStart=/usr/bin/agent -k ${SECRET}`,
   `name: two words ${SECRET}`,
+  `path: ${SECRET}`,
+  `config:\n- ${SECRET}`,
+  `- --initial-cluster-token=${SECRET}`,
+  `- --oidc-issuer-url=https://id.example/?sig=${SECRET}`,
+  `- --v=2 --odd ${SECRET}`,
+  `- name: odd\n  value: ${SECRET}`,
+  `env:\n- name: v\n  value: ${SECRET}`,
+  `# Written by kubeadm-patcher. ${SECRET}`,
   `env:\n- name: A\n  value: ${SECRET}\r`,
 ])('beside a change, %j shows no secret', (text) => {
   const diff = unifiedDiff(
@@ -44,6 +52,7 @@ test.each([
   '    - --kubeconfig=/etc/kubernetes/scheduler.conf',
   '    - --etcd-servers=https://[::1]:2379',
   '    - --leader-elect=true',
+  '    - --feature-gates=WatchList=true,CBORServingAndStorage=false',
   '    - kube-scheduler',
   '    image: registry.k8s.io/kube-scheduler:v1.34.3',
   '        cpu: 250m',
@@ -63,6 +72,21 @@ test.each([
   `- --v=2 # ${SECRET}`,
 ])('the changed line %j shows our flag, and not what else it holds', (line) => {
   expect(shownLine(line, 0, isKnownName)).toMatch(/^(?!.*hunter2).*--v=2/);
+});
+
+test.each([
+  '- --tls-min-version=VersionTLS12',
+  '- --controllers=*,bootstrapsigner,tokencleaner',
+  '- name: oidc-username-claim\n  value: email',
+  'cpuManagerPolicy: static',
+  'tlsCipherSuites:\n- TLS_AES_128_GCM_SHA256\n- TLS_AES_256_GCM_SHA384',
+])('beside a change, %j is shown, since Kubernetes defines it', (text) => {
+  const diff = unifiedDiff(
+    { name: 'a', text: `${text}\nx: 1\n` },
+    { name: 'a', text: `${text}\nx: 2\n` },
+    { isKnown: isKnownName },
+  );
+  expect(diff).toContain(text.replace(/^/gm, ' '));
 });
 
 test("a variable's value is hidden even where it is plain, and on a line of ours", () => {

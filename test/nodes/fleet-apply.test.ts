@@ -36,7 +36,7 @@ test('the fleet names a node that lacks a file, and brings it the setting once i
   const stock = await second.read(SCHEDULER);
   await first.write(CONFIG, CONTENT);
   expect(await expectStatus(first, 0, 'set', 'kube-scheduler', `config=${CONFIG}`)).toContain(
-    `node2 lacks it, and will need ${CONFIG}`,
+    `Those nodes will need ${CONFIG}`,
   );
 
   await first.must(

@@ -64,7 +64,7 @@ export async function run({ scratch, runs = 15 }) {
           name: '`preflight`',
           command: [PATCHER, 'preflight', ...OPTIONS],
           status: 3,
-          check: (output) => assert.match(output, /against the stored configuration/),
+          check: (output) => assert.match(output, /drift of the node/),
         },
         { name: '`adopt`', command: [PATCHER, 'adopt', ...OPTIONS], check: checkAdopted },
         { name: '`rollback`', command: [PATCHER, 'rollback'] },

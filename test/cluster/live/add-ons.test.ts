@@ -71,7 +71,7 @@ beforeAll(async () => {
 test('stock add-ons are compared, and have no drift', async () => {
   expect(await reportOf(node, 'preflight')).toMatchObject({
     findings: [],
-    checked: expect.arrayContaining([expect.stringContaining('CoreDNS and kube-proxy against the stored')]),
+    checked: expect.arrayContaining([expect.stringMatching(/^drift of .*CoreDNS and kube-proxy$/)]),
   });
 });
 

@@ -28,7 +28,7 @@ test('an edit on one control plane stays there, and an edit on both is stored on
   const [stored, untouched] = [await storedTexts(first), await second.read(SCHEDULER)];
 
   await addFlag(first, '--v=3');
-  expect(await expectStatus(first, 0, 'adopt')).toMatch(/--v +\(node2 lacks it\)/);
+  expect(await expectStatus(first, 0, 'adopt')).toMatch(/\(node2 lacks it\):\n.* --v +3\n/);
 
   expect(await storedTexts(first)).toEqual(stored);
   expect(await second.read(SCHEDULER)).toBe(untouched);

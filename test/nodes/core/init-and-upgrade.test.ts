@@ -70,7 +70,9 @@ test('wrapped, an unmodified init succeeds on a read-only host', async () => {
   expect(await storedDirectories(node)).toEqual([PLUGIN_DIR, PLUGIN_DIR]);
   expect(await kubeletDirectory(node)).toBe(PLUGIN_DIR);
   expect(await node.read(CONFIG.init)).toBe(config);
-  expect(await expectStatus(node, 0, 'preflight')).not.toContain('[WARNING');
+  expect((await node.run('kubeadm-patcher preflight')).stdout).toMatch(
+    /^Kubernetes .*\nHealthy\. Checked: [^:]{1,80}\n$/,
+  );
   expect(await expectStatus(node, 0, 'post-init')).toContain('Nothing was changed.');
 });
 
@@ -107,8 +109,8 @@ test("a hand-fixed and hand-edited cluster is at risk, and the wrapper's upgrade
 
   const config = (await node.read(CONFIG.upgrade)).replaceAll('etcdUpgrade: false', 'etcdUpgrade: true');
   await node.write(CONFIG.upgrade, config);
-  const upgrade = ['kubeadm', 'upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
-  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', 'post-init', '--', ...upgrade]);
+  const upgrade = ['upgrade', 'apply', `v${VERSION}`, '--yes', '--config', CONFIG.upgrade];
+  const { status, stdout, stderr } = await node.run(['kubeadm-patcher', ...upgrade]);
 
   expect([status, stdout + stderr]).toEqual([0, expect.not.stringContaining('a dry run of kubeadm')]);
   expect(stderr).toContain(`rehearsing kube-apiserver v${VERSION}`);

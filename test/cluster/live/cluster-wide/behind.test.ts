@@ -63,7 +63,7 @@ test('the wrapper leaves the old value too, and the upgrade brings the new one',
   await expectStatus(first, 0, 'unset', 'kube-scheduler', 'v');
   const stored = await storedTexts(first);
 
-  await expectStatus(second, 0, 'post-init', '--', 'kubeadm', 'upgrade', 'node', '--config', CONFIG.upgrade);
+  await expectStatus(second, 0, 'upgrade', 'node', '--config', CONFIG.upgrade);
 
   expect([await flagOn(second), await storedTexts(first)]).toEqual([undefined, stored]);
   expect(await patchesOn(second)).not.toContain('--v');
