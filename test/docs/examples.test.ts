@@ -94,13 +94,17 @@ test('the README lists every page', () => {
   expect(pages.slice(1).filter((page) => !textOf('README.md').includes(`(${page})`))).toEqual([]);
 });
 
-test('the list of rules is what the rules say of themselves', () => {
+test('the rule reference holds only what the rules say of themselves', () => {
   const squeezed = (text: string) => text.replace(/[\s\\]+/g, '');
+  const sections = textOf('docs/rules.md').split('\n### ').slice(1);
   const { rules } = runJson(['explain']).report;
+  const own = (name: string) => rules.find((rule) => rule.name === name) ?? {};
 
-  expect(squeezed(textOf('docs/rules.md').split('-->')[1])).toBe(
-    squeezed(rules.map(({ name, summary }) => `- **${name}.** ${summary}`).join('')),
-  );
+  expect(sections).not.toEqual([]);
+  for (const section of sections) {
+    const { name, summary, why, mending } = own(section.split('\n')[0]);
+    expect(squeezed(section)).toBe(squeezed(`${name}${summary}**Why.**${why}**Fix.**${mending}`));
+  }
 });
 
 test.each([...pages, 'CHANGELOG.md'])('each heading that %s links to exists', (page) => {
