@@ -44,8 +44,9 @@ groups:
           description: Run `kubeadm-patcher preflight` there, or `kubeadm-patcher fleet status`.
 
       - alert: KubeadmPatcherMetricsStale
-        expr: time() - kubeadm_patcher_report_timestamp_seconds > 3600
+        expr: time() - kubeadm_patcher_report_timestamp_seconds > 3600 or absent(kubeadm_patcher_report_timestamp_seconds)
+        for: 15m
         labels: { severity: warning }
         annotations:
-          summary: 'The metrics of kubeadm-patcher on {{ $labels.instance }} are more than an hour old.'
+          summary: 'The metrics of kubeadm-patcher are stale or missing on {{ or $labels.instance "every node" }}.'
           description: See `systemctl status kubeadm-patcher-metrics.timer kubeadm-patcher-metrics.service` there.

@@ -169,17 +169,18 @@ function listed(label: string, items: readonly string[] = []): string[] {
   return items.length > 0 ? [printable(`${label}: ${items.join(', ')}.`)] : [];
 }
 
-function verdictOf(
-  { status, findings, changes }: Report,
-  tense: RenderOptions['tense'],
-  colors: Colors,
-): string {
+function verdictOf(report: Report, tense: RenderOptions['tense'], colors: Colors): string {
+  const { status, findings, changes } = report;
   const counts = severities.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     const isNoun = severity === 'error' || severity === 'warning';
     return count === 0 ? [] : [`${count} ${severity}${isNoun && count > 1 ? 's' : ''}`];
   });
-  const unchanged = tense !== undefined && changes.length === 0 ? ' Nothing was changed.' : '';
+  // kubeadm's own changes are not among ours.
+  const unchanged =
+    tense !== undefined && changes.length === 0 && !('kubeadmStatus' in report)
+      ? ' Nothing was changed.'
+      : '';
   if (status === 'healthy') return colors.green(`Healthy.${unchanged}`);
   return colors.bold(`${VERDICTS[status]}: ${counts.join(', ')}.${unchanged}`);
 }

@@ -71,7 +71,7 @@ export type IsKnown = (name: string) => boolean;
 /** The one judge of a value. `name` is its flag or key. */
 export function shownValue(name: string, value: string, isKnown: IsKnown): string {
   // As in --kubelet-client-key, which names the file of a secret.
-  if (WHOLE_PATH.test(value) && isKnown(name)) return value;
+  if (name.endsWith('-key') && WHOLE_PATH.test(value) && isKnown(name)) return value;
   const bare = withBareUrls(value);
   // The name may be all that marks the value as a secret.
   const shown = masked(`${name}=${bare}`).slice(name.length + 1);
@@ -135,7 +135,7 @@ export function shownLine(text: string, offset: number, isKnown?: IsKnown, isCha
   const isItem = label === '' && /- +$/.test(margin) && !/^["']?-/.test(value);
   const setting = isItem ? listAbove(margin, above) : name;
   const isSetting = /^["']?--/.test(label) || key === 'value' || /[A-Z]/.test(setting);
-  if (isKnown?.(setting) && isSetting && /^[^\s{[]+$/.test(value) && (isItem || !isChanged))
+  if (isKnown?.(setting) && isSetting && /^[^\s{[@]+$/.test(value) && (isItem || !isChanged))
     return margin + label + shownValue(setting, value, isKnown) + comment;
   if (isKnown && isChanged) {
     const isWords = label === '' || /^[{[]|\s["']?(--?[a-z]|\w+=)|^["']?(\w+=|--[a-z])/.test(value);

@@ -14,6 +14,8 @@ const patterns = [
   // A bootstrap token, wherever it stands.
   /\b([a-z0-9]{6}\.[a-z0-9]{16})\b/dg,
   /:\/\/([^\s/@:]{1,200}:[^\s/@]{1,200})@/dg,
+  // A base64 password may hold a slash.
+  /:\/\/([^\s/@:]{1,200}:[^\s@,"']{1,200})@/dg,
   // containerd's registry credentials.
   /\bauth[ \t]{0,20}=[ \t]{0,20}["']([^"'\r\n]{1,4096})/dg,
   // A line of a PEM block.
@@ -56,7 +58,8 @@ export function linesIn(text: string): Range[] {
 }
 
 /** What a URL holds besides its host, port and path: a user, a query or a fragment. */
-const PRIVATE_PART = /(?<=:\/\/)[^\s/"]+(?=@)|(?<=:\/\/[^\s?#,"]{0,2000}[?#])[^\s,"']+/g;
+const PRIVATE_PART =
+  /(?<=:\/\/)[^\s/":]{1,200}:[^\s",]{1,2000}(?=@)|(?<=:\/\/)[^\s/"]+(?=@)|(?<=:\/\/[^\s?#,"]{0,2000}[?#])[^\s,"']+/g;
 
 export function hasPrivateUrl(text: string): boolean {
   return text.search(PRIVATE_PART) >= 0;

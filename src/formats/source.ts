@@ -28,7 +28,10 @@ export function parseDocument(source: Source, range: Range, index: number): Docu
       const message = `the document is larger than ${mebibytes(limits.documentLength)}`;
       throw new FormatError('limit', 0, message, 'Split it into several documents.');
     }
-    return source.format.parse(source.text.slice(range.start, range.end));
+    const parsed = source.format.parse(source.text.slice(range.start, range.end));
+    // A comment on its first line has swallowed the rest.
+    if (parsed.data === null && endsLinesWithCr(source.text)) throw carriageReturnsIn(source);
+    return parsed;
   });
   return { source, index, syntax, ...range };
 }
@@ -60,21 +63,22 @@ export function prospectiveDocument(source: Source, header: Json): Document {
   return { source, index: undefined, syntax, start: 0, end: 0 };
 }
 
+function endsLinesWithCr(text: string): boolean {
+  return text.includes('\r') && !text.includes('\n');
+}
+
+function carriageReturnsIn({ name }: Source): PatcherError {
+  const message = 'its lines end in a carriage return alone';
+  return new PatcherError('syntax', message, 'Save it with LF or CRLF.', { file: name, line: 1 });
+}
+
 /** Runs a format's code on the text that starts at `base`, and gives its errors a place. */
 export function withinSource<T>(source: Source, base: number, action: () => T): T {
   try {
     return action();
   } catch (error) {
     if (!(error instanceof FormatError)) throw error;
-    if (error.code === 'syntax' && source.text.includes('\r') && !source.text.includes('\n')) {
-      const place = { file: source.name, line: 1 };
-      throw new PatcherError(
-        'syntax',
-        'its lines end in a carriage return alone',
-        'Save it with LF or CRLF.',
-        place,
-      );
-    }
+    if (error.code === 'syntax' && endsLinesWithCr(source.text)) throw carriageReturnsIn(source);
     throw new PatcherError(error.code, error.message, error.remedy, locate(source, base + error.offset));
   }
 }

@@ -69,9 +69,7 @@ export function parseKubeadmCommand(
   command: readonly string[],
   open: (path: string) => Source | undefined,
 ): KubeadmCommand {
-  const position = command.findIndex(
-    (word) => !word.includes('=') && KUBEADM_NAME.test(posix.basename(word)),
-  );
+  const position = positionOfKubeadm(command);
   const { words, flags } = parseArguments(command.slice(Math.max(0, position) + 1));
   const step = STEPS.find((each) => words[0] === 'upgrade' && words[1] === each);
   const verb = VERBS.find((each) => each === words[0] && (each !== 'upgrade' || step));
@@ -112,6 +110,10 @@ export function parseKubeadmCommand(
   };
 }
 
+function positionOfKubeadm(command: readonly string[]): number {
+  return command.findIndex((word) => !word.includes('=') && KUBEADM_NAME.test(posix.basename(word)));
+}
+
 /** By an init or a join, or by one of their phases. */
 function podsCreatedBy(phase: readonly string[] | undefined, skipped: readonly string[]): ControlPlaneName[] {
   const covers = (given: string, path: string): boolean => `${path}/`.startsWith(`${given}/`);
@@ -132,11 +134,14 @@ export function documentIn(config: Source | undefined, kind: string): Field | un
   return documents?.map(rootOf).findLast((root) => textOf(root, 'kind') === kind);
 }
 
-/** The same command line, with this one value for a flag. */
+/** The same command line, with this one value for a flag. It goes first: at the end, it could pass for a missing value. */
 export function withFlagValue(command: readonly string[], name: string, value: string): string[] {
   const words = command.map((word) => ({ value: word }));
   const old = usesOf(words, name).flatMap(({ first, last }) => [first, last]);
-  return [...words.filter((word) => !old.includes(word)).map((word) => word.value), `--${name}=${value}`];
+  const rest = words.filter((word) => !old.includes(word)).map((word) => word.value);
+  const position = positionOfKubeadm(rest);
+  const first = rest.findIndex((word, index) => index > position && word.startsWith('-'));
+  return rest.toSpliced(first < 0 ? rest.length : first, 0, `--${name}=${value}`);
 }
 
 /** Those that the operator has left out, in either place. */
@@ -157,9 +162,5 @@ export function resumedInit(
   const finished = hasUploaded ? [...FINISHED_PHASES, 'upload-config'] : FINISHED_PHASES;
   // --skip-phases replaces the config's list, so that has to be repeated.
   const skipped = new Set([...finished, ...skippedPhases(original, config)]);
-  const isSkipFlag = (word = ''): boolean => /^--skip[-_]phases$/.test(word);
-  const others = original.filter(
-    (word, index) => !isSkipFlag(word.replace(/=.*/s, '')) && !isSkipFlag(original[index - 1]),
-  );
-  return [...others, `--skip-phases=${[...skipped].join(',')}`];
+  return withFlagValue(original, 'skip-phases', [...skipped].join(','));
 }

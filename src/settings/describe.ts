@@ -6,6 +6,8 @@ import { CONTROL_PLANE, KUBELET } from '../kubeadm/components';
 import type { Setting } from './setting';
 
 const LONGEST = 200;
+// A token may be anywhere in these.
+const PRIVATE_FLAGS = /header$|^(discovery(-proxy)?|manifest-url)$/;
 const PLACES =
   /^(path|(host|mount|sub)Path|dataDir|(bin|conf)_(dirs?|template)|plugin_dirs|network_dir|What|Where)$/;
 const POD_FIELDS =
@@ -25,11 +27,15 @@ export function describe(setting: Setting | undefined): string | undefined {
 export function isKnownName(name: string): boolean {
   const isKubelets = entryOf('kubeletField', KUBELET, name) !== undefined && !/URL|header/i.test(name);
   const isFlag = ([...CONTROL_PLANE, KUBELET] as const).some((component) => entryOf('flag', component, name));
-  return isKubelets || (isFlag && !/header$/.test(name)) || PLACES.test(name);
+  return isKubelets || (isFlag && !PRIVATE_FLAGS.test(name)) || PLACES.test(name);
 }
 
 function isKnown({ kind, name, key }: Setting): boolean {
-  if (kind === 'flag') return CONTROL_PLANE.some((component) => entryOf('flag', component, String(key[0])));
+  if (kind === 'flag')
+    return (
+      !PRIVATE_FLAGS.test(String(key[0])) &&
+      CONTROL_PLANE.some((component) => entryOf('flag', component, String(key[0])))
+    );
   if (kind !== 'field') return kind !== 'command';
   const isKubelets = [name, String(key[0])].some((field) => entryOf('kubeletField', KUBELET, field));
   return isKubelets ? !name.endsWith('URL') : POD_FIELDS.test(name);

@@ -32,7 +32,7 @@ test('a change is listed by its settings under one reason, and only a dry run pr
   const { stdout } = run(command);
 
   expect(stdout).toMatch(
-    /^Stored in \S+ \(no other control plane is known\):\n(  kube-scheduler .*\n){2}\nChanged:/,
+    /^Stored in \S+ \(no other control plane is known\):\n( {2}kube-scheduler .*\n){2}\nChanged:/,
   );
   expect(stdout).toMatch(/--feature-gates +WatchList=true\n/);
   expect(run(['unset', 'kube-scheduler', 'v', ...node.flags]).stdout).toMatch(
@@ -52,7 +52,7 @@ test('the diff of a stock manifest and of our own patches hides nothing', () => 
   ]);
 
   expect(stdout).toContain('- op: add');
-  expect(stdout).toContain('--kubelet-client-key=/etc/kubernetes/pki/apiserver-kubelet-client.key');
+  expect(stdout).toContain('--runtime-config=api/beta=true');
   expect(stdout).not.toContain('***');
 });
 

@@ -92,11 +92,41 @@ describe('the command upgrade', () => {
     [2, ['plan']],
     [2, ['--yes', 'node', ...PHASE]],
     [2, ['node', ...PHASE, '--root', '/mnt']],
-    [3, ['node', '--offline']],
+    [2, ['node', ...PHASE, '--dryrun']],
   ])('exits %i for %j, and does not start kubeadm', async (exitCode, args) => {
     const { status, report } = await node.run('upgrade', ...args);
 
     expect([status, report.kubeadmStatus]).toEqual([exitCode, undefined]);
+  });
+
+  test('stores nothing if its last flag lacks a value', async () => {
+    await node.setMaxPods();
+
+    const { status, stderr } = await node.api.sh(
+      'kubeadm-patcher upgrade node --ignore-preflight-errors $UNSET',
+    );
+
+    expect([status, stderr]).toEqual([2, expect.stringContaining('flag needs an argument')]);
+    expect(await node.api.must('kubeadm-patcher rollback --list')).toBe('There are no transactions.\n');
+  });
+
+  test('takes a -- at the end, and does not say that nothing was changed', async () => {
+    await node.setMaxPods();
+    await node.run('adopt', '--patches', PATCHES);
+
+    const output = await node.api.must([
+      'kubeadm-patcher',
+      'upgrade',
+      'node',
+      '-v',
+      '0',
+      ...PHASE,
+      '--ignore=volatile-state',
+      '--',
+    ]);
+
+    expect(output).not.toContain('Nothing was changed');
+    expect((await node.read(KUBELET_CONFIG)).maxPods).toBe(250);
   });
 
   test("says that --dry-run is kubeadm's own", async () => {

@@ -29,6 +29,10 @@ test.each([
   `ExecStart=/usr/bin/agent -k ${SECRET}`,
   `name: two words ${SECRET}`,
   `path: ${SECRET}`,
+  `- --master=https://bob:a/${SECRET}@192.0.2.10:6443`,
+  `- --discovery=https://discovery.example/${SECRET}`,
+  `- --manifest-url=https://example.com/${SECRET}`,
+  '- --discovery-password=/hunter2',
   `config:\n- ${SECRET}`,
   `- --initial-cluster-token=${SECRET}`,
   `- --oidc-issuer-url=https://id.example/?sig=${SECRET}`,
@@ -76,6 +80,7 @@ test.each([
 
 test.each([
   '- --tls-min-version=VersionTLS12',
+  '- --kubelet-client-key=/etc/kubernetes/pki/apiserver-kubelet-client.key',
   '- --controllers=*,bootstrapsigner,tokencleaner',
   '- name: oidc-username-claim\n  value: email',
   'cpuManagerPolicy: static',
@@ -117,6 +122,7 @@ test("drift shows the values of Kubernetes' own flags, and hides any other", asy
   node.addFlag('kube-apiserver', `--vendor-word=${SECRET}`);
   node.addFlag('kube-apiserver', `--oidc-issuer-url=https://${SECRET}@id.example/?sig=${SECRET}`);
   node.addFlag('kube-apiserver', `--vendor-key ${SECRET}`);
+  node.addFlag('kube-scheduler', `--master=https://bob:a/${SECRET}@192.0.2.10:6443`);
 
   const report = await preflight(node.options);
 
@@ -125,6 +131,7 @@ test("drift shows the values of Kubernetes' own flags, and hides any other", asy
     '(hidden)',
     'https://***@id.example/?***',
     'true',
+    'https://***@192.0.2.10:6443',
   ]);
   expect(JSON.stringify(report)).not.toContain(SECRET);
 });

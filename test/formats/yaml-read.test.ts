@@ -97,3 +97,8 @@ test.each([
 ])('%s is not taken for text', (_, bytes, line) => {
   expect(failureOf(() => decode(bytes, 'input'))).toMatchObject({ code: 'encoding', location: { line } });
 });
+
+test('a file whose lines end in a carriage return is not taken for one long comment', () => {
+  const source = sourceOf('# What is audited.\rkind: Policy\r');
+  expect(() => parseDocuments(source)).toThrow('its lines end in a carriage return alone');
+});

@@ -1,5 +1,5 @@
 // kubeadm's command line. test/cluster/wrapper.test.ts has real kubeadm confirm the doubtful cases.
-import { parseKubeadmCommand } from '../../src/kubeadm/command';
+import { parseKubeadmCommand, withFlagValue } from '../../src/kubeadm/command';
 import { ownSource } from '../../src/host/named-file';
 
 const parsed = (line: string, config = '') =>
@@ -58,4 +58,16 @@ test('each step has its own patches, or none', () => {
     (step) => parsed(`kubeadm upgrade ${step} --config f`, config).configuredPatches,
   );
   expect(directories).toEqual(['/a', undefined]);
+});
+
+test.each([
+  ['kubeadm upgrade node', 'kubeadm upgrade node --patches=/p'],
+  [
+    'sudo -E kubeadm upgrade node --ignore-preflight-errors',
+    'sudo -E kubeadm upgrade node --patches=/p --ignore-preflight-errors',
+  ],
+  ['kubeadm upgrade apply -- v1.34.3', 'kubeadm upgrade apply --patches=/p -- v1.34.3'],
+  ['kubeadm upgrade node -v 1 --patches /old', 'kubeadm upgrade node --patches=/p -v 1'],
+])('in `%s`, our flag goes where kubeadm takes it for one', (given, run) => {
+  expect(withFlagValue(given.split(' '), 'patches', '/p').join(' ')).toBe(run);
 });

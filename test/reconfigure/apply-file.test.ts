@@ -157,6 +157,7 @@ test.each([
   ['a bad name', `${CLUSTER}apiServer:\n  certSANs: [a_b]\n`, 4, /DNS name/],
   ["a gate that is not kubeadm's", `${CLUSTER}featureGates:\n  WatchList: true\n`, 4, /own gates/],
   ['two etcds', `${CLUSTER}etcd: {local: {}, external: {endpoints: []}}\n`, 3, /not both/],
+  ['a flag with two values', CLUSTER + args('scheduler', 'v=4', 'v=2'), 7, /v is given twice/],
   ['a repeated key', `${CLUSTER}scheduler: {}\nscheduler: {}\n`, 4, /scheduler is given twice/],
   [
     'the same, further in',

@@ -163,7 +163,7 @@ describe.each<[string, Edit, number, RegExp]>([
   ['eventRecordQPS: 0', field('eventRecordQPS: 0'), 37, /^warning: .* without limit$/],
   [
     'enforcing SELinux',
-    (node) => node.write({ '/etc/selinux/config': 'SELINUX=enforcing\n' }),
+    (node) => node.write({ '/etc/selinux/config': 'SELINUX=Enforcing\n' }),
     37,
     /^warning: .* SELinuxMount is on/,
   ],

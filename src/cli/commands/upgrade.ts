@@ -1,4 +1,4 @@
-import { Argument, Option } from 'commander';
+import { Argument, InvalidArgumentError } from 'commander';
 import type { Command } from 'commander';
 import {
   examples,
@@ -12,19 +12,27 @@ import {
 import { runPostInit } from './post-init';
 import type { PostInitFlags } from './post-init';
 
+const STEPS = ['apply', 'node'];
+
+function stepIn(word: string): string {
+  if (STEPS.includes(word)) return word;
+  throw new InvalidArgumentError(
+    'Write apply or node first. To look ahead, run `kubeadm-patcher preflight`.',
+  );
+}
+
 export function addUpgrade(program: Command): void {
   // No option of ours here may have the name of one of kubeadm's, such as --config, --patches or --kubeconfig.
   const command = program
     .command('upgrade')
     .description("run `kubeadm upgrade`, and keep this node's hand edits")
     .addArgument(
-      new Argument('<step>', 'apply on the first control plane, node elsewhere').choices(['apply', 'node']),
+      new Argument('<step>', 'apply on the first control plane, node elsewhere')
+        .choices(STEPS)
+        .argParser(stepIn),
     )
     .argument('[args...]', "kubeadm's own arguments: all that is not listed below")
-    .allowUnknownOption()
-    // Known only to be refused. Left to kubeadm, they would fail after this node had been changed.
-    .addOption(new Option('--root <dir>').hideHelp())
-    .addOption(new Option('--offline').hideHelp());
+    .allowUnknownOption();
   having(command, withRehearsal, withWaiting, withRequestTimeout, withRules, withOutput)
     .addHelpText(
       'after',

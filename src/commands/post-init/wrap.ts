@@ -8,6 +8,7 @@ import { configDrift } from '../../rules/config-drift';
 import { repairOnce, tryOptions } from '../repair/once';
 import { watchKubeadm } from '../repair/watch';
 import { combine, failureReport, reportOf, withFindings } from '../reporting';
+import { checkArguments } from './arguments';
 import { POST_INIT } from './options';
 import type { LaunchPlan, PostInitOptions, PostInitReport } from './options';
 import { prevent } from './prevent';
@@ -36,6 +37,7 @@ export async function wrap(
   if (kubeadm.isDryRun && kubeadm.step) options.onProgress?.({ message: DRY_RUN });
   if (verb === undefined || verb === 'reset') return passThrough(options, command);
 
+  if (verb === 'upgrade' && kubeadm.program !== undefined) await checkArguments(kubeadm.program, command);
   await tryOptions(options);
   return inPrivateDirectory(async (scratch) => {
     const stop = verb !== 'upgrade' && (await verdictOnRewrite(options, kubeadm, scratch));
@@ -100,7 +102,15 @@ async function run(
   const early = combine(prior, during);
   const kubeadmStatus = await child.status;
   if (kubeadmStatus !== 0)
-    return { ...early, findings: [], status: 'failed', exitCode: kubeadmStatus, kubeadmStatus };
+    return {
+      ...early,
+      checked: [],
+      notChecked: ['the node (kubeadm has failed)'],
+      findings: [],
+      status: 'failed',
+      exitCode: kubeadmStatus,
+      kubeadmStatus,
+    };
 
   // After a single phase there may be no cluster yet, and the next phase may be about to start.
   const rest =

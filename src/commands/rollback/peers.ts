@@ -20,7 +20,9 @@ export function notesOnHolders(before: Snapshot, after: Snapshot, wasAdoption: b
   return COMPONENTS.flatMap((name) => {
     const undone = unlessFailed(() => undoneIn(name, before, after)) ?? [];
     const command = `\`kubeadm-patcher apply ${name}${name === KUBELET ? ' --restart' : ''}\``;
-    const remedy = wasAdoption ? '' : ` Run ${command} there, one node at a time.`;
+    const remedy = wasAdoption
+      ? ''
+      : ` Run ${command} there${peers.length > 1 ? ', on one node at a time' : ''}.`;
     if (undone.length === 0 || peers.length === 0) return [];
     // No API shows another kubelet's file.
     if (typeof peers === 'string' || name === KUBELET) {

@@ -15,6 +15,9 @@ const FIELDS = [
   ...['controlPlaneEndpoint', 'imageRepository'],
 ];
 
+const FIRST_FILE = `If you have no such file, this prints one:
+  kubectl -n kube-system get configmap kubeadm-config -o jsonpath='{.data.ClusterConfiguration}'`;
+
 const plain = (name: string): string => name.toLowerCase().replaceAll('-', '');
 
 /** The field may also stand where the component should, as in `set certSANs+=NAME`. */
@@ -33,8 +36,7 @@ export function refuseConfigFields(component: string, settings: readonly string[
       : '';
     throw usage(
       `${name} is no ${component === KUBELET ? 'field of the kubelet' : 'flag'}: it is ${field} in the ClusterConfiguration`,
-      `Save the stored configuration, change that field, and run \`kubeadm-patcher apply -f cluster.yaml\`.${steps}\n` +
-        `  kubectl -n kube-system get configmap kubeadm-config -o jsonpath='{.data.ClusterConfiguration}' >cluster.yaml`,
+      `Change that field in your own file, and run \`kubeadm-patcher apply -f cluster.yaml\`.${steps}\n${FIRST_FILE}`,
     );
   }
 }

@@ -39,7 +39,7 @@ export function renewalOf(
   if (kind === 'unreadable' && owner.kind !== 'kubelet-client' && owner.kind !== 'kubelet-server')
     return path.endsWith('.conf')
       ? 'Restore it from a backup, or remove it and have `kubeadm init phase kubeconfig` write it again.'
-      : 'Restore it from a backup. Kubernetes reads neither DER nor UTF-16, and no byte order mark.';
+      : 'Restore it from a backup. Kubernetes reads no DER, UTF-16, byte order mark, or line that ends in a carriage return alone.';
   switch (owner.kind) {
     case 'ca':
       return kind === 'key'

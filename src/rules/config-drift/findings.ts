@@ -137,8 +137,10 @@ function effectiveOf(setting: Setting): Setting {
 
 export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding | undefined {
   const { node, version } = snapshot;
-  const ofAddOns = addOnDrifts(snapshot).drifts.flatMap(({ addOn, patched }) =>
-    patched.map((name) => ({ name: `${addOn.name}: ${name}`, consequence: undefined })),
+  const ofAddOns: { component: string; name: string; consequence: string | undefined }[] = addOnDrifts(
+    snapshot,
+  ).drifts.flatMap(({ addOn, patched }) =>
+    patched.map((name) => ({ component: addOn.name, name, consequence: undefined })),
   );
   if (!node?.patches || (ofAddOns.length === 0 && drifts.every(({ patched }) => patched.length === 0)))
     return undefined;
@@ -146,7 +148,8 @@ export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   const losses = lossesBetween(running, shared);
   const ofNode = drifts.flatMap(({ name: component, patched }) =>
     patched.map((each) => ({
-      name: `${component}: ${each.name}`,
+      component,
+      name: each.name,
       consequence: consequenceOf(component, each, losses),
     })),
   );
@@ -158,8 +161,17 @@ export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): Ru
   return {
     severity: isLoss ? 'at-risk' : 'warning',
     message: `this node has ${counted(settings.length, 'setting')} from patches, which kubeadm does not remember`,
-    detail: settings
-      .map(({ name, consequence }) => (consequence ? `${name}. Without it: ${consequence}` : name))
+    detail: groups(
+      settings,
+      ({ component }) => component,
+      ({ consequence }) => consequence,
+    )
+      .flatMap(([component, parts]) =>
+        parts.map(
+          ([consequence, same]) =>
+            `${component}: ${same.map(({ name }) => name).join(', ')}${consequence ? `. Without it: ${consequence}` : ''}`,
+        ),
+      )
       .join('\n'),
     location: { file: directory },
     remedy: `Upgrade with \`kubeadm-patcher upgrade\`, which passes them on.\nOr run \`kubeadm upgrade apply ${target} --patches ${directory}\`, or \`kubeadm upgrade node --patches ${directory}\`.${isLoss ? `\n${SHARE}` : ''}`,

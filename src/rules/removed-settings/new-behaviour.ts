@@ -77,7 +77,7 @@ const CHANGES: Change[] = [
     concerns: ({ host, node }) =>
       node?.kubelet !== undefined &&
       !gateStatesOf(KUBELET, layersOf(node.kubelet)).has('SELinuxMount') &&
-      /^SELINUX=["']?enforcing/m.test(
+      /^SELINUX=["']?enforcing/im.test(
         unlessFailed(() => bytesOf(host, '/etc/selinux/config'))?.toString() ?? '',
       ),
   },

@@ -14,6 +14,7 @@ import { KUBELET } from '../../../kubeadm/components';
 import type { ControlPlaneName } from '../../../kubeadm/components';
 import { extraArgsOf } from '../../../kubeadm/extra-args';
 import type { ExtraArg } from '../../../kubeadm/extra-args';
+import { factsOf } from '../../../kubeadm/flags';
 import { parseVersion } from '../../../kubeadm/version';
 import { checkName } from '../../set/check-flags';
 
@@ -30,6 +31,13 @@ export function mistakeAt(field: Field, message: string, remedy: string): Patche
 
 export function flagsIn(cluster: Section, name: ControlPlaneName): ExtraArg[] {
   return extraArgsOf(componentField(cluster, name, 'Args'), cluster.api);
+}
+
+/** kubeadm sorts a flag's uses, so the later one would not win. */
+export function refuseRepeat(name: ControlPlaneName, flag: ExtraArg, earlier: readonly ExtraArg[]): void {
+  const isRepeat = earlier.some((each) => each.name === flag.name && each.value !== flag.value);
+  if (isRepeat && !factsOf(name, flag.name).repeats && entryOf('flag', name, flag.name))
+    throw mistakeAt(flag.entry, `${flag.name} is given twice, and takes one value`, 'Remove one of the two.');
 }
 
 /** Gives a note if the file asks for a version that only kubeadm can bring. */

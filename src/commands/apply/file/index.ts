@@ -32,7 +32,7 @@ import { checkFlag } from '../../set/check-flags';
 import { AWAITS_APPROVAL } from '../../set/desired-kubelet';
 import { probeWarnings } from '../../set/probe-warnings';
 import { usage } from '../../set/request';
-import { at, checkCluster, checkKubelet, fieldQuotedIn, flagsIn } from './check';
+import { at, checkCluster, checkKubelet, fieldQuotedIn, flagsIn, refuseRepeat } from './check';
 import { editsFor } from './configuration';
 import { refuseNodeValues } from './node-values';
 import type { ConfigFile } from './read';
@@ -122,9 +122,10 @@ function checkChange({ drift, differences }: Change, { file }: FileJob): Warning
       : [];
   if (!file.cluster) return [];
   const variables = [...settingsOf(actual).keys(), ...differences.map((each) => each.name)];
-  return flagsIn(file.cluster, name).flatMap((flag) => {
+  return flagsIn(file.cluster, name).flatMap((flag, index, all) => {
     const difference = differences.find((each) => each.name === `--${flag.name}`);
     if (!difference) return [];
+    refuseRepeat(name, flag, all.slice(0, index));
     return at(flag.entry, () => {
       const values = new Map([[flag.name, textsIn(difference.actual?.meaning)]]);
       return [
