@@ -102,9 +102,7 @@ describe('the command upgrade', () => {
   test('stores nothing if its last flag lacks a value', async () => {
     await node.setMaxPods();
 
-    const { status, stderr } = await node.api.sh(
-      'kubeadm-patcher upgrade node --ignore-preflight-errors $UNSET',
-    );
+    const { status, stderr } = await node.api.sh('kubeadm-patcher upgrade node --ignore-preflight-errors');
 
     expect([status, stderr]).toEqual([2, expect.stringContaining('flag needs an argument')]);
     expect(await node.api.must('kubeadm-patcher rollback --list')).toBe('There are no transactions.\n');

@@ -99,6 +99,6 @@ test.each([
 });
 
 test('a file whose lines end in a carriage return is not taken for one long comment', () => {
-  const source = sourceOf('# What is audited.\rkind: Policy\r');
+  const source = sourceOf(yaml, '# What is audited.\rkind: Policy\r');
   expect(() => parseDocuments(source)).toThrow('its lines end in a carriage return alone');
 });

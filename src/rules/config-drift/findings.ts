@@ -135,11 +135,15 @@ function effectiveOf(setting: Setting): Setting {
   return setting.kind === 'flag' ? { ...setting, value: setting.meaning ?? null } : setting;
 }
 
+interface PatchedSetting {
+  component: string;
+  name: string;
+  consequence: string | undefined;
+}
+
 export function patchesFinding(snapshot: Snapshot, drifts: readonly Drift[]): RuleFinding | undefined {
   const { node, version } = snapshot;
-  const ofAddOns: { component: string; name: string; consequence: string | undefined }[] = addOnDrifts(
-    snapshot,
-  ).drifts.flatMap(({ addOn, patched }) =>
+  const ofAddOns = addOnDrifts(snapshot).drifts.flatMap(({ addOn, patched }): PatchedSetting[] =>
     patched.map((name) => ({ component: addOn.name, name, consequence: undefined })),
   );
   if (!node?.patches || (ofAddOns.length === 0 && drifts.every(({ patched }) => patched.length === 0)))
