@@ -35,7 +35,7 @@ test('a good change is rehearsed and made, and leaves no container', async () =>
 
   const output = await expectStatus(node, 0, 'set', 'kube-apiserver', ...settings);
 
-  expect(output).toMatch(new RegExp(`Checked: .*a rehearsal of kube-apiserver v${OLD_VERSION}`));
+  expect(output).toMatch(new RegExp(`Checked: [^:]*a rehearsal of kube-apiserver v${OLD_VERSION}`));
   expect(await leftovers()).toBe('');
 });
 
@@ -81,7 +81,7 @@ describe('with the control plane stopped', () => {
     const { stdout } = await node.run(['kubeadm-patcher', ...preflight]);
 
     expect(stdout).toMatch(
-      /Checked: .*a rehearsal of etcd \S+ and kube-apiserver\/kube-controller-manager\/kube-scheduler v/,
+      /Checked: [^:]*a rehearsal of etcd \S+ and kube-apiserver\/kube-controller-manager\/kube-scheduler v/,
     );
     expect(await state()).toBe(before);
     expect((await node.run('test -e /run/dialled')).status).toBe(1);

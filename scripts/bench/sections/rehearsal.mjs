@@ -37,7 +37,7 @@ async function secondsFor({ level, options, status }) {
     ]);
     const seconds = (performance.now() - start) / 1000;
     const output = result.stdout + result.stderr;
-    const isRehearsed = /In a rehearsal, it said|(?<!Not )Checked: [^(]*a rehearsal/.test(output);
+    const isRehearsed = /In a rehearsal, it said|Checked: [^:]*a rehearsal/.test(output);
     if (result.status !== status || isRehearsed !== (options.length === 0)) throw new Error(output);
     return seconds;
   } finally {

@@ -58,7 +58,7 @@ test('a control plane that has turned to another store is an error on the other 
 
   await second.write(API_SERVER, original);
   await second.settled();
-  expect((await expectStatus(first, 0, 'preflight')).replace(/Checked: .*/, '')).not.toContain('node2');
+  expect((await expectStatus(first, 0, 'preflight')).replace(/Checked: [^:\n]*/, '')).not.toContain('node2');
 });
 
 test('neither of two etcd members is restarted, since the other holds no quorum', async () => {
@@ -79,7 +79,7 @@ describe('of three etcd members', () => {
 
     const output = await expectStatus(nodes[1], 0, 'set', 'etcd', 'quota-backend-bytes=4294967296');
 
-    expect(output).toMatch(/ Checked: [^(]*a rehearsal of etcd/);
+    expect(output).toMatch(/ Checked: [^:]*a rehearsal of etcd/);
     expect(await quotaOf(nodes[1])).toBe(4294967296);
   });
 

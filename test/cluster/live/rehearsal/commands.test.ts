@@ -98,7 +98,7 @@ test('a good change is rehearsed once, although it is planned again under the lo
 
   const output = await expectStatus(node, 0, 'set', 'kube-apiserver', ...settings);
 
-  expect(output).toMatch(new RegExp(`Checked: .*a rehearsal of kube-apiserver v${OLD_VERSION}`));
+  expect(output).toMatch(new RegExp(`Checked: [^:]*a rehearsal of kube-apiserver v${OLD_VERSION}`));
   expect(await containers()).toEqual([`kube-apiserver:v${OLD_VERSION}`]);
 });
 
@@ -118,7 +118,7 @@ test('a file that has broken under a running pod is an error, stops a restart, a
   }
 
   await node.write(ENCRYPTION, good);
-  expect(await expectStatus(node, 0, 'preflight')).toMatch(/Checked: .*a rehearsal of kube-apiserver/);
+  expect(await expectStatus(node, 0, 'preflight')).toMatch(/Checked: [^:]*a rehearsal of kube-apiserver/);
 });
 
 test.each([
@@ -154,7 +154,7 @@ test('a link into a writable mount is followed, and pointing it elsewhere is a c
 
   expect(
     await expectStatus(node, 0, 'set', 'kube-apiserver', 'audit-policy-file=/srv/ro/policy.yaml', ...volumes),
-  ).toMatch(/Checked: [^(]*a rehearsal of kube-apiserver/);
+  ).toMatch(/Checked: [^:]*a rehearsal of kube-apiserver/);
 
   await node.must('ln -sf /srv/rw/bad.yaml /srv/ro/policy.yaml');
   expect(await expectStatus(node, 1, 'preflight')).toContain('Unsupported value: "Everything"');
@@ -163,7 +163,7 @@ test('a link into a writable mount is followed, and pointing it elsewhere is a c
 
 test('a scheduler that serves nothing gives its answer too', async () => {
   expect(await expectStatus(node, 0, 'set', 'kube-scheduler', 'secure-port=0', '--dry-run')).toMatch(
-    /Checked: [^(]*a rehearsal of kube-scheduler/,
+    /Checked: [^:]*a rehearsal of kube-scheduler/,
   );
 });
 
