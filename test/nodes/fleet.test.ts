@@ -75,9 +75,11 @@ test('each node has the findings of its own preflight: a fault where /usr is rea
   // A finding that both nodes have comes first.
   expect(new Set(findingsOn(report, readOnly))).toEqual(new Set(findings));
   expect(findingsOn(report, writable)).toEqual(others);
-  // Only the control plane has an etcd.
+  // Only the control plane has an etcd, and may read the runtime's version from its Node.
   expect(report.notChecked).toEqual([
     'some flags and gates of etcd 3.5 (known only from reading) on 1 of 2 nodes',
+    'the kubelet on disk (a pod cannot run it) on 2 of 2 nodes',
+    'the version of containerd (a pod cannot run it) on 1 of 2 nodes',
   ]);
 
   for (const node of [readOnly, writable])

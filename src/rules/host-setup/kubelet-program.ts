@@ -1,6 +1,7 @@
 // The kubelet on disk, which the next restart puts in place of the one that runs.
 import type { RuleFinding } from '../../finding';
 import { whereIs } from '../../formats/located';
+import { whyNoVersion } from '../../host/programs';
 import { has } from '../../host/view';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
 import { skewOf } from '../../kubeadm/skew';
@@ -59,5 +60,5 @@ export function kubeletProgramFindings(snapshot: Snapshot): RuleFinding[] {
 export function whyProgramUnchecked(snapshot: Snapshot): string | undefined {
   const { host, node } = snapshot;
   if (!node?.isRunning || kubeletOnDisk(snapshot) !== undefined) return undefined;
-  return `the kubelet on disk (${host.kind === 'live' ? 'it tells no version' : 'a pod cannot run it'})`;
+  return `the kubelet on disk (${whyNoVersion(host)})`;
 }

@@ -3,6 +3,7 @@ import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
 import type { Field } from '../../formats/document';
 import { whereIs } from '../../formats/located';
+import { whyNoVersion } from '../../host/programs';
 import { settingOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
 import { firstFrom, kubeletSpan } from '../../node/releases';
@@ -114,6 +115,6 @@ export function whyRuntimeUnchecked(snapshot: Snapshot): string | undefined {
   if (!runtime?.driver)
     return 'the container runtime (no config of containerd with runc, or of CRI-O, was found)';
   return snapshot.node?.isRunning && !runtime.version
-    ? `the version of ${runtime.name} (it tells none)`
+    ? `the version of ${runtime.name} (${whyNoVersion(snapshot.host)})`
     : undefined;
 }
