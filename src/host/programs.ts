@@ -65,10 +65,6 @@ export function installedVersionOf({ kind }: Host, program: string): string | un
   return installedVersions.get(key);
 }
 
-export function whyNoVersion({ kind }: Host): string {
-  return kind === 'live' ? 'it tells no version' : 'a pod cannot run it';
-}
-
 function changedAt(path: string): number {
   try {
     return statSync(path).ctimeMs;

@@ -48,6 +48,11 @@ export function kubeletOnDisk({ host, node }: Snapshot): number | undefined {
   return parseVersion(program && installedVersionOf(host, program), 'image tag')?.minor;
 }
 
+/** Of a program on a running node. */
+export function whyNoVersion({ host }: Snapshot): string {
+  return host.kind === 'live' ? 'it tells no version' : 'a pod cannot run it';
+}
+
 export function kubeletSpan(snapshot: Snapshot): Span {
   const [onDisk, controlPlane] = [kubeletOnDisk(snapshot), runningRelease(snapshot)];
   const reported = parseVersion(ownNodeOf(snapshot)?.kubeletVersion, 'image tag')?.minor;

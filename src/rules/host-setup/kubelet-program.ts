@@ -1,12 +1,17 @@
 // The kubelet on disk, which the next restart puts in place of the one that runs.
 import type { RuleFinding } from '../../finding';
 import { whereIs } from '../../formats/located';
-import { whyNoVersion } from '../../host/programs';
 import { has } from '../../host/view';
 import { KUBELET_UNIT } from '../../kubeadm/paths';
 import { skewOf } from '../../kubeadm/skew';
 import { isLeftToKubeadm, programOf } from '../../node/kubelet';
-import { clusterRelease, kubeletOnDisk, kubeletSpan, runningRelease } from '../../node/releases';
+import {
+  clusterRelease,
+  kubeletOnDisk,
+  kubeletSpan,
+  runningRelease,
+  whyNoVersion,
+} from '../../node/releases';
 import type { Snapshot } from '../../node/snapshot';
 
 const FIRST_WITHOUT_PAUSE_FLAG = 35;
@@ -58,7 +63,6 @@ export function kubeletProgramFindings(snapshot: Snapshot): RuleFinding[] {
 }
 
 export function whyProgramUnchecked(snapshot: Snapshot): string | undefined {
-  const { host, node } = snapshot;
-  if (!node?.isRunning || kubeletOnDisk(snapshot) !== undefined) return undefined;
-  return `the kubelet on disk (${whyNoVersion(host)})`;
+  if (!snapshot.node?.isRunning || kubeletOnDisk(snapshot) !== undefined) return undefined;
+  return `the kubelet on disk (${whyNoVersion(snapshot)})`;
 }

@@ -3,10 +3,9 @@ import { unlessFailed } from '../../errors';
 import type { RuleFinding } from '../../finding';
 import type { Field } from '../../formats/document';
 import { whereIs } from '../../formats/located';
-import { whyNoVersion } from '../../host/programs';
 import { settingOf } from '../../node/kubelet';
 import type { Kubelet } from '../../node/kubelet';
-import { firstFrom, kubeletSpan } from '../../node/releases';
+import { firstFrom, kubeletSpan, whyNoVersion } from '../../node/releases';
 import { isAtLeast, runtimeOf } from '../../node/runtimes';
 import type { Runtime } from '../../node/runtimes';
 import type { Snapshot } from '../../node/snapshot';
@@ -115,6 +114,6 @@ export function whyRuntimeUnchecked(snapshot: Snapshot): string | undefined {
   if (!runtime?.driver)
     return 'the container runtime (no config of containerd with runc, or of CRI-O, was found)';
   return snapshot.node?.isRunning && !runtime.version
-    ? `the version of ${runtime.name} (${whyNoVersion(snapshot.host)})`
+    ? `the version of ${runtime.name} (${whyNoVersion(snapshot)})`
     : undefined;
 }
