@@ -1,6 +1,7 @@
 // A fleet's report as text. Nearly every word of it comes from some node.
 import { severities } from '../finding';
 import type { Disagreement, FleetFinding, FleetReport } from '../commands/fleet/summary';
+import { relevantGaps } from '../commands/reporting';
 import type { Colors } from './colors';
 import { renderFinding, VERDICTS } from './render';
 import { printable, table, wrap } from './text';
@@ -9,9 +10,8 @@ const MOST_NAMES = 10;
 const STATUSES = [...severities, 'healthy'] as const;
 
 export function renderFleet(report: FleetReport, colors: Colors): string {
-  const { findings, nodes, disagreements, notes, notChecked, notRelevant = [] } = report;
-  const gaps = notChecked.filter((each) => !notRelevant.includes(each));
-  const closing = [...notes, ...gaps.map((each) => `Not checked: ${each}.`)].map(oneLine);
+  const { findings, nodes, disagreements, notes } = report;
+  const closing = [...notes, ...relevantGaps(report).map((each) => `Not checked: ${each}.`)].map(oneLine);
   return [
     ...findings.map((finding) => renderGroup(finding, nodes.length, colors)),
     ...disagreements.map(renderDisagreement),

@@ -1,6 +1,7 @@
 // A report in Prometheus's text format, for node_exporter's textfile collector.
 import type { FleetReport } from '../commands/fleet/summary';
 import type { Measurements, Report, ReportedFinding } from '../commands/report';
+import { relevantGaps } from '../commands/reporting';
 import { VERDICTS } from './render';
 
 /** node_exporter joins its files, so a name has one help text and a sample says which command it is from. */
@@ -21,11 +22,11 @@ type Sample = [metric: keyof typeof METRICS, labels: Labels, value: number];
 export type MetricsSource = 'preflight' | 'fleet';
 
 export function renderMetrics(report: Report | FleetReport, source: MetricsSource): string {
-  const { status, notChecked, notRelevant = [] } = report;
+  const { status } = report;
   const samples: Sample[] = [
     ...Object.keys(VERDICTS).map((each): Sample => ['status', { status: each }, Number(each === status)]),
     ...('nodes' in report ? fleetSamples(report) : nodeSamples(report)),
-    ['unchecked', {}, notChecked.filter((each) => !notRelevant.includes(each)).length],
+    ['unchecked', {}, relevantGaps(report).length],
     ['report_timestamp_seconds', {}, Math.floor(Date.now() / 1000)],
   ];
   return Object.entries(METRICS)

@@ -4,6 +4,7 @@ import { severities } from '../finding';
 import type { AdoptedSetting } from '../commands/adopt/options';
 import type { AppliedSetting } from '../commands/reconfigure/options';
 import type { Failure, Report, ReportedChange, ReportedFinding, Status } from '../commands/report';
+import { relevantGaps } from '../commands/reporting';
 import type { Colors } from './colors';
 import { renderAdopted, renderApplied } from './render-settings';
 import { printable } from './text';
@@ -152,12 +153,11 @@ export function renderReport(
 }
 
 /** What matters of it. Those with the same reason share it. */
-export function notCheckedIn({ notChecked, notRelevant = [] }: Report): string[] {
+export function notCheckedIn(report: Report): string[] {
   const reasonOf = (text: string): string => / \([^()]*\)$/.exec(text)?.[0] ?? '';
-  const relevant = notChecked.filter((each) => !notRelevant.includes(each));
   return listed(
     'Not checked',
-    groups(relevant, (each) => reasonOf(each) || each).map(([, same]) =>
+    groups(relevantGaps(report), (each) => reasonOf(each) || each).map(([, same]) =>
       same
         .map((each, index) => (index < same.length - 1 ? each.replace(reasonOf(each), '') : each))
         .join(' and '),

@@ -134,11 +134,14 @@ export function diffOf(changes: Iterable<Change>): string {
     .join('');
 }
 
+/** What was not checked, and matters. */
+export function relevantGaps({ notChecked = [], notRelevant = [] }: Partial<Coverage>): string[] {
+  return difference(notChecked, notRelevant);
+}
+
 /** Each once. What matters to one of the parts matters to the whole. */
 export function gapsAmong(parts: readonly Partial<Coverage>[]): Omit<Coverage, 'checked'> {
   const notChecked = [...new Set(parts.flatMap((part) => part.notChecked ?? []))];
-  const relevant = new Set(
-    parts.flatMap((part) => difference(part.notChecked ?? [], part.notRelevant ?? [])),
-  );
+  const relevant = new Set(parts.flatMap(relevantGaps));
   return { notChecked, notRelevant: notChecked.filter((each) => !relevant.has(each)) };
 }
